@@ -1,0 +1,13 @@
+//! Files as text with positions, JSON and TOML as one tree, and shapes to check that tree against.
+
+mod faults;
+mod json;
+mod node;
+mod shape;
+mod source;
+
+pub use faults::Faults;
+pub use json::{Parsed, SyntaxError, parse_json};
+pub use node::{Member, Node, Value, pointer_to};
+pub use shape::{Dialect, Field, Object, Problem, Shape, Text};
+pub use source::{Content, Source, Span, Unreadable};

@@ -1,0 +1,194 @@
+//! The report as a pure function of the configuration, the history and maintainers' decisions.
+
+mod archive;
+mod handoff;
+mod head;
+mod next;
+mod passing;
+mod replay;
+mod state;
+mod table;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use crate::artifact::Artifact;
+use crate::code::Code;
+use crate::command::{Decision, Verb};
+use crate::config::Config;
+use crate::diagnostic::{Diagnostic, any_error};
+use crate::gate::{Gate, Key, Stage, Status};
+use crate::history::{At, History, Repository};
+use crate::id::{Digest, Oid};
+use crate::report::{GateReport, Report, Schema, Waiver};
+use crate::words::count;
+
+/// What is known of a pull request besides its history.
+#[derive(Clone)]
+pub struct Facts {
+    /// The last real commit.
+    pub head: Oid,
+    pub uncommitted: bool,
+    pub author: Option<String>,
+    /// The head's branch, unless it is in a fork.
+    pub branch: Option<String>,
+    /// In the order of the comments.
+    pub decisions: Vec<Decision>,
+    /// The commit that `record` tries out. Its caller will sign the real one.
+    pub to_be_signed: Option<Oid>,
+}
+
+impl Facts {
+    pub fn of(head: Oid) -> Self {
+        Self { head, uncommitted: false, author: None, branch: None, decisions: Vec::new(), to_be_signed: None }
+    }
+}
+
+pub struct Case<'a> {
+    pub config: &'a Config,
+    pub history: &'a History,
+    pub repository: &'a dyn Repository,
+    pub facts: &'a Facts,
+}
+
+impl<'a> Case<'a> {
+    fn oid(&self, at: At) -> &'a Oid {
+        &self.history.graph.commit(at).oid
+    }
+
+    fn files(&self, key: &Key, at: At) -> &'a [Rc<Artifact>] {
+        self.history.versions.files(&self.history.graph, key, at)
+    }
+
+    /// The lifecycle's texts that the base has, or had where the pull request met it.
+    fn landed(&self, key: &Key) -> HashSet<Digest> {
+        self.history.versions.on_base(&self.history.graph, key).map(|file| file.text()).collect()
+    }
+
+    fn corrected(&self, since: At, at: At) -> Result<bool> {
+        Ok(self.repository.own_change(since, at)?.iter().any(|path| self.config.is_work(path)))
+    }
+
+    pub fn judge(&self) -> Result<Report> {
+        let mut report = blank(self.config, self.facts);
+        if self.facts.branch.as_ref().is_some_and(|branch| self.config.exempt_branches.matches(branch)) {
+            report.waiver = Some(Waiver::ExemptBranch);
+            leave_review_decisions(&mut report, "this branch is exempt");
+        } else {
+            report.gates = self.gates(&mut report.decisions)?;
+        }
+        report.status = report.gates.iter().map(|gate| gate.status).min().unwrap_or(Status::NoReviews);
+        self.check_lost_heads(&mut report);
+        self.check_config(&mut report);
+        Ok(conclude(report, self.config))
+    }
+
+    fn gates(&self, decisions: &mut [Decision]) -> Result<Vec<GateReport>> {
+        let states = replay::replay(self, decisions)?;
+        let mut gates = Vec::new();
+        for name in Gate::ALL.iter().copied() {
+            let mut found = Vec::new();
+            for state in states.iter().filter(|state| state.key.gate == name) {
+                if let Some(mut gate) = head::report(self, state)? {
+                    handoff::check(self, state, &states, &mut gate)?;
+                    found.push((state, gate));
+                }
+            }
+            let passing = found.iter_mut().filter(|(_, gate)| gate.status.passes());
+            passing::check(self, name, &mut passing.map(|(state, gate)| (*state, gate)).collect::<Vec<_>>())?;
+            if found.is_empty() {
+                gates.extend(self.required(name));
+            }
+            gates.extend(found.into_iter().map(|(_, gate)| gate));
+        }
+        Ok(gates)
+    }
+
+    fn required(&self, name: Gate) -> Option<GateReport> {
+        let is_exempt = self.facts.author.as_ref().is_some_and(|author| self.config.exempt_authors.contains(author));
+        if is_exempt || !self.config.gate(name).required {
+            return None;
+        }
+        self.history.changed.keys().find(|path| self.config.is_reviewable(name, path))?;
+        let mut gate = GateReport::new(Key { gate: name, plan: None }, Status::ReviewRequired);
+        gate.next_mode = Some(Stage::Initial);
+        gate.next = Some(next::review(&gate, "This change needs a review, and has none. "));
+        Some(gate)
+    }
+
+    fn check_lost_heads(&self, report: &mut Report) {
+        if self.history.lost_heads == 0 {
+            return;
+        }
+        let blocks = !report.gates.is_empty();
+        let message = format!("{} that a force-push replaced cannot be read", count(self.history.lost_heads, "head"));
+        report.diagnostics.push(Diagnostic::error(Code::HistoryIncomplete, message).blocking(blocks));
+        if blocks {
+            report.status = report.status.min(Status::UserDecisionRequired);
+            report.next = Some(next::override_head(&report.head, "A rejection may be missing from the history."));
+        }
+    }
+
+    fn check_config(&self, report: &mut Report) {
+        let path = &self.config.path;
+        let Some(content) = self.history.changed.get(path) else { return };
+        let warning = Diagnostic::warning(Code::ConfigChanged, "this change applies once it is on the default branch");
+        report.diagnostics.push(warning.in_file(path));
+        let errors = content.as_ref().map(|content| Config::parse(path, content).errors).unwrap_or_default();
+        if any_error(&errors) {
+            (report.status, report.next) = (Status::Invalid, Some(next::fix_config()));
+            report.diagnostics.extend(errors);
+        }
+    }
+}
+
+/// The report of a pull request that cannot be judged. An `override` still lets it merge.
+pub fn unjudged(config: &Config, facts: &Facts, errors: Vec<Diagnostic>) -> Report {
+    let next = Some(next::override_head(&facts.head, "No review was read."));
+    let mut report = Report { status: Status::Invalid, evaluated: false, diagnostics: errors, next, ..blank(config, facts) };
+    leave_review_decisions(&mut report, "no review was read");
+    conclude(report, config)
+}
+
+fn leave_review_decisions(report: &mut Report, why: &str) {
+    for decision in &mut report.decisions {
+        if decision.in_force().is_some_and(|order| order.verb != Verb::Override) {
+            decision.not_taken = Some(why.into());
+        }
+    }
+}
+
+fn blank(config: &Config, facts: &Facts) -> Report {
+    Report {
+        schema: Schema::V1,
+        head: facts.head.clone(),
+        uncommitted: facts.uncommitted,
+        blocked: true,
+        status: Status::NoReviews,
+        evaluated: true,
+        waiver: None,
+        gates: Vec::new(),
+        diagnostics: Vec::new(),
+        next: None,
+        decisions: facts.decisions.clone(),
+        searched: Gate::ALL.iter().flat_map(|gate| config.gate(*gate).artifacts.patterns()).cloned().collect(),
+    }
+}
+
+fn conclude(mut report: Report, config: &Config) -> Report {
+    let mut overridden = false;
+    for decision in &mut report.decisions {
+        match decision.in_force().filter(|order| order.verb == Verb::Override) {
+            Some(order) if order.commit == report.head && !report.uncommitted => overridden = true,
+            Some(_) => decision.not_taken = Some("it names another commit than the head".into()),
+            None => {}
+        }
+    }
+    if !report.status.passes() {
+        report.waiver = overridden.then_some(Waiver::Override).or(config.advisory.then_some(Waiver::Advisory));
+    }
+    report.blocked = !report.status.passes() && report.waiver.is_none();
+    report
+}

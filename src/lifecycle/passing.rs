@@ -1,0 +1,87 @@
+//! What can still block a gate that its reviews let pass: staleness and holds.
+
+use anyhow::Result;
+
+use super::state::{Baseline, Lifecycle};
+use super::{Case, next};
+use crate::artifact::Severity;
+use crate::code::Code;
+use crate::config::Stale;
+use crate::diagnostic::Diagnostic;
+use crate::gate::{Gate, Stage, Status};
+use crate::report::GateReport;
+use crate::untrusted::quoted;
+use crate::words::{count, some_of};
+
+/// `gates` are the passing lifecycles of one gate. One fresh review among them covers them all.
+pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)]) -> Result<()> {
+    let policy = case.config.gate(name).stale;
+    let mut reasons = Vec::new();
+    for (state, _) in gates.iter().rev().filter(|_| policy != Stale::Ignore) {
+        match staleness(case, state)? {
+            Some(reason) => reasons.push(reason),
+            None => {
+                reasons.clear();
+                break;
+            }
+        }
+    }
+    for (state, gate) in gates {
+        if let Some(reason) = reasons.pop() {
+            let stale = Diagnostic::error(Code::Stale, reason).blocking(policy == Stale::Block);
+            gate.diagnostics.push(Diagnostic { path: gate.path.clone(), ..stale });
+            if policy == Stale::Block && gate.status == Status::Accepted {
+                (gate.status, gate.next_mode) = (Status::ReviewRequired, Some(Stage::Initial));
+                gate.next = Some(next::review(gate, "The code changed since it passed. "));
+            } else if policy == Stale::Block {
+                gate.status = Status::UserDecisionRequired;
+                gate.next = Some(next::accept_or_resume(gate, case, "The code changed since its last review closed the gate."));
+            }
+        }
+        hold(case, state, gate);
+    }
+    Ok(())
+}
+
+fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<String>> {
+    let from = match state.latest.as_ref().map(|latest| &latest.baseline) {
+        None => return Ok(None),
+        Some(Baseline::Commit(at)) => *at,
+        Some(Baseline::Named(name)) => match case.history.graph.find_walked(name) {
+            Some(at) => at,
+            None => return Ok(Some(format!("`Reviewed-commit` names {}, which is not a commit of this pull request", quoted(name)))),
+        },
+    };
+    let changed = case.repository.own_change(from, case.history.head)?;
+    let files: Vec<_> = changed.iter().filter(|path| case.config.is_reviewable(state.key.gate, path)).collect();
+    let (number, since) = (count(files.len(), "file"), case.oid(from).short());
+    Ok((!files.is_empty()).then(|| format!("{number} changed since {since}: {}", some_of(&files, 10))))
+}
+
+fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {
+    // A gate that waits for a new review is held once that review passes.
+    if gate.status == Status::ReviewRequired {
+        return;
+    }
+    let mut holds = Vec::new();
+    for item in &gate.archived {
+        let (located, severity) = (&item.cited.located, item.cited.located.finding.severity());
+        let is_held = case.config.hold.contains(&severity);
+        if if is_held { !item.accepted } else { severity <= Severity::Security } {
+            let message = format!("the {severity} finding {} is deferred, not fixed", quoted(located.finding.name()));
+            let hold = Diagnostic::error(Code::ReleaseHold, message).blocking(is_held).in_file(&located.path);
+            holds.push(if is_held { hold } else { hold.help("Read it before you merge. To block on it, list its severity in `hold`.") });
+        }
+    }
+    let shipped = gate.diagnostics.iter().find(|found| found.code == Code::PanelBlockerShipped);
+    let is_lifted = state.latest.as_ref().is_some_and(|latest| latest.accepted);
+    if let Some(shipped) = shipped.filter(|_| case.config.hold.contains(&Severity::Blocker) && !is_lifted) {
+        let hold = Diagnostic::error(Code::ReleaseHold, "the panel ships over a blocker or a reject");
+        holds.push(Diagnostic { path: shipped.path.clone(), ..hold });
+    }
+    if gate.status.passes() && holds.iter().any(Diagnostic::is_error) {
+        gate.status = Status::UserDecisionRequired;
+        gate.next = Some(next::lift_hold(gate, case));
+    }
+    gate.diagnostics.extend(holds);
+}

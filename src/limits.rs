@@ -1,0 +1,40 @@
+//! Every bound on input, in one place. `docs/limits.md` lists them.
+
+pub const FILE_BYTES: usize = 512 * 1024;
+pub const PAYLOAD_BYTES: usize = 128 * 1024;
+pub const FINDINGS: usize = 20;
+pub const ERRORS_PER_FILE: usize = 500;
+pub const PANEL_REVIEWS: usize = 200;
+/// A reviewer tool's envelope also holds usage figures and the answer a second time.
+pub const ANSWER_BYTES: usize = 4 * 1024 * 1024;
+
+/// Summed over the head and every replaced head.
+pub const COMMITS: usize = 100_000;
+pub const ARTIFACT_VERSIONS: usize = 10_000;
+pub const ARTIFACT_BYTES: usize = 64 * 1024 * 1024;
+/// Files of a lifecycle, summed over the commits that change that lifecycle.
+pub const ARTIFACT_STATES: usize = 2_000_000;
+pub const FORCE_PUSHES: usize = 1_000;
+pub const COMMENTS: usize = 3_000;
+pub const COMMAND_AUTHORS: usize = 100;
+
+/// A pull request that is too large to judge. Trying again cannot help, so `override` applies.
+#[derive(Debug)]
+pub struct Exceeded {
+    pub limit: usize,
+    pub what: &'static str,
+}
+
+impl Exceeded {
+    pub fn check(found: usize, limit: usize, what: &'static str) -> Result<(), Self> {
+        if found > limit { Err(Self { limit, what }) } else { Ok(()) }
+    }
+}
+
+impl std::fmt::Display for Exceeded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the pull request has more than {} {}", self.limit, self.what)
+    }
+}
+
+impl std::error::Error for Exceeded {}
