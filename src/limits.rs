@@ -14,9 +14,13 @@ pub const ARTIFACT_VERSIONS: usize = 10_000;
 pub const ARTIFACT_BYTES: usize = 64 * 1024 * 1024;
 /// Files of a lifecycle, summed over the commits that change that lifecycle.
 pub const ARTIFACT_STATES: usize = 2_000_000;
+pub const CHANGED_FILES: usize = 1_000_000;
 pub const FORCE_PUSHES: usize = 1_000;
 pub const COMMENTS: usize = 3_000;
+pub const COMMANDS_PER_COMMENT: usize = 100;
 pub const COMMAND_AUTHORS: usize = 100;
+/// Those that changed since a merge, among which the archive's own are looked for.
+pub const ISSUES: usize = 10_000;
 
 /// A pull request that is too large to judge. Trying again cannot help, so `override` applies.
 #[derive(Debug)]

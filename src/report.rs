@@ -38,6 +38,8 @@ pub struct Report {
     pub decisions: Vec<Decision>,
     /// The globs in which reviews were looked for.
     pub searched: Vec<String>,
+    /// True only in the action's output, when details were left out to fit GitHub's limit.
+    pub truncated: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -58,9 +58,16 @@ pub fn shape() -> Shape {
     let key = Field::optional;
     let table = |fields| Shape::Object(Object::closed(fields));
     let globs = || Shape::list(Shape::Text(Text { rule: globs::check, ..Text::ANY }));
-    let stale = || key("stale", Shape::one_of(Stale::WORDS), "What a change after a passing review does.");
+    let stale =
+        || key("stale", Shape::one_of(Stale::WORDS), "What a change after a passing review does.");
     let keys = Shape::list(Shape::Text(Text { rule: check_signer, ..Text::ANY }));
-    let signers = || key("signers", keys.clone(), "SSH public keys. When set, only reviews committed with one count.");
+    let signers = || {
+        key(
+            "signers",
+            keys.clone(),
+            "SSH public keys. When set, only reviews committed with one count.",
+        )
+    };
     let severities = [Severity::of_outcomes(), &[Severity::Blocker.word()]].concat();
     let gate = table(vec![
         key("required", Shape::Flag, "Whether a change within paths needs this review."),
@@ -72,22 +79,50 @@ pub fn shape() -> Shape {
     ]);
     table(vec![
         stale(),
-        key("hold", Shape::list(Shape::OneOf(severities)), "Severities that a maintainer has to accept when deferred."),
+        key(
+            "hold",
+            Shape::list(Shape::OneOf(severities)),
+            "Severities that a maintainer has to accept when deferred.",
+        ),
         signers(),
         key("advisory", Shape::Flag, "Report, but never block."),
         key("exempt_authors", Shape::list(Shape::TEXT), "Logins for whom no gate is required."),
         key("branches", globs(), "Protected base branches, besides the default branch."),
         key("exempt_branches", globs(), "This repository's branches whose work was gated already."),
         key("ignore", globs(), "Files that are never a review, a correction or a change."),
-        key("decisions", table(vec![
-            key("users", Shape::list(Shape::TEXT), "When set, only these logins decide. They need write access too."),
-            key("allow_author", Shape::Flag, "Whether a pull request's author may decide on it."),
-        ]), ""),
-        key("archive", table(vec![
-            key("issues", Shape::Flag, "On merge, file one issue for each archived finding."),
-            key("label", Shape::Text(Text { most: Some(50), ..Text::ANY }), "The label of those issues."),
-        ]), ""),
-        key("gates", table(Gate::WORDS.iter().map(|name| key(name, gate.clone(), "")).collect()), ""),
+        key(
+            "decisions",
+            table(vec![
+                key(
+                    "users",
+                    Shape::list(Shape::TEXT),
+                    "When set, only these logins decide. They need write access too.",
+                ),
+                key(
+                    "allow_author",
+                    Shape::Flag,
+                    "Whether a pull request's author may decide on it.",
+                ),
+            ]),
+            "",
+        ),
+        key(
+            "archive",
+            table(vec![
+                key("issues", Shape::Flag, "On merge, file one issue for each archived finding."),
+                key(
+                    "label",
+                    Shape::Text(Text { most: Some(50), ..Text::ANY }),
+                    "The label of those issues.",
+                ),
+            ]),
+            "",
+        ),
+        key(
+            "gates",
+            table(Gate::WORDS.iter().map(|name| key(name, gate.clone(), "")).collect()),
+            "",
+        ),
     ])
 }
 
@@ -111,8 +146,12 @@ pub fn parse(path: &str, content: &Content) -> (File, Vec<Diagnostic>) {
     // What follows a syntax error is mostly its echo.
     if let Some(error) = errors.iter().min_by_key(|error| error.span().map(|span| span.start)) {
         let message = format!("this is not TOML: {}", error.message());
-        let help = "Write each key once as key = value, with strings in quotes and lists in brackets.";
-        faults.at(error.span().unwrap_or(0..0), Diagnostic::error(Code::ConfigInvalid, message).help(help));
+        let help =
+            "Write each key once as key = value, with strings in quotes and lists in brackets.";
+        faults.at(
+            error.span().unwrap_or(0..0),
+            Diagnostic::error(Code::ConfigInvalid, message).help(help),
+        );
     } else {
         shape().check(&root, "the configuration", "", Code::ConfigInvalid, &mut faults);
     }
@@ -136,7 +175,9 @@ fn convert(spanned: &Spanned<DeValue>) -> Node {
             });
             Value::Object(members.collect())
         }
-        DeValue::Integer(_) | DeValue::Float(_) | DeValue::Datetime(_) => Value::Number(String::new()),
+        DeValue::Integer(_) | DeValue::Float(_) | DeValue::Datetime(_) => {
+            Value::Number(String::new())
+        }
     };
     Node { span: spanned.span(), value }
 }

@@ -14,7 +14,8 @@ pub struct Globs {
 }
 
 fn compile(pattern: &str) -> Result<GlobSet, globset::Error> {
-    let glob: Glob = GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?;
+    let glob: Glob =
+        GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?;
     GlobSet::new([glob])
 }
 
@@ -65,7 +66,9 @@ impl Globs {
 
 /// The literal folders that a pattern starts with, following its first `braces` plain alternatives.
 fn roots(pattern: &str, braces: usize) -> Vec<String> {
-    let Some(special) = pattern.find(['*', '?', '[', '{', '\\']) else { return vec![pattern.into()] };
+    let Some(special) = pattern.find(['*', '?', '[', '{', '\\']) else {
+        return vec![pattern.into()];
+    };
     let (literal, rest) = pattern.split_at(special);
     match rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
         Some((choices, after)) if braces > 0 && !choices.contains(['{', '[', '\\']) => {

@@ -64,7 +64,10 @@ pub enum Place<'a> {
     Ignored,
     Review(Key),
     /// A file of a panel run, and its path within that folder: empty if it takes the folder's place.
-    Run { folder: &'a str, name: &'a str },
+    Run {
+        folder: &'a str,
+        name: &'a str,
+    },
     Work,
 }
 
@@ -118,7 +121,9 @@ impl Config {
         }
         let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
         match ends.find(|end| self.gate(Gate::Panel).artifacts.matches(&path[..*end])) {
-            Some(end) => Place::Run { folder: &path[..end], name: path.get(end + 1..).unwrap_or("") },
+            Some(end) => {
+                Place::Run { folder: &path[..end], name: path.get(end + 1..).unwrap_or("") }
+            }
             None => Place::Work,
         }
     }
@@ -130,14 +135,17 @@ impl Config {
 
     /// Whether this file is something that the gate's reviewer is there to look at.
     pub fn is_reviewable(&self, gate: Gate, path: &str) -> bool {
-        self.gate(gate).paths.matches(path)
-            && self.is_work(path)
-            && !self.gates.iter().any(|gate| gate.handoffs.matches(path))
+        self.gate(gate).paths.matches(path) && self.is_work(path) && !self.is_handoff(path)
+    }
+
+    pub fn is_handoff(&self, path: &str) -> bool {
+        self.gates.iter().any(|gate| gate.handoffs.matches(path))
     }
 
     /// Folders that together hold every artifact. Empty if one may be anywhere.
     pub fn artifact_roots(&self) -> Vec<String> {
-        let roots: Vec<_> = self.gates.iter().flat_map(|gate| gate.artifacts.roots()).cloned().collect();
+        let roots: Vec<_> =
+            self.gates.iter().flat_map(|gate| gate.artifacts.roots()).cloned().collect();
         if roots.iter().any(String::is_empty) { Vec::new() } else { roots }
     }
 }

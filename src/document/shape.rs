@@ -219,7 +219,11 @@ impl Object {
             let help = format!("Add `{}`: {}. {}", field.name, field.shape.expected(), field.about);
             let error = Diagnostic::error(code, format!("{name} has no `{}`", field.name));
             let opening = node.span.start..node.span.start + 1;
-            faults.at_pointer(opening, &pointer_to(pointer, field.name), error.help(help.trim_end()));
+            faults.at_pointer(
+                opening,
+                &pointer_to(pointer, field.name),
+                error.help(help.trim_end()),
+            );
         }
     }
 

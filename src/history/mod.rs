@@ -13,7 +13,7 @@ use crate::document::Content;
 use crate::id::Oid;
 
 pub struct History {
-    pub graph: Graph,
+    pub graph: Rc<Graph>,
     /// Heads that force-pushes replaced, oldest first.
     pub replaced: Vec<At>,
     pub head: At,

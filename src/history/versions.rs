@@ -20,13 +20,13 @@ pub struct Change {
     pub new: Option<Entry>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entry {
     pub kind: EntryKind,
     pub oid: Oid,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum EntryKind {
     File,
     Symlink,
@@ -48,7 +48,9 @@ impl Edit {
         let panel = Key { gate: Gate::Panel, plan: None };
         let new = change.new.clone();
         match config.place(&change.path) {
-            Place::Review(key) => Some(Self { key, artifact: change.path.clone(), member: None, new }),
+            Place::Review(key) => {
+                Some(Self { key, artifact: change.path.clone(), member: None, new })
+            }
             // A file beside the run folders is no run, but a link may be meant as one.
             Place::Run { folder, name: "" } => {
                 let new = new.filter(|entry| entry.kind != EntryKind::File);
@@ -81,8 +83,13 @@ impl Watched {
         let (mut artifacts, mut plans) = (HashSet::new(), HashSet::new());
         for at in (0..graph.len()).filter(|at| !graph.commit(*at).on_base) {
             let others = merged.get(&at).into_iter().flatten();
-            let others: Vec<HashSet<_>> = others.map(|all| all.iter().map(|c| &c.path).collect()).collect();
-            let is_own = |change: &&Change| others.iter().all(|paths| paths.contains(&change.path));
+            let others: Vec<HashSet<_>> =
+                others.map(|all| all.iter().map(|c| &c.path).collect()).collect();
+            // A commit without parents lacks the base's files, but did not delete them.
+            let is_own = |change: &&Change| {
+                (change.new.is_some() || !graph.parents(at).is_empty())
+                    && others.iter().all(|paths| paths.contains(&change.path))
+            };
             for Edit { key, artifact, .. } in changes[at].iter().filter(is_own).filter_map(edit) {
                 artifacts.insert(artifact);
                 plans.extend(key.plan.is_some().then_some(key));
@@ -91,7 +98,8 @@ impl Watched {
         // What the base gained for one of these plans may be a parent pull request's review.
         for at in (1..graph.len()).filter(|at| graph.commit(*at).on_base) {
             let edits = changes[at].iter().filter_map(edit);
-            artifacts.extend(edits.filter(|edit| plans.contains(&edit.key)).map(|edit| edit.artifact));
+            artifacts
+                .extend(edits.filter(|edit| plans.contains(&edit.key)).map(|edit| edit.artifact));
         }
         let watch = |changes: &Vec<Change>| {
             let edits = changes.iter().filter_map(|change| Edit::of(change, config));
@@ -114,7 +122,11 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub fn new(graph: &Graph, watched: Watched, contents: &HashMap<Entry, Content>) -> Result<Self, Exceeded> {
+    pub fn new(
+        graph: &Graph,
+        watched: Watched,
+        contents: &HashMap<Entry, Content>,
+    ) -> Result<Self, Exceeded> {
         let mut versions = Self { states: BTreeMap::new(), touched: Vec::new() };
         let mut parser = Parser { contents, documents: HashMap::new(), replies: HashMap::new() };
         let mut size = 0;
@@ -126,17 +138,23 @@ impl Versions {
             versions.touched.push(grouped.keys().copied().cloned().collect());
             for (key, artifacts) in grouped {
                 let before = versions.files(graph, key, graph.origin(at));
-                let mut files: BTreeMap<_, _> = before.iter().map(|a| (&*a.path, a.clone())).collect();
+                let mut files: BTreeMap<_, _> =
+                    before.iter().map(|a| (&*a.path, a.clone())).collect();
                 for (path, edits) in artifacts {
                     let body = parser.apply(files.remove(path).as_deref(), &edits);
                     if let Some(Body::Run(run)) = &body {
                         size += run.files.len();
                     }
-                    let artifact = |body| Rc::new(Artifact { gate: key.gate, path: path.into(), body });
+                    let artifact =
+                        |body| Rc::new(Artifact { gate: key.gate, path: path.into(), body });
                     files.extend(body.map(|body| (path, artifact(body))));
                 }
                 size += files.len();
-                Exceeded::check(size, limits::ARTIFACT_STATES, "artifacts, summed over its commits")?;
+                Exceeded::check(
+                    size,
+                    limits::ARTIFACT_STATES,
+                    "artifacts, summed over its commits",
+                )?;
                 let files = files.into_values().collect();
                 versions.states.entry(key.clone()).or_default().push((at, files));
             }
@@ -188,13 +206,18 @@ impl<'a> Parser<'a> {
                 (None, Some(entry)) => {
                     let parse = || match content(entry) {
                         Ok(source) => Body::Outcome(Rc::new(Document::parse(source))),
-                        Err(cause) => Body::Unreadable(cause, Digest::of(["blob", entry.oid.as_str()])),
+                        Err(cause) => {
+                            Body::Unreadable(cause, Digest::of(["blob", entry.oid.as_str()]))
+                        }
                     };
                     return Some(self.documents.entry(entry).or_insert_with(parse).clone());
                 }
                 (Some(name), Some(entry)) => {
                     let parse = || Rc::new(Reply::parse(content(entry)));
-                    members.insert(name.clone(), self.replies.entry(entry).or_insert_with(parse).clone());
+                    members.insert(
+                        name.clone(),
+                        self.replies.entry(entry).or_insert_with(parse).clone(),
+                    );
                 }
                 (Some(name), None) => {
                     members.remove(name);

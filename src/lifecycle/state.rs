@@ -85,7 +85,10 @@ impl Fate {
     /// what was wrong with its place.
     pub fn is_final(self) -> bool {
         use Refusal::{CorrectionMissing, SideBranch};
-        matches!(self, Self::Counted | Self::Settled | Self::Refused(CorrectionMissing | SideBranch))
+        matches!(
+            self,
+            Self::Counted | Self::Settled | Self::Refused(CorrectionMissing | SideBranch)
+        )
     }
 }
 
@@ -122,7 +125,11 @@ impl Lifecycle {
 
     pub fn count(&mut self, new: Countable, site: Site) {
         let Countable { artifact, step, mode, review, signed_by } = new;
-        let baseline = |or| artifact.reviewed_commit().map_or(Baseline::Commit(or), |name| Baseline::Named(name.into()));
+        let baseline = |or| {
+            artifact
+                .reviewed_commit()
+                .map_or(Baseline::Commit(or), |name| Baseline::Named(name.into()))
+        };
         if let (Step::Edit, Some(latest)) = (step, &mut self.latest) {
             if Phase::after(review.status, mode) == Phase::Accepted {
                 latest.baseline = baseline(site.at);
@@ -143,7 +150,9 @@ impl Lifecycle {
         };
         let is_unassigned = |ordinal: &usize| match &review.findings[*ordinal].finding {
             Finding::Outcome(finding) => {
-                mode != Mode::Initial && finding.is_assigned() && !assigned.contains(&finding.finding_id)
+                mode != Mode::Initial
+                    && finding.is_assigned()
+                    && !assigned.contains(&finding.finding_id)
             }
             Finding::Panel(_) => false,
         };

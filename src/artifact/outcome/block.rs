@@ -127,7 +127,9 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
     let lower = text.to_ascii_lowercase();
     let names_format = |span: &Span| lower[span.clone()].contains("pidex-review-outcome");
     let holds_payload = |span: &Span| {
-        ["\"schemaversion\"", "\"contractdisposition\""].iter().any(|key| lower[span.clone()].contains(key))
+        ["\"schemaversion\"", "\"contractdisposition\""]
+            .iter()
+            .any(|key| lower[span.clone()].contains(key))
     };
     let line_of = |at: usize| at..text[at..].find('\n').map_or(text.len(), |end| at + end);
     let open_it = format!("Open the fence with exactly ```{FORMAT}, at the start of a line.");
@@ -139,7 +141,8 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
             .find_map(|fence| lower[first_line.end.min(span.end)..span.end].find(fence))
             .map(|at| line_of(first_line.end + at));
         let is_fence = matches!(part, Part::Fence(_));
-        if !(holds_payload(&span) || inner_fence.is_some() || is_fence && names_format(&first_line)) {
+        if !(holds_payload(&span) || inner_fence.is_some() || is_fence && names_format(&first_line))
+        {
             return None;
         }
         let (message, help): (String, &str) = match (&part, &inner_fence) {

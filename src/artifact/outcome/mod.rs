@@ -8,8 +8,8 @@ pub mod routing;
 
 use std::rc::Rc;
 
-pub use finding::Finding;
-pub use payload::{Stance, shape, stances};
+pub use finding::{Finding, all_fields as finding_fields};
+pub use payload::{Contract, Stance, shape, stances};
 
 use super::{Located, Reading, letters_and_digits};
 use crate::code::Code;

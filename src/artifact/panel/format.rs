@@ -99,42 +99,58 @@ impl Role {
     }
 
     pub fn shape(self) -> Shape {
-        let text = |name, about| Field::required(name, Shape::TEXT, about);
-        let texts = |name, about| Field::required(name, Shape::list(Shape::TEXT), about);
-        let word = |name, words| Field::required(name, Shape::one_of(words), "");
-        let findings = |fields| Field::required("findings", Shape::list(Shape::Object(Object::open(fields))), "It may be empty.");
-        let verdicts: Vec<_> = stances(Gate::Panel).iter().map(|(verdict, _)| verdict.word()).collect();
-        let (title, body) = (text("title", "One line."), text("body", "Markdown is allowed."));
-        let (severity, verdict) = (word("severity", Severity::of_panels()), word("verdict", &verdicts));
+        let verdicts = stances(Gate::Panel).iter().map(|(verdict, _)| verdict.word());
+        let verdict = Field::required("verdict", Shape::OneOf(verdicts.collect()), "");
+        let findings = Shape::list(Shape::Object(Object::open(self.finding_fields())));
+        let findings = Field::required("findings", findings, "It may be empty.");
         Shape::Object(Object::open(match self {
+            Self::Review => {
+                let questions =
+                    Field::required("open_questions", Shape::list(Shape::TEXT), "It may be empty.");
+                vec![text("summary", "Up to three sentences."), findings, questions, verdict]
+            }
+            Self::Synthesis => {
+                vec![
+                    text("summary", "Up to four sentences."),
+                    findings,
+                    verdict,
+                    text("verdict_rationale", "Why this verdict."),
+                ]
+            }
+        }))
+    }
+
+    pub fn finding_fields(self) -> Vec<Field> {
+        let word = |name, words| Field::required(name, Shape::one_of(words), "");
+        let (title, body) = (text("title", "One line."), text("body", "Markdown is allowed."));
+        let severity = word("severity", Severity::of_panels());
+        match self {
             Self::Review => vec![
-                text("summary", "Up to three sentences."),
-                findings(vec![
-                    text("id", "Unique in this review."),
-                    severity,
-                    word("category", Category::WORDS),
-                    Field::optional("location", Shape::TEXT, "path:line or path:from-to."),
-                    title,
-                    body,
-                    Field::optional("suggestion", Shape::TEXT, ""),
-                ]),
-                texts("open_questions", "It may be empty."),
-                verdict,
+                text("id", "Unique in this review."),
+                severity,
+                word("category", Category::WORDS),
+                Field::optional("location", Shape::TEXT, "path:line or path:from-to."),
+                title,
+                body,
+                Field::optional("suggestion", Shape::TEXT, ""),
             ],
             Self::Synthesis => vec![
-                text("summary", "Up to four sentences."),
-                findings(vec![
-                    title,
-                    body,
-                    severity,
-                    word("tag", Tag::WORDS),
-                    texts("sources", "The ids of the reviewers who raised it."),
-                    Field::optional("disagreement", Shape::TEXT, "Both sides. A contested finding needs it."),
-                ]),
-                verdict,
-                text("verdict_rationale", "Why this verdict."),
+                title,
+                body,
+                severity,
+                word("tag", Tag::WORDS),
+                Field::required(
+                    "sources",
+                    Shape::list(Shape::TEXT),
+                    "The ids of the reviewers who raised it.",
+                ),
+                Field::optional(
+                    "disagreement",
+                    Shape::TEXT,
+                    "Both sides. A contested finding needs it.",
+                ),
             ],
-        }))
+        }
     }
 
     pub(super) fn check(self, root: &Node, faults: &mut Faults) {
@@ -153,13 +169,22 @@ impl Role {
                     }
                 }
                 Self::Synthesis => {
-                    let explained = finding.text("disagreement").is_some_and(|text| !text.trim().is_empty());
+                    let explained =
+                        finding.text("disagreement").is_some_and(|text| !text.trim().is_empty());
                     if finding.text("tag") == Some(Tag::Contested.word()) && !explained {
                         let help = "Add `disagreement`: a string that gives both sides.";
-                        report("disagreement", "a contested finding has no `disagreement`".into(), help);
+                        report(
+                            "disagreement",
+                            "a contested finding has no `disagreement`".into(),
+                            help,
+                        );
                     }
                 }
             }
         }
     }
+}
+
+fn text(name: &'static str, about: &'static str) -> Field {
+    Field::required(name, Shape::TEXT, about)
 }

@@ -7,5 +7,5 @@ mod view;
 
 pub use format::{Merged, PanelFinding, Role, Tag};
 pub use reply::{Reply, unfence};
-pub use run::{Member, Run, STAMP_FILE};
-pub use view::{PanelView, Place, Seat, SeatState};
+pub use run::{Member, Run, STAMP_FILE, synthesis_status};
+pub use view::{PanelView, Seat, SeatState};

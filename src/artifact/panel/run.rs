@@ -69,7 +69,9 @@ impl Run {
         let mut run = Self { files, text: Digest::of([""]), payload: None };
         let synthesis = run.synthesis().map(|(_, reply)| reply.digest());
         let stamp = run.files.get(STAMP_FILE).map(|reply| reply.digest());
-        let reviews = run.reviews().map(|(id, _, reply)| Digest::of([id.as_bytes(), reply.digest().as_ref()]));
+        let reviews = run
+            .reviews()
+            .map(|(id, _, reply)| Digest::of([id.as_bytes(), reply.digest().as_ref()]));
         run.text = Digest::of([Digest::of(synthesis), Digest::of(stamp), Digest::of(reviews)]);
         // Losing the last structured review turns `ship` into a stop, which is more than an edit.
         let backed = [u8::from(run.has_structured_review())];
@@ -105,7 +107,8 @@ impl Run {
 
     pub(super) fn failures(&self) -> Vec<Attempt> {
         let attempts = self.manifest().map(|manifest| manifest.reviewers).unwrap_or_default();
-        let failed = |a: &Attempt| matches!(&*a.status, "timeout" | "nonzero_exit" | "empty_stdout");
+        let failed =
+            |a: &Attempt| matches!(&*a.status, "timeout" | "nonzero_exit" | "empty_stdout");
         attempts.into_iter().filter(failed).take(limits::PANEL_REVIEWS).collect()
     }
 
@@ -124,7 +127,8 @@ impl Run {
     pub fn read(&self, folder: &str, mode: Mode) -> Reading {
         if self.is_over_limit() {
             let message = format!("the run has more than {} review files", limits::PANEL_REVIEWS);
-            let error = Diagnostic::error(Code::ArtifactTooLarge, message).help("Use fewer reviewers.");
+            let error =
+                Diagnostic::error(Code::ArtifactTooLarge, message).help("Use fewer reviewers.");
             return Reading { review: None, diagnostics: vec![error.in_file(folder)] };
         }
         let mut diagnostics = self.check_files(folder);
@@ -134,8 +138,13 @@ impl Run {
         let path = format!("{folder}/{name}");
         diagnostics.extend(reply.check(Role::Synthesis, &path));
         if self.reviews().next().is_none() {
-            let error = Diagnostic::error(Code::PanelSynthesisInvalid, "the synthesis has no review beside it");
-            diagnostics.push(error.help("Add each reviewer's answer as reviews/<id>.json.").in_file(&path));
+            let error = Diagnostic::error(
+                Code::PanelSynthesisInvalid,
+                "the synthesis has no review beside it",
+            );
+            diagnostics.push(
+                error.help("Add each reviewer's answer as reviews/<id>.json.").in_file(&path),
+            );
         }
         let synthesis = reply.object().and_then(|object| object.typed::<Synthesis>());
         if let (Some(synthesis), Reply::Object(source, json)) = (&synthesis, reply) {
@@ -157,16 +166,21 @@ impl Run {
     }
 
     fn check_files(&self, folder: &str) -> Vec<Diagnostic> {
-        let reviews = self.reviews().flat_map(|(_, name, reply)| reply.check(Role::Review, &format!("{folder}/{name}")));
+        let reviews = self
+            .reviews()
+            .flat_map(|(_, name, reply)| reply.check(Role::Review, &format!("{folder}/{name}")));
         let mut diagnostics: Vec<_> = reviews.collect();
         let manifest = format!("{folder}/{MANIFEST_FILE}");
         if self.files.contains_key(MANIFEST_FILE) && self.manifest().is_none() {
-            let message = "the manifest is not an object whose `reviewers` each have an `id` and a `status`";
-            diagnostics.push(Diagnostic::warning(Code::PanelManifestIgnored, message).in_file(&manifest));
+            let message =
+                "the manifest is not an object whose `reviewers` each have an `id` and a `status`";
+            diagnostics
+                .push(Diagnostic::warning(Code::PanelManifestIgnored, message).in_file(&manifest));
         }
         for Attempt { id, status, .. } in self.failures() {
             let message = format!("reviewer {} failed ({status})", quoted(&id));
-            diagnostics.push(Diagnostic::warning(Code::PanelReviewerFailed, message).in_file(&manifest));
+            diagnostics
+                .push(Diagnostic::warning(Code::PanelReviewerFailed, message).in_file(&manifest));
         }
         if let Some(Reply::Unreadable(cause)) = self.files.get(STAMP_FILE).map(Rc::as_ref) {
             diagnostics.push(cause.diagnostic(&format!("{folder}/{STAMP_FILE}")));
@@ -180,7 +194,9 @@ impl Run {
             objections.push("the synthesis has a blocker".into());
         }
         for (id, _, reply) in self.reviews() {
-            let Some(review) = reply.object().and_then(|o| o.typed::<PanelReview>()) else { continue };
+            let Some(review) = reply.object().and_then(|o| o.typed::<PanelReview>()) else {
+                continue;
+            };
             if review.verdict == Verdict::Reject {
                 objections.push(format!("{} said reject", quoted(id)));
             } else if review.findings.iter().any(|finding| finding.severity == Severity::Blocker) {
@@ -195,13 +211,11 @@ impl Run {
 
     fn review(&self, synthesis: Option<Synthesis>, folder: &str, mode: Mode) -> Review {
         let verdict = synthesis.as_ref().map(|synthesis| synthesis.verdict);
-        let status = match verdict {
-            Some(Verdict::Ship) if self.has_structured_review() => Ok(Status::Accepted),
-            Some(Verdict::Ship) => Err("ship without a structured review"),
-            Some(Verdict::Iterate) if mode == Mode::Review2 => Err("a third iterate"),
-            Some(Verdict::Iterate) => Ok(Status::ChangesRequested),
-            Some(_) => Err("the panel rejected it"),
-            None => Err("the synthesis is prose"),
+        let status = match synthesis_status(verdict, mode) {
+            Ok(Status::Accepted) if !self.has_structured_review() => {
+                Err("ship without a structured review")
+            }
+            status => status,
         };
         let findings = synthesis.into_iter().flat_map(|s| s.findings).map(Finding::Panel).collect();
         Review {
@@ -210,6 +224,17 @@ impl Run {
             stop: status.err().map(Into::into),
             findings: Located::all(findings, self.finding_lines(folder)),
         }
+    }
+}
+
+/// What a synthesis's verdict yields, or why it stops for a maintainer.
+pub fn synthesis_status(verdict: Option<Verdict>, mode: Mode) -> Result<Status, &'static str> {
+    match verdict {
+        Some(Verdict::Ship) => Ok(Status::Accepted),
+        Some(Verdict::Iterate) if mode == Mode::Review2 => Err("a third iterate"),
+        Some(Verdict::Iterate) => Ok(Status::ChangesRequested),
+        Some(_) => Err("the panel rejected it"),
+        None => Err("the synthesis is prose"),
     }
 }
 
@@ -222,8 +247,10 @@ fn suspect_tags(finding: &super::Merged, reviewers: &BTreeSet<&str>) -> Vec<Diag
     };
     let strangers: Vec<_> = sources.difference(reviewers).map(|id| quoted(id)).collect();
     let messages = [
-        (!fits).then(|| format!("a {} finding has {}", finding.tag, count(sources.len(), "source"))),
-        (!strangers.is_empty()).then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
+        (!fits)
+            .then(|| format!("a {} finding has {}", finding.tag, count(sources.len(), "source"))),
+        (!strangers.is_empty())
+            .then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
     ];
     messages.into_iter().flatten().map(|m| Diagnostic::warning(Code::PanelTagSuspect, m)).collect()
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::format::{PanelReview, Synthesis};
-use super::{PanelFinding, Reply, Run};
+use super::{Merged, PanelFinding, Reply, Run};
 use crate::artifact::Verdict;
 use crate::words::words;
 
@@ -16,6 +16,7 @@ pub struct PanelView {
     pub verdict_rationale: Option<String>,
     /// The synthesis, when it is not a JSON object.
     pub unstructured: Option<String>,
+    pub findings: Vec<Merged>,
     pub reviewers: Vec<Seat>,
 }
 
@@ -63,7 +64,14 @@ impl Place {
 
 impl Seat {
     fn without_review(id: &str, status: SeatState, text: Option<String>) -> Self {
-        Self { id: id.into(), status, verdict: None, text, findings: Vec::new(), open_questions: Vec::new() }
+        Self {
+            id: id.into(),
+            status,
+            verdict: None,
+            text,
+            findings: Vec::new(),
+            open_questions: Vec::new(),
+        }
     }
 
     fn new(id: &str, reply: &Reply, is_changed: &impl Fn(&str) -> bool) -> Self {
@@ -100,7 +108,10 @@ impl PanelView {
             path: path.into(),
             verdict: synthesis.as_ref().map(|synthesis| synthesis.verdict),
             summary: synthesis.as_ref().map(|synthesis| synthesis.summary.clone()),
-            verdict_rationale: synthesis.map(|synthesis| synthesis.verdict_rationale),
+            verdict_rationale: synthesis
+                .as_ref()
+                .map(|synthesis| synthesis.verdict_rationale.clone()),
+            findings: synthesis.map(|synthesis| synthesis.findings).unwrap_or_default(),
             unstructured: reply.and_then(Reply::prose).map(Into::into),
             reviewers: answered.chain(failed).collect(),
         }

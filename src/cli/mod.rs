@@ -1,0 +1,120 @@
+//! The command line. Each command has a file, and returns its exit code.
+
+mod action;
+mod check;
+mod demo;
+mod explain;
+mod files;
+mod init;
+mod prompt;
+mod record;
+mod schema;
+mod subject;
+mod validate;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use crate::console;
+use crate::gate::{Gate, Mode};
+
+/// A merge gate for pull requests that AI agents write and review.
+#[derive(Parser)]
+#[command(name = "review-gate", version)]
+#[command(
+    after_help = "Exit 0: may merge, or valid. Exit 1: blocked, or invalid. Exit 2: could not run."
+)]
+struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    folder: Option<PathBuf>,
+    /// Log to standard error; twice for every git command and request
+    #[arg(short, long, action = ArgAction::Count, global = true)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Say whether the current branch may merge, and who acts next
+    Check(check::Args),
+    /// Check review files or panel run folders on their own, without git
+    Validate(validate::Args),
+    /// Print instructions for the reviewer of the round that is due
+    Prompt(prompt::Args),
+    /// Write a reviewer's answer into the repository, if it would count
+    Record(record::Args),
+    /// Write a configuration and a workflow
+    Init(init::Args),
+    /// Print a JSON Schema
+    Schema(schema::Args),
+    /// Say what a code means and how to fix it
+    Explain(explain::Args),
+    /// Play a pull request through the engine, commit by commit
+    Demo(demo::Args),
+    /// Run as a GitHub Action
+    Action,
+    /// Print shell completions
+    Completions { shell: clap_complete::Shell },
+}
+
+fn gates() -> impl TypedValueParser<Value = Gate> {
+    PossibleValuesParser::new(Gate::WORDS).try_map(|word| Gate::parse(&word).ok_or("unknown gate"))
+}
+
+fn modes() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::WORDS).try_map(|word| Mode::parse(&word).ok_or("unknown mode"))
+}
+
+pub fn main() -> ExitCode {
+    ExitCode::from(run(Cli::parse()).unwrap_or_else(|error| {
+        console::complain(&format!("error: {error:#}\n"));
+        2
+    }))
+}
+
+fn run(cli: Cli) -> Result<u8> {
+    start_logging(cli.verbose);
+    if let Some(folder) = &cli.folder {
+        std::env::set_current_dir(folder)
+            .with_context(|| format!("cannot enter {}", folder.display()))?;
+    }
+    match cli.command {
+        Command::Check(args) => check::run(&args),
+        Command::Validate(args) => validate::run(&args),
+        Command::Prompt(args) => prompt::run(&args),
+        Command::Record(args) => record::run(&args),
+        Command::Init(args) => init::run(&args),
+        Command::Schema(args) => schema::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Demo(args) => demo::run(&args),
+        Command::Action => action::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "review-gate", &mut script);
+            console::print(&String::from_utf8_lossy(&script));
+            Ok(0)
+        }
+    }
+}
+
+fn start_logging(verbose: u8) {
+    let level = [LevelFilter::WARN, LevelFilter::INFO]
+        .get(usize::from(verbose))
+        .copied()
+        .unwrap_or(LevelFilter::DEBUG);
+    let asked = std::env::var("RUST_LOG")
+        .ok()
+        .filter(|_| verbose == 0)
+        .and_then(|filter| filter.parse().ok());
+    let filter = asked.unwrap_or(Targets::new().with_target("review_gate", level));
+    let format = tracing_subscriber::fmt::layer().without_time().with_writer(|| console::Log);
+    let _ = tracing_subscriber::registry().with(format).with(filter).try_init();
+}

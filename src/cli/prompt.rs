@@ -1,0 +1,55 @@
+//! `review-gate prompt`.
+
+use anyhow::Result;
+
+use super::subject::{Options, Which};
+use crate::console;
+use crate::gate::{Mode, Stage};
+use crate::render::prompt::{Task, prompt};
+use crate::render::wording;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(args: &Args) -> Result<u8> {
+    let opened = args.options.open(None)?;
+    // Uncommitted work is left out. It cannot be recorded as reviewed, and a script's own files,
+    // such as the one that this prompt is written to, would pass for a correction.
+    let mut snapshot = opened.snapshot()?;
+    if let Some(snapshot) = &mut snapshot {
+        snapshot.keep_only(|path| !opened.subject.config.is_work(path))?;
+    }
+    let report = opened.evaluate(snapshot.as_ref(), true)?;
+    let key = args.which.key(&report, None)?;
+    let gate = report.gates.iter().find(|gate| gate.key == key);
+    let mode = match gate.map(|gate| (gate, gate.next_mode.and_then(Stage::mode))) {
+        None => Mode::Initial,
+        Some((_, Some(mode))) => mode,
+        Some((gate, None)) => {
+            let next = gate
+                .next
+                .as_ref()
+                .map(|next| format!(" {}: {}", wording::actor(next.actor), next.instruction));
+            console::complain(&format!(
+                "No review is due: {key} is {}.{}\n",
+                gate.status,
+                next.unwrap_or_default()
+            ));
+            return Ok(1);
+        }
+    };
+    console::print(&prompt(&Task {
+        key: &key,
+        mode,
+        base: &opened.subject.heads.base,
+        head: &report.head,
+        last_review: gate.and_then(|gate| Some(&gate.rounds.last()?.commit)),
+        open: gate.map_or(&[], |gate| &gate.active),
+    }));
+    Ok(0)
+}

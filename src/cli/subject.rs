@@ -1,0 +1,196 @@
+//! The options that `check`, `prompt` and `record` share, so that they see the same round.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::files;
+use crate::config::{Config, DEFAULT_PATH};
+use crate::engine::{self, Subject};
+use crate::gate::{Gate, Key, Plan};
+use crate::git::{Heads, Local, Snapshot};
+use crate::github::runner::variable;
+use crate::github::{self, Client, PullRequest, Site, State};
+use crate::id::Oid;
+use crate::lifecycle::Facts;
+use crate::render::Links;
+use crate::report::Report;
+use crate::words::series;
+
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// What the branch merges into [default: origin/HEAD, then main, then master]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// A head that a force-push replaced; repeat it, oldest first
+    #[arg(long, value_name = "REV")]
+    previous_head: Vec<String>,
+    /// Read replaced heads and decisions from this pull request, with GITHUB_TOKEN or GH_TOKEN
+    #[arg(long, value_name = "N")]
+    pr: Option<u32>,
+    /// Use this file, not the one on the base
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+pub struct Opened {
+    pub local: Local,
+    pub subject: Subject,
+    pub links: Links,
+    /// The checked-out or named branch.
+    pub branch: Option<String>,
+    /// Whether the head is the work tree's, so that uncommitted work belongs to it.
+    pub is_checked_out: bool,
+}
+
+impl Options {
+    pub fn open(&self, head: Option<&str>) -> Result<Opened> {
+        self.open_in(Local::open(Path::new("."))?, head)
+    }
+
+    pub fn open_in(&self, local: Local, head: Option<&str>) -> Result<Opened> {
+        let name = head.unwrap_or("HEAD");
+        let commit = local.first_of(&[name])?.with_context(|| match head {
+            Some(name) => {
+                format!("the head `{name}` is not a commit here. Check the name, or fetch it")
+            }
+            None => "the current branch has no commit yet. Make one first".into(),
+        })?;
+        let (branch, is_checked_out) = (local.branch(name)?, head.is_none() && local.has_work_tree);
+        let base = self.base.as_ref().map(|name| {
+            local.first_of(&[name])?.with_context(|| {
+                format!("the base `{name}` is not a commit here. Check the name, or fetch it")
+            })
+        });
+        let (base, previous) = (base.transpose()?, self.previous_heads(&local)?);
+        let given = self.config.as_deref().map(given_config).transpose()?;
+
+        let Some(number) = self.pr else {
+            let pushed =
+                branch.as_ref().map(|branch| local.pushed_tip(branch)).transpose()?.flatten();
+            let base = base.map_or_else(|| default_base(&local), Ok)?;
+            let store = local.store()?;
+            let config =
+                given.map_or_else(|| engine::read_config(&store, &base, DEFAULT_PATH), Ok)?;
+            let facts = Facts { branch: branch.clone(), ..Facts::of(commit.clone()) };
+            let heads = Heads {
+                base,
+                head: commit,
+                replaced: previous,
+                pushed: pushed.into_iter().collect(),
+            };
+            let subject = Subject { store, config, heads, facts };
+            return Ok(Opened { local, subject, links: Links::default(), branch, is_checked_out });
+        };
+
+        let token = variable("GITHUB_TOKEN").or(variable("GH_TOKEN"));
+        let token = token.context(
+            "--pr needs a token. Set GITHUB_TOKEN or GH_TOKEN, for example to $(gh auth token)",
+        )?;
+        let site =
+            Site::from_env(token, local.remote_url("upstream").or(local.remote_url("origin")))?;
+        let client = Client::new(&site)?;
+        let pull = PullRequest::read(&client, number.into())?;
+        let mut heads = pull.heads();
+        // A fork's branch is often called main, as the checkout's may be.
+        let is_its_branch =
+            branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;
+        let is_ours = head.is_some()
+            || is_its_branch
+            || (pull.state == State::Open && local.contains(&commit, &pull.head)?);
+        if is_ours {
+            (heads.head, heads.pushed) = (commit, vec![pull.head.clone()]);
+        }
+        heads.base = base.unwrap_or(heads.base);
+        heads.replaced.extend(previous);
+        let store = github::fetch(&site, &pull, &heads, Some(&local))?;
+        let config = given.map_or_else(|| github::config(&store, &pull, DEFAULT_PATH), Ok)?;
+        let subject = github::subject(&client, &pull, store, config, heads)?;
+        let (branch, is_checked_out) = (Some(pull.head_branch), is_checked_out && is_ours);
+        Ok(Opened { local, subject, links: site.links(), branch, is_checked_out })
+    }
+
+    /// A full sha that is not here is a lost head. Any other unknown name is a mistake.
+    fn previous_heads(&self, local: &Local) -> Result<Vec<Option<Oid>>> {
+        let names: Vec<_> = self.previous_head.iter().map(String::as_str).collect();
+        let found = if names.is_empty() { Vec::new() } else { local.resolve(&names)? };
+        let head = |(name, oid): (&&str, Option<Oid>)| {
+            oid.or(Oid::parse(name))
+                .map(Some)
+                .with_context(|| format!("the previous head `{name}` is not a commit here"))
+        };
+        names.iter().zip(found).map(head).collect()
+    }
+}
+
+fn default_base(local: &Local) -> Result<Oid> {
+    let names = [
+        "refs/remotes/origin/HEAD",
+        "refs/heads/main",
+        "refs/heads/master",
+        "refs/remotes/origin/main",
+        "refs/remotes/origin/master",
+    ];
+    local.first_of(&names)?.context(
+        "there is no origin/HEAD, main or master to compare with. Name the base with --base",
+    )
+}
+
+fn given_config(path: &Path) -> Result<Config> {
+    let mut config =
+        Config::parse(&files::name(path), &files::read_up_to(path, crate::limits::FILE_BYTES)?);
+    config.path = DEFAULT_PATH.into();
+    Ok(config)
+}
+
+impl Opened {
+    pub fn snapshot(&self) -> Result<Option<Snapshot<'_>>> {
+        self.is_checked_out.then(|| Snapshot::take(&self.local, &self.subject.store)).transpose()
+    }
+
+    /// With uncommitted work as one last commit. `will_sign` takes that commit as signed.
+    pub fn evaluate(&self, snapshot: Option<&Snapshot>, will_sign: bool) -> Result<Report> {
+        let Some(head) = snapshot.map(Snapshot::commit).transpose()?.flatten() else {
+            return self.subject.evaluate();
+        };
+        let facts = Facts {
+            uncommitted: true,
+            to_be_signed: will_sign.then(|| head.clone()),
+            ..self.subject.facts.clone()
+        };
+        self.subject.evaluate_as(&Heads { head, ..self.subject.heads.clone() }, &facts)
+    }
+}
+
+/// The lifecycle that `prompt` and `record` are about.
+#[derive(clap::Args)]
+pub struct Which {
+    /// The gate that is reviewing
+    #[arg(long, value_parser = super::gates())]
+    pub gate: Gate,
+    /// The plan's number [default: that of the gate's one lifecycle]
+    #[arg(long, value_name = "N", value_parser = |text: &str| Plan::parse(text).ok_or("a plan is a number"))]
+    pub plan: Option<Plan>,
+}
+
+impl Which {
+    /// `hint` is the plan that the answer's own file name gives.
+    pub fn key(&self, report: &Report, hint: Option<Plan>) -> Result<Key> {
+        if let Some(error) = report.diagnostics.first().filter(|_| !report.evaluated) {
+            bail!("{}: {}. `review-gate check` says more", error.code, error.message);
+        }
+        let known: Vec<_> =
+            report.gates.iter().map(|gate| &gate.key).filter(|key| key.gate == self.gate).collect();
+        match (self.plan.clone().or(hint), &known[..]) {
+            (Some(_), _) if self.gate == Gate::Panel => {
+                bail!("the panel has no plans. Leave out --plan")
+            }
+            (None, [key]) => Ok((*key).clone()),
+            // The one without a number has no other name than no `--plan`.
+            (None, [first, _, ..]) if first.plan.is_some() => {
+                bail!("this branch has {}. Choose one with --plan", series(known, "and"))
+            }
+            (plan, _) => Ok(Key { gate: self.gate, plan }),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The files that differ between trees, from one long-lived `git diff-tree`.
+
+use std::fmt::Write;
+use std::io::{BufRead, Read};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::process::Server;
+use crate::history::{Change, Entry, EntryKind};
+use crate::id::Oid;
+use crate::limits::{self, Exceeded};
+
+/// Git echoes a line that names no object, and flushes.
+const END: &str = "stop";
+
+pub struct Differ(Server);
+
+impl Differ {
+    /// Looks only under `roots`, or everywhere if there are none.
+    pub fn start(mut git: Command, roots: &[String]) -> Result<Self> {
+        Server::start(
+            git.args(["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--"]).args(roots),
+        )
+        .map(Self)
+    }
+
+    pub fn one(&mut self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
+        Ok(self.many(&[(from, to)], |_| true)?.pop().unwrap_or_default())
+    }
+
+    pub fn many(
+        &mut self,
+        pairs: &[(&Oid, &Oid)],
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Vec<Change>>> {
+        let mut request = String::new();
+        for (from, to) in pairs {
+            writeln!(request, "{from} {to}")?;
+        }
+        writeln!(request, "{END}")?;
+        let diffs = self.0.ask(&request, |reply| parse(reply, keep))?;
+        // Git skips a pair whose tree it lacks, and that must not read as "no change".
+        ensure!(diffs.len() == pairs.len(), "the repository lacks a tree of the pull request");
+        Ok(diffs)
+    }
+}
+
+/// For each pair, a line that names it and then one `:mode mode oid oid status`, path for each file.
+pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Vec<Vec<Change>>> {
+    let (mut diffs, mut kept) = (Vec::<Vec<Change>>::new(), 0);
+    loop {
+        if reply.fill_buf()?.first() != Some(&b':') {
+            if read_field(reply, b'\n')? == END {
+                return Ok(diffs);
+            }
+            diffs.push(Vec::new());
+            continue;
+        }
+        let (record, path) = (read_field(reply, 0)?, read_field(reply, 0)?);
+        let fields: Vec<_> = record[1..].split(' ').collect();
+        let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut())
+        else {
+            bail!("git printed a malformed difference");
+        };
+        if keep(&path) {
+            kept += 1;
+            Exceeded::check(kept, limits::CHANGED_FILES, "changed files")?;
+            diff.push(Change { path, old: entry(old_mode, old)?, new: entry(new_mode, new)? });
+        }
+    }
+}
+
+pub fn mode(kind: EntryKind) -> &'static str {
+    match kind {
+        EntryKind::File => "100644",
+        EntryKind::Symlink => "120000",
+        EntryKind::Submodule => "160000",
+    }
+}
+
+fn entry(digits: &str, oid: &str) -> Result<Option<Entry>> {
+    if digits == "000000" {
+        return Ok(None);
+    }
+    let kind =
+        [EntryKind::Symlink, EntryKind::Submodule].into_iter().find(|kind| mode(*kind) == digits);
+    let kind = kind.unwrap_or(EntryKind::File);
+    Ok(Some(Entry { kind, oid: Oid::parse(oid).context("git printed a malformed object name")? }))
+}
+
+pub fn read_field(reply: &mut impl BufRead, end: u8) -> Result<String> {
+    let mut bytes = Vec::new();
+    reply.take(1 << 20).read_until(end, &mut bytes)?;
+    ensure!(bytes.pop() == Some(end), "git's output ends too early");
+    Ok(path_text(&bytes))
+}
+
+/// Bytes that are not UTF-8 are spelt out, so that two such names stay two names.
+pub fn path_text(bytes: &[u8]) -> String {
+    bytes
+        .utf8_chunks()
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect()
+}

@@ -1,0 +1,145 @@
+//! Starting git, once or as a process that answers many questions.
+
+use std::io::{BufReader, Read, Seek, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::id::Oid;
+
+const NOT_FOUND: &str = "cannot start git. Install git 2.38 or later, and put it on PATH";
+
+pub fn git() -> Command {
+    let mut command = Command::new("git");
+    command.envs([("LC_ALL", "C"), ("GIT_NO_REPLACE_OBJECTS", "1"), ("GIT_TERMINAL_PROMPT", "0")]);
+    command
+}
+
+/// A git that no configuration, attribute, hook or variable of the user's reaches.
+pub fn isolated() -> Command {
+    let mut command = git();
+    let is_kept = |name: &str| {
+        ["GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH"].iter().any(|kept| name.starts_with(kept))
+    };
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("GIT_") && !is_kept(name) && name != "GIT_TERMINAL_PROMPT"
+        }) {
+            command.env_remove(name);
+        }
+    }
+    command.envs([
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+        ("GIT_CONFIG_GLOBAL", "/dev/null"),
+        ("GIT_ATTR_NOSYSTEM", "1"),
+    ]);
+    for role in ["AUTHOR", "COMMITTER"] {
+        command.env(format!("GIT_{role}_NAME"), "review-gate");
+        command.env(format!("GIT_{role}_EMAIL"), "review-gate@example.invalid");
+    }
+    command.args([
+        "-c",
+        "core.attributesFile=/dev/null",
+        "-c",
+        "core.excludesFile=/dev/null",
+        "--literal-pathspecs",
+    ]);
+    command
+}
+
+pub fn check_version() -> Result<()> {
+    let text = String::from_utf8_lossy(&git().arg("version").run()?).into_owned();
+    let numbers =
+        text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    let version: Vec<u32> = numbers.take(2).collect();
+    ensure!(version[..] >= [2, 38][..], "{} is too old. Install git 2.38 or later", text.trim());
+    Ok(())
+}
+
+pub trait Run {
+    /// Whatever its exit code.
+    fn attempt(&mut self, input: &[u8]) -> Result<Output>;
+
+    fn feed(&mut self, input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.attempt(input)?;
+        if output.status.success() { Ok(output.stdout) } else { Err(failure(&output.stderr)) }
+    }
+
+    fn run(&mut self) -> Result<Vec<u8>> {
+        self.feed(b"")
+    }
+}
+
+impl Run for Command {
+    fn attempt(&mut self, input: &[u8]) -> Result<Output> {
+        let mut child = spawn(self.stderr(Stdio::piped()))?;
+        let stdin = child.stdin.take().filter(|_| !input.is_empty());
+        std::thread::scope(|scope| {
+            // If git stops reading, its exit code says why.
+            stdin.map(|mut stdin| scope.spawn(move || stdin.write_all(input)));
+            Ok(child.wait_with_output()?)
+        })
+    }
+}
+
+fn spawn(command: &mut Command) -> Result<Child> {
+    tracing::debug!("git {:?}", command.get_args().collect::<Vec<_>>());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context(NOT_FOUND)
+}
+
+pub fn failure(stderr: &[u8]) -> anyhow::Error {
+    anyhow!("git: {}", String::from_utf8_lossy(stderr).trim())
+}
+
+pub fn oid(output: &[u8]) -> Result<Oid> {
+    Oid::parse(String::from_utf8_lossy(output).trim()).context("git printed no object name")
+}
+
+/// A git that keeps reading requests from its standard input.
+pub struct Server {
+    child: Child,
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+    errors: std::fs::File,
+}
+
+impl Server {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let errors = tempfile::tempfile()?;
+        let mut child = spawn(command.stderr(errors.try_clone()?))?;
+        let (requests, replies) = child.stdin.take().zip(child.stdout.take()).context(NOT_FOUND)?;
+        Ok(Self { child, requests, replies: BufReader::with_capacity(1 << 16, replies), errors })
+    }
+
+    pub fn ask<T>(
+        &mut self,
+        request: &str,
+        read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
+    ) -> Result<T> {
+        let Self { child, requests, replies, errors } = self;
+        let mut send = move || drop(requests.write_all(request.as_bytes()));
+        let reply = std::thread::scope(|scope| {
+            // A long request would fill its pipe while git waits for us to read.
+            if request.len() < 4096 {
+                send()
+            } else {
+                drop(scope.spawn(send))
+            }
+            read(replies).inspect_err(|_| drop(child.kill()))
+        });
+        reply.map_err(|error| {
+            let mut said = Vec::new();
+            match errors.rewind().and_then(|()| errors.read_to_end(&mut said)) {
+                Ok(1..) => error.context(failure(&said)),
+                _ => error,
+            }
+        })
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,124 @@
+//! Partial fetches from GitHub: first commits alone, then only the trees and blobs that are needed.
+
+use anyhow::{Result, bail};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::process::{self, Run};
+use super::store::Fetch;
+use super::{Local, Store};
+use crate::id::Oid;
+use crate::patience::{ATTEMPTS, Patience};
+
+pub(super) const FETCH: [&str; 6] = [
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--recurse-submodules=no",
+    "--stdin",
+];
+
+pub(super) fn lines(oids: &[&Oid]) -> Vec<u8> {
+    oids.iter().flat_map(|oid| format!("{oid}\n").into_bytes()).collect()
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    url: String,
+    header: String,
+    patience: Patience,
+}
+
+impl Remote {
+    pub fn new(url: String, token: &str, patience: Patience) -> Self {
+        let credentials = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+        crate::console::conceal(&credentials);
+        Self { url, header: format!("Authorization: Basic {credentials}"), patience }
+    }
+
+    /// A store that fetches from here whatever `local` does not have.
+    pub fn store(&self, head: &Oid, local: Option<&Local>) -> Result<Store> {
+        let borrowed = local.map(|local| &local.objects[..]);
+        Store::new(head.as_str().len() == 64, borrowed, Some(Box::new(self.clone())))
+    }
+
+    /// Fetches the history of `needed`, and of those in `wanted` that the server still has.
+    pub fn fetch_commits<'a>(
+        &self,
+        store: &Store,
+        needed: &[&'a Oid],
+        wanted: impl Iterator<Item = &'a Oid>,
+    ) -> Result<()> {
+        let mut missing = store.missing(needed.iter().copied().chain(wanted))?;
+        while !missing.is_empty() {
+            let Err(error) = self.fetch(store, &missing, "tree:0") else { break };
+            let is_gone = |oid: &&Oid| error.to_string().contains(&format!("not our ref {oid}"));
+            match missing
+                .iter()
+                .position(is_gone)
+                .filter(|index| !needed.contains(&missing[*index]))
+            {
+                Some(gone) => drop(missing.remove(gone)),
+                None => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch(&self, store: &Store, oids: &[&Oid], filter: &str) -> Result<()> {
+        // Git fetches lazily only from a promisor in its configuration. Naming ours for this one
+        // command keeps every other command off the network.
+        let settings = [
+            ("remote.origin.url", self.url.as_str()),
+            ("remote.origin.promisor", "true"),
+            ("remote.origin.partialCloneFilter", filter),
+            ("fetch.negotiationAlgorithm", if filter == "tree:0" { "default" } else { "noop" }),
+            ("http.extraHeader", &self.header),
+            ("http.lowSpeedLimit", "1"),
+            ("http.lowSpeedTime", &self.patience.timeout.as_secs().max(1).to_string()),
+        ];
+        let mut git = store.git();
+        git.args(FETCH).args(["origin", &format!("--filter={filter}")]);
+        git.env("GIT_CONFIG_COUNT", settings.len().to_string());
+        for (index, (key, value)) in settings.iter().enumerate() {
+            git.env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
+        }
+        if std::env::var_os("GIT_SSL_CAINFO").is_none() {
+            git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
+        }
+        let mut failures = 0;
+        loop {
+            let output = git.attempt(&lines(oids))?;
+            if output.status.success() && store.missing(oids.iter().copied())?.is_empty() {
+                return Ok(());
+            }
+            failures += 1;
+            let said = process::failure(&output.stderr).to_string();
+            let has = |words: &[&str]| words.iter().any(|word| said.contains(word));
+            let url = &self.url;
+            if has(&["could not read Username", "Authentication failed", "error: 401"]) {
+                bail!("cannot fetch {url}: the token was refused (401). Check that it is valid");
+            } else if has(&["error: 403", "error: 404", "' not found"]) && !has(&["rate limit"]) {
+                bail!(
+                    "cannot fetch {url}: access was refused (403 or 404). The token needs `contents: read`. {said}"
+                );
+            } else if has(&["not our ref"]) || failures == ATTEMPTS {
+                bail!("cannot fetch {url}. Run the job again. {said}");
+            }
+            tracing::info!("fetching again after {said}");
+            if has(&["error: 429", "rate limit"]) {
+                self.patience.pause(60)
+            } else {
+                self.patience.back_off(failures)
+            }
+        }
+    }
+}
+
+impl Fetch for Remote {
+    fn objects(&self, store: &Store, missing: &[&Oid]) -> Result<()> {
+        self.fetch(store, missing, "blob:none")
+    }
+}

@@ -1,0 +1,186 @@
+//! A temporary bare repository. All history is read here, so that no setting of the user's can
+//! change a result, and nothing is written to their repository.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::io::{BufRead, Read};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::diff::{self, Differ};
+use super::process::{self, Run, Server};
+use crate::document::{Content, Source, Unreadable};
+use crate::history::{Entry, EntryKind};
+use crate::id::Oid;
+use crate::limits::{self, Exceeded};
+
+/// Where the trees and blobs that a partial repository lacks come from.
+pub trait Fetch {
+    /// A tree comes with its subtrees, and without their blobs.
+    fn objects(&self, store: &Store, missing: &[&Oid]) -> Result<()>;
+}
+
+pub struct Store {
+    objects: RefCell<Server>,
+    pub(super) differ: RefCell<Differ>,
+    pub(super) empty_tree: Oid,
+    source: Option<Box<dyn Fetch>>,
+    folder: TempDir,
+}
+
+impl Store {
+    /// `borrowed` is another repository's object folder, which is only read.
+    pub(super) fn new(
+        sha256: bool,
+        borrowed: Option<&[u8]>,
+        source: Option<Box<dyn Fetch>>,
+    ) -> Result<Self> {
+        process::check_version()?;
+        let folder =
+            TempDir::with_prefix("review-gate-").context("cannot make a temporary folder")?;
+        let (format, empty_tree) = match sha256 {
+            true => ("sha256", "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"),
+            false => ("sha1", "4b825dc642cb6eb9a060e54bf8d69288fbee4904"),
+        };
+        let config = format!(
+            "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {format}\n\
+             [maintenance]\nauto = false\n[merge]\ndirectoryRenames = false\n"
+        );
+        let path = folder.path();
+        fs::create_dir_all(path.join("objects/info"))?;
+        fs::create_dir(path.join("refs"))?;
+        fs::write(path.join("HEAD"), "ref: refs/heads/none\n")?;
+        fs::write(path.join("config"), config)?;
+        fs::write(path.join("objects/info/alternates"), borrowed.unwrap_or_default())?;
+        Ok(Self {
+            objects: Server::start(git_in(path).args(["cat-file", "--batch-command"]))?.into(),
+            differ: Differ::start(git_in(path), &[])?.into(),
+            empty_tree: process::oid(empty_tree.as_bytes())?,
+            source,
+            folder,
+        })
+    }
+
+    pub(super) fn git(&self) -> Command {
+        git_in(self.folder.path())
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// `None` if the object is not here.
+    pub(super) fn size(&self, oid: &Oid) -> Result<Option<usize>> {
+        self.objects.borrow_mut().ask(&format!("info {oid}\n"), read_header)
+    }
+
+    pub(super) fn read(&self, oid: &Oid) -> Result<Vec<u8>> {
+        self.objects.borrow_mut().ask(&format!("contents {oid}\n"), |reply| {
+            let size = read_header(reply)?
+                .with_context(|| format!("the repository lacks the object {oid}"))?;
+            Exceeded::check(size, limits::ARTIFACT_BYTES, "bytes in one git object")?;
+            let mut bytes = vec![0; size + 1];
+            reply.read_exact(&mut bytes)?;
+            bytes.pop();
+            Ok(bytes)
+        })
+    }
+
+    pub(super) fn tree_of(&self, commit: &Oid) -> Result<Oid> {
+        let raw = self.read(commit)?;
+        let line =
+            raw.split(|byte| *byte == b'\n').next().and_then(|line| line.strip_prefix(b"tree "));
+        process::oid(line.with_context(|| format!("{commit} is not a commit"))?)
+    }
+
+    pub(super) fn missing<'a>(
+        &self,
+        oids: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<Vec<&'a Oid>> {
+        let mut missing = Vec::new();
+        for oid in BTreeSet::from_iter(oids) {
+            missing.extend(self.size(oid)?.is_none().then_some(oid));
+        }
+        Ok(missing)
+    }
+
+    /// Fetches, in one batch, those of these trees and blobs that a partial repository lacks.
+    pub(super) fn need<'a>(&self, oids: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
+        let Some(source) = &self.source else { return Ok(()) };
+        match &self.missing(oids)?[..] {
+            [] => Ok(()),
+            missing => source.objects(self, missing),
+        }
+    }
+
+    /// Each entry as text. A size is looked at before any content is loaded.
+    pub(super) fn contents<'a>(
+        &self,
+        entries: impl Iterator<Item = &'a Entry>,
+    ) -> Result<HashMap<Entry, Content>> {
+        let entries: BTreeSet<_> = entries.collect();
+        Exceeded::check(entries.len(), limits::ARTIFACT_VERSIONS, "versions of review files")?;
+        self.need(
+            entries.iter().filter(|entry| entry.kind == EntryKind::File).map(|entry| &entry.oid),
+        )?;
+        let (mut contents, mut total) = (HashMap::new(), 0);
+        for entry in entries {
+            let content = match entry.kind {
+                EntryKind::Symlink => Err(Unreadable::Symlink),
+                EntryKind::Submodule => Err(Unreadable::Submodule),
+                EntryKind::File if self.size(&entry.oid)? > Some(limits::FILE_BYTES) => {
+                    Err(Unreadable::TooLarge)
+                }
+                EntryKind::File => {
+                    let bytes = self.read(&entry.oid)?;
+                    total += bytes.len();
+                    Exceeded::check(total, limits::ARTIFACT_BYTES, "bytes of review files")?;
+                    Source::decode(&bytes)
+                }
+            };
+            contents.insert(entry.clone(), content);
+        }
+        Ok(contents)
+    }
+
+    /// One file of a commit, if it has it.
+    pub fn file(&self, commit: &Oid, path: &str) -> Result<Option<Content>> {
+        let tree = self.tree_of(commit)?;
+        self.need([&tree])?;
+        let changes = Differ::start(self.git(), &[path.into()])?.one(&self.empty_tree, &tree)?;
+        let entry = changes
+            .iter()
+            .filter(|change| change.path == path)
+            .filter_map(|change| change.new.as_ref());
+        Ok(self.contents(entry)?.into_values().next())
+    }
+
+    pub(super) fn commit_tree(&self, tree: &Oid, parents: &[&Oid]) -> Result<Oid> {
+        let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+        process::oid(
+            &self
+                .git()
+                .args(["commit-tree", "-m", "review-gate", tree.as_str()])
+                .args(parents)
+                .run()?,
+        )
+    }
+}
+
+fn git_in(folder: &Path) -> Command {
+    let mut command = process::isolated();
+    command.env("GIT_DIR", folder).current_dir(folder);
+    command
+}
+
+/// The size in `<name> <type> <size>`, or `None` for `<name> missing`.
+pub fn read_header(reply: &mut impl BufRead) -> Result<Option<usize>> {
+    let line = diff::read_field(reply, b'\n')?;
+    let last = line.rsplit(' ').next().unwrap_or_default();
+    ensure!(last == "missing" || last.parse::<usize>().is_ok(), "git printed no object size");
+    Ok(last.parse().ok())
+}
