@@ -92,10 +92,7 @@ fn parse(mut line: &str) -> Result<Option<Order>, String> {
     };
     let review_id = match verb {
         Verb::Override => None,
-        _ => Some(
-            ReviewId::parse(word())
-                .ok_or(format!("`{verb}` needs the review's id of 12 digits first"))?,
-        ),
+        _ => Some(ReviewId::parse(word()).ok_or(format!("`{verb}` needs the review's id of 12 digits first"))?),
     };
     let commit = Oid::parse(word()).ok_or(format!("`{verb}` needs the head's full sha"))?;
     let reason = Some(line.trim()).filter(|reason| !["", PLACEHOLDER].contains(reason));
@@ -120,17 +117,7 @@ mod tests {
             assert_eq!(found.len(), 1, "{taken}");
             assert_eq!(found[0].as_ref().unwrap().reason.as_deref(), Some("it is *urgent*"));
         }
-        let hidden = [
-            "> @",
-            "> lazy\n@",
-            "```\n@\n```",
-            "    @",
-            "`a\n@`",
-            "<!--\n@\n-->",
-            "see @",
-            "- @",
-            "\\@",
-        ];
+        let hidden = ["> @", "> lazy\n@", "```\n@\n```", "    @", "`a\n@`", "<!--\n@\n-->", "see @", "- @", "\\@"];
         for text in hidden {
             assert_eq!(find(&text.replace('@', &line)), [], "{text}");
         }

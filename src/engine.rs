@@ -33,8 +33,7 @@ impl Subject {
             Case { config, history: &history, repository: &repository, facts }.judge()
         });
         judged.or_else(|error| {
-            let exceeded =
-                Diagnostic::error(Code::LimitExceeded, error.downcast::<Exceeded>()?.to_string());
+            let exceeded = Diagnostic::error(Code::LimitExceeded, error.downcast::<Exceeded>()?.to_string());
             Ok(lifecycle::unjudged(config, facts, vec![exceeded]))
         })
     }
@@ -46,13 +45,8 @@ pub fn read_config(store: &Store, commit: &Oid, path: &str) -> Result<Config> {
         Some(content) => Config::parse(path, &content),
         None => {
             let mut config = Config::absent(path);
-            let error =
-                Diagnostic::error(Code::ConfigInvalid, "the default branch has no such file")
-                    .in_file(path);
-            config.errors.extend(
-                (path != DEFAULT_PATH)
-                    .then(|| error.help("Add it, or correct the `config` input.")),
-            );
+            let error = Diagnostic::error(Code::ConfigInvalid, "the default branch has no such file").in_file(path);
+            config.errors.extend((path != DEFAULT_PATH).then(|| error.help("Add it, or correct the `config` input.")));
             config
         }
     })

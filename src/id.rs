@@ -10,9 +10,7 @@ use sha2::{Digest as _, Sha256};
 use crate::gate::Key;
 
 /// The full name of a git object, SHA-1 or SHA-256.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Oid(Rc<str>);
 

@@ -113,10 +113,7 @@ mod tests {
             ("Authorization: Basic dXNlcg==", "Authorization: [masked]"),
             ("use Bearer abcdefghijklmnop+q= now", "use Bearer [masked] now"),
             ("x ghp_0123456789abcdefgh y", "x [masked] y"),
-            (
-                "-----BEGIN RSA PRIVATE KEY-----\nAAA\n-----END RSA PRIVATE KEY-----\nz",
-                "[masked]\nz",
-            ),
+            ("-----BEGIN RSA PRIVATE KEY-----\nAAA\n-----END RSA PRIVATE KEY-----\nz", "[masked]\nz"),
             ("the password field is unchecked", "the password field is unchecked"),
         ] {
             assert_eq!(mask(text), masked);

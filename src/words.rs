@@ -35,9 +35,8 @@ macro_rules! words {
 /// A regular expression that is compiled on first use.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new($pattern).expect("a fixed pattern compiles")
-        });
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a fixed pattern compiles"));
         &*COMPILED
     }};
 }

@@ -30,15 +30,11 @@ impl Answer {
         let text = source.text();
         let envelope = parse_json(text, 0..text.len()).ok().filter(|json| {
             let has = |key| json.root.get(key).is_some();
-            !has("verdict")
-                && ["structured_output", "result", "is_error", "response", "error"]
-                    .into_iter()
-                    .any(has)
+            !has("verdict") && ["structured_output", "result", "is_error", "response", "error"].into_iter().any(has)
         });
         let Some(envelope) = envelope else { return Self::unwrapped(source) };
         let root = &envelope.root;
-        let value =
-            |key| root.get(key).and_then(|node| node.typed::<Value>()).filter(|v| !v.is_null());
+        let value = |key| root.get(key).and_then(|node| node.typed::<Value>()).filter(|v| !v.is_null());
         let subtype = root.text("subtype").filter(|subtype| *subtype != "success");
         if value("is_error") == Some(true.into()) || value("error").is_some() || subtype.is_some() {
             let error = root.get("error").and_then(|error| error.text("message"));
@@ -71,9 +67,7 @@ impl Answer {
         }
         // The validator names what keeps a near miss from being a block.
         match document.is_note() {
-            true => Err(refusal(
-                "the answer is neither a JSON payload nor Markdown with an outcome block",
-            )),
+            true => Err(refusal("the answer is neither a JSON payload nor Markdown with an outcome block")),
             false => Ok(Self::Markdown(document)),
         }
     }
@@ -90,8 +84,7 @@ impl Answer {
                 }
             }
             Self::Payload(json) => {
-                let parsed =
-                    parse_json(&json, 0..json.len()).ok().filter(|json| !json.has_repeats());
+                let parsed = parse_json(&json, 0..json.len()).ok().filter(|json| !json.has_repeats());
                 let value = parsed.and_then(|json| json.root.typed::<Value>());
                 let summary = value.as_ref().map(summary).unwrap_or_default();
                 let json = value.map_or(json, |value| format!("{value:#}"));

@@ -100,9 +100,7 @@ impl Artifact {
         match &self.body {
             Body::Outcome(document) => outcome::read(document, &self.path, self.gate, mode),
             Body::Run(run) => run.read(&self.path, mode),
-            Body::Unreadable(cause, _) => {
-                Reading { review: None, diagnostics: vec![cause.diagnostic(&self.path)] }
-            }
+            Body::Unreadable(cause, _) => Reading { review: None, diagnostics: vec![cause.diagnostic(&self.path)] },
         }
     }
 

@@ -31,15 +31,8 @@ fn run_all() -> Result<u8> {
     }
     let run = |target: &Target| {
         let commit = target.queued.clone().or(target.seen_head.clone());
-        let mut job = Job {
-            client: &client,
-            target,
-            config: &config,
-            comment,
-            commit,
-            context: CONTEXT,
-            is_pending: false,
-        };
+        let mut job =
+            Job { client: &client, target, config: &config, comment, commit, context: CONTEXT, is_pending: false };
         job.run().inspect_err(|error| job.post_error(error))
     };
     // One failure must not leave the branch's other pull requests unjudged.
@@ -61,8 +54,7 @@ struct Job<'a> {
 impl Job<'_> {
     fn run(&mut self) -> Result<u8> {
         let pull = self.read_live()?;
-        self.commit = (pull.state == State::Open)
-            .then(|| self.target.queued.clone().unwrap_or(pull.head.clone()));
+        self.commit = (pull.state == State::Open).then(|| self.target.queued.clone().unwrap_or(pull.head.clone()));
         let subject = self.gather(&pull)?;
         let report = subject.evaluate()?;
         console::print(&text::report(&report, Palette::default()));
@@ -71,15 +63,13 @@ impl Job<'_> {
             State::Open => self.post(&pull, &report)?,
             State::Closed | State::Merged(_) => 0,
         };
-        runner::publish(&report, &self.client.site.links())
-            .unwrap_or_else(|error| runner::warn(&format!("{error:#}")));
+        runner::publish(&report, &self.client.site.links()).unwrap_or_else(|error| runner::warn(&format!("{error:#}")));
         if let (State::Merged(time), true) = (&pull.state, subject.config.file_issues) {
             ensure!(
                 report.evaluated,
                 "the archive cannot be filed, because no review was read. Fix the error above, then run the job again"
             );
-            let filed =
-                archive::file(self.client, pull.number, time, &report, &subject.config.label)?;
+            let filed = archive::file(self.client, pull.number, time, &report, &subject.config.label)?;
             console::print(&format!("Filed {}.\n", crate::words::count(filed, "issue")));
         }
         Ok(code)
@@ -117,9 +107,7 @@ impl Job<'_> {
     }
 
     fn status(&self, state: Posted, description: &str) -> Result<(), github::ApiError> {
-        self.commit.iter().try_for_each(|commit| {
-            publish::status(self.client, commit, self.context, state, description)
-        })
+        self.commit.iter().try_for_each(|commit| publish::status(self.client, commit, self.context, state, description))
     }
 
     fn post_pending(&mut self) {
@@ -148,15 +136,11 @@ impl Job<'_> {
         if self.target.queued.is_none() {
             for run in checks::check_runs(report, &self.client.site.links()) {
                 let posted = publish::check_run(self.client, &pull.head, &run);
-                posted.unwrap_or_else(|error| {
-                    runner::warn(&format!("The check run {} is missing: {error}", run.name))
-                });
+                posted.unwrap_or_else(|error| runner::warn(&format!("The check run {} is missing: {error}", run.name)));
             }
             if self.comment {
                 let posted = publish::comment(self.client, pull, report);
-                posted.unwrap_or_else(|error| {
-                    runner::warn(&format!("The comment is not up to date: {error:#}"))
-                });
+                posted.unwrap_or_else(|error| runner::warn(&format!("The comment is not up to date: {error:#}")));
             }
         }
         // A failed job could never be cleared by a later comment's run, so a block exits 0.

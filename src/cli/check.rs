@@ -40,19 +40,14 @@ pub fn run(args: &Args) -> Result<u8> {
         Format::Markdown => comment::comment(&report, &opened.links),
     });
     if let Some(error) = report.diagnostics.first().filter(|_| report.exit_code() == 2) {
-        let place = crate::render::wording::position(error)
-            .map(|place| format!("{place}: "))
-            .unwrap_or_default();
+        let place = crate::render::wording::position(error).map(|place| format!("{place}: ")).unwrap_or_default();
         console::complain(&format!("error: {place}{}. {}\n", error.message, error.help));
     }
     Ok(report.exit_code())
 }
 
 fn git_ignored(opened: &Opened, report: &Report) -> Result<Option<Diagnostic>> {
-    if !opened.is_checked_out
-        || !report.evaluated
-        || report.gates.iter().any(|gate| gate.latest_file.is_some())
-    {
+    if !opened.is_checked_out || !report.evaluated || report.gates.iter().any(|gate| gate.latest_file.is_some()) {
         return Ok(None);
     }
     let config = &opened.subject.config;
@@ -63,12 +58,7 @@ fn git_ignored(opened: &Opened, report: &Report) -> Result<Option<Diagnostic>> {
         _ => None,
     });
     Ok(newest.map(|(gate, path)| {
-        let warning = Diagnostic::warning(
-            Code::GitIgnored,
-            "git ignores this review, so the gate cannot see it",
-        );
-        warning
-            .in_file(path)
-            .help(format!("Bring it into git with `review-gate record --gate {gate} PATH`."))
+        let warning = Diagnostic::warning(Code::GitIgnored, "git ignores this review, so the gate cannot see it");
+        warning.in_file(path).help(format!("Bring it into git with `review-gate record --gate {gate} PATH`."))
     }))
 }

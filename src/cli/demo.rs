@@ -24,18 +24,14 @@ type Step = (&'static str, Vec<(&'static str, String)>);
 pub fn run(args: &Args) -> Result<u8> {
     let temporary = tempfile::tempdir()?;
     let folder = args.folder.as_deref().unwrap_or(temporary.path());
-    let is_free =
-        !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_free, "{} is not empty. Name a new folder", folder.display());
     let local = Local::create(folder)?;
     let commit = |(title, written): &Step| {
-        written
-            .iter()
-            .try_for_each(|(path, text)| files::write(&folder.join(path), text.as_bytes()))?;
+        written.iter().try_for_each(|(path, text)| files::write(&folder.join(path), text.as_bytes()))?;
         local.git().args(["add", "--all"]).run()?;
         // Fixed dates give every run the same commits.
-        let dates =
-            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z"));
+        let dates = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z"));
         local.git().envs(dates).args(["commit", "--quiet", "-m", title]).run()
     };
     commit(&("Start the project", vec![("README.md", "# Shop\n".into())]))?;
@@ -68,9 +64,7 @@ pub fn run(args: &Args) -> Result<u8> {
 
 fn steps() -> Vec<Step> {
     const REVIEW: &str = ".reviews/code-review/059-login.md";
-    let code = |condition| {
-        vec![("src/login.py", format!("def login(user, given):\n    return {condition}\n"))]
-    };
+    let code = |condition| vec![("src/login.py", format!("def login(user, given):\n    return {condition}\n"))];
     let blocker = |id, severity| {
         json!({
             "findingId": id, "relation": "assigned", "class": "Product", "reproductionState": "reproduced",
@@ -85,23 +79,12 @@ fn steps() -> Vec<Step> {
         "deferredReason": "Logging is outside this plan.", "nextAnalysisOrDisconfirmingTest": "Fail a login and read the log.",
     });
     let rejection = |severity| {
-        vec![(
-            REVIEW,
-            review(
-                "F-1: a locked user can log in.",
-                "REJECTED",
-                "in_contract",
-                blocker("F-1", severity),
-            ),
-        )]
+        vec![(REVIEW, review("F-1: a locked user can log in.", "REJECTED", "in_contract", blocker("F-1", severity)))]
     };
-    let expansion = review(
-        "S-1: login now faces the internet.",
-        "REJECTED",
-        "threat_model_expansion",
-        blocker("S-1", "Security"),
-    );
-    let verdict = json!({"summary": "The change is small and tested.", "findings": [], "open_questions": [], "verdict": "ship"});
+    let expansion =
+        review("S-1: login now faces the internet.", "REJECTED", "threat_model_expansion", blocker("S-1", "Security"));
+    let verdict =
+        json!({"summary": "The change is small and tested.", "findings": [], "open_questions": [], "verdict": "ship"});
     let synthesis = json!({"summary": "Both reviewers agree.", "findings": [], "verdict": "ship", "verdict_rationale": "Nobody objects."});
     let panel = vec![
         (".reviews/panel/1/reviews/alpha.json", format!("{verdict:#}\n")),
@@ -118,14 +101,12 @@ fn steps() -> Vec<Step> {
             vec![(REVIEW, review("F-1 is fixed.", "APPROVED", "in_contract", deferred))],
         ),
         ("A panel of two says ship", panel),
-        (
-            "The security reviewer stops: the threat model grew",
-            vec![(".reviews/security/059-login.md", expansion)],
-        ),
+        ("The security reviewer stops: the threat model grew", vec![(".reviews/security/059-login.md", expansion)]),
     ]
 }
 
 fn review(prose: &str, verdict: &str, contract: &str, finding: Value) -> String {
-    let payload = json!({"schemaVersion": FORMAT, "verdict": verdict, "contractDisposition": contract, "findings": [finding]});
+    let payload =
+        json!({"schemaVersion": FORMAT, "verdict": verdict, "contractDisposition": contract, "findings": [finding]});
     format!("# Review of plan 059\n\n{prose}\n\n```{FORMAT}\n{payload:#}\n```\n")
 }

@@ -18,8 +18,7 @@ pub fn name(path: &Path) -> String {
 /// Reads no more than `most` bytes and one. `-` is standard input.
 pub fn read_up_to(path: &Path, most: usize) -> Result<Content> {
     let read = || {
-        let from: Box<dyn Read> =
-            if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+        let from: Box<dyn Read> = if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
         let mut bytes = Vec::new();
         from.take(most as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
     };
@@ -29,11 +28,7 @@ pub fn read_up_to(path: &Path, most: usize) -> Result<Content> {
 
 /// A file as git would see it.
 pub fn read(path: &Path) -> Result<Content> {
-    if path.is_symlink() {
-        Ok(Err(Unreadable::Symlink))
-    } else {
-        read_up_to(path, limits::FILE_BYTES)
-    }
+    if path.is_symlink() { Ok(Err(Unreadable::Symlink)) } else { read_up_to(path, limits::FILE_BYTES) }
 }
 
 /// The files of a run folder that count, by their path within it. Stops just past the limit.
@@ -46,12 +41,9 @@ pub fn read_run(folder: &Path) -> Result<BTreeMap<String, Content>> {
         }
         let entries = fs::read_dir(&path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
-        let named = entries
-            .iter()
-            .map(|entry| (format!("{inner}{}", entry.file_name().to_string_lossy()), entry.path()));
-        for (name, path) in
-            named.filter(|(name, path)| Member::of(name).is_some() && !path.is_dir()).take(most)
-        {
+        let named =
+            entries.iter().map(|entry| (format!("{inner}{}", entry.file_name().to_string_lossy()), entry.path()));
+        for (name, path) in named.filter(|(name, path)| Member::of(name).is_some() && !path.is_dir()).take(most) {
             files.insert(name, read(&path)?);
         }
     }

@@ -27,9 +27,7 @@ use crate::gate::{Gate, Mode};
 /// A merge gate for pull requests that AI agents write and review.
 #[derive(Parser)]
 #[command(name = "review-gate", version)]
-#[command(
-    after_help = "Exit 0: may merge, or valid. Exit 1: blocked, or invalid. Exit 2: could not run."
-)]
+#[command(after_help = "Exit 0: may merge, or valid. Exit 1: blocked, or invalid. Exit 2: could not run.")]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -83,8 +81,7 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<u8> {
     start_logging(cli.verbose);
     if let Some(folder) = &cli.folder {
-        std::env::set_current_dir(folder)
-            .with_context(|| format!("cannot enter {}", folder.display()))?;
+        std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
     }
     match cli.command {
         Command::Check(args) => check::run(&args),
@@ -106,14 +103,8 @@ fn run(cli: Cli) -> Result<u8> {
 }
 
 fn start_logging(verbose: u8) {
-    let level = [LevelFilter::WARN, LevelFilter::INFO]
-        .get(usize::from(verbose))
-        .copied()
-        .unwrap_or(LevelFilter::DEBUG);
-    let asked = std::env::var("RUST_LOG")
-        .ok()
-        .filter(|_| verbose == 0)
-        .and_then(|filter| filter.parse().ok());
+    let level = [LevelFilter::WARN, LevelFilter::INFO].get(usize::from(verbose)).copied().unwrap_or(LevelFilter::DEBUG);
+    let asked = std::env::var("RUST_LOG").ok().filter(|_| verbose == 0).and_then(|filter| filter.parse().ok());
     let filter = asked.unwrap_or(Targets::new().with_target("review_gate", level));
     let format = tracing_subscriber::fmt::layer().without_time().with_writer(|| console::Log);
     let _ = tracing_subscriber::registry().with(format).with(filter).try_init();

@@ -31,15 +31,8 @@ pub fn run(args: &Args) -> Result<u8> {
         None => Mode::Initial,
         Some((_, Some(mode))) => mode,
         Some((gate, None)) => {
-            let next = gate
-                .next
-                .as_ref()
-                .map(|next| format!(" {}: {}", wording::actor(next.actor), next.instruction));
-            console::complain(&format!(
-                "No review is due: {key} is {}.{}\n",
-                gate.status,
-                next.unwrap_or_default()
-            ));
+            let next = gate.next.as_ref().map(|next| format!(" {}: {}", wording::actor(next.actor), next.instruction));
+            console::complain(&format!("No review is due: {key} is {}.{}\n", gate.status, next.unwrap_or_default()));
             return Ok(1);
         }
     };

@@ -46,37 +46,24 @@ pub fn run(args: &Args) -> Result<u8> {
         Name::PanelSynthesis => Role::Synthesis.shape().schema(dialect),
         Name::Config => config::shape().schema(dialect),
         Name::Report => {
-            let generator =
-                schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+            let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
             generator.into_root_schema_for::<Report>().to_value()
         }
     };
     if let Some(members) = schema.as_object_mut().filter(|_| !args.portable) {
-        members.shift_insert(
-            0,
-            "$schema".into(),
-            json!("https://json-schema.org/draft/2020-12/schema"),
-        );
+        members.shift_insert(0, "$schema".into(), json!("https://json-schema.org/draft/2020-12/schema"));
     }
     console::print(&format!("{schema:#}\n"));
     Ok(0)
 }
 
 fn outcome_schema(args: &Args, dialect: Dialect) -> Result<Value> {
-    ensure!(
-        args.gate != Some(Gate::Panel),
-        "the panel's schemas are panel-review and panel-synthesis"
-    );
+    ensure!(args.gate != Some(Gate::Panel), "the panel's schemas are panel-review and panel-synthesis");
     ensure!(
         args.gate.is_some() || !args.portable,
         "--portable needs --gate, so that a model sees only that gate's verdicts"
     );
-    let gates = args
-        .gate
-        .map_or(vec![Gate::Critic, Gate::CodeReview, Gate::Security, Gate::Qa], |gate| vec![gate]);
-    let modes = args
-        .mode
-        .or(args.portable.then_some(Mode::Initial))
-        .map_or(Mode::ALL.to_vec(), |mode| vec![mode]);
+    let gates = args.gate.map_or(vec![Gate::Critic, Gate::CodeReview, Gate::Security, Gate::Qa], |gate| vec![gate]);
+    let modes = args.mode.or(args.portable.then_some(Mode::Initial)).map_or(Mode::ALL.to_vec(), |mode| vec![mode]);
     Ok(outcome::shape(&gates, &modes).schema(dialect))
 }

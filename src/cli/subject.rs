@@ -58,46 +58,35 @@ impl Options {
         })?;
         let (branch, is_checked_out) = (local.branch(name)?, head.is_none() && local.has_work_tree);
         let base = self.base.as_ref().map(|name| {
-            local.first_of(&[name])?.with_context(|| {
-                format!("the base `{name}` is not a commit here. Check the name, or fetch it")
-            })
+            local
+                .first_of(&[name])?
+                .with_context(|| format!("the base `{name}` is not a commit here. Check the name, or fetch it"))
         });
         let (base, previous) = (base.transpose()?, self.previous_heads(&local)?);
         let given = self.config.as_deref().map(given_config).transpose()?;
 
         let Some(number) = self.pr else {
-            let pushed =
-                branch.as_ref().map(|branch| local.pushed_tip(branch)).transpose()?.flatten();
+            let pushed = branch.as_ref().map(|branch| local.pushed_tip(branch)).transpose()?.flatten();
             let base = base.map_or_else(|| default_base(&local), Ok)?;
             let store = local.store()?;
-            let config =
-                given.map_or_else(|| engine::read_config(&store, &base, DEFAULT_PATH), Ok)?;
+            let config = given.map_or_else(|| engine::read_config(&store, &base, DEFAULT_PATH), Ok)?;
             let facts = Facts { branch: branch.clone(), ..Facts::of(commit.clone()) };
-            let heads = Heads {
-                base,
-                head: commit,
-                replaced: previous,
-                pushed: pushed.into_iter().collect(),
-            };
+            let heads = Heads { base, head: commit, replaced: previous, pushed: pushed.into_iter().collect() };
             let subject = Subject { store, config, heads, facts };
             return Ok(Opened { local, subject, links: Links::default(), branch, is_checked_out });
         };
 
         let token = variable("GITHUB_TOKEN").or(variable("GH_TOKEN"));
-        let token = token.context(
-            "--pr needs a token. Set GITHUB_TOKEN or GH_TOKEN, for example to $(gh auth token)",
-        )?;
-        let site =
-            Site::from_env(token, local.remote_url("upstream").or(local.remote_url("origin")))?;
+        let token =
+            token.context("--pr needs a token. Set GITHUB_TOKEN or GH_TOKEN, for example to $(gh auth token)")?;
+        let site = Site::from_env(token, local.remote_url("upstream").or(local.remote_url("origin")))?;
         let client = Client::new(&site)?;
         let pull = PullRequest::read(&client, number.into())?;
         let mut heads = pull.heads();
         // A fork's branch is often called main, as the checkout's may be.
-        let is_its_branch =
-            branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;
-        let is_ours = head.is_some()
-            || is_its_branch
-            || (pull.state == State::Open && local.contains(&commit, &pull.head)?);
+        let is_its_branch = branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;
+        let is_ours =
+            head.is_some() || is_its_branch || (pull.state == State::Open && local.contains(&commit, &pull.head)?);
         if is_ours {
             (heads.head, heads.pushed) = (commit, vec![pull.head.clone()]);
         }
@@ -131,14 +120,13 @@ fn default_base(local: &Local) -> Result<Oid> {
         "refs/remotes/origin/main",
         "refs/remotes/origin/master",
     ];
-    local.first_of(&names)?.context(
-        "there is no origin/HEAD, main or master to compare with. Name the base with --base",
-    )
+    local
+        .first_of(&names)?
+        .context("there is no origin/HEAD, main or master to compare with. Name the base with --base")
 }
 
 fn given_config(path: &Path) -> Result<Config> {
-    let mut config =
-        Config::parse(&files::name(path), &files::read_up_to(path, crate::limits::FILE_BYTES)?);
+    let mut config = Config::parse(&files::name(path), &files::read_up_to(path, crate::limits::FILE_BYTES)?);
     config.path = DEFAULT_PATH.into();
     Ok(config)
 }
@@ -153,11 +141,8 @@ impl Opened {
         let Some(head) = snapshot.map(Snapshot::commit).transpose()?.flatten() else {
             return self.subject.evaluate();
         };
-        let facts = Facts {
-            uncommitted: true,
-            to_be_signed: will_sign.then(|| head.clone()),
-            ..self.subject.facts.clone()
-        };
+        let facts =
+            Facts { uncommitted: true, to_be_signed: will_sign.then(|| head.clone()), ..self.subject.facts.clone() };
         self.subject.evaluate_as(&Heads { head, ..self.subject.heads.clone() }, &facts)
     }
 }
@@ -179,8 +164,7 @@ impl Which {
         if let Some(error) = report.diagnostics.first().filter(|_| !report.evaluated) {
             bail!("{}: {}. `review-gate check` says more", error.code, error.message);
         }
-        let known: Vec<_> =
-            report.gates.iter().map(|gate| &gate.key).filter(|key| key.gate == self.gate).collect();
+        let known: Vec<_> = report.gates.iter().map(|gate| &gate.key).filter(|key| key.gate == self.gate).collect();
         match (self.plan.clone().or(hint), &known[..]) {
             (Some(_), _) if self.gate == Gate::Panel => {
                 bail!("the panel has no plans. Leave out --plan")

@@ -58,16 +58,9 @@ pub fn shape() -> Shape {
     let key = Field::optional;
     let table = |fields| Shape::Object(Object::closed(fields));
     let globs = || Shape::list(Shape::Text(Text { rule: globs::check, ..Text::ANY }));
-    let stale =
-        || key("stale", Shape::one_of(Stale::WORDS), "What a change after a passing review does.");
+    let stale = || key("stale", Shape::one_of(Stale::WORDS), "What a change after a passing review does.");
     let keys = Shape::list(Shape::Text(Text { rule: check_signer, ..Text::ANY }));
-    let signers = || {
-        key(
-            "signers",
-            keys.clone(),
-            "SSH public keys. When set, only reviews committed with one count.",
-        )
-    };
+    let signers = || key("signers", keys.clone(), "SSH public keys. When set, only reviews committed with one count.");
     let severities = [Severity::of_outcomes(), &[Severity::Blocker.word()]].concat();
     let gate = table(vec![
         key("required", Shape::Flag, "Whether a change within paths needs this review."),
@@ -79,11 +72,7 @@ pub fn shape() -> Shape {
     ]);
     table(vec![
         stale(),
-        key(
-            "hold",
-            Shape::list(Shape::OneOf(severities)),
-            "Severities that a maintainer has to accept when deferred.",
-        ),
+        key("hold", Shape::list(Shape::OneOf(severities)), "Severities that a maintainer has to accept when deferred."),
         signers(),
         key("advisory", Shape::Flag, "Report, but never block."),
         key("exempt_authors", Shape::list(Shape::TEXT), "Logins for whom no gate is required."),
@@ -98,11 +87,7 @@ pub fn shape() -> Shape {
                     Shape::list(Shape::TEXT),
                     "When set, only these logins decide. They need write access too.",
                 ),
-                key(
-                    "allow_author",
-                    Shape::Flag,
-                    "Whether a pull request's author may decide on it.",
-                ),
+                key("allow_author", Shape::Flag, "Whether a pull request's author may decide on it."),
             ]),
             "",
         ),
@@ -110,19 +95,11 @@ pub fn shape() -> Shape {
             "archive",
             table(vec![
                 key("issues", Shape::Flag, "On merge, file one issue for each archived finding."),
-                key(
-                    "label",
-                    Shape::Text(Text { most: Some(50), ..Text::ANY }),
-                    "The label of those issues.",
-                ),
+                key("label", Shape::Text(Text { most: Some(50), ..Text::ANY }), "The label of those issues."),
             ]),
             "",
         ),
-        key(
-            "gates",
-            table(Gate::WORDS.iter().map(|name| key(name, gate.clone(), "")).collect()),
-            "",
-        ),
+        key("gates", table(Gate::WORDS.iter().map(|name| key(name, gate.clone(), "")).collect()), ""),
     ])
 }
 
@@ -146,12 +123,8 @@ pub fn parse(path: &str, content: &Content) -> (File, Vec<Diagnostic>) {
     // What follows a syntax error is mostly its echo.
     if let Some(error) = errors.iter().min_by_key(|error| error.span().map(|span| span.start)) {
         let message = format!("this is not TOML: {}", error.message());
-        let help =
-            "Write each key once as key = value, with strings in quotes and lists in brackets.";
-        faults.at(
-            error.span().unwrap_or(0..0),
-            Diagnostic::error(Code::ConfigInvalid, message).help(help),
-        );
+        let help = "Write each key once as key = value, with strings in quotes and lists in brackets.";
+        faults.at(error.span().unwrap_or(0..0), Diagnostic::error(Code::ConfigInvalid, message).help(help));
     } else {
         shape().check(&root, "the configuration", "", Code::ConfigInvalid, &mut faults);
     }
@@ -175,9 +148,7 @@ fn convert(spanned: &Spanned<DeValue>) -> Node {
             });
             Value::Object(members.collect())
         }
-        DeValue::Integer(_) | DeValue::Float(_) | DeValue::Datetime(_) => {
-            Value::Number(String::new())
-        }
+        DeValue::Integer(_) | DeValue::Float(_) | DeValue::Datetime(_) => Value::Number(String::new()),
     };
     Node { span: spanned.span(), value }
 }

@@ -14,8 +14,7 @@ pub struct Globs {
 }
 
 fn compile(pattern: &str) -> Result<GlobSet, globset::Error> {
-    let glob: Glob =
-        GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?;
+    let glob: Glob = GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?;
     GlobSet::new([glob])
 }
 
@@ -23,7 +22,10 @@ fn compile(pattern: &str) -> Result<GlobSet, globset::Error> {
 pub fn check(pattern: &str) -> Vec<Problem> {
     let odd_segment = pattern.split('/').any(|segment| matches!(segment, "" | "." | ".."));
     let problem = match compile(pattern) {
-        Err(error) => Problem(format!("is not a glob: {}", error.kind()), "Close each bracket and brace, or put a backslash before it.".into()),
+        Err(error) => Problem(
+            format!("is not a glob: {}", error.kind()),
+            "Close each bracket and brace, or put a backslash before it.".into(),
+        ),
         Ok(_) if odd_segment => Problem(
             "can match nothing".into(),
             "Start at the repository's root, with no leading / or ./, and write a folder's files as folder/**.".into(),

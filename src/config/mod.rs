@@ -121,9 +121,7 @@ impl Config {
         }
         let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
         match ends.find(|end| self.gate(Gate::Panel).artifacts.matches(&path[..*end])) {
-            Some(end) => {
-                Place::Run { folder: &path[..end], name: path.get(end + 1..).unwrap_or("") }
-            }
+            Some(end) => Place::Run { folder: &path[..end], name: path.get(end + 1..).unwrap_or("") },
             None => Place::Work,
         }
     }
@@ -144,8 +142,7 @@ impl Config {
 
     /// Folders that together hold every artifact. Empty if one may be anywhere.
     pub fn artifact_roots(&self) -> Vec<String> {
-        let roots: Vec<_> =
-            self.gates.iter().flat_map(|gate| gate.artifacts.roots()).cloned().collect();
+        let roots: Vec<_> = self.gates.iter().flat_map(|gate| gate.artifacts.roots()).cloned().collect();
         if roots.iter().any(String::is_empty) { Vec::new() } else { roots }
     }
 }

@@ -107,8 +107,7 @@ fn convert(value: ast::Value, offset: usize, repeats: &mut Vec<Repeat>) -> Node 
     Node { span, value }
 }
 
-const PLAIN_JSON: &str =
-    "Write one plain JSON object: double quotes, commas between items, and nothing after it.";
+const PLAIN_JSON: &str = "Write one plain JSON object: double quotes, commas between items, and nothing after it.";
 
 fn explain(error: &serde_json::Error, json: &str, offset: usize) -> SyntaxError {
     let lines_before = json.split_inclusive('\n').take(error.line().saturating_sub(1));

@@ -219,11 +219,7 @@ impl Object {
             let help = format!("Add `{}`: {}. {}", field.name, field.shape.expected(), field.about);
             let error = Diagnostic::error(code, format!("{name} has no `{}`", field.name));
             let opening = node.span.start..node.span.start + 1;
-            faults.at_pointer(
-                opening,
-                &pointer_to(pointer, field.name),
-                error.help(help.trim_end()),
-            );
+            faults.at_pointer(opening, &pointer_to(pointer, field.name), error.help(help.trim_end()));
         }
     }
 
@@ -236,10 +232,7 @@ impl Object {
                 let blank = json!({"enum": [null, "", [], {}]});
                 schema = json!({"anyOf": [schema, if portable { json!({"type": "null"}) } else { blank }]});
             }
-            let bounded = matches!(
-                field.shape,
-                Shape::Text(Text { most: Some(_), .. }) | Shape::List(_, Some(_))
-            );
+            let bounded = matches!(field.shape, Shape::Text(Text { most: Some(_), .. }) | Shape::List(_, Some(_)));
             if portable && bounded {
                 let about = format!("{} Use {}.", field.about, field.shape.expected());
                 schema["description"] = about.trim_start().into();

@@ -34,27 +34,23 @@ impl Unreadable {
     pub fn diagnostic(self, path: &str) -> Diagnostic {
         let unreadable = |message, help| Diagnostic::error(Code::Unreadable, message).help(help);
         match self {
-            Self::Undecodable => unreadable(
-                "the file is neither UTF-8 nor UTF-16 with a byte order mark",
-                "Save it as UTF-8.",
-            ),
+            Self::Undecodable => {
+                unreadable("the file is neither UTF-8 nor UTF-16 with a byte order mark", "Save it as UTF-8.")
+            }
             Self::Binary => unreadable(
                 "the file holds NUL bytes: it is binary, or UTF-16 without a byte order mark",
                 "Save it as UTF-8 text.",
             ),
             Self::Symlink => unreadable("this is a symlink", "Put the file itself in its place."),
-            Self::Submodule => {
-                unreadable("this is a submodule", "Put the file itself in its place.")
-            }
+            Self::Submodule => unreadable("this is a submodule", "Put the file itself in its place."),
             Self::LfsPointer => unreadable(
                 "the file is a Git LFS pointer",
                 "Take its path out of LFS in .gitattributes, then commit the file again.",
             ),
-            Self::TooLarge => Diagnostic::error(
-                Code::ArtifactTooLarge,
-                format!("the file is over {} KiB", limits::FILE_BYTES / 1024),
-            )
-            .help("Shorten it: leave out logs and pasted source."),
+            Self::TooLarge => {
+                Diagnostic::error(Code::ArtifactTooLarge, format!("the file is over {} KiB", limits::FILE_BYTES / 1024))
+                    .help("Shorten it: leave out logs and pasted source.")
+            }
         }
         .in_file(path)
     }

@@ -45,8 +45,7 @@ impl<'a> Comparer<'a> {
 
     fn ask_merge_base(&self, commit: &Oid) -> Result<Option<Oid>> {
         let tip = &self.graph.commit(Graph::BASE_TIP).oid;
-        let output =
-            self.store.git().args(["merge-base", commit.as_str(), tip.as_str()]).attempt(b"")?;
+        let output = self.store.git().args(["merge-base", commit.as_str(), tip.as_str()]).attempt(b"")?;
         match output.status.code() {
             Some(0) => process::oid(&output.stdout).map(Some),
             Some(1) if output.stderr.is_empty() => Ok(None),
@@ -68,17 +67,11 @@ impl<'a> Comparer<'a> {
         // A child of the old base makes that the merge base, even if the base was rewound or swapped.
         let theirs = self.store.commit_tree(&new_tree, &[old_base])?;
         let options = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
-        let output = self
-            .store
-            .git()
-            .args(options)
-            .args([from.oid.as_str(), theirs.as_str()])
-            .attempt(b"")?;
+        let output = self.store.git().args(options).args([from.oid.as_str(), theirs.as_str()]).attempt(b"")?;
         let mut fields = output.stdout.split(|byte| *byte == 0).filter(|field| !field.is_empty());
         let tree = fields.next().filter(|_| matches!(output.status.code(), Some(0 | 1)));
-        let tree = tree
-            .ok_or_else(|| process::failure(&output.stderr))
-            .context("cannot compare across a changed base")?;
+        let tree =
+            tree.ok_or_else(|| process::failure(&output.stderr)).context("cannot compare across a changed base")?;
         Ok((process::oid(tree)?, fields.map(path_text).collect()))
     }
 }
@@ -87,11 +80,9 @@ impl<'a> Comparer<'a> {
 /// deletes one of those, each file that it may have been renamed to.
 fn blobs_to_merge<'a>(side: &'a [Change], other: &'a [Change]) -> impl Iterator<Item = &'a Oid> {
     let contested: HashSet<_> = other.iter().map(|change| &change.path).collect();
-    let may_rename =
-        side.iter().any(|change| change.new.is_none() && contested.contains(&change.path));
+    let may_rename = side.iter().any(|change| change.new.is_none() && contested.contains(&change.path));
     let needed = side.iter().filter(move |change| {
-        contested.contains(&change.path)
-            || may_rename && (change.old.is_none() || change.new.is_none())
+        contested.contains(&change.path) || may_rename && (change.old.is_none() || change.new.is_none())
     });
     let entries = needed.flat_map(|change| change.old.iter().chain(&change.new));
     entries.filter(|entry| entry.kind != EntryKind::Submodule).map(|entry| &entry.oid)
@@ -107,8 +98,7 @@ impl Repository for Comparer<'_> {
             _ => (self.graph.commit(from).tree.clone(), Vec::new()),
         };
         let changes = self.diff(&tree, &self.graph.commit(to).tree)?;
-        let paths: BTreeSet<_> =
-            changes.into_iter().map(|change| change.path).chain(conflicts).collect();
+        let paths: BTreeSet<_> = changes.into_iter().map(|change| change.path).chain(conflicts).collect();
         let paths: Paths = paths.into_iter().collect();
         self.changes.borrow_mut().insert((from, to), paths.clone());
         Ok(paths)

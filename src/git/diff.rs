@@ -19,21 +19,14 @@ pub struct Differ(Server);
 impl Differ {
     /// Looks only under `roots`, or everywhere if there are none.
     pub fn start(mut git: Command, roots: &[String]) -> Result<Self> {
-        Server::start(
-            git.args(["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--"]).args(roots),
-        )
-        .map(Self)
+        Server::start(git.args(["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--"]).args(roots)).map(Self)
     }
 
     pub fn one(&mut self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
         Ok(self.many(&[(from, to)], |_| true)?.pop().unwrap_or_default())
     }
 
-    pub fn many(
-        &mut self,
-        pairs: &[(&Oid, &Oid)],
-        keep: impl Fn(&str) -> bool,
-    ) -> Result<Vec<Vec<Change>>> {
+    pub fn many(&mut self, pairs: &[(&Oid, &Oid)], keep: impl Fn(&str) -> bool) -> Result<Vec<Vec<Change>>> {
         let mut request = String::new();
         for (from, to) in pairs {
             writeln!(request, "{from} {to}")?;
@@ -59,8 +52,7 @@ pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Ve
         }
         let (record, path) = (read_field(reply, 0)?, read_field(reply, 0)?);
         let fields: Vec<_> = record[1..].split(' ').collect();
-        let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut())
-        else {
+        let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut()) else {
             bail!("git printed a malformed difference");
         };
         if keep(&path) {
@@ -83,8 +75,7 @@ fn entry(digits: &str, oid: &str) -> Result<Option<Entry>> {
     if digits == "000000" {
         return Ok(None);
     }
-    let kind =
-        [EntryKind::Symlink, EntryKind::Submodule].into_iter().find(|kind| mode(*kind) == digits);
+    let kind = [EntryKind::Symlink, EntryKind::Submodule].into_iter().find(|kind| mode(*kind) == digits);
     let kind = kind.unwrap_or(EntryKind::File);
     Ok(Some(Entry { kind, oid: Oid::parse(oid).context("git printed a malformed object name")? }))
 }
@@ -98,8 +89,5 @@ pub fn read_field(reply: &mut impl BufRead, end: u8) -> Result<String> {
 
 /// Bytes that are not UTF-8 are spelt out, so that two such names stay two names.
 pub fn path_text(bytes: &[u8]) -> String {
-    bytes
-        .utf8_chunks()
-        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
-        .collect()
+    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }

@@ -12,8 +12,7 @@ use super::store::Fetch;
 use super::{Store, remote};
 use crate::id::Oid;
 
-const NO_REPOSITORY: &str =
-    "cannot open a git repository here. Run this in one, or name one with -C";
+const NO_REPOSITORY: &str = "cannot open a git repository here. Run this in one, or name one with -C";
 
 #[derive(Clone)]
 pub struct Local {
@@ -35,44 +34,23 @@ impl Local {
 
     /// The top of the work tree, which even a shallow clone has.
     pub fn root_of(folder: &Path) -> Result<PathBuf> {
-        let up = process::git()
-            .current_dir(folder)
-            .args(["rev-parse", "--show-cdup"])
-            .run()
-            .context(NO_REPOSITORY)?;
+        let up = process::git().current_dir(folder).args(["rev-parse", "--show-cdup"]).run().context(NO_REPOSITORY)?;
         Ok(folder.join(String::from_utf8_lossy(&up).trim_end()))
     }
 
     /// Makes a new repository with the branch `main`.
     pub fn create(folder: &Path) -> Result<Self> {
-        process::isolated()
-            .args(["init", "--quiet", "--template=", "--initial-branch=main"])
-            .arg(folder)
-            .run()?;
+        process::isolated().args(["init", "--quiet", "--template=", "--initial-branch=main"]).arg(folder).run()?;
         Self::open_with(folder, true)
     }
 
     fn open_with(folder: &Path, isolated: bool) -> Result<Self> {
         let start = || if isolated { process::isolated() } else { process::git() };
-        let facts = [
-            "rev-parse",
-            "--is-shallow-repository",
-            "--show-object-format",
-            "--is-inside-work-tree",
-        ];
-        let paths = [
-            "--path-format=absolute",
-            "--git-path",
-            "objects",
-            "--git-path",
-            "index",
-            "--show-cdup",
-        ];
+        let facts = ["rev-parse", "--is-shallow-repository", "--show-object-format", "--is-inside-work-tree"];
+        let paths = ["--path-format=absolute", "--git-path", "objects", "--git-path", "index", "--show-cdup"];
         let output = start().current_dir(folder).args(facts).args(paths).attempt(b"")?;
         let lines: Vec<_> = output.stdout.split(|byte| *byte == b'\n').collect();
-        let (true, [shallow, format, work_tree, objects, index, up, ..]) =
-            (output.status.success(), &lines[..])
-        else {
+        let (true, [shallow, format, work_tree, objects, index, up, ..]) = (output.status.success(), &lines[..]) else {
             process::check_version()?;
             return Err(process::failure(&output.stderr).context(NO_REPOSITORY));
         };
@@ -82,10 +60,8 @@ impl Local {
              or give actions/checkout `fetch-depth: 0`"
         );
         let path = |bytes| PathBuf::from(String::from_utf8_lossy(bytes).into_owned());
-        let listed = start()
-            .current_dir(folder)
-            .args(["config", "-z", "--get-regexp", r"^(remote|branch)\."])
-            .attempt(b"")?;
+        let listed =
+            start().current_dir(folder).args(["config", "-z", "--get-regexp", r"^(remote|branch)\."]).attempt(b"")?;
         let listed = String::from_utf8_lossy(&listed.stdout);
         let settings = listed.split('\0').filter_map(|entry| entry.split_once('\n'));
         Ok(Self {
@@ -101,12 +77,7 @@ impl Local {
 
     pub fn git(&self) -> Command {
         let mut git = if self.isolated { process::isolated() } else { process::git() };
-        git.current_dir(&self.root).args([
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "core.fsmonitor=false",
-        ]);
+        git.current_dir(&self.root).args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
         git
     }
 
@@ -127,10 +98,8 @@ impl Local {
 
     /// The commit that each name stands for, if any.
     pub fn resolve(&self, names: &[&str]) -> Result<Vec<Option<Oid>>> {
-        let input: String =
-            names.iter().map(|name| format!("{}^{{commit}}\n", name.replace('\n', " "))).collect();
-        let output =
-            self.git().args(["cat-file", "--batch-check=%(objectname)"]).feed(input.as_bytes())?;
+        let input: String = names.iter().map(|name| format!("{}^{{commit}}\n", name.replace('\n', " "))).collect();
+        let output = self.git().args(["cat-file", "--batch-check=%(objectname)"]).feed(input.as_bytes())?;
         Ok(String::from_utf8_lossy(&output).lines().map(Oid::parse).collect())
     }
 
@@ -140,29 +109,17 @@ impl Local {
 
     /// The branch that `name` is, or that it points to.
     pub fn branch(&self, name: &str) -> Result<Option<String>> {
-        let options =
-            ["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name];
+        let options = ["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name];
         let output = self.git().args(options).attempt(b"")?;
-        Ok(String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .strip_prefix("refs/heads/")
-            .map(Into::into))
+        Ok(String::from_utf8_lossy(&output.stdout).trim_end().strip_prefix("refs/heads/").map(Into::into))
     }
 
     /// Where the branch stood on its remote when it was last pushed or fetched.
     pub fn pushed_tip(&self, branch: &str) -> Result<Option<Oid>> {
-        let keys = [
-            format!("branch.{branch}.pushremote"),
-            "remote.pushdefault".into(),
-            format!("branch.{branch}.remote"),
-        ];
-        let remotes = keys
-            .iter()
-            .filter_map(|key| self.settings.get(key))
-            .map(String::as_str)
-            .chain(["origin"]);
-        let names: Vec<_> =
-            remotes.map(|remote| format!("refs/remotes/{remote}/{branch}")).collect();
+        let keys =
+            [format!("branch.{branch}.pushremote"), "remote.pushdefault".into(), format!("branch.{branch}.remote")];
+        let remotes = keys.iter().filter_map(|key| self.settings.get(key)).map(String::as_str).chain(["origin"]);
+        let names: Vec<_> = remotes.map(|remote| format!("refs/remotes/{remote}/{branch}")).collect();
         self.first_of(&names.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
@@ -176,25 +133,12 @@ impl Local {
     }
 
     pub fn would_ignore(&self, path: &str) -> Result<bool> {
-        Ok(self
-            .git()
-            .args(["check-ignore", "--quiet", "--", &format!("./{path}")])
-            .attempt(b"")?
-            .status
-            .success())
+        Ok(self.git().args(["check-ignore", "--quiet", "--", &format!("./{path}")]).attempt(b"")?.status.success())
     }
 
     /// The files under `roots` that git ignores.
     pub fn ignored(&self, roots: &[String]) -> Result<Vec<String>> {
-        let options = [
-            "--literal-pathspecs",
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--",
-        ];
+        let options = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
         let output = self.git().args(options).args(roots).run()?;
         Ok(output.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(path_text).collect())
     }
@@ -207,8 +151,6 @@ impl Fetch for Local {
             .args(remote::FETCH)
             .arg("--filter=blob:none")
             .args(self.promisor());
-        git.feed(&remote::lines(missing))
-            .context("cannot fetch what this partial clone lacks")
-            .map(drop)
+        git.feed(&remote::lines(missing)).context("cannot fetch what this partial clone lacks").map(drop)
     }
 }

@@ -18,39 +18,26 @@ pub fn git() -> Command {
 /// A git that no configuration, attribute, hook or variable of the user's reaches.
 pub fn isolated() -> Command {
     let mut command = git();
-    let is_kept = |name: &str| {
-        ["GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH"].iter().any(|kept| name.starts_with(kept))
-    };
+    let is_kept =
+        |name: &str| ["GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH"].iter().any(|kept| name.starts_with(kept));
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| {
-            name.starts_with("GIT_") && !is_kept(name) && name != "GIT_TERMINAL_PROMPT"
-        }) {
+        if name.to_str().is_some_and(|name| name.starts_with("GIT_") && !is_kept(name) && name != "GIT_TERMINAL_PROMPT")
+        {
             command.env_remove(name);
         }
     }
-    command.envs([
-        ("GIT_CONFIG_NOSYSTEM", "1"),
-        ("GIT_CONFIG_GLOBAL", "/dev/null"),
-        ("GIT_ATTR_NOSYSTEM", "1"),
-    ]);
+    command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_ATTR_NOSYSTEM", "1")]);
     for role in ["AUTHOR", "COMMITTER"] {
         command.env(format!("GIT_{role}_NAME"), "review-gate");
         command.env(format!("GIT_{role}_EMAIL"), "review-gate@example.invalid");
     }
-    command.args([
-        "-c",
-        "core.attributesFile=/dev/null",
-        "-c",
-        "core.excludesFile=/dev/null",
-        "--literal-pathspecs",
-    ]);
+    command.args(["-c", "core.attributesFile=/dev/null", "-c", "core.excludesFile=/dev/null", "--literal-pathspecs"]);
     command
 }
 
 pub fn check_version() -> Result<()> {
     let text = String::from_utf8_lossy(&git().arg("version").run()?).into_owned();
-    let numbers =
-        text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
     let version: Vec<u32> = numbers.take(2).collect();
     ensure!(version[..] >= [2, 38][..], "{} is too old. Install git 2.38 or later", text.trim());
     Ok(())
@@ -111,11 +98,7 @@ impl Server {
         Ok(Self { child, requests, replies: BufReader::with_capacity(1 << 16, replies), errors })
     }
 
-    pub fn ask<T>(
-        &mut self,
-        request: &str,
-        read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
-    ) -> Result<T> {
+    pub fn ask<T>(&mut self, request: &str, read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>) -> Result<T> {
         let Self { child, requests, replies, errors } = self;
         let mut send = move || drop(requests.write_all(request.as_bytes()));
         let reply = std::thread::scope(|scope| {

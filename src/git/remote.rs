@@ -10,14 +10,8 @@ use super::{Local, Store};
 use crate::id::Oid;
 use crate::patience::{ATTEMPTS, Patience};
 
-pub(super) const FETCH: [&str; 6] = [
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--recurse-submodules=no",
-    "--stdin",
-];
+pub(super) const FETCH: [&str; 6] =
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--stdin"];
 
 pub(super) fn lines(oids: &[&Oid]) -> Vec<u8> {
     oids.iter().flat_map(|oid| format!("{oid}\n").into_bytes()).collect()
@@ -54,11 +48,7 @@ impl Remote {
         while !missing.is_empty() {
             let Err(error) = self.fetch(store, &missing, "tree:0") else { break };
             let is_gone = |oid: &&Oid| error.to_string().contains(&format!("not our ref {oid}"));
-            match missing
-                .iter()
-                .position(is_gone)
-                .filter(|index| !needed.contains(&missing[*index]))
-            {
+            match missing.iter().position(is_gone).filter(|index| !needed.contains(&missing[*index])) {
                 Some(gone) => drop(missing.remove(gone)),
                 None => return Err(error),
             }
@@ -82,8 +72,7 @@ impl Remote {
         git.args(FETCH).args(["origin", &format!("--filter={filter}")]);
         git.env("GIT_CONFIG_COUNT", settings.len().to_string());
         for (index, (key, value)) in settings.iter().enumerate() {
-            git.env(format!("GIT_CONFIG_KEY_{index}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         if std::env::var_os("GIT_SSL_CAINFO").is_none() {
             git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
@@ -101,18 +90,12 @@ impl Remote {
             if has(&["could not read Username", "Authentication failed", "error: 401"]) {
                 bail!("cannot fetch {url}: the token was refused (401). Check that it is valid");
             } else if has(&["error: 403", "error: 404", "' not found"]) && !has(&["rate limit"]) {
-                bail!(
-                    "cannot fetch {url}: access was refused (403 or 404). The token needs `contents: read`. {said}"
-                );
+                bail!("cannot fetch {url}: access was refused (403 or 404). The token needs `contents: read`. {said}");
             } else if has(&["not our ref"]) || failures == ATTEMPTS {
                 bail!("cannot fetch {url}. Run the job again. {said}");
             }
             tracing::info!("fetching again after {said}");
-            if has(&["error: 429", "rate limit"]) {
-                self.patience.pause(60)
-            } else {
-                self.patience.back_off(failures)
-            }
+            if has(&["error: 429", "rate limit"]) { self.patience.pause(60) } else { self.patience.back_off(failures) }
         }
     }
 }

@@ -34,14 +34,9 @@ impl<'a> Snapshot<'a> {
             git.args(["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"]);
             git
         };
-        let tree = git()
-            .args(["add", "--all"])
-            .run()
-            .and_then(|_| git().args(["write-tree", "--missing-ok"]).run());
-        let tree = process::oid(
-            &tree
-                .context("cannot read the uncommitted work. To leave it out, pass `--head HEAD`")?,
-        )?;
+        let tree = git().args(["add", "--all"]).run().and_then(|_| git().args(["write-tree", "--missing-ok"]).run());
+        let tree =
+            process::oid(&tree.context("cannot read the uncommitted work. To leave it out, pass `--head HEAD`")?)?;
         let parents = local.resolve(&["HEAD", "MERGE_HEAD"])?.into_iter().flatten().collect();
         Ok(Self { store, parents, tree })
     }
@@ -50,8 +45,7 @@ impl<'a> Snapshot<'a> {
     pub fn keep_only(&mut self, keep: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let head = self.store.tree_of(self.parents.first().context("the branch has no commit")?)?;
         let changes = self.store.differ.borrow_mut().one(&head, &self.tree)?;
-        let (kept, left): (Vec<_>, Vec<_>) =
-            changes.into_iter().partition(|change| keep(&change.path));
+        let (kept, left): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| keep(&change.path));
         if !left.is_empty() {
             self.tree = head;
             self.apply(kept.into_iter().map(|change| (change.path, change.new)))?;
@@ -61,13 +55,10 @@ impl<'a> Snapshot<'a> {
 
     /// Deletes these files or folders and then writes others, in the snapshot alone.
     pub fn replace(&mut self, deleted: &[String], written: &[(String, &[u8])]) -> Result<()> {
-        let present =
-            Differ::start(self.store.git(), deleted)?.one(&self.store.empty_tree, &self.tree)?;
+        let present = Differ::start(self.store.git(), deleted)?.one(&self.store.empty_tree, &self.tree)?;
         let mut entries: Vec<_> = present.into_iter().map(|change| (change.path, None)).collect();
         for (path, bytes) in written {
-            let oid = process::oid(
-                &self.store.git().args(["hash-object", "-w", "--stdin"]).feed(bytes)?,
-            )?;
+            let oid = process::oid(&self.store.git().args(["hash-object", "-w", "--stdin"]).feed(bytes)?)?;
             entries.push((path.clone(), Some(Entry { kind: EntryKind::File, oid })));
         }
         self.apply(entries.into_iter())
@@ -84,9 +75,7 @@ impl<'a> Snapshot<'a> {
             None => format!("0 {}\t{path}\0", self.tree),
         };
         git().args(["read-tree", self.tree.as_str()]).run()?;
-        git()
-            .args(["update-index", "-z", "--index-info"])
-            .feed(entries.map(line).collect::<String>().as_bytes())?;
+        git().args(["update-index", "-z", "--index-info"]).feed(entries.map(line).collect::<String>().as_bytes())?;
         self.tree = process::oid(&git().args(["write-tree", "--missing-ok"]).run()?)?;
         Ok(())
     }
@@ -95,9 +84,7 @@ impl<'a> Snapshot<'a> {
     pub fn commit(&self) -> Result<Option<Oid>> {
         match &self.parents[..] {
             [head] if self.store.tree_of(head)? == self.tree => Ok(None),
-            parents => {
-                self.store.commit_tree(&self.tree, &parents.iter().collect::<Vec<_>>()).map(Some)
-            }
+            parents => self.store.commit_tree(&self.tree, &parents.iter().collect::<Vec<_>>()).map(Some),
         }
     }
 }

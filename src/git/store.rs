@@ -34,14 +34,9 @@ pub struct Store {
 
 impl Store {
     /// `borrowed` is another repository's object folder, which is only read.
-    pub(super) fn new(
-        sha256: bool,
-        borrowed: Option<&[u8]>,
-        source: Option<Box<dyn Fetch>>,
-    ) -> Result<Self> {
+    pub(super) fn new(sha256: bool, borrowed: Option<&[u8]>, source: Option<Box<dyn Fetch>>) -> Result<Self> {
         process::check_version()?;
-        let folder =
-            TempDir::with_prefix("review-gate-").context("cannot make a temporary folder")?;
+        let folder = TempDir::with_prefix("review-gate-").context("cannot make a temporary folder")?;
         let (format, empty_tree) = match sha256 {
             true => ("sha256", "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"),
             false => ("sha1", "4b825dc642cb6eb9a060e54bf8d69288fbee4904"),
@@ -80,8 +75,7 @@ impl Store {
 
     pub(super) fn read(&self, oid: &Oid) -> Result<Vec<u8>> {
         self.objects.borrow_mut().ask(&format!("contents {oid}\n"), |reply| {
-            let size = read_header(reply)?
-                .with_context(|| format!("the repository lacks the object {oid}"))?;
+            let size = read_header(reply)?.with_context(|| format!("the repository lacks the object {oid}"))?;
             Exceeded::check(size, limits::ARTIFACT_BYTES, "bytes in one git object")?;
             let mut bytes = vec![0; size + 1];
             reply.read_exact(&mut bytes)?;
@@ -92,15 +86,11 @@ impl Store {
 
     pub(super) fn tree_of(&self, commit: &Oid) -> Result<Oid> {
         let raw = self.read(commit)?;
-        let line =
-            raw.split(|byte| *byte == b'\n').next().and_then(|line| line.strip_prefix(b"tree "));
+        let line = raw.split(|byte| *byte == b'\n').next().and_then(|line| line.strip_prefix(b"tree "));
         process::oid(line.with_context(|| format!("{commit} is not a commit"))?)
     }
 
-    pub(super) fn missing<'a>(
-        &self,
-        oids: impl IntoIterator<Item = &'a Oid>,
-    ) -> Result<Vec<&'a Oid>> {
+    pub(super) fn missing<'a>(&self, oids: impl IntoIterator<Item = &'a Oid>) -> Result<Vec<&'a Oid>> {
         let mut missing = Vec::new();
         for oid in BTreeSet::from_iter(oids) {
             missing.extend(self.size(oid)?.is_none().then_some(oid));
@@ -118,23 +108,16 @@ impl Store {
     }
 
     /// Each entry as text. A size is looked at before any content is loaded.
-    pub(super) fn contents<'a>(
-        &self,
-        entries: impl Iterator<Item = &'a Entry>,
-    ) -> Result<HashMap<Entry, Content>> {
+    pub(super) fn contents<'a>(&self, entries: impl Iterator<Item = &'a Entry>) -> Result<HashMap<Entry, Content>> {
         let entries: BTreeSet<_> = entries.collect();
         Exceeded::check(entries.len(), limits::ARTIFACT_VERSIONS, "versions of review files")?;
-        self.need(
-            entries.iter().filter(|entry| entry.kind == EntryKind::File).map(|entry| &entry.oid),
-        )?;
+        self.need(entries.iter().filter(|entry| entry.kind == EntryKind::File).map(|entry| &entry.oid))?;
         let (mut contents, mut total) = (HashMap::new(), 0);
         for entry in entries {
             let content = match entry.kind {
                 EntryKind::Symlink => Err(Unreadable::Symlink),
                 EntryKind::Submodule => Err(Unreadable::Submodule),
-                EntryKind::File if self.size(&entry.oid)? > Some(limits::FILE_BYTES) => {
-                    Err(Unreadable::TooLarge)
-                }
+                EntryKind::File if self.size(&entry.oid)? > Some(limits::FILE_BYTES) => Err(Unreadable::TooLarge),
                 EntryKind::File => {
                     let bytes = self.read(&entry.oid)?;
                     total += bytes.len();
@@ -152,22 +135,13 @@ impl Store {
         let tree = self.tree_of(commit)?;
         self.need([&tree])?;
         let changes = Differ::start(self.git(), &[path.into()])?.one(&self.empty_tree, &tree)?;
-        let entry = changes
-            .iter()
-            .filter(|change| change.path == path)
-            .filter_map(|change| change.new.as_ref());
+        let entry = changes.iter().filter(|change| change.path == path).filter_map(|change| change.new.as_ref());
         Ok(self.contents(entry)?.into_values().next())
     }
 
     pub(super) fn commit_tree(&self, tree: &Oid, parents: &[&Oid]) -> Result<Oid> {
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
-        process::oid(
-            &self
-                .git()
-                .args(["commit-tree", "-m", "review-gate", tree.as_str()])
-                .args(parents)
-                .run()?,
-        )
+        process::oid(&self.git().args(["commit-tree", "-m", "review-gate", tree.as_str()]).args(parents).run()?)
     }
 }
 

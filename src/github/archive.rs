@@ -26,39 +26,25 @@ struct Issue {
 }
 
 /// Returns how many issues were missing.
-pub fn file(
-    client: &Client,
-    number: u64,
-    merged_at: &str,
-    report: &Report,
-    label: &str,
-) -> Result<usize> {
-    let items = || {
-        report.gates.iter().flat_map(|gate| gate.archived.iter().map(move |item| (&gate.key, item)))
-    };
+pub fn file(client: &Client, number: u64, merged_at: &str, report: &Report, label: &str) -> Result<usize> {
+    let items = || report.gates.iter().flat_map(|gate| gate.archived.iter().map(move |item| (&gate.key, item)));
     if items().next().is_none() {
         return Ok(0);
     }
     let filed = markers(client, merged_at)?;
-    let missing: Vec<_> =
-        items().filter(|(_, item)| !filed.contains(&issue::marker(number, item))).collect();
+    let missing: Vec<_> = items().filter(|(_, item)| !filed.contains(&issue::marker(number, item))).collect();
     for (done, (key, item)) in missing.iter().enumerate() {
         // GitHub asks for a second between requests that create content.
         client.site.patience.pause(u64::from(done > 0));
         let body = concealed(&issue::body(number, key, item, &client.site.links()));
-        let body =
-            json!({"title": concealed(&issue::title(item)), "body": body, "labels": [label]});
-        let created = client.create("issues", &body, || {
-            Ok(markers(client, merged_at)?.contains(&issue::marker(number, item)))
-        });
-        let is_off = created.as_ref().is_err_and(|error| {
-            error.downcast_ref::<ApiError>().is_some_and(|e| e.refusal(410).is_some())
-        });
-        let remedy = if is_off {
-            "Turn on issues for this repository, then run the job again"
-        } else {
-            "A new run files them"
-        };
+        let body = json!({"title": concealed(&issue::title(item)), "body": body, "labels": [label]});
+        let created =
+            client.create("issues", &body, || Ok(markers(client, merged_at)?.contains(&issue::marker(number, item))));
+        let is_off = created
+            .as_ref()
+            .is_err_and(|error| error.downcast_ref::<ApiError>().is_some_and(|e| e.refusal(410).is_some()));
+        let remedy =
+            if is_off { "Turn on issues for this repository, then run the job again" } else { "A new run files them" };
         created.with_context(|| {
             format!("{} of the archived findings have no issue yet. {remedy}", missing.len() - done)
         })?;
@@ -75,12 +61,8 @@ fn markers(client: &Client, since: &str) -> Result<HashSet<String>> {
             "more than {} issues changed since the merge. File the findings by hand",
             limits::ISSUES
         );
-        let reply = client.query(
-            include_str!("issues.graphql"),
-            json!({"since": since, "issues": issues.cursor}),
-        );
-        let Reply { issues: page } =
-            reply.context("cannot list the issues that are already filed")?;
+        let reply = client.query(include_str!("issues.graphql"), json!({"since": since, "issues": issues.cursor}));
+        let Reply { issues: page } = reply.context("cannot list the issues that are already filed")?;
         issues.add(page)?;
     }
     let ours = issues.items.iter().filter(|issue| issue.viewer_did_author);

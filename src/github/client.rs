@@ -80,10 +80,7 @@ impl std::error::Error for ApiError {}
 impl<'a> Client<'a> {
     pub fn new(site: &'a Site) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but aws-lc doubles the build"
-        )]
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc doubles the build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let _inside = runtime.enter();
         let http = reqwest::Client::builder().build().context("cannot set up TLS")?;
@@ -94,8 +91,7 @@ impl<'a> Client<'a> {
                 .ok()
                 .with_context(|| format!("{base} is not a URL"))
         };
-        let (base, route) =
-            site.graphql.rsplit_once('/').context("GITHUB_GRAPHQL_URL is not a URL")?;
+        let (base, route) = site.graphql.rsplit_once('/').context("GITHUB_GRAPHQL_URL is not a URL")?;
         let (rest, graphql) = (connect(&site.api)?, (connect(base)?, format!("/{route}")));
         Ok(Self { site, rest, graphql, waited: Cell::new(0), runtime })
     }
@@ -105,22 +101,12 @@ impl<'a> Client<'a> {
     }
 
     /// For a write that does no harm if it is applied twice.
-    pub fn write<T: DeserializeOwned>(
-        &self,
-        method: Method,
-        route: &str,
-        body: &Value,
-    ) -> Result<T, ApiError> {
+    pub fn write<T: DeserializeOwned>(&self, method: Method, route: &str, body: &Value) -> Result<T, ApiError> {
         self.rest(method, route, Some(body), ATTEMPTS)
     }
 
     /// Creates something exactly once: after an unsure failure, it asks `exists` before it repeats.
-    pub fn create(
-        &self,
-        route: &str,
-        body: &Value,
-        mut exists: impl FnMut() -> Result<bool>,
-    ) -> Result<()> {
+    pub fn create(&self, route: &str, body: &Value, mut exists: impl FnMut() -> Result<bool>) -> Result<()> {
         for failures in 1.. {
             let Err(error) = self.rest::<IgnoredAny>(Method::POST, route, Some(body), 1) else {
                 break;
@@ -139,11 +125,7 @@ impl<'a> Client<'a> {
     }
 
     /// A query about the repository, which it knows as `$owner` and `$name`.
-    pub fn query<T: DeserializeOwned>(
-        &self,
-        query: &str,
-        mut variables: Value,
-    ) -> Result<T, ApiError> {
+    pub fn query<T: DeserializeOwned>(&self, query: &str, mut variables: Value) -> Result<T, ApiError> {
         (variables["owner"], variables["name"]) = (json!(self.site.owner), json!(self.site.name));
         let (body, (api, route)) = (json!({"query": query, "variables": variables}), &self.graphql);
         self.retry("the GraphQL query", ATTEMPTS, || {
@@ -175,12 +157,7 @@ impl<'a> Client<'a> {
         })
     }
 
-    fn retry<T>(
-        &self,
-        request: &str,
-        attempts: u32,
-        send: impl Fn() -> Result<T, Cause>,
-    ) -> Result<T, ApiError> {
+    fn retry<T>(&self, request: &str, attempts: u32, send: impl Fn() -> Result<T, Cause>) -> Result<T, ApiError> {
         let mut failures = 0;
         loop {
             tracing::debug!("{request}");
@@ -192,9 +169,7 @@ impl<'a> Client<'a> {
             tracing::info!("{request}: {cause:?}");
             match cause {
                 Cause::Unsure(_) if failures < attempts => self.site.patience.back_off(failures),
-                Cause::RateLimited(wait)
-                    if failures < ATTEMPTS && wait <= RATE_LIMIT_WAIT - self.waited.get() =>
-                {
+                Cause::RateLimited(wait) if failures < ATTEMPTS && wait <= RATE_LIMIT_WAIT - self.waited.get() => {
                     self.waited.set(self.waited.get() + wait);
                     self.site.patience.pause(wait);
                 }
@@ -210,10 +185,8 @@ impl<'a> Client<'a> {
         route: &str,
         body: Option<&Value>,
     ) -> Result<(HeaderMap, Value), Cause> {
-        let request = http::Request::builder()
-            .method(method)
-            .uri(route)
-            .header("accept", "application/vnd.github+json");
+        let request =
+            http::Request::builder().method(method).uri(route).header("accept", "application/vnd.github+json");
         let exchange = async {
             let reply = api.execute(api.build_request(request, body)?).await?;
             Ok((reply.status(), reply.headers().clone(), api.body_to_string(reply).await?))
@@ -224,18 +197,13 @@ impl<'a> Client<'a> {
             .block_on(async { tokio::time::timeout(timeout, exchange).await })
             .map_err(|_| Cause::Unsure(format!("no answer within {timeout:?}")))?
             .map_err(|error: octocrab::Error| {
-                Cause::Unsure(format!(
-                    "the connection broke ({})",
-                    anyhow::Error::from(error).root_cause()
-                ))
+                Cause::Unsure(format!("the connection broke ({})", anyhow::Error::from(error).root_cause()))
             })?;
         let reply = serde_json::from_str::<Value>(&text);
         if status.is_success() {
             return Ok((
                 headers,
-                reply.map_err(|error| {
-                    Cause::Unsure(format!("the answer is cut off or not JSON ({error})"))
-                })?,
+                reply.map_err(|error| Cause::Unsure(format!("the answer is cut off or not JSON ({error})")))?,
             ));
         }
         let message = shown(&reply.unwrap_or_default()["message"]);
@@ -266,12 +234,8 @@ fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
 
 fn wait(headers: &HeaderMap) -> u64 {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |now| now.as_secs());
-    let reset = number(headers, "x-ratelimit-reset")
-        .filter(|_| number(headers, "x-ratelimit-remaining") == Some(0));
-    number(headers, "retry-after")
-        .or(reset.map(|reset| reset.saturating_sub(now)))
-        .unwrap_or(60)
-        .max(1)
+    let reset = number(headers, "x-ratelimit-reset").filter(|_| number(headers, "x-ratelimit-remaining") == Some(0));
+    number(headers, "retry-after").or(reset.map(|reset| reset.saturating_sub(now))).unwrap_or(60).max(1)
 }
 
 /// One page of a GraphQL list.
@@ -303,10 +267,7 @@ impl<T> Paged<T> {
 
     pub fn add(&mut self, Page { nodes, page_info }: Page<T>) -> Result<()> {
         let is_stuck = nodes.is_empty() || page_info.end_cursor.is_none();
-        anyhow::ensure!(
-            !(page_info.has_next_page && is_stuck),
-            "GitHub's list does not advance. Run the job again"
-        );
+        anyhow::ensure!(!(page_info.has_next_page && is_stuck), "GitHub's list does not advance. Run the job again");
         self.items.extend(nodes);
         self.cursor = page_info.end_cursor.or(self.cursor.take());
         self.has_more = page_info.has_next_page;

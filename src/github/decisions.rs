@@ -40,12 +40,7 @@ pub fn read(client: &Client, pull: &PullRequest, config: &Config) -> Result<Vec<
                 },
             };
             let by = comment.author.as_ref().map(|author| author.login());
-            decisions.push(Decision {
-                by,
-                url: comment.url.clone(),
-                command: line.ok(),
-                not_taken,
-            });
+            decisions.push(Decision { by, url: comment.url.clone(), command: line.ok(), not_taken });
         }
     }
     Ok(decisions)
@@ -59,10 +54,7 @@ fn decider(comment: &Comment, pull: &PullRequest, config: &Config) -> Result<Str
         (!author.is_person(), "only a person can decide"),
         // Anyone with write access can edit anyone's comment.
         (comment.last_edited_at.is_some(), "the comment was edited, so write a new one"),
-        (
-            !config.deciders.is_empty() && !config.deciders.contains(&login),
-            "its writer is not in `decisions.users`",
-        ),
+        (!config.deciders.is_empty() && !config.deciders.contains(&login), "its writer is not in `decisions.users`"),
         (
             !config.allow_author && pull.author.as_ref() == Some(&login),
             "the pull request's author may not decide on it",
@@ -79,9 +71,7 @@ fn access(client: &Client, login: &str, known: &mut HashMap<String, Access>) -> 
     if let Some(access) = known.get(login) {
         return Ok(*access);
     }
-    if let Err(exceeded) =
-        Exceeded::check(known.len() + 1, limits::COMMAND_AUTHORS, "people giving commands")
-    {
+    if let Err(exceeded) = Exceeded::check(known.len() + 1, limits::COMMAND_AUTHORS, "people giving commands") {
         bail!("{exceeded}. Delete the comments of those who may not decide");
     }
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');

@@ -70,8 +70,7 @@ impl Event {
         Ok(Self::PullRequest(match (name, input) {
             ("pull_request" | "pull_request_target", _) => {
                 let pull = Pull::deserialize(&payload["pull_request"])?;
-                let before =
-                    payload["before"].as_str().and_then(Oid::parse).filter(|oid| !oid.is_null());
+                let before = payload["before"].as_str().and_then(Oid::parse).filter(|oid| !oid.is_null());
                 let seen_head = (pull.state.as_deref() != Some("closed")).then_some(pull.head.sha);
                 Target { seen_head, before, ..numbered(pull.number) }
             }
@@ -81,10 +80,8 @@ impl Event {
             },
             ("merge_group", _) => {
                 let group = MergeGroup::deserialize(&payload["merge_group"])?;
-                let number = group
-                    .head_ref
-                    .rsplit_once("/pr-")
-                    .and_then(|(_, rest)| rest.split('-').next()?.parse().ok());
+                let number =
+                    group.head_ref.rsplit_once("/pr-").and_then(|(_, rest)| rest.split('-').next()?.parse().ok());
                 Target {
                     queued: Some(group.head_sha),
                     ..numbered(number.context("its `head_ref` names no pull request")?)
@@ -106,15 +103,10 @@ impl Event {
             Self::PlainIssue => return Ok(Vec::new()),
             Self::Branch(branch, sha) => (branch, sha),
         };
-        let route = format!(
-            "pulls?state=all&per_page=100&head={}",
-            utf8_percent_encode(&branch, NON_ALPHANUMERIC)
-        );
+        let route = format!("pulls?state=all&per_page=100&head={}", utf8_percent_encode(&branch, NON_ALPHANUMERIC));
         let pulls: Vec<Pull> = client.get(&route).context("cannot find the run's pull request")?;
         // An open one is judged as it is now, even if its head has moved on.
-        let pulls = pulls
-            .into_iter()
-            .filter(|pull| pull.head.sha == sha || pull.state.as_deref() == Some("open"));
+        let pulls = pulls.into_iter().filter(|pull| pull.head.sha == sha || pull.state.as_deref() == Some("open"));
         Ok(pulls.map(|pull| Target { number: pull.number, ..Target::default() }).collect())
     }
 }

@@ -21,19 +21,10 @@ use crate::git::{Heads, Local, Store};
 use crate::lifecycle::Facts;
 
 /// A store with the pull request's commits, and those of the default branch.
-pub fn fetch(
-    site: &Site,
-    pull: &PullRequest,
-    heads: &Heads,
-    local: Option<&Local>,
-) -> Result<Store> {
+pub fn fetch(site: &Site, pull: &PullRequest, heads: &Heads, local: Option<&Local>) -> Result<Store> {
     let remote = site.remote();
     let store = remote.store(&pull.head, local)?;
-    remote.fetch_commits(
-        &store,
-        &[&pull.default_tip, &heads.base, &heads.head],
-        heads.earlier(),
-    )?;
+    remote.fetch_commits(&store, &[&pull.default_tip, &heads.base, &heads.head], heads.earlier())?;
     Ok(store)
 }
 
@@ -41,9 +32,7 @@ pub fn fetch(
 pub fn config(store: &Store, pull: &PullRequest, path: &str) -> Result<Config> {
     if matches!(pull.state, State::Merged(_)) && pull.targets_default_branch {
         let text = |commit| {
-            Ok::<_, anyhow::Error>(
-                store.file(commit, path)?.map(|file| file.map(|source| source.text().to_owned())),
-            )
+            Ok::<_, anyhow::Error>(store.file(commit, path)?.map(|file| file.map(|source| source.text().to_owned())))
         };
         if text(&pull.default_tip)? == text(&pull.head)? {
             let before = engine::read_config(store, &pull.base_tip, path)?;
@@ -55,13 +44,7 @@ pub fn config(store: &Store, pull: &PullRequest, path: &str) -> Result<Config> {
     engine::read_config(store, &pull.default_tip, path)
 }
 
-pub fn subject(
-    client: &Client,
-    pull: &PullRequest,
-    store: Store,
-    config: Config,
-    heads: Heads,
-) -> Result<Subject> {
+pub fn subject(client: &Client, pull: &PullRequest, store: Store, config: Config, heads: Heads) -> Result<Subject> {
     let facts = Facts {
         author: pull.author.clone(),
         branch: pull.own_branch.clone(),

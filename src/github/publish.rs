@@ -19,13 +19,7 @@ pub const CONTEXT: &str = "review-gate";
 /// A status belongs to a commit. Under one name, a pass against any base would count for all.
 pub const UNPROTECTED_CONTEXT: &str = "review-gate (unprotected base)";
 
-pub fn status(
-    client: &Client,
-    commit: &Oid,
-    context: &str,
-    state: State,
-    description: &str,
-) -> Result<(), ApiError> {
+pub fn status(client: &Client, commit: &Oid, context: &str, state: State, description: &str) -> Result<(), ApiError> {
     let mut body = json!({"state": state, "context": context, "description": description});
     if let Some(run) = variable("GITHUB_RUN_ID") {
         body["target_url"] = format!("{}/actions/runs/{run}", client.site.url()).into();
@@ -39,7 +33,8 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
         id: u64,
     }
     let mut batches = run.annotations.chunks(50);
-    let output = |annotations| json!({"title": run.title, "summary": concealed(&run.summary), "annotations": annotations});
+    let output =
+        |annotations| json!({"title": run.title, "summary": concealed(&run.summary), "annotations": annotations});
     let body = json!({
         "name": run.name,
         "head_sha": head,
@@ -49,9 +44,7 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
     });
     let Created { id } = client.write(Method::POST, "check-runs", &body)?;
     batches.try_for_each(|batch| {
-        client
-            .write(Method::PATCH, &format!("check-runs/{id}"), &json!({"output": output(batch)}))
-            .map(|IgnoredAny| ())
+        client.write(Method::PATCH, &format!("check-runs/{id}"), &json!({"output": output(batch)})).map(|IgnoredAny| ())
     })
 }
 
@@ -75,8 +68,8 @@ pub fn comment(client: &Client, pull: &PullRequest, report: &Report) -> Result<(
         Some(ours) => Ok(client
             .write(Method::PATCH, &format!("issues/comments/{}", ours.database_id), &body)
             .map(|IgnoredAny| ())?),
-        None => client.create(&format!("issues/{}/comments", pull.number), &body, || {
-            Ok(read()?.our_comment().is_some())
-        }),
+        None => {
+            client.create(&format!("issues/{}/comments", pull.number), &body, || Ok(read()?.our_comment().is_some()))
+        }
     }
 }

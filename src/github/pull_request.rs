@@ -109,16 +109,13 @@ impl PullRequest {
     pub fn read(client: &Client, number: u64) -> Result<Self> {
         let (mut comments, mut pushes) = (Paged::new(), Paged::new());
         loop {
-            let variables =
-                json!({"number": number, "comments": comments.cursor, "pushes": pushes.cursor});
+            let variables = json!({"number": number, "comments": comments.cursor, "pushes": pushes.cursor});
             let reply = client.query(include_str!("pull_request.graphql"), variables);
             let Reply { default_branch_ref, pull_request: pull } =
                 reply.with_context(|| format!("cannot read pull request {number}"))?;
             comments.add(pull.comments)?;
             pushes.add(pull.timeline_items)?;
-            if let Err(exceeded) =
-                Exceeded::check(comments.items.len(), limits::COMMENTS, "comments")
-            {
+            if let Err(exceeded) = Exceeded::check(comments.items.len(), limits::COMMENTS, "comments") {
                 bail!("{exceeded}. Delete some, or open a new pull request");
             }
             // Past the limit on force-pushes, only the comments matter: one may be an override.
@@ -127,9 +124,9 @@ impl PullRequest {
             }
             let state = match (pull.state.as_str(), pull.merged_at) {
                 ("OPEN", _) => State::Open,
-                ("MERGED", time) => State::Merged(
-                    time.context("GitHub gave no time for the merge. Run the job again")?,
-                ),
+                ("MERGED", time) => {
+                    State::Merged(time.context("GitHub gave no time for the merge. Run the job again")?)
+                }
                 _ => State::Closed,
             };
             // The live tip contains a merged pull request's commits, and would leave none to walk.
@@ -165,8 +162,6 @@ impl PullRequest {
     }
 
     pub fn our_comment(&self) -> Option<&Comment> {
-        self.comments
-            .iter()
-            .find(|comment| comment.viewer_did_author && comment.body.starts_with(MARKER))
+        self.comments.iter().find(|comment| comment.viewer_did_author && comment.body.starts_with(MARKER))
     }
 }

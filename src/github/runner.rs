@@ -25,8 +25,8 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn read() -> Result<Self> {
-        let token = variable("INPUT_TOKEN")
-            .context("the `token` input is empty. Leave it out, or pass ${{ github.token }}")?;
+        let token =
+            variable("INPUT_TOKEN").context("the `token` input is empty. Leave it out, or pass ${{ github.token }}")?;
         let comment = match variable("INPUT_COMMENT").map(|value| value.to_lowercase()).as_deref() {
             None | Some("true") => true,
             Some("false") => false,
@@ -35,26 +35,12 @@ impl Inputs {
         let number = variable("INPUT_PR").map(|number| number.parse::<u32>()).transpose();
         let number = number.context("the `pr` input must be a pull request's number")?;
         let required = |name| {
-            variable(name).with_context(|| {
-                format!("{name} is not set. Outside a workflow, use `review-gate check`")
-            })
+            variable(name).with_context(|| format!("{name} is not set. Outside a workflow, use `review-gate check`"))
         };
         let (name, path) = (required("GITHUB_EVENT_NAME")?, required("GITHUB_EVENT_PATH")?);
-        let event = || {
-            Event::parse(
-                &name,
-                &serde_json::from_slice(&std::fs::read(&path)?)?,
-                number.map(Into::into),
-            )
-        };
-        let config = variable("INPUT_CONFIG")
-            .map_or(DEFAULT_PATH.into(), |path| path.trim_start_matches("./").into());
-        Ok(Self {
-            token,
-            config,
-            comment,
-            event: event().with_context(|| format!("cannot use the {name} event"))?,
-        })
+        let event = || Event::parse(&name, &serde_json::from_slice(&std::fs::read(&path)?)?, number.map(Into::into));
+        let config = variable("INPUT_CONFIG").map_or(DEFAULT_PATH.into(), |path| path.trim_start_matches("./").into());
+        Ok(Self { token, config, comment, event: event().with_context(|| format!("cannot use the {name} event"))? })
     }
 }
 
@@ -71,12 +57,7 @@ fn append(file: &str, text: &str) -> Result<()> {
 pub fn publish(report: &Report, links: &Links) -> Result<()> {
     append(
         "GITHUB_OUTPUT",
-        &format!(
-            "status={}\nblocked={}\nreport={}\n",
-            report.status,
-            report.blocked,
-            fitted(report)
-        ),
+        &format!("status={}\nblocked={}\nreport={}\n", report.status, report.blocked, fitted(report)),
     )?;
     append("GITHUB_STEP_SUMMARY", &comment::summary(report, links))
 }
@@ -105,31 +86,19 @@ fn fitted(report: &Report) -> String {
         ..GateReport::new(gate.key.clone(), gate.status)
     };
     let gates = gates.iter().take(100).map(brief).collect();
-    json::compact(&Report {
-        truncated: true,
-        gates,
-        diagnostics: Vec::new(),
-        decisions: Vec::new(),
-        ..report.clone()
-    })
+    json::compact(&Report { truncated: true, gates, diagnostics: Vec::new(), decisions: Vec::new(), ..report.clone() })
 }
 
 /// What the check runs would have shown. A step shows ten of each level.
 pub fn annotate(report: &Report) {
     let of_gates = report.gates.iter().flat_map(|gate| checks::annotations(gate, report));
-    let all: Vec<_> =
-        report.diagnostics.iter().filter_map(Annotation::of).chain(of_gates).collect();
+    let all: Vec<_> = report.diagnostics.iter().filter_map(Annotation::of).chain(of_gates).collect();
     for level in Weight::ALL {
         for found in all.iter().filter(|found| found.annotation_level == *level).take(10) {
             let (line, end) = (found.start_line.to_string(), found.end_line.to_string());
             log(
                 *level,
-                &[
-                    ("file", &found.path),
-                    ("line", &line),
-                    ("endLine", &end),
-                    ("title", &found.title),
-                ],
+                &[("file", &found.path), ("line", &line), ("endLine", &end), ("title", &found.title)],
                 &found.message,
             );
         }
@@ -142,11 +111,9 @@ pub fn warn(message: &str) {
 
 fn log(level: Weight, properties: &[(&str, &str)], message: &str) {
     let data = |text: &str| untrusted::line(text).replace('%', "%25");
-    let property = |(name, value): &(&str, &str)| {
-        format!("{name}={}", data(value).replace(':', "%3A").replace(',', "%2C"))
-    };
+    let property =
+        |(name, value): &(&str, &str)| format!("{name}={}", data(value).replace(':', "%3A").replace(',', "%2C"));
     let properties = properties.iter().map(property).collect::<Vec<_>>().join(",");
-    let command =
-        format!("{} {properties}", if level == Weight::Failure { "error" } else { level.word() });
+    let command = format!("{} {properties}", if level == Weight::Failure { "error" } else { level.word() });
     console::workflow_command(&format!("::{}::{}\n", command.trim_end(), data(message)));
 }

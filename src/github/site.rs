@@ -35,17 +35,17 @@ impl Site {
             "https://github.com" => "https://api.github.com".into(),
             enterprise => format!("{enterprise}/api/v3"),
         });
-        let graphql =
-            url("GITHUB_GRAPHQL_URL").unwrap_or(format!("{}/graphql", api.trim_end_matches("/v3")));
+        let graphql = url("GITHUB_GRAPHQL_URL").unwrap_or(format!("{}/graphql", api.trim_end_matches("/v3")));
         let repository = variable("GITHUB_REPOSITORY").or_else(|| repository_on(&server, remote?));
-        let is_name = |name: &str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let (owner, name) = repository
             .as_deref()
             .and_then(|repository| repository.split_once('/'))
             .filter(|(owner, name)| is_name(owner) && is_name(name))
-            .with_context(|| format!("cannot tell which repository on {server} this is. Set GITHUB_REPOSITORY to owner/name"))?;
+            .with_context(|| {
+                format!("cannot tell which repository on {server} this is. Set GITHUB_REPOSITORY to owner/name")
+            })?;
         Ok(Self {
             owner: owner.into(),
             name: name.into(),
@@ -74,10 +74,7 @@ impl Site {
 fn repository_on(server: &str, remote: &str) -> Option<String> {
     let host = server.split_once("://")?.1;
     let (before, path) = remote.split_once(host)?;
-    let path = path
-        .strip_prefix([':', '/'])
-        .filter(|_| before.ends_with(['/', '@']))?
-        .trim_end_matches('/');
+    let path = path.strip_prefix([':', '/']).filter(|_| before.ends_with(['/', '@']))?.trim_end_matches('/');
     Some(path.strip_suffix(".git").unwrap_or(path).into())
 }
 
@@ -86,9 +83,7 @@ mod tests {
     #[test]
     fn a_remote_names_a_repository_only_on_the_same_host() {
         let on = |remote| super::repository_on("https://github.com", remote);
-        for remote in
-            ["https://github.com/a/b.git", "git@github.com:a/b", "ssh://git@github.com/a/b.git/"]
-        {
+        for remote in ["https://github.com/a/b.git", "git@github.com:a/b", "ssh://git@github.com/a/b.git/"] {
             assert_eq!(on(remote).as_deref(), Some("a/b"));
         }
         for remote in ["https://notgithub.com/a/b", "https://github.com.example/a/b", "../a/b"] {

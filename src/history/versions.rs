@@ -48,20 +48,15 @@ impl Edit {
         let panel = Key { gate: Gate::Panel, plan: None };
         let new = change.new.clone();
         match config.place(&change.path) {
-            Place::Review(key) => {
-                Some(Self { key, artifact: change.path.clone(), member: None, new })
-            }
+            Place::Review(key) => Some(Self { key, artifact: change.path.clone(), member: None, new }),
             // A file beside the run folders is no run, but a link may be meant as one.
             Place::Run { folder, name: "" } => {
                 let new = new.filter(|entry| entry.kind != EntryKind::File);
                 Some(Self { key: panel, artifact: folder.into(), member: None, new })
             }
-            Place::Run { folder, name } => Member::of(name).map(|_| Self {
-                key: panel,
-                artifact: folder.into(),
-                member: Some(name.into()),
-                new,
-            }),
+            Place::Run { folder, name } => {
+                Member::of(name).map(|_| Self { key: panel, artifact: folder.into(), member: Some(name.into()), new })
+            }
             Place::Ignored | Place::Work => None,
         }
     }
@@ -83,8 +78,7 @@ impl Watched {
         let (mut artifacts, mut plans) = (HashSet::new(), HashSet::new());
         for at in (0..graph.len()).filter(|at| !graph.commit(*at).on_base) {
             let others = merged.get(&at).into_iter().flatten();
-            let others: Vec<HashSet<_>> =
-                others.map(|all| all.iter().map(|c| &c.path).collect()).collect();
+            let others: Vec<HashSet<_>> = others.map(|all| all.iter().map(|c| &c.path).collect()).collect();
             // A commit without parents lacks the base's files, but did not delete them.
             let is_own = |change: &&Change| {
                 (change.new.is_some() || !graph.parents(at).is_empty())
@@ -98,8 +92,7 @@ impl Watched {
         // What the base gained for one of these plans may be a parent pull request's review.
         for at in (1..graph.len()).filter(|at| graph.commit(*at).on_base) {
             let edits = changes[at].iter().filter_map(edit);
-            artifacts
-                .extend(edits.filter(|edit| plans.contains(&edit.key)).map(|edit| edit.artifact));
+            artifacts.extend(edits.filter(|edit| plans.contains(&edit.key)).map(|edit| edit.artifact));
         }
         let watch = |changes: &Vec<Change>| {
             let edits = changes.iter().filter_map(|change| Edit::of(change, config));
@@ -122,11 +115,7 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub fn new(
-        graph: &Graph,
-        watched: Watched,
-        contents: &HashMap<Entry, Content>,
-    ) -> Result<Self, Exceeded> {
+    pub fn new(graph: &Graph, watched: Watched, contents: &HashMap<Entry, Content>) -> Result<Self, Exceeded> {
         let mut versions = Self { states: BTreeMap::new(), touched: Vec::new() };
         let mut parser = Parser { contents, documents: HashMap::new(), replies: HashMap::new() };
         let mut size = 0;
@@ -138,23 +127,17 @@ impl Versions {
             versions.touched.push(grouped.keys().copied().cloned().collect());
             for (key, artifacts) in grouped {
                 let before = versions.files(graph, key, graph.origin(at));
-                let mut files: BTreeMap<_, _> =
-                    before.iter().map(|a| (&*a.path, a.clone())).collect();
+                let mut files: BTreeMap<_, _> = before.iter().map(|a| (&*a.path, a.clone())).collect();
                 for (path, edits) in artifacts {
                     let body = parser.apply(files.remove(path).as_deref(), &edits);
                     if let Some(Body::Run(run)) = &body {
                         size += run.files.len();
                     }
-                    let artifact =
-                        |body| Rc::new(Artifact { gate: key.gate, path: path.into(), body });
+                    let artifact = |body| Rc::new(Artifact { gate: key.gate, path: path.into(), body });
                     files.extend(body.map(|body| (path, artifact(body))));
                 }
                 size += files.len();
-                Exceeded::check(
-                    size,
-                    limits::ARTIFACT_STATES,
-                    "artifacts, summed over its commits",
-                )?;
+                Exceeded::check(size, limits::ARTIFACT_STATES, "artifacts, summed over its commits")?;
                 let files = files.into_values().collect();
                 versions.states.entry(key.clone()).or_default().push((at, files));
             }
@@ -206,18 +189,13 @@ impl<'a> Parser<'a> {
                 (None, Some(entry)) => {
                     let parse = || match content(entry) {
                         Ok(source) => Body::Outcome(Rc::new(Document::parse(source))),
-                        Err(cause) => {
-                            Body::Unreadable(cause, Digest::of(["blob", entry.oid.as_str()]))
-                        }
+                        Err(cause) => Body::Unreadable(cause, Digest::of(["blob", entry.oid.as_str()])),
                     };
                     return Some(self.documents.entry(entry).or_insert_with(parse).clone());
                 }
                 (Some(name), Some(entry)) => {
                     let parse = || Rc::new(Reply::parse(content(entry)));
-                    members.insert(
-                        name.clone(),
-                        self.replies.entry(entry).or_insert_with(parse).clone(),
-                    );
+                    members.insert(name.clone(), self.replies.entry(entry).or_insert_with(parse).clone());
                 }
                 (Some(name), None) => {
                     members.remove(name);

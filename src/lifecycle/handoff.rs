@@ -12,21 +12,13 @@ use crate::document::{Content, Faults};
 use crate::gate::{Mode, Plan, Status};
 use crate::report::GateReport;
 
-pub fn check(
-    case: &Case,
-    state: &Lifecycle,
-    all: &[Lifecycle],
-    gate: &mut GateReport,
-) -> Result<()> {
-    let Some(latest) = state.latest.as_ref().filter(|_| gate.status == Status::ReadyForReview)
-    else {
+pub fn check(case: &Case, state: &Lifecycle, all: &[Lifecycle], gate: &mut GateReport) -> Result<()> {
+    let Some(latest) = state.latest.as_ref().filter(|_| gate.status == Status::ReadyForReview) else {
         return Ok(());
     };
     let handoffs = &case.config.gate(state.key.gate).handoffs;
     for path in case.repository.own_change(latest.commit, case.history.head)?.iter() {
-        let is_ours = Plan::of_path(path) == state.key.plan
-            && handoffs.matches(path)
-            && case.config.is_work(path);
+        let is_ours = Plan::of_path(path) == state.key.plan && handoffs.matches(path) && case.config.is_work(path);
         if let Some(Some(content)) = case.history.changed.get(path).filter(|_| is_ours) {
             gate.diagnostics.extend(faults(path, content, &reviewers(state, all)));
         }
@@ -42,11 +34,9 @@ pub fn check(
 fn reviewers(state: &Lifecycle, all: &[Lifecycle]) -> Vec<&'static str> {
     let turn = |of: &Lifecycle| Some(of.texts.get(&of.latest.as_ref()?.artifact.text())?.turn);
     let answered = |other: &Lifecycle| {
-        other.latest.as_ref().is_some_and(|latest| latest.mode != Mode::Initial)
-            && turn(other) >= turn(state)
+        other.latest.as_ref().is_some_and(|latest| latest.mode != Mode::Initial) && turn(other) >= turn(state)
     };
-    let waiting =
-        all.iter().filter(|other| matches!(other.phase, Phase::Rejected(..)) || answered(other));
+    let waiting = all.iter().filter(|other| matches!(other.phase, Phase::Rejected(..)) || answered(other));
     let mut names: Vec<_> = waiting.map(|other| other.key.gate.reviewer()).collect();
     names.dedup();
     names
@@ -59,13 +49,7 @@ fn faults(path: &str, content: &Content, reviewers: &[&str]) -> Vec<Diagnostic> 
     };
     let mut faults = Faults::new(path, &document.source);
     for fence in document.fences() {
-        faults.at(
-            fence,
-            Diagnostic::error(
-                Code::PayloadForbidden,
-                "a correction's handoff has an outcome block",
-            ),
-        );
+        faults.at(fence, Diagnostic::error(Code::PayloadForbidden, "a correction's handoff has an outcome block"));
     }
     if let Some(routing) = &document.routing {
         routing.check_handoff(reviewers, &mut faults);

@@ -23,14 +23,10 @@ pub fn report(case: &Case, state: &Lifecycle) -> Result<Option<GateReport>> {
         return Ok(None);
     }
     let (status, next_mode) = match (state.phase, &state.latest) {
-        (Phase::Rejected(_, next), Some(latest))
-            if case.corrected(latest.commit, case.history.head)? =>
-        {
+        (Phase::Rejected(_, next), Some(latest)) if case.corrected(latest.commit, case.history.head)? => {
             (Status::ReadyForReview, Some(Stage::review(next)))
         }
-        (Phase::Rejected(_, next), _) => {
-            (Status::ChangesRequested, Some(Stage::correction_before(next)))
-        }
+        (Phase::Rejected(_, next), _) => (Status::ChangesRequested, Some(Stage::correction_before(next))),
         (Phase::Open, _) => (Status::ReviewRequired, Some(Stage::Initial)),
         (Phase::Stopped, _) => (Status::UserDecisionRequired, None),
         (Phase::Accepted, _) => (Status::Accepted, None),
@@ -38,8 +34,7 @@ pub fn report(case: &Case, state: &Lifecycle) -> Result<Option<GateReport>> {
     };
     let mut gate = GateReport { next_mode, ..head.describe(status, &refused) };
     let due = next_mode.and_then(Stage::mode);
-    let problems: Vec<_> =
-        refused.iter().flat_map(|(file, why)| head.problems(file, *why, due)).collect();
+    let problems: Vec<_> = refused.iter().flat_map(|(file, why)| head.problems(file, *why, due)).collect();
     let lacks_synthesis = refused.iter().any(|(file, _)| file.is_run() && file.payload().is_none());
 
     gate.next = if any_error(&problems) {
@@ -78,9 +73,7 @@ impl<'a> Head<'a> {
         let standing = state.latest.as_ref().and_then(|latest| {
             let copies = files.iter().filter(|file| latest.texts.contains(&file.text()));
             copies
-                .max_by_key(|file| {
-                    (file.text() == latest.artifact.text(), file.path == latest.artifact.path)
-                })
+                .max_by_key(|file| (file.text() == latest.artifact.text(), file.path == latest.artifact.path))
                 .copied()
         });
         Self { case, state, files, standing }
@@ -89,8 +82,7 @@ impl<'a> Head<'a> {
     /// The texts that were never counted or settled. Of a panel's runs, only the last matters.
     fn refused(&self) -> Vec<(&'a Rc<Artifact>, Refusal)> {
         let judged = |file: &Rc<Artifact>| self.state.texts.get(&file.text());
-        let last =
-            self.files.iter().filter_map(|file| judged(file)).map(|judged| judged.turn).max();
+        let last = self.files.iter().filter_map(|file| judged(file)).map(|judged| judged.turn).max();
         let refused = self.files.iter().filter_map(|file| match judged(file) {
             Some(judged) if file.gate == Gate::Panel && Some(judged.turn) != last => None,
             Some(judged) => match judged.fate {
@@ -104,8 +96,7 @@ impl<'a> Head<'a> {
 
     fn describe(&self, status: Status, refused: &[(&Rc<Artifact>, Refusal)]) -> GateReport {
         let (state, latest) = (self.state, self.state.latest.as_ref());
-        let uncounted =
-            refused.iter().map(|(file, _)| *file).rfind(|file| latest.is_none() || !file.is_note());
+        let uncounted = refused.iter().map(|(file, _)| *file).rfind(|file| latest.is_none() || !file.is_note());
         let shown = uncounted.filter(|_| state.phase != Phase::Stopped).or(self.standing);
         let shown = shown.or(latest.map(|latest| &latest.artifact));
         let is_changed = |path: &str| self.case.history.changed.contains_key(path);
@@ -118,9 +109,7 @@ impl<'a> Head<'a> {
             archived: state.archive.items.clone(),
             diagnostics: latest.map(|latest| self.warnings(latest)).unwrap_or_default(),
             panel: shown.and_then(|file| match &file.body {
-                Body::Run(run) if !run.is_over_limit() => {
-                    Some(PanelView::new(run, &file.path, is_changed))
-                }
+                Body::Run(run) if !run.is_over_limit() => Some(PanelView::new(run, &file.path, is_changed)),
                 _ => None,
             }),
             ..GateReport::new(state.key.clone(), status)
@@ -133,8 +122,7 @@ impl<'a> Head<'a> {
         let open = self.state.open.iter().filter(|open| open.cited.located.finding.is_active());
         let cite = open.map(|open| {
             let mut cited = open.cited.clone();
-            let is_latest =
-                self.state.latest.as_ref().is_some_and(|latest| latest.id == open.review);
+            let is_latest = self.state.latest.as_ref().is_some_and(|latest| latest.id == open.review);
             if let Some((path, lines)) = now.as_ref().filter(|_| is_latest) {
                 cited.located.path.clone_from(path);
                 cited.located.line = lines.get(open.ordinal).copied().unwrap_or(1);
@@ -147,26 +135,15 @@ impl<'a> Head<'a> {
 
     fn warnings(&self, latest: &Latest) -> Vec<Diagnostic> {
         let reading = latest.artifact.read(latest.mode);
-        let reading = self
-            .standing
-            .map(|file| file.read(latest.mode))
-            .filter(|now| now.review.is_some())
-            .unwrap_or(reading);
+        let reading =
+            self.standing.map(|file| file.read(latest.mode)).filter(|now| now.review.is_some()).unwrap_or(reading);
         let findings = reading.review.map(|review| review.findings).unwrap_or_default();
-        let unassigned =
-            latest.unassigned.iter().filter_map(|ordinal| Some((ordinal, findings.get(*ordinal)?)));
+        let unassigned = latest.unassigned.iter().filter_map(|ordinal| Some((ordinal, findings.get(*ordinal)?)));
         let unassigned = unassigned.map(|(ordinal, found)| {
-            let message = format!(
-                "{} is `assigned`, but was not active in the round before",
-                quoted(found.finding.name())
-            );
-            let warning =
-                Diagnostic::warning(Code::FindingNotAssigned, message).in_file(&found.path);
-            Diagnostic {
-                line: Some(found.line),
-                pointer: Some(format!("/findings/{ordinal}")),
-                ..warning
-            }
+            let message =
+                format!("{} is `assigned`, but was not active in the round before", quoted(found.finding.name()));
+            let warning = Diagnostic::warning(Code::FindingNotAssigned, message).in_file(&found.path);
+            Diagnostic { line: Some(found.line), pointer: Some(format!("/findings/{ordinal}")), ..warning }
         });
         reading.diagnostics.into_iter().chain(unassigned).collect()
     }
@@ -196,13 +173,15 @@ impl<'a> Head<'a> {
             Refusal::Waiting => history("this text came while a maintainer had to decide, so it does not count".into())
                 .help("Delete it, or write a new review in its place."),
             Refusal::Ambiguous => Diagnostic::error(Code::Ambiguous, "another valid review came in the same commit"),
-            Refusal::Unsigned(why) => Diagnostic::error(Code::Unsigned, format!("the commit that brings this review {why}")),
-            Refusal::Fourth => history("the gate closed at its third review, and there is no fourth".into()).help(
-                "Put the third review back and delete this one, or have a maintainer comment `resume`.",
-            ),
-            Refusal::CorrectionMissing => {
-                Diagnostic::error(Code::CorrectionMissing, "this review passes the gate, but no correction came before it")
+            Refusal::Unsigned(why) => {
+                Diagnostic::error(Code::Unsigned, format!("the commit that brings this review {why}"))
             }
+            Refusal::Fourth => history("the gate closed at its third review, and there is no fourth".into())
+                .help("Put the third review back and delete this one, or have a maintainer comment `resume`."),
+            Refusal::CorrectionMissing => Diagnostic::error(
+                Code::CorrectionMissing,
+                "this review passes the gate, but no correction came before it",
+            ),
             Refusal::SideBranch => history("this review comes from a side branch that never saw the rejection".into())
                 .help("Review the merged code, and write the new review in its place."),
         };
@@ -212,11 +191,7 @@ impl<'a> Head<'a> {
     fn missing_latest(&self) -> Option<Diagnostic> {
         let latest = self.state.latest.as_ref().filter(|_| self.standing.is_none())?;
         let put_back = self.files.iter().find(|file| {
-            let counted = self
-                .state
-                .texts
-                .get(&file.text())
-                .is_some_and(|judged| judged.fate == Fate::Counted);
+            let counted = self.state.texts.get(&file.text()).is_some_and(|judged| judged.fate == Fate::Counted);
             counted && !latest.beside.contains(&file.text())
         });
         let round = self.state.rounds.last()?;
@@ -224,16 +199,14 @@ impl<'a> Head<'a> {
             (Phase::Open | Phase::Stopped, _) | (Phase::Accepted | Phase::Closed, None) => {
                 return None;
             }
-            (_, Some(file)) => Diagnostic::error(
-                Code::HistoryInvalid,
-                "an earlier review stands in place of the latest",
-            )
-            .in_file(&file.path),
-            (Phase::Rejected(..), None) => Diagnostic::error(
-                Code::Removed,
-                "the latest review is gone, and it was a rejection",
-            )
-            .in_file(&round.path),
+            (_, Some(file)) => {
+                Diagnostic::error(Code::HistoryInvalid, "an earlier review stands in place of the latest")
+                    .in_file(&file.path)
+            }
+            (Phase::Rejected(..), None) => {
+                Diagnostic::error(Code::Removed, "the latest review is gone, and it was a rejection")
+                    .in_file(&round.path)
+            }
         };
         Some(error.help(format!("Restore {} from commit {}.", round.path, round.commit)))
     }

@@ -42,14 +42,7 @@ pub struct Facts {
 
 impl Facts {
     pub fn of(head: Oid) -> Self {
-        Self {
-            head,
-            uncommitted: false,
-            author: None,
-            branch: None,
-            decisions: Vec::new(),
-            to_be_signed: None,
-        }
+        Self { head, uncommitted: false, author: None, branch: None, decisions: Vec::new(), to_be_signed: None }
     }
 }
 
@@ -80,19 +73,13 @@ impl<'a> Case<'a> {
 
     pub fn judge(&self) -> Result<Report> {
         let mut report = blank(self.config, self.facts);
-        if self
-            .facts
-            .branch
-            .as_ref()
-            .is_some_and(|branch| self.config.exempt_branches.matches(branch))
-        {
+        if self.facts.branch.as_ref().is_some_and(|branch| self.config.exempt_branches.matches(branch)) {
             report.waiver = Some(Waiver::ExemptBranch);
             leave_review_decisions(&mut report, "this branch is exempt");
         } else {
             report.gates = self.gates(&mut report.decisions)?;
         }
-        report.status =
-            report.gates.iter().map(|gate| gate.status).min().unwrap_or(Status::NoReviews);
+        report.status = report.gates.iter().map(|gate| gate.status).min().unwrap_or(Status::NoReviews);
         self.check_lost_heads(&mut report);
         self.check_config(&mut report);
         Ok(conclude(report, self.config))
@@ -110,11 +97,7 @@ impl<'a> Case<'a> {
                 }
             }
             let passing = found.iter_mut().filter(|(_, gate)| gate.status.passes());
-            passing::check(
-                self,
-                name,
-                &mut passing.map(|(state, gate)| (*state, gate)).collect::<Vec<_>>(),
-            )?;
+            passing::check(self, name, &mut passing.map(|(state, gate)| (*state, gate)).collect::<Vec<_>>())?;
             if found.is_empty() {
                 gates.extend(self.required(name));
             }
@@ -124,11 +107,7 @@ impl<'a> Case<'a> {
     }
 
     fn required(&self, name: Gate) -> Option<GateReport> {
-        let is_exempt = self
-            .facts
-            .author
-            .as_ref()
-            .is_some_and(|author| self.config.exempt_authors.contains(author));
+        let is_exempt = self.facts.author.as_ref().is_some_and(|author| self.config.exempt_authors.contains(author));
         if is_exempt || !self.config.gate(name).required {
             return None;
         }
@@ -144,32 +123,20 @@ impl<'a> Case<'a> {
             return;
         }
         let blocks = !report.gates.is_empty();
-        let message = format!(
-            "{} that a force-push replaced cannot be read",
-            count(self.history.lost_heads, "head")
-        );
-        report
-            .diagnostics
-            .push(Diagnostic::error(Code::HistoryIncomplete, message).blocking(blocks));
+        let message = format!("{} that a force-push replaced cannot be read", count(self.history.lost_heads, "head"));
+        report.diagnostics.push(Diagnostic::error(Code::HistoryIncomplete, message).blocking(blocks));
         if blocks {
             report.status = report.status.min(Status::UserDecisionRequired);
-            report.next = Some(next::override_head(
-                &report.head,
-                "A rejection may be missing from the history.",
-            ));
+            report.next = Some(next::override_head(&report.head, "A rejection may be missing from the history."));
         }
     }
 
     fn check_config(&self, report: &mut Report) {
         let path = &self.config.path;
         let Some(content) = self.history.changed.get(path) else { return };
-        let warning = Diagnostic::warning(
-            Code::ConfigChanged,
-            "this change applies once it is on the default branch",
-        );
+        let warning = Diagnostic::warning(Code::ConfigChanged, "this change applies once it is on the default branch");
         report.diagnostics.push(warning.in_file(path));
-        let errors =
-            content.as_ref().map(|content| Config::parse(path, content).errors).unwrap_or_default();
+        let errors = content.as_ref().map(|content| Config::parse(path, content).errors).unwrap_or_default();
         if any_error(&errors) {
             (report.status, report.next) = (Status::Invalid, Some(next::fix_config()));
             report.diagnostics.extend(errors);
@@ -180,13 +147,8 @@ impl<'a> Case<'a> {
 /// The report of a pull request that cannot be judged. An `override` still lets it merge.
 pub fn unjudged(config: &Config, facts: &Facts, errors: Vec<Diagnostic>) -> Report {
     let next = Some(next::override_head(&facts.head, "No review was read."));
-    let mut report = Report {
-        status: Status::Invalid,
-        evaluated: false,
-        diagnostics: errors,
-        next,
-        ..blank(config, facts)
-    };
+    let mut report =
+        Report { status: Status::Invalid, evaluated: false, diagnostics: errors, next, ..blank(config, facts) };
     leave_review_decisions(&mut report, "no review was read");
     conclude(report, config)
 }
@@ -213,11 +175,7 @@ fn blank(config: &Config, facts: &Facts) -> Report {
         diagnostics: Vec::new(),
         next: None,
         decisions: facts.decisions.clone(),
-        searched: Gate::ALL
-            .iter()
-            .flat_map(|gate| config.gate(*gate).artifacts.patterns())
-            .cloned()
-            .collect(),
+        searched: Gate::ALL.iter().flat_map(|gate| config.gate(*gate).artifacts.patterns()).cloned().collect(),
     }
 }
 
@@ -231,8 +189,7 @@ fn conclude(mut report: Report, config: &Config) -> Report {
         }
     }
     if !report.status.passes() {
-        report.waiver =
-            overridden.then_some(Waiver::Override).or(config.advisory.then_some(Waiver::Advisory));
+        report.waiver = overridden.then_some(Waiver::Override).or(config.advisory.then_some(Waiver::Advisory));
     }
     report.blocked = !report.status.passes() && report.waiver.is_none();
     report

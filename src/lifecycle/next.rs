@@ -21,8 +21,7 @@ pub fn in_course(gate: &GateReport, case: &Case) -> Option<Next> {
         Status::ReadyForReview => review(gate, "The correction is in. "),
         Status::ReviewRequired => review(gate, ""),
         Status::UserDecisionRequired => {
-            let why =
-                gate.rounds.last().and_then(|round| round.stop.as_deref()).unwrap_or_default();
+            let why = gate.rounds.last().and_then(|round| round.stop.as_deref()).unwrap_or_default();
             accept_or_resume(gate, case, &format!("The review stopped: {why}."))
         }
         _ => return None,
@@ -38,18 +37,14 @@ pub fn review(gate: &GateReport, why: &str) -> Next {
     let plan = gate.key.plan.as_ref().map(|plan| format!(" --plan {plan}")).unwrap_or_default();
     let which = format!("--gate {}{plan}", gate.key.gate);
     let answer = if gate.key.gate == Gate::Panel { "RUN_FOLDER" } else { "ANSWER_FILE" };
-    let commands =
-        vec![format!("review-gate prompt {which}"), format!("review-gate record {which} {answer}")];
-    let action =
-        if stage == Stage::Initial { "review".into() } else { format!("review again ({stage})") };
-    let instruction =
-        format!("{why}Review the current code ({stage}), record the answer and commit it.");
+    let commands = vec![format!("review-gate prompt {which}"), format!("review-gate record {which} {answer}")];
+    let action = if stage == Stage::Initial { "review".into() } else { format!("review again ({stage})") };
+    let instruction = format!("{why}Review the current code ({stage}), record the answer and commit it.");
     Next { commands, ..next(Actor::Reviewer, action, instruction) }
 }
 
 pub fn synthesis() -> Next {
-    let instruction =
-        "The last run has no synthesis. Commit its `synthesis.json`, or delete that run.";
+    let instruction = "The last run has no synthesis. Commit its `synthesis.json`, or delete that run.";
     next(Actor::Reviewer, "add the synthesis", instruction)
 }
 
@@ -62,12 +57,8 @@ pub fn after_invalid(gate: &GateReport, problems: &[Diagnostic], case: &Case) ->
             gate,
             "Fix the open findings and commit the change. The reviewer then replaces the review that did not count.",
         ),
-        _ if has(Code::Ambiguous) => {
-            next(Actor::Reviewer, "keep one review", Code::Ambiguous.fix())
-        }
-        _ if has(Code::Unsigned) => {
-            review(gate, "The commit needs the signature of a key in `signers`. ")
-        }
+        _ if has(Code::Ambiguous) => next(Actor::Reviewer, "keep one review", Code::Ambiguous.fix()),
+        _ if has(Code::Unsigned) => review(gate, "The commit needs the signature of a key in `signers`. "),
         _ if is_misplaced => review(gate, "The review that did not count has to be replaced. "),
         _ => next(
             Actor::Reviewer,
@@ -78,56 +69,34 @@ pub fn after_invalid(gate: &GateReport, problems: &[Diagnostic], case: &Case) ->
 }
 
 pub fn restore(gate: &GateReport) -> Next {
-    let instruction =
-        "Restore the latest review from the commit that the error names, and commit it.";
+    let instruction = "Restore the latest review from the commit that the error names, and commit it.";
     next(gate.key.gate.corrector(), "restore the review", instruction)
 }
 
 pub fn fix_handoff(gate: &GateReport) -> Next {
-    next(
-        gate.key.gate.corrector(),
-        "fix the handoff",
-        "Fix each error in the handoff and commit it.",
-    )
+    next(gate.key.gate.corrector(), "fix the handoff", "Fix each error in the handoff and commit it.")
 }
 
-fn decide(
-    gate: &GateReport,
-    case: &Case,
-    verbs: &[Verb],
-    action: &str,
-    instruction: String,
-) -> Next {
-    let commands =
-        verbs.iter().map(|verb| verb.offer(gate.review_id.as_ref(), &case.facts.head)).collect();
+fn decide(gate: &GateReport, case: &Case, verbs: &[Verb], action: &str, instruction: String) -> Next {
+    let commands = verbs.iter().map(|verb| verb.offer(gate.review_id.as_ref(), &case.facts.head)).collect();
     Next { commands, ..next(Actor::Maintainer, action, instruction) }
 }
 
 pub fn accept_or_resume(gate: &GateReport, case: &Case, why: &str) -> Next {
-    let instruction = format!(
-        "{why} Comment `accept` to pass the gate as it is, or `resume` to start a new review."
-    );
+    let instruction = format!("{why} Comment `accept` to pass the gate as it is, or `resume` to start a new review.");
     decide(gate, case, &[Verb::Accept, Verb::Resume], "accept or resume", instruction)
 }
 
 pub fn lift_hold(gate: &GateReport, case: &Case) -> Next {
-    let instruction =
-        "A serious finding would ship unfixed. Read it, and comment `accept` to let it.";
+    let instruction = "A serious finding would ship unfixed. Read it, and comment `accept` to let it.";
     decide(gate, case, &[Verb::Accept], "accept the risk", instruction.into())
 }
 
 pub fn override_head(head: &Oid, why: &str) -> Next {
     let instruction = format!("{why} To let this one commit merge, comment `override`.");
-    Next {
-        commands: vec![Verb::Override.offer(None, head)],
-        ..next(Actor::Maintainer, "override", instruction)
-    }
+    Next { commands: vec![Verb::Override.offer(None, head)], ..next(Actor::Maintainer, "override", instruction) }
 }
 
 pub fn fix_config() -> Next {
-    next(
-        Actor::Implementer,
-        "fix the configuration",
-        "Fix each error in the configuration file and commit it.",
-    )
+    next(Actor::Implementer, "fix the configuration", "Fix each error in the configuration file and commit it.")
 }

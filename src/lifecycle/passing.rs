@@ -35,11 +35,8 @@ pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)
                 gate.next = Some(next::review(gate, "The code changed since it passed. "));
             } else if policy == Stale::Block {
                 gate.status = Status::UserDecisionRequired;
-                gate.next = Some(next::accept_or_resume(
-                    gate,
-                    case,
-                    "The code changed since its last review closed the gate.",
-                ));
+                gate.next =
+                    Some(next::accept_or_resume(gate, case, "The code changed since its last review closed the gate."));
             }
         }
         hold(case, state, gate);
@@ -62,11 +59,9 @@ fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<String>> {
         },
     };
     let changed = case.repository.own_change(from, case.history.head)?;
-    let files: Vec<_> =
-        changed.iter().filter(|path| case.config.is_reviewable(state.key.gate, path)).collect();
+    let files: Vec<_> = changed.iter().filter(|path| case.config.is_reviewable(state.key.gate, path)).collect();
     let (number, since) = (count(files.len(), "file"), case.oid(from).short());
-    Ok((!files.is_empty())
-        .then(|| format!("{number} changed since {since}: {}", some_of(&files, 10))))
+    Ok((!files.is_empty()).then(|| format!("{number} changed since {since}: {}", some_of(&files, 10))))
 }
 
 fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {
@@ -79,13 +74,8 @@ fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {
         let (located, severity) = (&item.cited.located, item.cited.located.finding.severity());
         let is_held = case.config.hold.contains(&severity);
         if if is_held { !item.accepted } else { severity <= Severity::Security } {
-            let message = format!(
-                "the {severity} finding {} is deferred, not fixed",
-                quoted(located.finding.name())
-            );
-            let hold = Diagnostic::error(Code::ReleaseHold, message)
-                .blocking(is_held)
-                .in_file(&located.path);
+            let message = format!("the {severity} finding {} is deferred, not fixed", quoted(located.finding.name()));
+            let hold = Diagnostic::error(Code::ReleaseHold, message).blocking(is_held).in_file(&located.path);
             holds.push(if is_held {
                 hold
             } else {
@@ -95,11 +85,8 @@ fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {
     }
     let shipped = gate.diagnostics.iter().find(|found| found.code == Code::PanelBlockerShipped);
     let is_lifted = state.latest.as_ref().is_some_and(|latest| latest.accepted);
-    if let Some(shipped) =
-        shipped.filter(|_| case.config.hold.contains(&Severity::Blocker) && !is_lifted)
-    {
-        let hold =
-            Diagnostic::error(Code::ReleaseHold, "the panel ships over a blocker or a reject");
+    if let Some(shipped) = shipped.filter(|_| case.config.hold.contains(&Severity::Blocker) && !is_lifted) {
+        let hold = Diagnostic::error(Code::ReleaseHold, "the panel ships over a blocker or a reject");
         holds.push(Diagnostic { path: shipped.path.clone(), ..hold });
     }
     if gate.status.passes() && holds.iter().any(Diagnostic::is_error) {

@@ -17,8 +17,7 @@ use crate::signature;
 
 pub fn replay(case: &Case, decisions: &mut [Decision]) -> Result<Vec<Lifecycle>> {
     let history = case.history;
-    let mut tracks: BTreeMap<_, _> =
-        history.versions.keys().map(|key| (key, Track::new(case, key))).collect();
+    let mut tracks: BTreeMap<_, _> = history.versions.keys().map(|key| (key, Track::new(case, key))).collect();
     let mut pending = pending(&history.graph, decisions);
     let mut now = Now { walk: 0, at: Graph::BASE_TIP, turn: 0, bases: Vec::new() };
     for (walk, head) in history.replaced.iter().chain([&history.head]).enumerate() {
@@ -27,8 +26,7 @@ pub fn replay(case: &Case, decisions: &mut [Decision]) -> Result<Vec<Lifecycle>>
             if history.graph.commit(at).on_base { &[] } else { history.versions.touched(at) }
         };
         tracks.values_mut().for_each(Track::start_walk);
-        for (key, at) in order.iter().flat_map(|at| touched(*at).iter().map(move |key| (key, *at)))
-        {
+        for (key, at) in order.iter().flat_map(|at| touched(*at).iter().map(move |key| (key, *at))) {
             tracks.entry(key).and_modify(|track| track.look_ahead(at));
         }
         for at in order {
@@ -94,14 +92,7 @@ struct Track<'a> {
 impl<'a> Track<'a> {
     fn new(case: &'a Case<'a>, key: &Key) -> Self {
         let state = Lifecycle::new(key.clone());
-        Self {
-            case,
-            state,
-            base: Rc::default(),
-            bases_read: 0,
-            landed: case.landed(key),
-            repeats_until: None,
-        }
+        Self { case, state, base: Rc::default(), bases_read: 0, landed: case.landed(key), repeats_until: None }
     }
 
     fn files(&self, at: At) -> &'a [Rc<Artifact>] {
@@ -114,18 +105,14 @@ impl<'a> Track<'a> {
     }
 
     fn look_ahead(&mut self, at: At) {
-        let Some(latest) = self.state.latest.as_ref().filter(|_| self.repeats_until.is_none())
-        else {
+        let Some(latest) = self.state.latest.as_ref().filter(|_| self.repeats_until.is_none()) else {
             return;
         };
-        self.repeats_until =
-            self.files(at).iter().any(|file| latest.texts.contains(&file.text())).then_some(at);
+        self.repeats_until = self.files(at).iter().any(|file| latest.texts.contains(&file.text())).then_some(at);
     }
 
     fn visit(&mut self, now: &Now) -> Result<()> {
-        for file in
-            now.bases[self.bases_read..].iter().flat_map(|at| self.case.files(&self.state.key, *at))
-        {
+        for file in now.bases[self.bases_read..].iter().flat_map(|at| self.case.files(&self.state.key, *at)) {
             if !self.base.contains(&file.text()) {
                 Rc::make_mut(&mut self.base).insert(file.text());
             }
@@ -135,20 +122,16 @@ impl<'a> Track<'a> {
         let mut countable: Vec<Countable> = Vec::new();
         for file in self.introduced(now.at) {
             let text = file.text();
-            if let Some(latest) =
-                self.state.latest.as_mut().filter(|latest| latest.texts.contains(&text))
-            {
+            if let Some(latest) = self.state.latest.as_mut().filter(|latest| latest.texts.contains(&text)) {
                 latest.places.push(now.at);
             }
             // A text that no earlier walk saw is always judged. Else a push that restores an old
             // approval would skip the stop before it.
-            let is_done = self.state.texts.get(&text).is_some_and(|judged| {
-                judged.fate.is_final() || self.repeats_until.is_some() && judged.walk < now.walk
-            });
-            if is_done
-                || self.base.contains(&text)
-                || countable.iter().any(|c| c.artifact.text() == text)
-            {
+            let is_done =
+                self.state.texts.get(&text).is_some_and(|judged| {
+                    judged.fate.is_final() || self.repeats_until.is_some() && judged.walk < now.walk
+                });
+            if is_done || self.base.contains(&text) || countable.iter().any(|c| c.artifact.text() == text) {
                 continue;
             }
             match self.judge(file, now.at)? {
@@ -158,8 +141,7 @@ impl<'a> Track<'a> {
         }
         self.repeats_until.take_if(|until| *until == now.at);
 
-        let fate =
-            if countable.len() > 1 { Fate::Refused(Refusal::Ambiguous) } else { Fate::Counted };
+        let fate = if countable.len() > 1 { Fate::Refused(Refusal::Ambiguous) } else { Fate::Counted };
         countable.iter().for_each(|valid| self.note(valid.artifact.text(), fate, now));
         if let Some(valid) = countable.pop().filter(|_| fate == Fate::Counted) {
             if self.landed.contains(&valid.artifact.text()) {
@@ -192,14 +174,11 @@ impl<'a> Track<'a> {
 
     fn judge(&self, file: &Rc<Artifact>, at: At) -> Result<Result<Countable, Refusal>> {
         let (phase, latest) = (self.state.phase, self.state.latest.as_ref());
-        let same_payload = latest.is_some_and(|latest| {
-            file.payload().is_some() && latest.artifact.payload() == file.payload()
-        });
+        let same_payload =
+            latest.is_some_and(|latest| file.payload().is_some() && latest.artifact.payload() == file.payload());
         let corrected = match (latest, phase) {
             (Some(latest), Phase::Rejected(..)) => self.case.corrected(latest.commit, at)?,
-            (Some(latest), Phase::Accepted) if same_payload => {
-                self.case.corrected(latest.commit, at)?
-            }
+            (Some(latest), Phase::Accepted) if same_payload => self.case.corrected(latest.commit, at)?,
             // The table does not ask, so git is spared the question.
             _ => false,
         };
@@ -232,14 +211,12 @@ impl<'a> Track<'a> {
             _ => {}
         }
         let Some(review) = file.read(mode).review else { return Ok(Err(Refusal::Invalid(mode))) };
-        let countable =
-            |signed_by| Countable { artifact: file.clone(), step, mode, review, signed_by };
+        let countable = |signed_by| Countable { artifact: file.clone(), step, mode, review, signed_by };
         Ok(self.signer(at)?.map(countable).map_err(Refusal::Unsigned))
     }
 
     fn signer(&self, at: At) -> Result<Result<Option<String>, &'static str>> {
-        let (signers, oid) =
-            (&self.case.config.gate(self.state.key.gate).signers, self.case.oid(at));
+        let (signers, oid) = (&self.case.config.gate(self.state.key.gate).signers, self.case.oid(at));
         if signers.is_empty() || self.case.facts.to_be_signed.as_ref() == Some(oid) {
             return Ok(Ok(None));
         }
@@ -258,13 +235,8 @@ impl<'a> Track<'a> {
         self.state.decide(verb, now.at)?;
         let standing: HashSet<_> = self.files(now.at).iter().map(|file| file.text()).collect();
         let graph = &self.case.history.graph;
-        for (text, judged) in
-            self.state.texts.iter_mut().filter(|(_, judged)| judged.fate != Fate::Counted)
-        {
-            if standing.contains(text)
-                || judged.walk < now.walk
-                || graph.descends(now.at, judged.at)
-            {
+        for (text, judged) in self.state.texts.iter_mut().filter(|(_, judged)| judged.fate != Fate::Counted) {
+            if standing.contains(text) || judged.walk < now.walk || graph.descends(now.at, judged.at) {
                 judged.fate = Fate::Settled;
             }
         }
@@ -275,12 +247,8 @@ impl<'a> Track<'a> {
     /// A numbered plan that the base has since reviewed, with no text of its own left, has landed.
     fn finish(mut self) -> Lifecycle {
         if let Some(latest) = self.state.latest.as_ref().filter(|_| self.state.key.plan.is_some()) {
-            let is_gained =
-                |file: &Rc<Artifact>| !latest.base.contains(&file.text()) && file.is_review();
-            if self
-                .files(self.case.history.head)
-                .iter()
-                .all(|file| self.landed.contains(&file.text()))
+            let is_gained = |file: &Rc<Artifact>| !latest.base.contains(&file.text()) && file.is_review();
+            if self.files(self.case.history.head).iter().all(|file| self.landed.contains(&file.text()))
                 && self.files(Graph::BASE_TIP).iter().any(is_gained)
             {
                 self.state.drop_reviews();

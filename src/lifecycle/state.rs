@@ -85,10 +85,7 @@ impl Fate {
     /// what was wrong with its place.
     pub fn is_final(self) -> bool {
         use Refusal::{CorrectionMissing, SideBranch};
-        matches!(
-            self,
-            Self::Counted | Self::Settled | Self::Refused(CorrectionMissing | SideBranch)
-        )
+        matches!(self, Self::Counted | Self::Settled | Self::Refused(CorrectionMissing | SideBranch))
     }
 }
 
@@ -125,11 +122,8 @@ impl Lifecycle {
 
     pub fn count(&mut self, new: Countable, site: Site) {
         let Countable { artifact, step, mode, review, signed_by } = new;
-        let baseline = |or| {
-            artifact
-                .reviewed_commit()
-                .map_or(Baseline::Commit(or), |name| Baseline::Named(name.into()))
-        };
+        let baseline =
+            |or| artifact.reviewed_commit().map_or(Baseline::Commit(or), |name| Baseline::Named(name.into()));
         if let (Step::Edit, Some(latest)) = (step, &mut self.latest) {
             if Phase::after(review.status, mode) == Phase::Accepted {
                 latest.baseline = baseline(site.at);
@@ -150,9 +144,7 @@ impl Lifecycle {
         };
         let is_unassigned = |ordinal: &usize| match &review.findings[*ordinal].finding {
             Finding::Outcome(finding) => {
-                mode != Mode::Initial
-                    && finding.is_assigned()
-                    && !assigned.contains(&finding.finding_id)
+                mode != Mode::Initial && finding.is_assigned() && !assigned.contains(&finding.finding_id)
             }
             Finding::Panel(_) => false,
         };

@@ -54,14 +54,8 @@ pub fn status(report: &Report) -> (State, String) {
         _ => State::Error,
     };
     let worst = report.gates.iter().find(|gate| gate.status == report.status);
-    let next = report
-        .next
-        .as_ref()
-        .or(worst.and_then(|gate| gate.next.as_ref()))
-        .filter(|_| report.blocked);
-    let next = next
-        .map(|next| format!(". {}: {}", wording::actor(next.actor), next.action))
-        .unwrap_or_default();
+    let next = report.next.as_ref().or(worst.and_then(|gate| gate.next.as_ref())).filter(|_| report.blocked);
+    let next = next.map(|next| format!(". {}: {}", wording::actor(next.actor), next.action)).unwrap_or_default();
     (state, description(&format!("{}: {}{next}", report.status, wording::headline(report))))
 }
 
@@ -81,8 +75,7 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
             Status::UserDecisionRequired => Conclusion::ActionRequired,
             _ => Conclusion::Failure,
         };
-        let mut annotations: Vec<_> =
-            gates.iter().flat_map(|gate| annotations(gate, report)).collect();
+        let mut annotations: Vec<_> = gates.iter().flat_map(|gate| annotations(gate, report)).collect();
         annotations.sort_by_key(|annotation| annotation.annotation_level);
         annotations.truncate(ANNOTATIONS);
         Some(CheckRun {
@@ -99,10 +92,8 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
 fn summary(gates: &[&GateReport], report: &Report, links: &Links) -> String {
     let mut out = Sections { page: Page::new(COMMENT_BYTES), links, head: &report.head };
     for gate in gates {
-        let rounds = gate
-            .provenance()
-            .map(|by| format!(": {} ({})", wording::story(gate), text(&by)))
-            .unwrap_or_default();
+        let rounds =
+            gate.provenance().map(|by| format!(": {} ({})", wording::story(gate), text(&by))).unwrap_or_default();
         out.page.put(&format!("**{}** is `{}`{rounds}\n\n", gate.key, gate.status));
         gate.next.iter().for_each(|next| out.next(Some(gate), next));
     }
@@ -131,10 +122,7 @@ impl Annotation {
     }
 
     pub fn of(found: &Diagnostic) -> Option<Self> {
-        let (line, level) = (
-            found.line.unwrap_or(1),
-            if found.is_error() { Weight::Failure } else { Weight::Warning },
-        );
+        let (line, level) = (found.line.unwrap_or(1), if found.is_error() { Weight::Failure } else { Weight::Warning });
         Self::new(
             found.path.as_ref()?,
             (line, line),
@@ -145,34 +133,28 @@ impl Annotation {
     }
 }
 
-pub fn annotations<'a>(
-    gate: &'a GateReport,
-    report: &'a Report,
-) -> impl Iterator<Item = Annotation> + 'a {
+pub fn annotations<'a>(gate: &'a GateReport, report: &'a Report) -> impl Iterator<Item = Annotation> + 'a {
     let level = if gate.status.passes() { Weight::Notice } else { Weight::Failure };
-    let open =
-        gate.active.iter().filter(|cited| cited.commit == report.head).filter_map(move |cited| {
-            let (at, finding) = (&cited.located, &cited.located.finding);
-            let message = format!(
-                "{} is open. {}",
-                finding.name(),
-                finding.title().filter(|_| finding.id().is_some()).unwrap_or_default()
-            );
-            Annotation::new(
-                &at.path,
-                (at.line, at.line),
-                level,
-                &format!("{} finding", finding.severity()),
-                message.trim_end(),
-            )
-        });
+    let open = gate.active.iter().filter(|cited| cited.commit == report.head).filter_map(move |cited| {
+        let (at, finding) = (&cited.located, &cited.located.finding);
+        let message = format!(
+            "{} is open. {}",
+            finding.name(),
+            finding.title().filter(|_| finding.id().is_some()).unwrap_or_default()
+        );
+        Annotation::new(
+            &at.path,
+            (at.line, at.line),
+            level,
+            &format!("{} finding", finding.severity()),
+            message.trim_end(),
+        )
+    });
     let seats = gate.panel.iter().flat_map(|panel| &panel.reviewers);
-    let placed = seats
-        .flat_map(|seat| seat.findings.iter().map(move |placed| (seat, placed)))
-        .filter_map(|(seat, placed)| {
+    let placed =
+        seats.flat_map(|seat| seat.findings.iter().map(move |placed| (seat, placed))).filter_map(|(seat, placed)| {
             let (at, finding) = (placed.place.as_ref()?, &placed.finding);
-            let level =
-                if finding.severity <= Severity::Major { Weight::Warning } else { Weight::Notice };
+            let level = if finding.severity <= Severity::Major { Weight::Warning } else { Weight::Notice };
             let (title, message) = (
                 format!("{} finding by {}", finding.severity, seat.id),
                 format!("{}: {}", line(&finding.title), finding.body),

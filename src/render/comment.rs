@@ -32,72 +32,45 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
     out.page.put(&format!("{MARKER}\n### {}\n\n", wording::headline(report)));
     if !gates.is_empty() {
         let header = "| Gate | Status | Rounds | Next |\n|---|---|---|---|\n".to_owned();
-        let more = gates
-            .len()
-            .checked_sub(ROWS + 1)
-            .map(|more| format!("| and {} more | | | |\n", more + 1));
-        out.page.list(
-            [header].into_iter().chain(gates.iter().take(ROWS).map(|gate| row(gate))).chain(more),
-        );
+        let more = gates.len().checked_sub(ROWS + 1).map(|more| format!("| and {} more | | | |\n", more + 1));
+        out.page.list([header].into_iter().chain(gates.iter().take(ROWS).map(|gate| row(gate))).chain(more));
     }
     if let Some(next) = report.next.as_ref().filter(|_| report.blocked) {
         out.next(None, next);
     }
     gates.sort_by_key(|gate| gate.status);
-    for (gate, next) in gates.iter().take(ROWS).filter_map(|gate| Some((gate, gate.next.as_ref()?)))
-    {
+    for (gate, next) in gates.iter().take(ROWS).filter_map(|gate| Some((gate, gate.next.as_ref()?))) {
         out.next(Some(gate), next);
     }
     out.diagnostics(&report.diagnostics);
     decisions(&mut out.page, report);
     gates.iter().for_each(|gate| out.details(gate));
     if report.status == Status::NoReviews && report.waiver.is_none() {
-        out.page.fold(
-            "Where it looked",
-            report.searched.iter().map(|glob| format!("- {}\n", code(glob))),
-        );
+        out.page.fold("Where it looked", report.searched.iter().map(|glob| format!("- {}\n", code(glob))));
     }
     out.page.put(&footer(report));
     out.page.finish()
 }
 
 fn row(gate: &GateReport) -> String {
-    let next =
-        gate.next.as_ref().map(|next| format!("{}: {}", wording::actor(next.actor), next.action));
-    format!(
-        "| {} | `{}` | {} | {} |\n",
-        gate.key,
-        gate.status,
-        wording::story(gate),
-        next.unwrap_or_default()
-    )
+    let next = gate.next.as_ref().map(|next| format!("{}: {}", wording::actor(next.actor), next.action));
+    format!("| {} | `{}` | {} | {} |\n", gate.key, gate.status, wording::story(gate), next.unwrap_or_default())
 }
 
 fn decisions(page: &mut Page, report: &Report) {
     let item = |decision: &Decision| {
         let reason = decision.command.as_ref().and_then(|order| order.reason.as_ref());
-        let why = decision
-            .not_taken
-            .as_ref()
-            .or(reason)
-            .map(|why| format!(": {}", text(why)))
-            .unwrap_or_default();
+        let why = decision.not_taken.as_ref().or(reason).map(|why| format!(": {}", text(why))).unwrap_or_default();
         let label = if decision.not_taken.is_some() { "Not taken" } else { "Decided" };
-        format!(
-            "- **{}:** {}{why}\n",
-            link(label, &decision.url),
-            text(&wording::decision(decision))
-        )
+        format!("- **{}:** {}{why}\n", link(label, &decision.url), text(&wording::decision(decision)))
     };
     let (taken, left): (Vec<_>, Vec<_>) =
         report.decisions.iter().rev().partition(|decision| decision.not_taken.is_none());
     page.list_and_fold(5, "decision", taken.into_iter().take(50).map(item));
     // Anyone can write these, so they get little room. The newest may be what its writer waits on.
     let is_newest = report.decisions.last().is_some_and(|decision| decision.not_taken.is_some());
-    let (title, mut items) = (
-        format!("{} not taken", count(left.len(), "command")),
-        left.into_iter().take(20).map(item),
-    );
+    let (title, mut items) =
+        (format!("{} not taken", count(left.len(), "command")), left.into_iter().take(20).map(item));
     page.list(items.by_ref().take(usize::from(is_newest)));
     page.fold(&title, items);
 }
@@ -115,8 +88,5 @@ fn footer(report: &Report) -> String {
     );
     let vouched = if vouched.is_empty() { vouched } else { format!(" Reviews are {vouched}.") };
     let uncommitted = if report.uncommitted { " and uncommitted work" } else { "" };
-    format!(
-        "<sub>review-gate: `{}` at `{}`{uncommitted}.{vouched}</sub>\n",
-        report.status, report.head
-    )
+    format!("<sub>review-gate: `{}` at `{}`{uncommitted}.{vouched}</sub>\n", report.status, report.head)
 }

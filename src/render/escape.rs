@@ -39,9 +39,7 @@ pub fn text(text: &str) -> String {
     let text = cut(&line(text), LINE_CHARS);
     let mut inline = Inline::default();
     let mut rest = text.trim();
-    while let Some((before, (inside, after))) =
-        rest.split_once('`').and_then(|(a, b)| Some((a, b.split_once('`')?)))
-    {
+    while let Some((before, (inside, after))) = rest.split_once('`').and_then(|(a, b)| Some((a, b.split_once('`')?))) {
         inline.words(before);
         inline.code(inside);
         rest = after;
@@ -109,9 +107,8 @@ impl Inline {
 /// GitHub links these after it has parsed the Markdown, so only a code span keeps them plain.
 fn would_link(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
-    let before_digit = |mark| {
-        word.split(mark).skip(1).any(|after: &str| after.starts_with(|c: char| c.is_ascii_digit()))
-    };
+    let before_digit =
+        |mark| word.split(mark).skip(1).any(|after: &str| after.starts_with(|c: char| c.is_ascii_digit()));
     let has_sha = word
         .split(|c: char| !c.is_ascii_alphanumeric())
         .any(|run| run.len() >= 7 && run.bytes().all(|b| b.is_ascii_hexdigit()));
@@ -142,10 +139,9 @@ impl Links {
         let label = span(&(cut(&line(path), 300) + &shown));
         // A path that had to be masked or cut must not come back in the address.
         match self.repository.as_ref().filter(|_| cut(&line(path), 300) == path) {
-            Some(repository) => format!(
-                "[{label}]({repository}/blob/{commit}/{}{anchor})",
-                utf8_percent_encode(path, IN_PATH)
-            ),
+            Some(repository) => {
+                format!("[{label}]({repository}/blob/{commit}/{}{anchor})", utf8_percent_encode(path, IN_PATH))
+            }
             None => label,
         }
     }

@@ -4,7 +4,8 @@
 pub const COMMENT_BYTES: usize = 64_000;
 pub const SUMMARY_BYTES: usize = 1_000_000;
 
-const CUT: &str = "\n*Some details did not fit. The job's summary has more, and `review-gate check --format json` has all.*\n";
+const CUT: &str =
+    "\n*Some details did not fit. The job's summary has more, and `review-gate check --format json` has all.*\n";
 const FOLD_END: &str = "\n</details>\n\n";
 
 pub struct Page {
@@ -52,12 +53,7 @@ impl Page {
     }
 
     /// The first few items in view, and the others folded.
-    pub fn list_and_fold(
-        &mut self,
-        in_view: usize,
-        noun: &str,
-        mut items: impl ExactSizeIterator<Item = String>,
-    ) {
+    pub fn list_and_fold(&mut self, in_view: usize, noun: &str, mut items: impl ExactSizeIterator<Item = String>) {
         self.list(items.by_ref().take(in_view));
         self.fold(&crate::words::count(items.len(), &format!("more {noun}")), items);
     }

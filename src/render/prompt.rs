@@ -42,8 +42,7 @@ pub fn prompt(task: &Task) -> String {
     }
     if !task.open.is_empty() {
         prompt += "\nFindings still open:\n";
-        prompt
-            .extend(task.open.iter().map(|cited| format!("- {}\n", text::finding(&cited.located))));
+        prompt.extend(task.open.iter().map(|cited| format!("- {}\n", text::finding(&cited.located))));
     }
     prompt + "\n" + &if key.gate == Gate::Panel { panel_rules(*mode) } else { outcome_rules(task) }
 }
@@ -57,9 +56,7 @@ fn outcome_rules(task: &Task) -> String {
         Stance::Stop => format!("{verdict} (you could not test; no findings, and in_contract)"),
     });
     let blockers = match task.mode {
-        Mode::Initial => {
-            "A finding that must be fixed before the merge has relation assigned and disposition active."
-        }
+        Mode::Initial => "A finding that must be fixed before the merge has relation assigned and disposition active.",
         _ => {
             "Leave out each open finding that is fixed. Keep the others under their findingId, as assigned and active. \
               A regression is fix_induced, and is active exactly when it is reproduced, causedByCorrection, of class \
@@ -94,11 +91,8 @@ fn outcome_rules(task: &Task) -> String {
 }
 
 fn example(task: &Task) -> Value {
-    let id = task
-        .open
-        .first()
-        .and_then(|cited| cited.located.finding.id())
-        .filter(|id| crate::untrusted::line(id) == *id);
+    let id =
+        task.open.first().and_then(|cited| cited.located.finding.id()).filter(|id| crate::untrusted::line(id) == *id);
     let finding = |id: &str, relation, severity, disposition, title: Option<&str>| {
         let mut finding = json!({
             "findingId": id, "relation": relation, "class": "Product", "reproductionState": "reproduced",
@@ -145,11 +139,7 @@ fn panel_rules(mode: Mode) -> String {
         "verdict": "iterate",
         "verdict_rationale": "Why this verdict.",
     });
-    let third = if mode == Mode::Review2 {
-        " In this round, iterate stops for a maintainer too."
-    } else {
-        ""
-    };
+    let third = if mode == Mode::Review2 { " In this round, iterate stops for a maintainer too." } else { "" };
     format!(
         "Answer with one JSON object and nothing else. The verdict ship lets the change merge, iterate asks for a \
          correction, and reject stops for a maintainer.{third}\n\n\
@@ -164,10 +154,7 @@ fn panel_rules(mode: Mode) -> String {
 fn list(fields: &[Field]) -> String {
     let line = |field: &Field| {
         let optional = if field.required { "" } else { ", optional" };
-        format!("- {}: {}{optional}. {}", field.name, field.shape.expected(), field.about)
-            .trim_end()
-            .to_owned()
-            + "\n"
+        format!("- {}: {}{optional}. {}", field.name, field.shape.expected(), field.about).trim_end().to_owned() + "\n"
     };
     fields.iter().map(line).collect()
 }

@@ -14,8 +14,7 @@ pub fn quote(lead: &str, markdown: &str) -> String {
     Parser::new(&markdown).for_each(|event| writer.take(event));
     writer.end_line();
     let body = writer.blocks.join("\n\n");
-    body.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect::<String>()
-        + "\n"
+    body.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect::<String>() + "\n"
 }
 
 #[derive(Default)]
@@ -59,11 +58,7 @@ impl Writer {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => self.code = Some(String::new()),
             Event::End(TagEnd::CodeBlock | TagEnd::HtmlBlock) => {
-                self.blocks.extend(
-                    self.code
-                        .take()
-                        .map(|code| escape::fenced(&code, BODY_CHARS).trim_end().into()),
-                );
+                self.blocks.extend(self.code.take().map(|code| escape::fenced(&code, BODY_CHARS).trim_end().into()));
             }
             Event::Start(Tag::List(first)) => self.lists.push(first),
             Event::End(TagEnd::List(_)) => drop(self.lists.pop()),

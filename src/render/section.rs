@@ -35,10 +35,8 @@ impl Sections<'_> {
 
     pub fn diagnostics(&mut self, all: &[Diagnostic]) {
         let item = |found: &Diagnostic| {
-            let place = found
-                .path
-                .as_ref()
-                .map(|path| self.links.file(self.head, path, found.line.map(|line| (line, line))));
+            let place =
+                found.path.as_ref().map(|path| self.links.file(self.head, path, found.line.map(|line| (line, line))));
             let level = if found.is_error() { "Error" } else { "Warning" };
             let place = place.map(|place| format!(" in {place}")).unwrap_or_default();
             let message = text(&found.message);
@@ -50,11 +48,7 @@ impl Sections<'_> {
     }
 
     pub fn details(&mut self, gate: &GateReport) {
-        if gate.diagnostics.is_empty()
-            && gate.active.is_empty()
-            && gate.archived.is_empty()
-            && gate.panel.is_none()
-        {
+        if gate.diagnostics.is_empty() && gate.active.is_empty() && gate.archived.is_empty() && gate.panel.is_none() {
             return;
         }
         if !self.page.put(&format!("#### {}\n\n", gate.key)) {
@@ -63,43 +57,24 @@ impl Sections<'_> {
         self.diagnostics(&gate.diagnostics);
         match &gate.panel {
             Some(view) => panel::write(self, view),
-            None => self.page.list(
-                gate.active.iter().map(|cited| format!("- Open: {}\n", finding(cited, self.links))),
-            ),
+            None => self.page.list(gate.active.iter().map(|cited| format!("- Open: {}\n", finding(cited, self.links)))),
         }
         let archived = gate.archived.iter().map(|item| {
             let more = match &item.cited.located.finding {
-                Finding::Outcome(finding) => finding
-                    .details
-                    .as_ref()
-                    .map(|details| format!("\\\n  {}", text(&details.short_description))),
+                Finding::Outcome(finding) => {
+                    finding.details.as_ref().map(|details| format!("\\\n  {}", text(&details.short_description)))
+                }
                 Finding::Panel(_) => None,
             };
-            format!(
-                "- `{}` {}{}\n",
-                item.id,
-                finding(&item.cited, self.links),
-                more.unwrap_or_default()
-            )
+            format!("- `{}` {}{}\n", item.id, finding(&item.cited, self.links), more.unwrap_or_default())
         });
-        self.page.fold(
-            &format!("Archived to be revisited: {}", count(gate.archived.len(), "finding")),
-            archived,
-        );
+        self.page.fold(&format!("Archived to be revisited: {}", count(gate.archived.len(), "finding")), archived);
     }
 }
 
 fn finding(Cited { located, commit }: &Cited, links: &Links) -> String {
     let finding = &located.finding;
-    let words = [
-        finding.id().map(code),
-        Some(format!("**{}**", finding.severity())),
-        finding.title().map(text),
-    ];
+    let words = [finding.id().map(code), Some(format!("**{}**", finding.severity())), finding.title().map(text)];
     let words: Vec<_> = words.into_iter().flatten().collect();
-    format!(
-        "{} ({})",
-        words.join(" "),
-        links.file(commit, &located.path, Some((located.line, located.line)))
-    )
+    format!("{} ({})", words.join(" "), links.file(commit, &located.path, Some((located.line, located.line))))
 }

@@ -26,9 +26,7 @@ impl Palette {
 /// As a compiler prints it.
 pub fn diagnostic(diagnostic: &Diagnostic, palette: Palette) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(
-        level.primary_title(line(&diagnostic.message)).id(diagnostic.code.word()),
-    );
+    let mut group = Group::with_title(level.primary_title(line(&diagnostic.message)).id(diagnostic.code.word()));
     // The renderer would count the column within the cut snippet, so it is given the position whole.
     if let Some(position) = wording::position(diagnostic) {
         group = group.element(Origin::path(line(&position)));
@@ -39,26 +37,19 @@ pub fn diagnostic(diagnostic: &Diagnostic, palette: Palette) -> String {
         group = group.element(Snippet::source(&snippet.text).line_start(number).annotation(mark));
     }
     let renderer = if palette.colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.term_width(400).render(&[group.element(Level::HELP.message(line(&diagnostic.help)))])
-        + "\n\n"
+    renderer.term_width(400).render(&[group.element(Level::HELP.message(line(&diagnostic.help)))]) + "\n\n"
 }
 
 /// The verdict comes last, where a terminal leaves it in view.
 pub fn report(report: &Report, palette: Palette) -> String {
-    let mut text: String =
-        report.all_diagnostics().map(|found| diagnostic(found, palette)).collect();
+    let mut text: String = report.all_diagnostics().map(|found| diagnostic(found, palette)).collect();
     for found in &report.gates {
         text += &gate(found, palette);
     }
     let mut rows = Vec::new();
     for decision in &report.decisions {
         let reason = decision.command.as_ref().and_then(|order| order.reason.as_ref());
-        let why = decision
-            .not_taken
-            .as_ref()
-            .or(reason)
-            .map(|why| format!(": {why}"))
-            .unwrap_or_default();
+        let why = decision.not_taken.as_ref().or(reason).map(|why| format!(": {why}")).unwrap_or_default();
         rows.push((
             if decision.not_taken.is_some() { "not taken" } else { "decided" },
             wording::decision(decision) + &why,
@@ -70,12 +61,7 @@ pub fn report(report: &Report, palette: Palette) -> String {
     }
     let uncommitted = if report.uncommitted { " and uncommitted work" } else { "" };
     let verdict = palette.verdict(!report.blocked, &wording::headline(report));
-    format!(
-        "{text}{verdict} ({} at {}{uncommitted})\n{}",
-        report.status,
-        report.head.short(),
-        table(rows)
-    )
+    format!("{text}{verdict} ({} at {}{uncommitted})\n{}", report.status, report.head.short(), table(rows))
 }
 
 fn gate(gate: &GateReport, palette: Palette) -> String {
@@ -87,26 +73,13 @@ fn gate(gate: &GateReport, palette: Palette) -> String {
     for seat in gate.panel.iter().flat_map(|panel| &panel.reviewers) {
         rows.push((
             "reviewer",
-            format!(
-                "{}: {}",
-                line(&seat.id),
-                seat.verdict.map_or(seat.status.word(), |v| v.word())
-            ),
+            format!("{}: {}", line(&seat.id), seat.verdict.map_or(seat.status.word(), |v| v.word())),
         ));
     }
     rows.extend(gate.active.iter().map(|cited| ("open", finding(&cited.located))));
-    rows.extend(
-        gate.archived
-            .iter()
-            .map(|item| ("archived", format!("{} {}", item.id, finding(&item.cited.located)))),
-    );
+    rows.extend(gate.archived.iter().map(|item| ("archived", format!("{} {}", item.id, finding(&item.cited.located)))));
     rows.extend(gate.next.iter().flat_map(next));
-    format!(
-        "{}: {}\n{}\n",
-        gate.key,
-        palette.verdict(gate.status.passes(), gate.status.word()),
-        table(rows)
-    )
+    format!("{}: {}\n{}\n", gate.key, palette.verdict(gate.status.passes(), gate.status.word()), table(rows))
 }
 
 pub fn finding(Located { finding, path, line: number }: &Located) -> String {
@@ -117,10 +90,7 @@ pub fn finding(Located { finding, path, line: number }: &Located) -> String {
 
 fn next(next: &Next) -> Vec<(&'static str, String)> {
     let step = ("next", format!("{}: {}", wording::actor(next.actor), next.instruction));
-    [step]
-        .into_iter()
-        .chain(next.commands.iter().map(|command| ("", format!("  {command}"))))
-        .collect()
+    [step].into_iter().chain(next.commands.iter().map(|command| ("", format!("  {command}")))).collect()
 }
 
 fn table(rows: Vec<(&str, String)>) -> String {

@@ -20,9 +20,7 @@ pub fn headline(report: &Report) -> String {
     };
     match report.waiver {
         _ if report.blocked => format!("Merge blocked: {why}"),
-        Some(Waiver::Override) => {
-            "Merge allowed: a maintainer overrode the gate for this commit".into()
-        }
+        Some(Waiver::Override) => "Merge allowed: a maintainer overrode the gate for this commit".into(),
         Some(Waiver::Advisory) => format!("Merge allowed in advisory mode, but {why}"),
         Some(Waiver::ExemptBranch) => "Merge allowed: this branch is exempt".into(),
         None => format!("Merge allowed: {why}"),
@@ -48,9 +46,7 @@ fn steps(round: &Round) -> impl Iterator<Item = &str> {
         Status::ClosedWithTbr => "closed",
         _ => round.stop.as_deref().unwrap_or("rejected"),
     };
-    let decided = round
-        .decision
-        .map(|verb| if verb == Verb::Resume { "resumed" } else { "accepted by a maintainer" });
+    let decided = round.decision.map(|verb| if verb == Verb::Resume { "resumed" } else { "accepted by a maintainer" });
     (round.mode != Mode::Initial).then_some("corrected").into_iter().chain([said]).chain(decided)
 }
 
@@ -67,17 +63,13 @@ pub fn actor(actor: Actor) -> &'static str {
 pub fn decision(decision: &Decision) -> String {
     let by = decision.by.as_ref().map_or("a deleted account".into(), |login| format!("`{login}`"));
     let Some(order) = &decision.command else { return format!("a command by {by}") };
-    let review =
-        order.review_id.as_ref().map(|id| format!(" of review `{id}`")).unwrap_or_default();
+    let review = order.review_id.as_ref().map(|id| format!(" of review `{id}`")).unwrap_or_default();
     format!("`{}`{review} at `{}` by {by}", order.verb, order.commit.short())
 }
 
 /// `path:line:column`, as far as it is known.
 pub fn position(diagnostic: &Diagnostic) -> Option<String> {
-    let numbers: String = [diagnostic.line, diagnostic.column]
-        .iter()
-        .flatten()
-        .map(|number| format!(":{number}"))
-        .collect();
+    let numbers: String =
+        [diagnostic.line, diagnostic.column].iter().flatten().map(|number| format!(":{number}")).collect();
     Some(format!("{}{numbers}", diagnostic.path.as_ref()?))
 }

@@ -127,9 +127,7 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
     let lower = text.to_ascii_lowercase();
     let names_format = |span: &Span| lower[span.clone()].contains("pidex-review-outcome");
     let holds_payload = |span: &Span| {
-        ["\"schemaversion\"", "\"contractdisposition\""]
-            .iter()
-            .any(|key| lower[span.clone()].contains(key))
+        ["\"schemaversion\"", "\"contractdisposition\""].iter().any(|key| lower[span.clone()].contains(key))
     };
     let line_of = |at: usize| at..text[at..].find('\n').map_or(text.len(), |end| at + end);
     let open_it = format!("Open the fence with exactly ```{FORMAT}, at the start of a line.");
@@ -141,8 +139,7 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
             .find_map(|fence| lower[first_line.end.min(span.end)..span.end].find(fence))
             .map(|at| line_of(first_line.end + at));
         let is_fence = matches!(part, Part::Fence(_));
-        if !(holds_payload(&span) || inner_fence.is_some() || is_fence && names_format(&first_line))
-        {
+        if !(holds_payload(&span) || inner_fence.is_some() || is_fence && names_format(&first_line)) {
             return None;
         }
         let (message, help): (String, &str) = match (&part, &inner_fence) {
@@ -150,9 +147,7 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
                 "the block is inside an earlier fence".into(),
                 "Close the earlier fence before this line, or remove the fence around the block.",
             ),
-            (Part::Fence(info), None) => {
-                (format!("this fence's info string is {}", untrusted::quoted(info)), &open_it)
-            }
+            (Part::Fence(info), None) => (format!("this fence's info string is {}", untrusted::quoted(info)), &open_it),
             (Part::Html, _) => (
                 "the block is swallowed by HTML".into(),
                 "Close the HTML comment or tag above it, and leave a blank line before the fence.",

@@ -140,8 +140,7 @@ pub fn shapes(modes: &[Mode]) -> Vec<Object> {
     };
     let related = |to: &[Relation]| ("relation", to.iter().map(|r| r.word()).collect::<Vec<_>>());
     let active = ("disposition", vec![Disposition::Active.word()]);
-    let induced =
-        [[related(&[Relation::FixInduced]), active.clone()].as_slice(), &regression()].concat();
+    let induced = [[related(&[Relation::FixInduced]), active.clone()].as_slice(), &regression()].concat();
 
     let mut archived: Vec<bool> = modes.iter().map(|mode| *mode == Mode::Review2).collect();
     archived.dedup();
@@ -165,9 +164,7 @@ fn earns_active(node: &Node) -> Option<bool> {
             Reproduction::parse(node.text("reproductionState")?)?;
             Severity::parse(node.text("severity")?)?;
             let caused: bool = node.get("causedByCorrection")?.typed()?;
-            let meets = |(key, words): &(&str, Vec<&str>)| {
-                node.text(key).is_some_and(|word| words.contains(&word))
-            };
+            let meets = |(key, words): &(&str, Vec<&str>)| node.text(key).is_some_and(|word| words.contains(&word));
             Some(caused && regression().iter().all(meets))
         }
     }
@@ -191,15 +188,12 @@ pub fn check(node: &Node, pointer: &str, mode: Mode, faults: &mut Faults) -> Opt
     let needs_archive = mode == Mode::Review2 || active == Some(false);
     let mut fields = core_fields();
     let archive = archive_fields();
-    let present: Vec<_> =
-        node.members().iter().filter(|m| archive.iter().any(|f| f.name == m.key)).collect();
+    let present: Vec<_> = node.members().iter().filter(|m| archive.iter().any(|f| f.name == m.key)).collect();
     if needs_archive && !present.is_empty() {
         fields.extend(archive);
     } else if needs_archive && node.is_object() {
-        let why =
-            if active == Some(false) { "a deferred finding" } else { "every finding at review2" };
-        let each =
-            archive.iter().map(|field| format!("`{}` ({})", field.name, field.shape.expected()));
+        let why = if active == Some(false) { "a deferred finding" } else { "every finding at review2" };
+        let each = archive.iter().map(|field| format!("`{}` ({})", field.name, field.shape.expected()));
         let help = format!("Add {}.", series(each, "and"));
         let message = format!("{why} needs the seven archive fields, and this one has none");
         faults.at_pointer(node.span.start..node.span.start + 1, pointer, error(message).help(help));
@@ -208,52 +202,32 @@ pub fn check(node: &Node, pointer: &str, mode: Mode, faults: &mut Faults) -> Opt
         if let Some(first) = present.first().filter(|_| unwanted) {
             let names = series(present.iter().map(|member| format!("`{}`", member.key)), "and");
             let message = format!("an active finding at {mode} has only the seven core fields");
-            let help =
-                format!("Remove {names}. Put the explanation in the Markdown around the block.");
-            faults.at_pointer(
-                first.key_span.clone(),
-                &pointer_to(pointer, &first.key),
-                error(message).help(help),
-            );
+            let help = format!("Remove {names}. Put the explanation in the Markdown around the block.");
+            faults.at_pointer(first.key_span.clone(), &pointer_to(pointer, &first.key), error(message).help(help));
         }
         let kept = archive.into_iter().filter(|field| node.get(field.name).is_some());
-        fields.extend(
-            kept.map(
-                |field| if unwanted { Field { shape: Shape::Anything, ..field } } else { field },
-            ),
-        );
+        fields.extend(kept.map(|field| if unwanted { Field { shape: Shape::Anything, ..field } } else { field }));
     }
-    Shape::Object(Object::closed(fields)).check(
-        node,
-        "the finding",
-        pointer,
-        Code::FindingInvalid,
-        faults,
-    );
+    Shape::Object(Object::closed(fields)).check(node, "the finding", pointer, Code::FindingInvalid, faults);
     active
 }
 
 fn contradiction(node: &Node, earned: bool, mode: Mode) -> (String, String) {
     let relation = node.text("relation").unwrap_or_default();
     let core_only = if mode == Mode::Review2 { "" } else { " and keep only the seven core fields" };
-    let defer =
-        "To defer it, set `disposition` to \"tbr_immediate\" and give it the seven archive fields.";
+    let defer = "To defer it, set `disposition` to \"tbr_immediate\" and give it the seven archive fields.";
     let help = match (earned, Relation::parse(relation)) {
-        (true, Some(Relation::Assigned)) => format!(
-            "If it blocks, set `disposition` to \"active\"{core_only}. To defer it, set `relation` to \"new\"."
-        ),
+        (true, Some(Relation::Assigned)) => {
+            format!("If it blocks, set `disposition` to \"active\"{core_only}. To defer it, set `relation` to \"new\".")
+        }
         (true, _) => {
             format!("With {REGRESSION} it blocks: set `disposition` to \"active\"{core_only}.")
         }
         (false, Some(Relation::New)) if mode == Mode::Initial => {
-            format!(
-                "A first review's blockers are assigned: set `relation` to \"assigned\". {defer}"
-            )
+            format!("A first review's blockers are assigned: set `relation` to \"assigned\". {defer}")
         }
         (false, Some(Relation::New)) => {
-            format!(
-                "Only a finding of the round before is \"assigned\" and may stay active. {defer}"
-            )
+            format!("Only a finding of the round before is \"assigned\" and may stay active. {defer}")
         }
         (false, _) => format!("It is active only with {REGRESSION}. {defer}"),
     };

@@ -65,9 +65,7 @@ impl Document {
 
     /// A near miss is an attempt at a review, and must not pass as a note.
     pub fn is_note(&self) -> bool {
-        self.blocks.is_empty()
-            && self.routing.is_none()
-            && block::near_miss(self.source.text()).is_none()
+        self.blocks.is_empty() && self.routing.is_none() && block::near_miss(self.source.text()).is_none()
     }
 
     pub fn finding_lines(&self) -> Vec<usize> {
@@ -96,8 +94,8 @@ pub(super) fn read(document: &Document, path: &str, gate: Gate, mode: Mode) -> R
     if let Some(routing) = &document.routing {
         routing.check_review(&payload, path, gate, mode, &mut faults);
     }
-    let review = faults.is_empty().then(|| {
-        payload.review(mode, |all| Located::all(all, (path.into(), document.finding_lines())))
-    });
+    let review = faults
+        .is_empty()
+        .then(|| payload.review(mode, |all| Located::all(all, (path.into(), document.finding_lines()))));
     Reading { review: review.flatten(), diagnostics: faults.finish() }
 }

@@ -38,9 +38,7 @@ pub fn stances(gate: Gate) -> &'static [(Verdict, Stance)] {
         Gate::Critic | Gate::CodeReview => {
             &[(Approved, Approving), (ApprovedWithComments, Approving), (Rejected, Rejecting)]
         }
-        Gate::Security => {
-            &[(Approved, Approving), (ApprovedWithControls, Conditional), (Rejected, Rejecting)]
-        }
+        Gate::Security => &[(Approved, Approving), (ApprovedWithControls, Conditional), (Rejected, Rejecting)],
         Gate::Qa => &[(Complete, Approving), (Failed, Rejecting), (Blocked, Stop)],
         Gate::Panel => &[(Ship, Approving), (Iterate, Rejecting), (Reject, Stop)],
     }
@@ -66,27 +64,16 @@ impl Stance {
 }
 
 pub fn shape(gates: &[Gate], modes: &[Mode]) -> Shape {
-    let mut verdicts: Vec<_> =
-        gates.iter().flat_map(|gate| stances(*gate)).map(|(v, _)| *v).collect();
+    let mut verdicts: Vec<_> = gates.iter().flat_map(|gate| stances(*gate)).map(|(v, _)| *v).collect();
     verdicts.sort();
     verdicts.dedup();
     let verdicts = Shape::OneOf(verdicts.into_iter().map(Verdict::word).collect());
-    let findings =
-        Shape::List(Box::new(Shape::AnyOf(finding::shapes(modes))), Some(limits::FINDINGS));
+    let findings = Shape::List(Box::new(Shape::AnyOf(finding::shapes(modes))), Some(limits::FINDINGS));
     Shape::Object(Object::closed(vec![
-        Field::required("schemaVersion", Shape::one_of(&[FORMAT]), "")
-            .code(Code::SchemaVersionInvalid),
-        Field::required(
-            "verdict",
-            verdicts,
-            "A rejection needs an active finding, and an approval has none.",
-        ),
-        Field::required(
-            "contractDisposition",
-            Shape::one_of(Contract::WORDS),
-            "An expansion stops for a maintainer.",
-        )
-        .code(Code::DispositionInvalid),
+        Field::required("schemaVersion", Shape::one_of(&[FORMAT]), "").code(Code::SchemaVersionInvalid),
+        Field::required("verdict", verdicts, "A rejection needs an active finding, and an approval has none."),
+        Field::required("contractDisposition", Shape::one_of(Contract::WORDS), "An expansion stops for a maintainer.")
+            .code(Code::DispositionInvalid),
         Field::required("findings", findings, "It may be empty."),
     ]))
 }
@@ -114,11 +101,7 @@ impl Payload {
         })
     }
 
-    pub fn review(
-        self,
-        mode: Mode,
-        locate: impl Fn(Vec<Finding>) -> Vec<Located>,
-    ) -> Option<Review> {
+    pub fn review(self, mode: Mode, locate: impl Fn(Vec<Finding>) -> Vec<Located>) -> Option<Review> {
         let status = self.status(mode)?;
         let stop = match self.contract? {
             Contract::Within => "the reviewer could not test".into(),
@@ -144,12 +127,7 @@ pub fn check(root: &Node, gate: Gate, mode: Mode, faults: &mut Faults) -> Payloa
         if let Some(id) = id.filter(|id| !ids.insert(*id)) {
             let message = format!("`findingId` {} is used twice", untrusted::quoted(id));
             let error = Diagnostic::error(Code::FindingInvalid, message);
-            faults.at_value(
-                node,
-                &pointer,
-                "findingId",
-                error.help("Give each finding its own id."),
-            );
+            faults.at_value(node, &pointer, "findingId", error.help("Give each finding its own id."));
         }
         match finding::check(node, &pointer, mode, faults) {
             Some(true) => active.push(id.map_or(pointer, untrusted::quoted)),
@@ -167,13 +145,7 @@ pub fn check(root: &Node, gate: Gate, mode: Mode, faults: &mut Faults) -> Payloa
     payload
 }
 
-fn check_matrix(
-    root: &Node,
-    payload: &Payload,
-    active: &[String],
-    gate: Gate,
-    faults: &mut Faults,
-) {
+fn check_matrix(root: &Node, payload: &Payload, active: &[String], gate: Gate, faults: &mut Faults) {
     let Some((verdict, stance)) = payload.verdict else { return };
     let (approve, reject) = (Stance::Approving.verdict(gate), Stance::Rejecting.verdict(gate));
     let mut report = |key, code, message: String, help: String| {
@@ -183,12 +155,7 @@ fn check_matrix(
         (Stance::Stop, contract, _) => {
             if root.list("findings").is_some_and(|findings| !findings.is_empty()) {
                 let help = format!("Empty the list if you could not test, or use \"{reject}\".");
-                report(
-                    "findings",
-                    Code::OutcomeInvalid,
-                    format!("{verdict} has no findings"),
-                    help,
-                );
+                report("findings", Code::OutcomeInvalid, format!("{verdict} has no findings"), help);
             }
             if contract.is_some_and(|contract| contract != Contract::Within) {
                 let message = format!("{verdict} does not go with an expansion");

@@ -46,18 +46,13 @@ fn parse(lines: &str, offset: usize) -> Option<Routing> {
         let mut end = offset;
         let entries = lines.split_inclusive('\n').filter_map(|line| {
             end += line.len();
-            let (_, value) =
-                line.split_once(':').filter(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
+            let (_, value) = line.split_once(':').filter(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
             let start = end - value.trim_start().len();
             Some(Entry { value: value.trim().into(), span: start..start + value.trim().len() })
         });
         entries.last().filter(|entry| !entry.value.is_empty())
     };
-    Some(Routing {
-        verdict: entry("verdict")?,
-        route_to: entry("route_to"),
-        context_file: entry("context_file"),
-    })
+    Some(Routing { verdict: entry("verdict")?, route_to: entry("route_to"), context_file: entry("context_file") })
 }
 
 impl Routing {
@@ -66,22 +61,14 @@ impl Routing {
         self.context_file.as_ref()?.value.rsplit(['/', '\\']).next()
     }
 
-    pub(super) fn check_review(
-        &self,
-        payload: &Payload,
-        path: &str,
-        gate: Gate,
-        mode: Mode,
-        faults: &mut Faults,
-    ) {
+    pub(super) fn check_review(&self, payload: &Payload, path: &str, gate: Gate, mode: Mode, faults: &mut Faults) {
         let mismatch = |message: String| Diagnostic::error(Code::RoutingMismatch, message);
         let said = quoted(&self.verdict.value);
         let right = match payload.verdict {
             Some((verdict, _)) => verdict.to_string(),
             None => series(stances(gate).iter().map(|(verdict, _)| verdict), "or"),
         };
-        let column =
-            Stance::of(&self.verdict.value, gate).map(|(_, s)| s.settled(payload.any_active));
+        let column = Stance::of(&self.verdict.value, gate).map(|(_, s)| s.settled(payload.any_active));
         let problem = match (column, payload.stance()) {
             (None, _) => Some(format!("ROUTING's verdict {said} is not one of {gate}")),
             (Some(Some(routed)), Some(stance)) if routed != stance => {
@@ -96,9 +83,7 @@ impl Routing {
 
         // Standard input has no name to compare.
         let name = file_name(path);
-        if let Some(entry) =
-            self.context_file.as_ref().filter(|_| path != "-" && self.context_name() != Some(name))
-        {
+        if let Some(entry) = self.context_file.as_ref().filter(|_| path != "-" && self.context_name() != Some(name)) {
             let message = format!(
                 "`context_file` names {}, which is not this file",
                 quoted(self.context_name().unwrap_or_default())
@@ -113,13 +98,9 @@ impl Routing {
     /// A correction is complete, and goes back to one of these reviewers.
     pub fn check_handoff(&self, reviewers: &[&str], faults: &mut Faults) {
         if self.verdict.value != "COMPLETE" {
-            let message =
-                format!("a correction's verdict is COMPLETE, not {}", quoted(&self.verdict.value));
+            let message = format!("a correction's verdict is COMPLETE, not {}", quoted(&self.verdict.value));
             let help = "Set it to COMPLETE, even if findings remain. The reviewer judges them.";
-            faults.at(
-                self.verdict.span.clone(),
-                Diagnostic::error(Code::CorrectionRouting, message).help(help),
-            );
+            faults.at(self.verdict.span.clone(), Diagnostic::error(Code::CorrectionRouting, message).help(help));
         }
         self.check_route(reviewers, Code::CorrectionRouting, faults);
     }

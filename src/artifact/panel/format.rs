@@ -105,8 +105,7 @@ impl Role {
         let findings = Field::required("findings", findings, "It may be empty.");
         Shape::Object(Object::open(match self {
             Self::Review => {
-                let questions =
-                    Field::required("open_questions", Shape::list(Shape::TEXT), "It may be empty.");
+                let questions = Field::required("open_questions", Shape::list(Shape::TEXT), "It may be empty.");
                 vec![text("summary", "Up to three sentences."), findings, questions, verdict]
             }
             Self::Synthesis => {
@@ -139,16 +138,8 @@ impl Role {
                 body,
                 severity,
                 word("tag", Tag::WORDS),
-                Field::required(
-                    "sources",
-                    Shape::list(Shape::TEXT),
-                    "The ids of the reviewers who raised it.",
-                ),
-                Field::optional(
-                    "disagreement",
-                    Shape::TEXT,
-                    "Both sides. A contested finding needs it.",
-                ),
+                Field::required("sources", Shape::list(Shape::TEXT), "The ids of the reviewers who raised it."),
+                Field::optional("disagreement", Shape::TEXT, "Both sides. A contested finding needs it."),
             ],
         }
     }
@@ -169,15 +160,10 @@ impl Role {
                     }
                 }
                 Self::Synthesis => {
-                    let explained =
-                        finding.text("disagreement").is_some_and(|text| !text.trim().is_empty());
+                    let explained = finding.text("disagreement").is_some_and(|text| !text.trim().is_empty());
                     if finding.text("tag") == Some(Tag::Contested.word()) && !explained {
                         let help = "Add `disagreement`: a string that gives both sides.";
-                        report(
-                            "disagreement",
-                            "a contested finding has no `disagreement`".into(),
-                            help,
-                        );
+                        report("disagreement", "a contested finding has no `disagreement`".into(), help);
                     }
                 }
             }

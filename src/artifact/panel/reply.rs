@@ -44,9 +44,7 @@ impl Reply {
         };
         match parse_json(source.text(), unfence(source.text())) {
             Ok(json) if json.root.is_object() => Self::Object(source, json),
-            Ok(json) => {
-                Self::Unstructured(source, json.root.span, "it is another JSON value".into())
-            }
+            Ok(json) => Self::Unstructured(source, json.root.span, "it is another JSON value".into()),
             Err(error) => Self::Unstructured(source, error.span, error.message),
         }
     }

@@ -69,9 +69,7 @@ impl Run {
         let mut run = Self { files, text: Digest::of([""]), payload: None };
         let synthesis = run.synthesis().map(|(_, reply)| reply.digest());
         let stamp = run.files.get(STAMP_FILE).map(|reply| reply.digest());
-        let reviews = run
-            .reviews()
-            .map(|(id, _, reply)| Digest::of([id.as_bytes(), reply.digest().as_ref()]));
+        let reviews = run.reviews().map(|(id, _, reply)| Digest::of([id.as_bytes(), reply.digest().as_ref()]));
         run.text = Digest::of([Digest::of(synthesis), Digest::of(stamp), Digest::of(reviews)]);
         // Losing the last structured review turns `ship` into a stop, which is more than an edit.
         let backed = [u8::from(run.has_structured_review())];
@@ -107,8 +105,7 @@ impl Run {
 
     pub(super) fn failures(&self) -> Vec<Attempt> {
         let attempts = self.manifest().map(|manifest| manifest.reviewers).unwrap_or_default();
-        let failed =
-            |a: &Attempt| matches!(&*a.status, "timeout" | "nonzero_exit" | "empty_stdout");
+        let failed = |a: &Attempt| matches!(&*a.status, "timeout" | "nonzero_exit" | "empty_stdout");
         attempts.into_iter().filter(failed).take(limits::PANEL_REVIEWS).collect()
     }
 
@@ -127,8 +124,7 @@ impl Run {
     pub fn read(&self, folder: &str, mode: Mode) -> Reading {
         if self.is_over_limit() {
             let message = format!("the run has more than {} review files", limits::PANEL_REVIEWS);
-            let error =
-                Diagnostic::error(Code::ArtifactTooLarge, message).help("Use fewer reviewers.");
+            let error = Diagnostic::error(Code::ArtifactTooLarge, message).help("Use fewer reviewers.");
             return Reading { review: None, diagnostics: vec![error.in_file(folder)] };
         }
         let mut diagnostics = self.check_files(folder);
@@ -138,13 +134,8 @@ impl Run {
         let path = format!("{folder}/{name}");
         diagnostics.extend(reply.check(Role::Synthesis, &path));
         if self.reviews().next().is_none() {
-            let error = Diagnostic::error(
-                Code::PanelSynthesisInvalid,
-                "the synthesis has no review beside it",
-            );
-            diagnostics.push(
-                error.help("Add each reviewer's answer as reviews/<id>.json.").in_file(&path),
-            );
+            let error = Diagnostic::error(Code::PanelSynthesisInvalid, "the synthesis has no review beside it");
+            diagnostics.push(error.help("Add each reviewer's answer as reviews/<id>.json.").in_file(&path));
         }
         let synthesis = reply.object().and_then(|object| object.typed::<Synthesis>());
         if let (Some(synthesis), Reply::Object(source, json)) = (&synthesis, reply) {
@@ -166,21 +157,17 @@ impl Run {
     }
 
     fn check_files(&self, folder: &str) -> Vec<Diagnostic> {
-        let reviews = self
-            .reviews()
-            .flat_map(|(_, name, reply)| reply.check(Role::Review, &format!("{folder}/{name}")));
+        let reviews =
+            self.reviews().flat_map(|(_, name, reply)| reply.check(Role::Review, &format!("{folder}/{name}")));
         let mut diagnostics: Vec<_> = reviews.collect();
         let manifest = format!("{folder}/{MANIFEST_FILE}");
         if self.files.contains_key(MANIFEST_FILE) && self.manifest().is_none() {
-            let message =
-                "the manifest is not an object whose `reviewers` each have an `id` and a `status`";
-            diagnostics
-                .push(Diagnostic::warning(Code::PanelManifestIgnored, message).in_file(&manifest));
+            let message = "the manifest is not an object whose `reviewers` each have an `id` and a `status`";
+            diagnostics.push(Diagnostic::warning(Code::PanelManifestIgnored, message).in_file(&manifest));
         }
         for Attempt { id, status, .. } in self.failures() {
             let message = format!("reviewer {} failed ({status})", quoted(&id));
-            diagnostics
-                .push(Diagnostic::warning(Code::PanelReviewerFailed, message).in_file(&manifest));
+            diagnostics.push(Diagnostic::warning(Code::PanelReviewerFailed, message).in_file(&manifest));
         }
         if let Some(Reply::Unreadable(cause)) = self.files.get(STAMP_FILE).map(Rc::as_ref) {
             diagnostics.push(cause.diagnostic(&format!("{folder}/{STAMP_FILE}")));
@@ -212,9 +199,7 @@ impl Run {
     fn review(&self, synthesis: Option<Synthesis>, folder: &str, mode: Mode) -> Review {
         let verdict = synthesis.as_ref().map(|synthesis| synthesis.verdict);
         let status = match synthesis_status(verdict, mode) {
-            Ok(Status::Accepted) if !self.has_structured_review() => {
-                Err("ship without a structured review")
-            }
+            Ok(Status::Accepted) if !self.has_structured_review() => Err("ship without a structured review"),
             status => status,
         };
         let findings = synthesis.into_iter().flat_map(|s| s.findings).map(Finding::Panel).collect();
@@ -247,10 +232,8 @@ fn suspect_tags(finding: &super::Merged, reviewers: &BTreeSet<&str>) -> Vec<Diag
     };
     let strangers: Vec<_> = sources.difference(reviewers).map(|id| quoted(id)).collect();
     let messages = [
-        (!fits)
-            .then(|| format!("a {} finding has {}", finding.tag, count(sources.len(), "source"))),
-        (!strangers.is_empty())
-            .then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
+        (!fits).then(|| format!("a {} finding has {}", finding.tag, count(sources.len(), "source"))),
+        (!strangers.is_empty()).then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
     ];
     messages.into_iter().flatten().map(|m| Diagnostic::warning(Code::PanelTagSuspect, m)).collect()
 }

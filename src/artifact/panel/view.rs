@@ -64,14 +64,7 @@ impl Place {
 
 impl Seat {
     fn without_review(id: &str, status: SeatState, text: Option<String>) -> Self {
-        Self {
-            id: id.into(),
-            status,
-            verdict: None,
-            text,
-            findings: Vec::new(),
-            open_questions: Vec::new(),
-        }
+        Self { id: id.into(), status, verdict: None, text, findings: Vec::new(), open_questions: Vec::new() }
     }
 
     fn new(id: &str, reply: &Reply, is_changed: &impl Fn(&str) -> bool) -> Self {
@@ -108,9 +101,7 @@ impl PanelView {
             path: path.into(),
             verdict: synthesis.as_ref().map(|synthesis| synthesis.verdict),
             summary: synthesis.as_ref().map(|synthesis| synthesis.summary.clone()),
-            verdict_rationale: synthesis
-                .as_ref()
-                .map(|synthesis| synthesis.verdict_rationale.clone()),
+            verdict_rationale: synthesis.as_ref().map(|synthesis| synthesis.verdict_rationale.clone()),
             findings: synthesis.map(|synthesis| synthesis.findings).unwrap_or_default(),
             unstructured: reply.and_then(Reply::prose).map(Into::into),
             reviewers: answered.chain(failed).collect(),
