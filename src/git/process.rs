@@ -17,14 +17,11 @@ pub fn git() -> Command {
 
 /// A git that no configuration, attribute, hook or variable of the user's reaches.
 pub fn isolated() -> Command {
+    const KEPT: [&str; 5] = ["GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH", "GIT_TERMINAL_PROMPT", "GIT_NO_REPLACE_"];
     let mut command = git();
-    let is_kept =
-        |name: &str| ["GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH"].iter().any(|kept| name.starts_with(kept));
-    for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("GIT_") && !is_kept(name) && name != "GIT_TERMINAL_PROMPT")
-        {
-            command.env_remove(name);
-        }
+    let is_dropped = |name: &str| name.starts_with("GIT_") && !KEPT.iter().any(|kept| name.starts_with(kept));
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_dropped)) {
+        command.env_remove(name);
     }
     command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_ATTR_NOSYSTEM", "1")]);
     for role in ["AUTHOR", "COMMITTER"] {

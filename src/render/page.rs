@@ -47,7 +47,7 @@ impl Page {
         self.room -= FOLD_END.len();
         if self.put(&format!("<details><summary>{title}</summary>\n\n{first}")) {
             items.all(|item| self.put(&item));
-            self.text += FOLD_END;
+            self.text += &FOLD_END[usize::from(self.text.ends_with("\n\n"))..];
         }
         self.room += FOLD_END.len();
     }

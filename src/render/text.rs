@@ -27,17 +27,22 @@ impl Palette {
 pub fn diagnostic(diagnostic: &Diagnostic, palette: Palette) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(line(&diagnostic.message)).id(diagnostic.code.word()));
-    // The renderer would count the column within the cut snippet, so it is given the position whole.
-    if let Some(position) = wording::position(diagnostic) {
-        group = group.element(Origin::path(line(&position)));
-    }
+    let position = wording::position(diagnostic).map(|position| line(&position));
     if let (Some(snippet), Some(number)) = (&diagnostic.snippet, diagnostic.line) {
         let label = diagnostic.pointer.as_deref().filter(|pointer| !pointer.is_empty()).map(line);
         let mark = AnnotationKind::Primary.span(snippet.mark.clone()).label(label);
-        group = group.element(Snippet::source(&snippet.text).line_start(number).annotation(mark));
+        group = group.element(Snippet::source(&snippet.text).path("@").line_start(number).annotation(mark));
+    } else if position.is_some() {
+        group = group.element(Origin::path("@"));
     }
     let renderer = if palette.colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.term_width(400).render(&[group.element(Level::HELP.message(line(&diagnostic.help)))]) + "\n\n"
+    let text = renderer.term_width(400).render(&[group.element(Level::HELP.message(line(&diagnostic.help)))]);
+    // The renderer counts the column within the cut snippet, so the true position replaces its own.
+    let mut lines: Vec<_> = text.lines().map(String::from).collect();
+    if let (Some(position), Some(origin)) = (position, lines.get_mut(1)) {
+        origin.replace_range(origin.find('@').unwrap_or(0).., &position);
+    }
+    lines.join("\n") + "\n\n"
 }
 
 /// The verdict comes last, where a terminal leaves it in view.

@@ -1,0 +1,215 @@
+//! Staleness, holds, required gates and the configuration file.
+
+use crate::support::review::{approval, deferred, markdown, payload};
+use crate::support::{Pr, REVIEW, text};
+
+const STRICT: &str = "stale = \"block\"";
+const REQUIRED: &str = "[gates.code-review]\nrequired = true\n";
+const CONFIG: &str = ".github/review-gate.toml";
+
+#[test]
+fn staleness_warns_by_default_and_lists_the_files() {
+    let report =
+        Pr::new().code().approve().file("src/late.rs", "x").check().is("ACCEPTED", "").codes(&["REVIEW_STALE"]);
+    assert!(report.each("diagnostics", "message")[0].contains("src/late.rs"));
+    Pr::with_config("stale = \"ignore\"").code().approve().code().check().is("ACCEPTED", "").codes(&[]);
+}
+
+#[test]
+fn a_stale_close_needs_a_maintainer() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.close().code().check().is("USER_DECISION_REQUIRED", "");
+    pr.decide("accept").check().is("CLOSED_WITH_TBR", "");
+    pr.code().check().is("USER_DECISION_REQUIRED", "");
+}
+
+#[test]
+fn the_bases_changes_to_the_same_file_are_not_ours() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.edit("shared.txt", "line 2\n", "ours\n").approve().on_main(|pr| pr.edit("shared.txt", "line 19\n", "theirs\n"));
+    pr.then(&["merge", "--no-edit", "main"]).act().report().is("ACCEPTED", "");
+    pr.on_main(|pr| pr.then(&["mv", "shared.txt", "moved.txt"]).edit("moved.txt", "line 10\n", "more\n"));
+    pr.then(&["merge", "--no-edit", "main"]).act().report().is("ACCEPTED", "");
+}
+
+#[test]
+fn resolving_a_conflict_is_a_change() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.edit("shared.txt", "line 2\n", "ours\n").approve().on_main(|pr| pr.edit("shared.txt", "line 2\n", "theirs\n"));
+    pr.then(&["merge", "--no-edit", "-Xours", "main"]).act().report().is("REVIEW_REQUIRED", "initial");
+}
+
+#[test]
+fn making_a_file_executable_is_a_change() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.code().approve().then(&["update-index", "--chmod=+x", "shared.txt"]).then(&["commit", "--message", "Mode"]);
+    pr.check().is("REVIEW_REQUIRED", "initial");
+}
+
+#[test]
+fn only_changes_in_the_gates_paths_make_it_stale() {
+    let mut pr = Pr::with_config("stale = \"block\"\n[gates.code-review]\npaths = [\"src/*\"]");
+    pr.code().approve().file("docs/a.md", "x").file("src/deep/b.rs", "x").check().is("ACCEPTED", "");
+    pr.code().check().is("REVIEW_REQUIRED", "initial");
+}
+
+#[test]
+fn handoffs_and_other_gates_reviews_do_not_make_it_stale() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.code()
+        .approve()
+        .file(".reviews/implementation/059.md", "Done")
+        .review_at(".reviews/security/059.md", &approval());
+    pr.check().is("ACCEPTED", "").codes(&[]);
+}
+
+#[test]
+fn a_critics_approval_is_not_stale_unless_its_gate_says_so() {
+    for (config, status) in [(STRICT, "ACCEPTED"), ("[gates.critic]\nstale = \"block\"", "REVIEW_REQUIRED")] {
+        assert_eq!(
+            Pr::with_config(config).review_at(".reviews/critic/1.md", &approval()).code().check().status(),
+            status
+        );
+    }
+}
+
+#[test]
+fn one_fresh_review_covers_the_gates_other_plans() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.code().approve().code().review_at(".reviews/code-review/060.md", &approval()).check().is("ACCEPTED", "");
+}
+
+#[test]
+fn an_approval_is_measured_from_the_commit_that_it_names() {
+    let mut pr = Pr::with_config(STRICT);
+    let named = |commit: &str| format!("{}\nReviewed-commit: {commit}\n", markdown("Fine", &approval()));
+    let old = pr.code().head();
+    pr.code().file(REVIEW, named(&old)).check().is("REVIEW_REQUIRED", "initial");
+    pr.file(REVIEW, named(&"a".repeat(40))).check().is("REVIEW_REQUIRED", "initial");
+    let head = pr.head();
+    pr.file(REVIEW, named(&head)).check().is("ACCEPTED", "").rounds(&["initial"]);
+}
+
+#[test]
+fn a_held_severity_needs_accept_once_for_each_finding() {
+    let mut pr = Pr::with_config("hold = [\"Critical\"]\nstale = \"ignore\"");
+    pr.code().review(&payload("APPROVED", &[deferred("N-1", "Critical")]));
+    pr.check().is("USER_DECISION_REQUIRED", "").codes(&["REVIEW_RELEASE_HOLD"]);
+    pr.code().review(&payload("APPROVED", &[deferred("N-1", "Low")])).check().is("USER_DECISION_REQUIRED", "");
+    pr.decide("accept").code().approve().check().is("ACCEPTED", "").codes(&[]);
+    pr.code().review(&payload("APPROVED", &[deferred("N-2", "Critical")])).check().is("USER_DECISION_REQUIRED", "");
+}
+
+#[test]
+fn resume_lifts_no_hold() {
+    let mut pr = Pr::with_config("hold = [\"High\"]");
+    pr.close()
+        .decide("resume")
+        .code()
+        .approve()
+        .check()
+        .is("USER_DECISION_REQUIRED", "")
+        .codes(&["REVIEW_RELEASE_HOLD"]);
+}
+
+#[test]
+fn without_hold_a_serious_finding_is_a_warning() {
+    let review = payload("APPROVED", &[deferred("N-1", "Security"), deferred("N-2", "High")]);
+    Pr::new().code().review(&review).check().is("ACCEPTED", "").codes(&["REVIEW_RELEASE_HOLD"]);
+}
+
+#[test]
+fn a_gate_is_required_only_for_work_in_its_paths() {
+    let mut pr = Pr::with_config(&format!("{REQUIRED}paths = [\"src/**\", \".reviews/**\"]"));
+    pr.file("docs/a.md", "x").file(".reviews/implementation/1.md", "x").check().is("NO_REVIEWS", "");
+    pr.code().check().is("REVIEW_REQUIRED", "initial");
+    pr.approve().check().is("ACCEPTED", "");
+}
+
+#[test]
+fn a_file_renamed_out_of_the_paths_still_requires_the_gate() {
+    let mut pr = Pr::with_config(&format!("{REQUIRED}paths = [\"shared.txt\"]"));
+    pr.then(&["mv", "shared.txt", "elsewhere.txt"]).commit().check().is("REVIEW_REQUIRED", "initial");
+}
+
+#[test]
+fn an_exempt_author_needs_no_review_but_a_rejection_still_blocks() {
+    let mut pr = Pr::with_config(&format!("exempt_authors = [\"Dependabot[bot]\"]\n{REQUIRED}"));
+    pr.code().github().state().open_as("dependabot");
+    pr.check().is("REVIEW_REQUIRED", "initial");
+    pr.github().state().open_as("dependabot[bot]");
+    pr.check().is("NO_REVIEWS", "");
+    pr.reject().check().is("CHANGES_REQUESTED", "correction1");
+}
+
+#[test]
+fn a_branch_is_exempt_only_in_this_repository() {
+    let mut pr = Pr::with_config("exempt_branches = [\"wor*\"]");
+    pr.code().reject().act().report().is("NO_REVIEWS", "");
+    pr.github().state().is_fork = true;
+    pr.act().report().is("CHANGES_REQUESTED", "correction1");
+}
+
+#[test]
+fn advisory_mode_reports_and_never_blocks() {
+    let mut pr = Pr::with_config("advisory = true");
+    assert!(!pr.code().reject().act().report().is("CHANGES_REQUESTED", "correction1").is_blocked());
+    assert_eq!(pr.github().last_status()["state"], "success");
+    assert_eq!(pr.github().state().check_runs[0]["conclusion"], "neutral");
+}
+
+#[test]
+fn artifacts_may_be_anywhere() {
+    let mut pr = Pr::with_config("[gates.qa]\nartifacts = [\"**/QA.md\"]");
+    pr.review_at("páginas/テスト/QA.md", &payload("BLOCKED", &[])).check().is("USER_DECISION_REQUIRED", "");
+}
+
+#[test]
+fn a_pull_request_cannot_loosen_its_own_config() {
+    let mut pr = Pr::with_config(REQUIRED);
+    pr.code().file(CONFIG, "advisory = true");
+    assert!(pr.check().is("REVIEW_REQUIRED", "initial").codes(&["CONFIG_CHANGED"]).is_blocked());
+    assert!(pr.remove(CONFIG).act().report().codes(&["CONFIG_CHANGED"]).is_blocked());
+}
+
+#[test]
+fn a_pull_request_cannot_choose_its_config_through_its_base() {
+    let mut pr = Pr::with_config(REQUIRED);
+    pr.file(CONFIG, "advisory = true").then(&["branch", "loose"]).code().github().state().base_branch = "loose".into();
+    assert!(pr.act().report().is_blocked());
+}
+
+#[test]
+fn a_pull_request_that_breaks_the_config_is_invalid() {
+    Pr::new().file(CONFIG, "stail = 1").check().is("INVALID", "").codes(&["CONFIG_CHANGED", "CONFIG_INVALID"]);
+}
+
+#[test]
+fn a_broken_config_in_force_is_an_error_that_override_gets_past() {
+    let mut pr = Pr::with_config("stale = ");
+    pr.file(CONFIG, STRICT).run(&["check"]).exits(2).says("review-gate.toml:1");
+    let report = pr.pushed().run().exits(2).report();
+    assert_eq!(pr.github().last_status()["state"], "error");
+    pr.comment(&report.offer("override").unwrap()).act();
+    assert_eq!(pr.github().last_status()["state"], "success");
+}
+
+#[test]
+fn every_config_error_is_on_its_line_with_what_would_be_right() {
+    let lines = [
+        ("stail = \"block\"", "stale"),
+        ("hold = [\"critical\"]", "Critical"),
+        ("advisory = \"yes\"", "true"),
+        ("signers = [\"not a key\"]", "ssh-"),
+        ("ignore = [\"/docs/\"]", "root"),
+        ("branches = [\"release/[\"]", "bracket"),
+        ("[gates.code_review]", "code-review"),
+    ];
+    let mut pr = Pr::new();
+    pr.write("gate.toml", format!("\u{feff}{}", lines.map(|(line, _)| line).join("\r\n")));
+    let report = pr.run(&["check", "--config", "gate.toml", "--format", "json"]).exits(2).report();
+    let report = report.codes(&["CONFIG_INVALID"; 7]);
+    for (number, (found, (_, hint))) in (1..).zip(report.diagnostics().zip(lines)) {
+        assert!(found["line"] == number && text(&found["help"]).contains(hint), "{found}");
+    }
+}

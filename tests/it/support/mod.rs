@@ -1,0 +1,27 @@
+//! What the tests share: the binary, a repository builder, sample reviews and a fake GitHub.
+
+pub mod action;
+pub mod fake;
+pub mod markdown;
+mod pr;
+pub mod review;
+mod run;
+
+pub use pr::{Pr, REVIEW};
+pub use run::{Ran, Report, binary, clean, run, text};
+
+/// A file of this project.
+pub fn project_file(path: &str) -> String {
+    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap().replace("\r\n", "\n")
+}
+
+/// The same cases on every run. `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases: std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap()),
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2026),
+        failure_persistence: None,
+        max_shrink_iters: 100,
+        ..Default::default()
+    }
+}
