@@ -85,17 +85,53 @@ impl Remote {
             }
             failures += 1;
             let said = process::failure(&output.stderr).to_string();
-            let has = |words: &[&str]| words.iter().any(|word| said.contains(word));
-            let url = &self.url;
-            if has(&["could not read Username", "Authentication failed", "error: 401"]) {
-                bail!("cannot fetch {url}: the token was refused (401). Check that it is valid");
-            } else if has(&["error: 403", "error: 404", "' not found"]) && !has(&["rate limit"]) {
-                bail!("cannot fetch {url}: access was refused (403 or 404). The token needs `contents: read`. {said}");
-            } else if has(&["not our ref"]) || failures == ATTEMPTS {
-                bail!("cannot fetch {url}. Run the job again. {said}");
+            let cause = Cause::of(&said);
+            match cause {
+                Cause::Limited if failures < ATTEMPTS => self.patience.pause(60),
+                Cause::Silent | Cause::Server | Cause::Other if failures < ATTEMPTS => self.patience.back_off(failures),
+                _ => bail!("cannot fetch {}: {}. {said}", self.url, cause.advice()),
             }
             tracing::info!("fetching again after {said}");
-            if has(&["error: 429", "rate limit"]) { self.patience.pause(60) } else { self.patience.back_off(failures) }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Cause {
+    Token,
+    Access,
+    Limited,
+    Gone,
+    Silent,
+    Server,
+    Other,
+}
+
+impl Cause {
+    /// Git's words are all there is to go by. It shows no header, and no body of a refused POST.
+    fn of(said: &str) -> Self {
+        let signs: [(&[&str], _); 6] = [
+            (&["could not read Username", "Authentication failed", "error: 401"], Self::Token),
+            // A POST follows a GET that the same token was allowed.
+            (&["error: 429", "rate limit", "RPC failed; HTTP 403"], Self::Limited),
+            (&["error: 403", "error: 404", "' not found"], Self::Access),
+            (&["not our ref"], Self::Gone),
+            (&["too slow", "timed out"], Self::Silent),
+            (&["error: 5"], Self::Server),
+        ];
+        let found = signs.into_iter().find(|(signs, _)| signs.iter().any(|sign| said.contains(sign)));
+        found.map_or(Self::Other, |(_, cause)| cause)
+    }
+
+    fn advice(self) -> &'static str {
+        match self {
+            Self::Token => "the token was refused (401). Check that it is valid",
+            Self::Access => "access was refused (403 or 404). The token needs `contents: read`",
+            Self::Limited => "it seems to have hit GitHub's rate limit. Run the job again later",
+            Self::Gone => "the server does not have a commit of the pull request. Run the job again",
+            Self::Silent => "no answer came in time. Run the job again",
+            Self::Server => "the server failed. Run the job again",
+            Self::Other => "the connection broke, or git failed. Run the job again",
         }
     }
 }

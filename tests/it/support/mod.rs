@@ -8,7 +8,7 @@ pub mod review;
 mod run;
 
 pub use pr::{Pr, REVIEW};
-pub use run::{Ran, Report, binary, clean, run, text};
+pub use run::{Ran, Report, binary, clean, run, text, validate};
 
 /// A file of this project.
 pub fn project_file(path: &str) -> String {

@@ -128,3 +128,12 @@ impl Report {
         offer.map(|command| command.replace("<reason>", "agreed with the team"))
     }
 }
+
+/// What `validate` says of a file on standard input.
+#[track_caller]
+pub fn validate(options: &[&str], file: impl AsRef<[u8]>) -> Value {
+    let ran = run(binary(&std::env::temp_dir(), &["validate", "-", "--format", "json"]).args(options), file);
+    let json = ran.json();
+    assert_eq!(ran.code, i32::from(json["valid"] == false));
+    json["files"][0].clone()
+}

@@ -1,0 +1,104 @@
+//! Each request of the action, git's included, goes wrong in each way.
+
+use crate::support::action::Job;
+use crate::support::fake::{Fault, Injection};
+use crate::support::review::{deferred, payload};
+use crate::support::{Pr, text};
+
+/// Blocked only by a stop that a force-push hid, and a `resume`: losing either would pass it.
+fn blocked() -> (Pr, fn(&Pr) -> Job) {
+    let mut pr = Pr::new();
+    pr.code().expand().start_over().code().approve().decide("resume");
+    (pr, Pr::pushed)
+}
+
+fn merged() -> (Pr, fn(&Pr) -> Job) {
+    let mut pr = Pr::new();
+    pr.code().review(&payload("APPROVED", &[deferred("N-1", "Low"), deferred("N-2", "Low")])).land("squash");
+    (pr, Pr::closed)
+}
+
+/// The last status, our comments, and the issues.
+fn posted(pr: &Pr) -> (Option<String>, Vec<String>, Vec<String>) {
+    let issues = pr.github().state().issues.iter().map(|issue| text(&issue["title"]).into()).collect();
+    (pr.github().states().pop(), pr.github().our_comments(), issues)
+}
+
+fn cause(fault: Fault) -> &'static str {
+    use Fault::*;
+    match fault {
+        ErrorBefore => "502",
+        ErrorAfter => "500",
+        RetryAfter | NoneRemaining | SecondaryLimit | GraphqlLimit => "rate limit",
+        Unauthorized => "401",
+        Forbidden => "403",
+        NotFound => "404",
+        DropBefore | DropAfter | CutOff => "connection broke",
+        Hang => "no answer",
+        PartialData => "incomplete",
+    }
+}
+
+/// Runs every `stride`th case.
+fn inject((pr, job): (Pr, fn(&Pr) -> Job), stride: usize) {
+    job(&pr).run().exits(0);
+    let (clean, requests) = (posted(&pr), pr.github().state().requests.clone());
+    let cases = (0..requests.len()).flat_map(|request| {
+        Fault::ALL.into_iter().flat_map(move |fault| [false, true].map(|lasts| Injection { fault, request, lasts }))
+    });
+    let cases: Vec<_> = cases.filter(|case| case.fault.fits(&requests[case.request])).step_by(stride).collect();
+    for case in &cases {
+        let request = &requests[case.request];
+        pr.github().state().reset();
+        pr.github().state().injection = Some(*case);
+        let timeout = if case.fault == Fault::Hang { "1" } else { "60" };
+        let ran = job(&pr).env("REVIEW_GATE_TIMEOUT", timeout).run().ran;
+        let about = format!("{case:?} on {} {}:\n{}", request.method, request.path, ran.both());
+
+        assert!(!pr.github().states().contains(&"success".into()), "{about}");
+        assert!(pr.github().state().requests.len() <= 4 * requests.len(), "retries are bounded: {about}");
+        if ran.code != 0 || posted(&pr) != clean {
+            assert!(ran.both().contains(cause(case.fault)), "{about}");
+        }
+        let is_refusal = matches!(case.fault, Fault::Unauthorized | Fault::Forbidden | Fault::NotFound);
+        assert!(case.lasts || is_refusal || (ran.code, posted(&pr)) == (0, clean.clone()), "it recovers: {about}");
+        assert!(ran.code != 0 || (&posted(&pr).0, &posted(&pr).2) == (&clean.0, &clean.2), "exit 0 is true: {about}");
+
+        pr.github().state().injection = None;
+        job(&pr).run().exits(0);
+        assert_eq!(posted(&pr), clean, "after a clean re-run: {about}");
+    }
+    println!("{} fault cases over {} requests", cases.len(), requests.len());
+}
+
+#[test]
+fn a_sample_of_faults_on_an_open_pull_request() {
+    inject(blocked(), 17);
+}
+
+#[test]
+fn a_sample_of_faults_on_a_merged_one() {
+    inject(merged(), 19);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn every_fault_on_an_open_pull_request() {
+    inject(blocked(), 1);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn every_fault_on_a_merged_one() {
+    inject(merged(), 1);
+}
+
+#[test]
+fn an_old_success_is_gone_even_if_the_run_fails_at_once() {
+    let mut pr = Pr::new();
+    pr.approve().act();
+    let request = pr.github().state().requests.len();
+    pr.github().state().injection = Some(Injection { fault: Fault::ErrorBefore, request, lasts: true });
+    pr.pushed().run().exits(2);
+    assert_eq!(pr.github().states(), ["pending", "success", "error"]);
+}
