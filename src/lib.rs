@@ -29,6 +29,9 @@ mod git;
 mod github;
 mod patience;
 
+#[cfg(fuzzing)]
+pub mod fuzz;
+
 /// Runs the `review-gate` command with this process's arguments.
 pub fn main() -> std::process::ExitCode {
     cli::main()

@@ -15,3 +15,5 @@ pub use process::Run;
 pub use remote::Remote;
 pub use snapshot::Snapshot;
 pub use store::Store;
+#[cfg(fuzzing)]
+pub use {load::parse_commits, store::read_header};

@@ -211,18 +211,5 @@ fn only_review_blobs_are_downloaded() {
     let mut pr = Pr::with_config("stale = \"block\"");
     pr.on_main(|pr| pr.review_at(".reviews/code-review/001.md", &review::approval())).then(&["merge", "main"]);
     pr.code().reject().code().rebase().approve().update_branch().act().report().is("ACCEPTED", "");
-    pr.git(&["init", "--bare", "../received"]);
-    let git = |args: &[&str], input| run(pr.git_command(&["-C", "../received"]).args(args), input).exits(0).stdout;
-    for mut rest in pr.github().state().packs.iter().map(Vec::as_slice) {
-        // Each line starts with its length, and those of the pack go on with the byte 1.
-        let mut pack = Vec::new();
-        while let Some(length) = rest.get(..4) {
-            let line;
-            (line, rest) = rest.split_at(usize::from_str_radix(str::from_utf8(length).unwrap(), 16).unwrap().max(4));
-            pack.extend(line[4..].strip_prefix(&[1]).unwrap_or_default());
-        }
-        git(&["unpack-objects"], pack);
-    }
-    let kinds = git(&["cat-file", "--batch-all-objects", "--batch-check=%(objecttype)"], Vec::new());
-    assert_eq!(kinds.matches("blob").count(), 3, "the configuration and two reviews");
+    assert_eq!(pr.blobs_sent(), 3, "the configuration and two reviews");
 }

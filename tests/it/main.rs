@@ -17,6 +17,7 @@ mod panel;
 mod policy;
 mod properties;
 mod record;
+mod release;
 mod rewrites;
 mod schema;
 mod signing;

@@ -61,6 +61,25 @@ impl Pr {
         })
     }
 
+    /// How many blobs git has fetched from the fake.
+    pub fn blobs_sent(&self) -> usize {
+        self.git(&["init", "--bare", "../received"]);
+        let git =
+            |args: &[&str], input| run(self.git_command(&["-C", "../received"]).args(args), input).exits(0).stdout;
+        for mut rest in self.github().state().packs.iter().map(Vec::as_slice) {
+            // Each line starts with its length, and those of the pack go on with the byte 1.
+            let mut pack = Vec::new();
+            while let Some(length) = rest.get(..4) {
+                let line;
+                (line, rest) =
+                    rest.split_at(usize::from_str_radix(str::from_utf8(length).unwrap(), 16).unwrap().max(4));
+                pack.extend(line[4..].strip_prefix(&[1]).unwrap_or_default());
+            }
+            git(&["unpack-objects"], pack);
+        }
+        git(&["cat-file", "--batch-all-objects", "--batch-check=%(objecttype)"], Vec::new()).matches("blob").count()
+    }
+
     pub fn closed(&self) -> Job {
         let mut event = self.pushed_event();
         (event["action"], event["pull_request"]["state"]) = (json!("closed"), json!("closed"));

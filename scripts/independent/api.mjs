@@ -1,0 +1,66 @@
+// The traffic that the fake logged, against GitHub's GraphQL schema and OpenAPI description.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import Ajv from "ajv";
+import addFormats from "ajv-formats";
+import { buildClientSchema, graphqlSync } from "graphql";
+
+const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
+const traffic = read(process.argv[2]).trim().split("\n").map(JSON.parse);
+const schema = buildClientSchema(JSON.parse(read("node_modules/@octokit/graphql-schema/schema.json")));
+const openapi = JSON.parse(read("node_modules/@octokit/openapi/generated/api.github.com.deref.json"));
+const ajv = addFormats(new Ajv({ strict: false, logger: false }));
+const seen = new Map();
+
+// Running the query over the fake's own reply checks the query, its variables, and that reply.
+function checkQuery({ body, reply }) {
+  if (reply.errors) return "a refused query";
+  const result = graphqlSync({
+    schema,
+    source: body.query,
+    variableValues: body.variables,
+    rootValue: reply.data,
+    typeResolver: (value) => value.__typename ?? (value.oid ? "Commit" : "HeadRefForcePushedEvent"),
+  });
+  assert.deepEqual(JSON.parse(JSON.stringify(result)), reply);
+  return body.query.split("(")[0];
+}
+
+// Every key must be one that GitHub describes. `required` is for requests: the fake's replies are short.
+function checkKeys(value, described, where) {
+  if (Array.isArray(value)) return value.forEach((item) => checkKeys(item, described.items, where));
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, inner] of Object.entries(value)) {
+    assert(described.properties?.[key], `${where}: GitHub describes no key ${key}`);
+    checkKeys(inner, described.properties[key], where);
+  }
+}
+
+function checkRest({ method, path, query, body, status, reply }) {
+  const fits = (route) => new RegExp(`^/api/v3${route.replace(/\{\w+\}/g, "[^/]+")}$`).test(path);
+  const route = Object.keys(openapi.paths).find((route) => fits(route) && openapi.paths[route][method.toLowerCase()]);
+  assert(route, `GitHub describes no ${method} ${path}`);
+  const [operation, where] = [openapi.paths[route][method.toLowerCase()], `${method} ${route}`];
+  for (const [name, value] of new URLSearchParams(query)) {
+    const parameter = operation.parameters.find((known) => known.name === name && known.in === "query");
+    assert(parameter && (parameter.schema.enum?.includes(value) ?? true), `${where}: ${name}=${value}`);
+  }
+  const request = operation.requestBody?.content["application/json"].schema;
+  assert.equal(body === null, !request, `${where}: a body`);
+  if (request) {
+    assert(ajv.validate(request, body), `${where}: ${ajv.errorsText()}`);
+    checkKeys(body, request, where);
+  }
+  if (status < 300) {
+    assert(operation.responses[status], `${where}: GitHub never answers ${status}`);
+    checkKeys(reply, operation.responses[status].content["application/json"].schema, where);
+  }
+  return where;
+}
+
+for (const exchange of traffic) {
+  const kind = exchange.path.endsWith("/graphql") ? checkQuery(exchange) : checkRest(exchange);
+  seen.set(kind, (seen.get(kind) ?? 0) + 1);
+}
+for (const [kind, count] of seen) console.log(`${String(count).padStart(5)} ${kind}`);
+assert.equal(seen.size, 11, "two queries, a refused one, and eight REST routes");

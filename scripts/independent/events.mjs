@@ -1,0 +1,44 @@
+// Gives the action each of GitHub's sample events, and checks which pull request it asks for.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { text } from "node:stream/consumers";
+
+const [program, scratch] = process.argv.slice(2);
+const examples = createRequire(import.meta.url)("@octokit/webhooks-examples");
+const expected = {
+  pull_request: (event) => event.number,
+  issue_comment: ({ issue }) => (issue.pull_request ? issue.number : undefined),
+  merge_group: ({ merge_group }) => Number(merge_group.head_ref.match(/pr-(\d+)-\w+$/)[1]),
+  workflow_run: ({ workflow_run: run }) => `${run.head_repository.owner.login}:${run.head_branch}`,
+};
+
+let asked;
+const server = createServer(async (request, response) => {
+  const body = JSON.parse((await text(request)) || "{}");
+  asked.push(body.variables?.number ?? new URL(request.url, "http://127.0.0.1").searchParams.get("head"));
+  response.writeHead(401).end("{}");
+}).listen(0, "127.0.0.1");
+await once(server, "listening");
+
+for (const [name, expect] of Object.entries(expected)) {
+  const events = examples.find((webhook) => webhook.name === name).examples;
+  for (const event of events) {
+    writeFileSync(`${scratch}/event.json`, JSON.stringify(event));
+    const env = {
+      GITHUB_EVENT_NAME: name,
+      GITHUB_EVENT_PATH: `${scratch}/event.json`,
+      GITHUB_REPOSITORY: event.repository.full_name,
+      GITHUB_SERVER_URL: `http://127.0.0.1:${server.address().port}`,
+      INPUT_TOKEN: "sample",
+    };
+    asked = [];
+    const [code] = await once(execFile(program, ["action"], { env }), "close");
+    assert.deepEqual([asked[0], code], [expect(event), expect(event) ? 2 : 0], `${name} ${event.action}`);
+  }
+  console.log(`${String(events.length).padStart(5)} ${name} events`);
+}
+server.close();
