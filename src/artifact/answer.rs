@@ -17,7 +17,7 @@ use crate::untrusted;
 pub enum Answer {
     /// The JSON as it was written, so that a repeated key still shows.
     Payload(String),
-    Markdown(Document),
+    Markdown(Box<Document>),
 }
 
 fn refusal(message: impl Into<String>) -> Box<Diagnostic> {
@@ -57,7 +57,7 @@ impl Answer {
             Ok(_) => return Ok(Self::Payload(text[json].into())),
             Err(error) => error,
         };
-        let document = Document::parse(source.clone());
+        let document = Box::new(Document::parse(source.clone()));
         if document.fences().next().is_some() {
             return Ok(Self::Markdown(document));
         }

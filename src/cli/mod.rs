@@ -31,7 +31,7 @@ use crate::gate::{Gate, Mode};
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
-    folder: Option<PathBuf>,
+    start_in: Option<PathBuf>,
     /// Log to standard error; twice for every git command and request
     #[arg(short, long, action = ArgAction::Count, global = true)]
     verbose: u8,
@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<u8> {
     start_logging(cli.verbose);
-    if let Some(folder) = &cli.folder {
+    if let Some(folder) = &cli.start_in {
         std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
     }
     match cli.command {

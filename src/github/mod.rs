@@ -46,6 +46,7 @@ pub fn config(store: &Store, pull: &PullRequest, path: &str) -> Result<Config> {
 
 pub fn subject(client: &Client, pull: &PullRequest, store: Store, config: Config, heads: Heads) -> Result<Subject> {
     let facts = Facts {
+        number: Some(pull.number),
         author: pull.author.clone(),
         branch: pull.own_branch.clone(),
         decisions: decisions::read(client, pull, &config)?,

@@ -31,6 +31,8 @@ pub struct Facts {
     /// The last real commit.
     pub head: Oid,
     pub uncommitted: bool,
+    /// Its number on GitHub.
+    pub number: Option<u64>,
     pub author: Option<String>,
     /// The head's branch, unless it is in a fork.
     pub branch: Option<String>,
@@ -42,7 +44,15 @@ pub struct Facts {
 
 impl Facts {
     pub fn of(head: Oid) -> Self {
-        Self { head, uncommitted: false, author: None, branch: None, decisions: Vec::new(), to_be_signed: None }
+        Self {
+            head,
+            uncommitted: false,
+            number: None,
+            author: None,
+            branch: None,
+            decisions: Vec::new(),
+            to_be_signed: None,
+        }
     }
 }
 
@@ -114,7 +124,7 @@ impl<'a> Case<'a> {
         self.history.changed.keys().find(|path| self.config.is_reviewable(name, path))?;
         let mut gate = GateReport::new(Key { gate: name, plan: None }, Status::ReviewRequired);
         gate.next_mode = Some(Stage::Initial);
-        gate.next = Some(next::review(&gate, "This change needs a review, and has none. "));
+        gate.next = Some(next::review(&gate, self, "This change needs a review, and has none. "));
         Some(gate)
     }
 

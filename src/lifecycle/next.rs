@@ -18,8 +18,8 @@ pub fn in_course(gate: &GateReport, case: &Case) -> Option<Next> {
         Status::ChangesRequested => {
             correct(gate, "Fix the open findings and commit the change. Leave the review as it is.")
         }
-        Status::ReadyForReview => review(gate, "The correction is in. "),
-        Status::ReviewRequired => review(gate, ""),
+        Status::ReadyForReview => review(gate, case, "The correction is in. "),
+        Status::ReviewRequired => review(gate, case, ""),
         Status::UserDecisionRequired => {
             let why = gate.rounds.last().and_then(|round| round.stop.as_deref()).unwrap_or_default();
             accept_or_resume(gate, case, &format!("The review stopped: {why}."))
@@ -32,10 +32,13 @@ fn correct(gate: &GateReport, instruction: &str) -> Next {
     next(gate.key.gate.corrector(), "commit a correction", instruction)
 }
 
-pub fn review(gate: &GateReport, why: &str) -> Next {
+pub fn review(gate: &GateReport, case: &Case, why: &str) -> Next {
     let stage = gate.next_mode.unwrap_or(Stage::Initial);
     let plan = gate.key.plan.as_ref().map(|plan| format!(" --plan {plan}")).unwrap_or_default();
-    let which = format!("--gate {}{plan}", gate.key.gate);
+    // A clone knows neither decisions nor replaced heads, and would see another round.
+    let needs_github = !case.facts.decisions.is_empty() || !case.history.replaced.is_empty();
+    let pr = case.facts.number.filter(|_| needs_github).map(|number| format!(" --pr {number}")).unwrap_or_default();
+    let which = format!("--gate {}{plan}{pr}", gate.key.gate);
     let answer = if gate.key.gate == Gate::Panel { "RUN_FOLDER" } else { "ANSWER_FILE" };
     let commands = vec![format!("review-gate prompt {which}"), format!("review-gate record {which} {answer}")];
     let action = if stage == Stage::Initial { "review".into() } else { format!("review again ({stage})") };
@@ -58,8 +61,8 @@ pub fn after_invalid(gate: &GateReport, problems: &[Diagnostic], case: &Case) ->
             "Fix the open findings and commit the change. The reviewer then replaces the review that did not count.",
         ),
         _ if has(Code::Ambiguous) => next(Actor::Reviewer, "keep one review", Code::Ambiguous.fix()),
-        _ if has(Code::Unsigned) => review(gate, "The commit needs the signature of a key in `signers`. "),
-        _ if is_misplaced => review(gate, "The review that did not count has to be replaced. "),
+        _ if has(Code::Unsigned) => review(gate, case, "The commit needs the signature of a key in `signers`. "),
+        _ if is_misplaced => review(gate, case, "The review that did not count has to be replaced. "),
         _ => next(
             Actor::Reviewer,
             "fix the review",

@@ -32,7 +32,7 @@ pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)
             gate.diagnostics.push(Diagnostic { path: gate.path.clone(), ..stale });
             if policy == Stale::Block && gate.status == Status::Accepted {
                 (gate.status, gate.next_mode) = (Status::ReviewRequired, Some(Stage::Initial));
-                gate.next = Some(next::review(gate, "The code changed since it passed. "));
+                gate.next = Some(next::review(gate, case, "The code changed since it passed. "));
             } else if policy == Stale::Block {
                 gate.status = Status::UserDecisionRequired;
                 gate.next =
@@ -59,9 +59,10 @@ fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<String>> {
         },
     };
     let changed = case.repository.own_change(from, case.history.head)?;
-    let files: Vec<_> = changed.iter().filter(|path| case.config.is_reviewable(state.key.gate, path)).collect();
+    let files = changed.iter().filter(|path| case.config.is_reviewable(state.key.gate, path));
+    let files: Vec<_> = files.map(|path| format!("`{path}`")).collect();
     let (number, since) = (count(files.len(), "file"), case.oid(from).short());
-    Ok((!files.is_empty()).then(|| format!("{number} changed since {since}: {}", some_of(&files, 10))))
+    Ok((!files.is_empty()).then(|| format!("{number} changed since `{since}`: {}", some_of(&files, 10))))
 }
 
 fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {
@@ -74,7 +75,8 @@ fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {
         let (located, severity) = (&item.cited.located, item.cited.located.finding.severity());
         let is_held = case.config.hold.contains(&severity);
         if if is_held { !item.accepted } else { severity <= Severity::Security } {
-            let message = format!("the {severity} finding {} is deferred, not fixed", quoted(located.finding.name()));
+            let name = quoted(located.finding.title().unwrap_or(located.finding.name()));
+            let message = format!("the {severity} finding {name} is deferred, not fixed");
             let hold = Diagnostic::error(Code::ReleaseHold, message).blocking(is_held).in_file(&located.path);
             holds.push(if is_held {
                 hold

@@ -2,10 +2,11 @@
 
 use super::escape::{Links, code, link, text};
 use super::page::{COMMENT_BYTES, Page, SUMMARY_BYTES};
-use super::section::Sections;
+use super::section::{Sections, fence};
 use super::wording;
-use crate::command::Decision;
-use crate::gate::Status;
+use crate::command::{Decision, Verb};
+use crate::gate::{Actor, Status};
+use crate::id::ReviewId;
 use crate::report::{GateReport, Report};
 use crate::words::{count, series};
 
@@ -48,6 +49,9 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
     if report.status == Status::NoReviews && report.waiver.is_none() {
         out.page.fold("Where it looked", report.searched.iter().map(|glob| format!("- {}\n", code(glob))));
     }
+    if report.blocked && report.next.is_none() {
+        out.page.fold("Other ways out, for a maintainer", ways_out(report));
+    }
     out.page.put(&footer(report));
     out.page.finish()
 }
@@ -73,6 +77,17 @@ fn decisions(page: &mut Page, report: &Report) {
         (format!("{} not taken", count(left.len(), "command")), left.into_iter().take(20).map(item));
     page.list(items.by_ref().take(usize::from(is_newest)));
     page.fold(&title, items);
+}
+
+/// The decisions that nobody is asked for, but that a maintainer may want to take.
+fn ways_out(report: &Report) -> impl Iterator<Item = String> {
+    let offer = |verb: Verb, id: Option<&ReviewId>| fence(&verb.offer(id, &report.head));
+    let waits_for_agent = |gate: &&GateReport| gate.next.as_ref().is_some_and(|next| next.actor != Actor::Maintainer);
+    let accept = move |GateReport { key, review_id, .. }: &GateReport| {
+        Some(format!("Pass {key} as it is:\n\n{}", offer(Verb::Accept, Some(review_id.as_ref()?))))
+    };
+    let accepts = report.gates.iter().filter(waits_for_agent).filter_map(accept).take(ROWS);
+    accepts.chain([format!("Let this one commit merge:\n\n{}", offer(Verb::Override, None))])
 }
 
 fn footer(report: &Report) -> String {

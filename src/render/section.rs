@@ -4,6 +4,7 @@ use super::escape::{Links, code, text};
 use super::page::Page;
 use super::{panel, wording};
 use crate::artifact::Finding;
+use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::gate::Actor;
 use crate::id::Oid;
@@ -19,7 +20,6 @@ pub struct Sections<'a> {
 impl Sections<'_> {
     pub fn next(&mut self, subject: Option<&GateReport>, next: &Next) {
         let subject = subject.map(|gate| format!(", {}", gate.key)).unwrap_or_default();
-        let fence = |commands: &str| format!("```\n{commands}\n```\n\n");
         // Each comment gets a block of its own, for its copy button.
         let commands = match next.actor {
             Actor::Maintainer => next.commands.iter().map(|command| fence(command)).collect(),
@@ -33,7 +33,7 @@ impl Sections<'_> {
         ));
     }
 
-    pub fn diagnostics(&mut self, all: &[Diagnostic]) {
+    pub fn diagnostics<'a>(&mut self, all: impl IntoIterator<Item = &'a Diagnostic>) {
         let item = |found: &Diagnostic| {
             let place =
                 found.path.as_ref().map(|path| self.links.file(self.head, path, found.line.map(|line| (line, line))));
@@ -42,7 +42,7 @@ impl Sections<'_> {
             let message = text(&found.message);
             format!("- **{level}**{place}: {message}. {} `{}`\n", text(&found.help), found.code)
         };
-        let (errors, warnings): (Vec<_>, Vec<_>) = all.iter().partition(|found| found.is_error());
+        let (errors, warnings): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| found.is_error());
         self.page.list_and_fold(8, "error", errors.into_iter().map(item));
         self.page.list_and_fold(3, "warning", warnings.into_iter().map(item));
     }
@@ -54,7 +54,9 @@ impl Sections<'_> {
         if !self.page.put(&format!("#### {}\n\n", gate.key)) {
             return;
         }
-        self.diagnostics(&gate.diagnostics);
+        // The panel's own list says who failed or answered in prose.
+        let is_listed = |found: &&Diagnostic| matches!(found.code, Code::PanelReviewerFailed | Code::PanelUnstructured);
+        self.diagnostics(gate.diagnostics.iter().filter(|found| gate.panel.is_none() || !is_listed(found)));
         match &gate.panel {
             Some(view) => panel::write(self, view),
             None => self.page.list(gate.active.iter().map(|cited| format!("- Open: {}\n", finding(cited, self.links)))),
@@ -70,6 +72,11 @@ impl Sections<'_> {
         });
         self.page.fold(&format!("Archived to be revisited: {}", count(gate.archived.len(), "finding")), archived);
     }
+}
+
+/// Commands of our own, ready to copy.
+pub fn fence(commands: &str) -> String {
+    format!("```\n{commands}\n```\n\n")
 }
 
 fn finding(Cited { located, commit }: &Cited, links: &Links) -> String {

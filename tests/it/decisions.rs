@@ -1,6 +1,7 @@
 //! Maintainers' commands: what they do, and whose are taken.
 
 use crate::support::fake::Comment;
+use crate::support::markdown::render;
 use crate::support::{Pr, text};
 
 fn stopped(config: &str) -> Pr {
@@ -26,6 +27,21 @@ fn accept_passes_a_rejection_as_of_that_commit() {
     assert_eq!(report.each("archived", "findingId"), ["F-1"]);
     pr.rebase().check().is("ACCEPTED", "");
     pr.code().check().is("REVIEW_REQUIRED", "initial");
+}
+
+#[test]
+fn the_comment_offers_accept_and_override_for_a_rejection_too() {
+    for index in 0..2 {
+        let mut pr = Pr::new();
+        let (_, offer) = render(&pr.code().reject().markdown()).fences.remove(index);
+        assert!(!pr.comment(&offer.replace("<reason>", "it is a false alarm")).check().is_blocked());
+    }
+}
+
+#[test]
+fn after_a_decision_the_reviewer_is_told_to_ask_github() {
+    let commands = stopped("").decide("resume").check().gate()["next"]["commands"].clone();
+    assert_eq!(commands[0], "review-gate prompt --gate code-review --plan 059 --pr 1");
 }
 
 #[test]

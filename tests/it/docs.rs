@@ -63,7 +63,8 @@ fn every_code_is_documented_explained_and_tested() {
 fn links_lead_to_files() {
     for page in files_in("docs").chain(["README.md".into(), "ARCHITECTURE.md".into()]) {
         for link in render(&project_file(&page)).links {
-            let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(&page).with_file_name(link.split('#').next().unwrap());
+            let file =
+                Path::new(env!("CARGO_MANIFEST_DIR")).join(&page).with_file_name(link.split('#').next().unwrap());
             assert!(file.is_file(), "{link} in {page}");
         }
     }

@@ -12,7 +12,10 @@ fn init_writes_a_strict_gate_and_overwrites_nothing() {
     pr.code().check().is("REVIEW_REQUIRED", "initial");
     pr.approve().code().check().is("REVIEW_REQUIRED", "initial");
 
-    pr.write(".github/review-gate.toml", "mine").run(&["init", "--forks"]).exits(0).says("Kept .github/review-gate.toml");
+    pr.write(".github/review-gate.toml", "mine")
+        .run(&["init", "--forks"])
+        .exits(0)
+        .says("Kept .github/review-gate.toml");
     assert_eq!(pr.read(".github/review-gate.toml"), "mine");
     assert!(pr.read(".github/workflows/review-gate-forks.yml").contains("workflow_run"));
 }

@@ -17,7 +17,7 @@ use crate::limits;
 
 pub enum Input {
     /// With the file name to keep, if it is a whole artifact.
-    Answer(Box<Answer>, Option<String>),
+    Answer(Answer, Option<String>),
     Run(Vec<(String, Vec<u8>)>),
 }
 
@@ -89,5 +89,5 @@ pub fn read(file: &Path, gate: Gate) -> Result<Result<Input, Box<Diagnostic>>> {
         }
         Answer::Payload(_) => None,
     };
-    Ok(Ok(Input::Answer(answer.into(), name)))
+    Ok(Ok(Input::Answer(answer, name)))
 }

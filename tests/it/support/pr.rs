@@ -209,6 +209,7 @@ impl Pr {
     pub fn informed(&self, args: &[&str], input: &str) -> Ran {
         let mut command = binary(&self.root(), args);
         match self.github.get() {
+            Some(github) if args.contains(&"--pr") => command.envs(github.variables()),
             Some(github) => command.envs(github.variables()).args(["--pr", "1"]),
             None => command.args(self.replaced.iter().flat_map(|head| ["--previous-head", head])),
         };
