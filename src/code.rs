@@ -97,7 +97,7 @@ codes! {
         => "Restore the file from the commit that the error names.";
     Unsigned = "REVIEW_UNSIGNED":
         "The gate has `signers`, and the commit that brings this review has no valid SSH signature by one of them."
-        => "Have the reviewing job record a new review in its place and sign that commit with its key.";
+        => "Have the reviewer amend and sign that commit, or record and sign a new review. If a force-push replaced a signed commit, check with `--pr N` or `--previous-head SHA`.";
     NotCounted = "REVIEW_NOT_COUNTED":
         "Warning: this review came while the gate was waiting for a maintainer, so it does not count."
         => "A maintainer comments `accept` or `resume`. After `resume`, write a new review.";

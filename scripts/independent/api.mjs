@@ -3,18 +3,21 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
-import { buildClientSchema, graphqlSync } from "graphql";
+import { buildClientSchema, graphqlSync, NoDeprecatedCustomRule, parse, validate } from "graphql";
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const traffic = read(process.argv[2]).trim().split("\n").map(JSON.parse);
 const schema = buildClientSchema(JSON.parse(read("node_modules/@octokit/graphql-schema/schema.json")));
-const openapi = JSON.parse(read("node_modules/@octokit/openapi/generated/api.github.com.deref.json"));
+// Ajv refuses some uses of `nullable`. We send no null, so leaving it out only makes the check stricter.
+const description = read("node_modules/@octokit/openapi/generated/api.github.com.deref.json");
+const openapi = JSON.parse(description, (key, value) => (key === "nullable" ? undefined : value));
 const ajv = addFormats(new Ajv({ strict: false, logger: false }));
 const seen = new Map();
 
 // Running the query over the fake's own reply checks the query, its variables, and that reply.
 function checkQuery({ body, reply }) {
   if (reply.errors) return "a refused query";
+  assert.deepEqual(validate(schema, parse(body.query), [NoDeprecatedCustomRule]), []);
   const result = graphqlSync({
     schema,
     source: body.query,

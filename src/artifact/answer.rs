@@ -67,6 +67,7 @@ impl Answer {
         }
         // The validator names what keeps a near miss from being a block.
         match document.is_note() {
+            true if text.trim().is_empty() => Err(refusal("the answer is empty")),
             true => Err(refusal("the answer is neither a JSON payload nor Markdown with an outcome block")),
             false => Ok(Self::Markdown(document)),
         }

@@ -7,6 +7,7 @@ use crate::console;
 use crate::gate::{Mode, Stage};
 use crate::render::prompt::{Task, prompt};
 use crate::render::wording;
+use crate::words::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,8 +22,13 @@ pub fn run(args: &Args) -> Result<u8> {
     // Uncommitted work is left out. It cannot be recorded as reviewed, and a script's own files,
     // such as the one that this prompt is written to, would pass for a correction.
     let mut snapshot = opened.snapshot()?;
-    if let Some(snapshot) = &mut snapshot {
-        snapshot.keep_only(|path| !opened.subject.config.is_work(path))?;
+    let dirty = snapshot.as_mut().map(|snapshot| snapshot.keep_only(|path| !opened.subject.config.is_work(path)));
+    if let Some(dirty) = dirty.transpose()?.filter(|dirty| !dirty.is_empty()) {
+        let dirty = some_of(&dirty, 5);
+        console::complain(&format!("warning: only committed work is reviewed, and `record` will stop at: {dirty}\n"));
+    }
+    if opened.subject.heads.head == opened.subject.heads.base {
+        console::complain("warning: this branch has no commit of its own, so there is nothing to review\n");
     }
     let report = opened.evaluate(snapshot.as_ref(), true)?;
     let key = args.which.key(&report, None)?;

@@ -173,6 +173,10 @@ impl<'a> Head<'a> {
             Refusal::Waiting => history("this text came while a maintainer had to decide, so it does not count".into())
                 .help("Delete it, or write a new review in its place."),
             Refusal::Ambiguous => Diagnostic::error(Code::Ambiguous, "another valid review came in the same commit"),
+            Refusal::Unsigned(_) if self.is_uncommitted(file) => {
+                Diagnostic::error(Code::Unsigned, "this review is not committed yet")
+                    .help("Commit it, signed with a key in `signers`.")
+            }
             Refusal::Unsigned(why) => {
                 Diagnostic::error(Code::Unsigned, format!("the commit that brings this review {why}"))
             }
@@ -186,6 +190,11 @@ impl<'a> Head<'a> {
                 .help("Review the merged code, and write the new review in its place."),
         };
         vec![problem.in_file(&file.path)]
+    }
+
+    fn is_uncommitted(&self, file: &Artifact) -> bool {
+        let judged = self.state.texts.get(&file.text());
+        self.case.facts.uncommitted && judged.is_some_and(|judged| judged.at == self.case.history.head)
     }
 
     fn missing_latest(&self) -> Option<Diagnostic> {

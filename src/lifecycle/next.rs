@@ -47,7 +47,7 @@ pub fn review(gate: &GateReport, case: &Case, why: &str) -> Next {
 }
 
 pub fn synthesis() -> Next {
-    let instruction = "The last run has no synthesis. Commit its `synthesis.json`, or delete that run.";
+    let instruction = "The last run has no synthesis. Add its `synthesis.json`, or delete that run.";
     next(Actor::Reviewer, "add the synthesis", instruction)
 }
 
@@ -61,7 +61,9 @@ pub fn after_invalid(gate: &GateReport, problems: &[Diagnostic], case: &Case) ->
             "Fix the open findings and commit the change. The reviewer then replaces the review that did not count.",
         ),
         _ if has(Code::Ambiguous) => next(Actor::Reviewer, "keep one review", Code::Ambiguous.fix()),
-        _ if has(Code::Unsigned) => review(gate, case, "The commit needs the signature of a key in `signers`. "),
+        _ if has(Code::Unsigned) => {
+            review(gate, case, "Sign the review's commit with a key in `signers`, or start again. ")
+        }
         _ if is_misplaced => review(gate, case, "The review that did not count has to be replaced. "),
         _ => next(
             Actor::Reviewer,

@@ -13,6 +13,9 @@ use crate::report::GateReport;
 use crate::untrusted::quoted;
 use crate::words::{count, some_of};
 
+const REWRITTEN: &str = "If a force-push replaced that commit, the gate on GitHub still knows it: check with `--pr N` or \
+    `--previous-head SHA`. If it was never pushed, review the current code.";
+
 /// `gates` are the passing lifecycles of one gate. One fresh review among them covers them all.
 pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)]) -> Result<()> {
     let policy = case.config.gate(name).stale;
@@ -27,12 +30,11 @@ pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)
         }
     }
     for (state, gate) in gates {
-        if let Some(reason) = reasons.pop() {
-            let stale = Diagnostic::error(Code::Stale, reason).blocking(policy == Stale::Block);
-            gate.diagnostics.push(Diagnostic { path: gate.path.clone(), ..stale });
+        if let Some(stale) = reasons.pop() {
+            gate.diagnostics.push(Diagnostic { path: gate.path.clone(), ..stale.blocking(policy == Stale::Block) });
             if policy == Stale::Block && gate.status == Status::Accepted {
                 (gate.status, gate.next_mode) = (Status::ReviewRequired, Some(Stage::Initial));
-                gate.next = Some(next::review(gate, case, "The code changed since it passed. "));
+                gate.next = Some(next::review(gate, case, "Its approval is not for the current code. "));
             } else if policy == Stale::Block {
                 gate.status = Status::UserDecisionRequired;
                 gate.next =
@@ -44,17 +46,17 @@ pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)
     Ok(())
 }
 
-fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<String>> {
+fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<Diagnostic>> {
     let from = match state.latest.as_ref().map(|latest| &latest.baseline) {
         None => return Ok(None),
         Some(Baseline::Commit(at)) => *at,
         Some(Baseline::Named(name)) => match case.history.graph.find_walked(name) {
             Some(at) => at,
             None => {
-                return Ok(Some(format!(
-                    "`Reviewed-commit` names {}, which is not a commit of this pull request",
-                    quoted(name)
-                )));
+                let message =
+                    format!("`Reviewed-commit` names {}, which is not a commit of this pull request", quoted(name));
+                let stale = Diagnostic::error(Code::Stale, message);
+                return Ok(Some(if case.facts.number.is_some() { stale } else { stale.help(REWRITTEN) }));
             }
         },
     };
@@ -62,7 +64,8 @@ fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<String>> {
     let files = changed.iter().filter(|path| case.config.is_reviewable(state.key.gate, path));
     let files: Vec<_> = files.map(|path| format!("`{path}`")).collect();
     let (number, since) = (count(files.len(), "file"), case.oid(from).short());
-    Ok((!files.is_empty()).then(|| format!("{number} changed since `{since}`: {}", some_of(&files, 10))))
+    Ok((!files.is_empty())
+        .then(|| Diagnostic::error(Code::Stale, format!("{number} changed since `{since}`: {}", some_of(&files, 10)))))
 }
 
 fn hold(case: &Case, state: &Lifecycle, gate: &mut GateReport) {

@@ -75,7 +75,8 @@ fn what_would_not_count_is_refused_and_nothing_is_written() {
         (json!({"subtype": "error_max_turns", "structured_output": approval()}).to_string(), "REVIEW_ANSWER_INVALID"),
         (whole.replace("[]", "[], \"verdict\": \"APPROVED\""), "STRUCTURED_OUTCOME_PARSE"),
         (review::last_rejection().to_string(), "REVIEW_FINDING_INVALID"),
-        (String::new(), "REVIEW_ANSWER_INVALID"),
+        (String::new(), "the answer is empty"),
+        (prompt(&pr).stdout, "this is the prompt"),
     ] {
         record(&pr, answer).exits(1).says(code).says("Nothing was recorded");
         assert_eq!(pr.git(&["status", "--porcelain"]), "");
@@ -93,6 +94,7 @@ fn a_review_out_of_turn_is_refused() {
 fn the_reviewed_work_must_be_committed_but_the_answer_need_not_be() {
     let mut pr = worked_on();
     pr.write("answer.json", approval().to_string()).write("src/draft.rs", "x");
+    prompt(&pr).exits(0).says("warning: only committed work");
     pr.run(&["record", "--gate", "code-review", "answer.json"]).exits(2).says("src/draft.rs");
     fs::remove_file(pr.root().join("src/draft.rs")).unwrap();
     pr.run(&["record", "--gate", "code-review", "--plan", "7", "answer.json"]).exits(0).says("code-review/007.md");
@@ -105,6 +107,22 @@ fn it_writes_over_the_latest_file_and_asks_which_of_two_plans() {
     record(pr.commit().review_at(".reviews/code-review/060.md", &rejection()).code(), approval())
         .exits(2)
         .says("--plan");
+}
+
+#[test]
+fn code_committed_during_the_review_is_not_covered() {
+    let mut pr = worked_on();
+    let line = prompt(&pr).stdout.lines().last().unwrap().to_owned();
+    record(pr.code(), markdown("Fine", &approval()) + &line).says("REVIEW_STALE");
+    pr.commit().check().is("REVIEW_REQUIRED", "initial");
+}
+
+#[test]
+fn a_clone_that_lacks_the_reviewed_commit_says_how_to_find_it() {
+    let mut pr = worked_on();
+    record(&pr, approval()).exits(0);
+    pr.commit().rebase().run(&["check"]).exits(1).says("--previous-head");
+    pr.check().is("ACCEPTED", "");
 }
 
 #[test]
@@ -133,7 +151,9 @@ fn a_panels_run_is_recorded_without_its_logs() {
     pr.write("../run/reviews/alpha.json", panel_review("ship", &[]).to_string()).write("../run/prompt.md", "private");
     let record = |pr: &Pr| pr.run(&["record", "--gate", "panel", "../run"]);
     record(&pr).exits(1);
-    record(pr.write("../run/synthesis.json", synthesis("ship", &[]).to_string())).exits(0);
+    record(pr.write("../run/synthesis.json", "Ship it")).exits(0).says("PANEL_UNSTRUCTURED");
+    record(pr.then(&["clean", "--force", "-d"]).write("../run/synthesis.json", synthesis("ship", &[]).to_string()))
+        .exits(0);
     pr.commit().check().is("ACCEPTED", "");
     assert!(!pr.git(&["ls-files"]).contains("prompt.md"));
     record(pr.code()).exits(0);

@@ -65,6 +65,8 @@ fn an_unsigned_edit_of_a_signed_review_does_not_count() {
 fn signers_may_be_set_for_one_gate() {
     let mut pr = Pr::with_config(&format!("[gates.security]\nsigners = [\"{}\"]", public_key("ed25519")));
     pr.approve().check().is("ACCEPTED", "");
+    let review = pr.read(crate::support::REVIEW);
+    pr.write(".reviews/security/059.md", review).run(&["check"]).exits(1).says("not committed yet");
     pr.review_at(".reviews/security/059.md", &approval()).check().codes(&["REVIEW_UNSIGNED"]);
 }
 

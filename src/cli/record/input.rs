@@ -14,6 +14,7 @@ use crate::document::Unreadable;
 use crate::gate::{Gate, Key, file_name};
 use crate::id::Oid;
 use crate::limits;
+use crate::render::prompt;
 
 pub enum Input {
     /// With the file name to keep, if it is a whole artifact.
@@ -60,7 +61,7 @@ pub fn read(file: &Path, gate: Gate) -> Result<Result<Input, Box<Diagnostic>>> {
     let path = files::name(file);
     ensure!(
         file.is_dir() == (gate == Gate::Panel),
-        "`--gate panel` takes a run folder, and the other gates take a file"
+        "`--gate panel` takes a folder with reviews/<id>.json and synthesis.json. The other gates take a file"
     );
     if gate == Gate::Panel {
         let members = files::read_run(file)?.into_iter().map(|(name, content)| match content {
@@ -70,6 +71,9 @@ pub fn read(file: &Path, gate: Gate) -> Result<Result<Input, Box<Diagnostic>>> {
         return Ok(members.collect::<Result<_, _>>().map(Input::Run));
     }
     let answer = match files::read_up_to(file, limits::ANSWER_BYTES)? {
+        Ok(source) if source.text().contains(prompt::CAUTION) => {
+            Err(Diagnostic::error(Code::AnswerInvalid, "this is the prompt, not an answer to it").into())
+        }
         Ok(source) => Answer::parse(source),
         Err(Unreadable::TooLarge) => Err(Diagnostic::error(
             Code::ArtifactTooLarge,

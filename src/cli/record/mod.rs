@@ -68,8 +68,8 @@ pub fn run(args: &Args) -> Result<u8> {
     }
     uncounted.iter().map(|file| root.join(file)).filter(|file| file.is_file()).try_for_each(fs::remove_file)?;
     let how = if opened.subject.config.gate(key.gate).signers.is_empty() { "" } else { " with a key in `signers`" };
-    let path = untrusted::line(&path);
-    console::print(&format!("Recorded {path}. Once you commit it{how}, {key} is {}.\n", now.status));
+    let (warnings, path) = (shown(&about(now, &path)), untrusted::line(&path));
+    console::print(&format!("{warnings}Recorded {path}. Once you commit it{how}, {key} is {}.\n", now.status));
     Ok(0)
 }
 
@@ -82,9 +82,16 @@ fn counts(was: Option<&GateReport>, now: &GateReport, path: &str) -> bool {
     is_latest && is_last_run && !is_repeat
 }
 
+fn about<'a>(gate: &'a GateReport, path: &str) -> Vec<&'a Diagnostic> {
+    gate.diagnostics.iter().filter(|found| found.path.as_ref().is_some_and(|file| file.starts_with(path))).collect()
+}
+
+fn shown(diagnostics: &[&Diagnostic]) -> String {
+    diagnostics.iter().map(|found| text::diagnostic(found, console::palette())).collect()
+}
+
 fn explain_refusal(was: Option<&GateReport>, now: &GateReport, path: &str) -> u8 {
-    let is_about_it = |found: &&Diagnostic| found.path.as_ref().is_some_and(|file| file.starts_with(path));
-    let about: Vec<_> = now.diagnostics.iter().filter(is_about_it).collect();
+    let about = about(now, path);
     if about.iter().any(|found| found.is_error() && found.line.is_some()) {
         return refuse(&about, "Lines are those of the file that it would have become.");
     }
@@ -96,7 +103,7 @@ fn explain_refusal(was: Option<&GateReport>, now: &GateReport, path: &str) -> u8
 }
 
 fn refuse(diagnostics: &[&Diagnostic], why: &str) -> u8 {
-    let diagnostics: String = diagnostics.iter().map(|found| text::diagnostic(found, console::palette())).collect();
+    let diagnostics = shown(diagnostics);
     console::print(&format!(
         "{diagnostics}{}\n",
         format!("Nothing was recorded: this review would not count. {why}").trim_end()
@@ -113,7 +120,7 @@ fn committed_work<'a>(opened: &'a Opened, answer: Option<&str>) -> Result<Snapsh
     let dirty: Vec<_> = dirty.iter().filter(|path| !is_answer(path)).collect();
     ensure!(
         dirty.is_empty(),
-        "a review is of committed work, and this is not committed: {}. Commit it, or move it out of the repository",
+        "a review is of committed work, and this is not committed: {}. Commit what is part of the change, and move the rest out of the repository",
         some_of(&dirty, 5)
     );
     Ok(snapshot)
