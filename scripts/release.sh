@@ -54,7 +54,10 @@ publish)
     echo "$action" >action.yml
     git -c user.name=review-gate -c user.email=review-gate@example.invalid commit --message "Release $tag" action.yml
     gh auth setup-git
-    git push origin "HEAD:refs/tags/$tag"
+    # A run that failed after the push has left the same tag.
+    if ! { git fetch --quiet origin "refs/tags/$tag" && git diff --quiet FETCH_HEAD HEAD; }; then
+        git push origin "HEAD:refs/tags/$tag"
+    fi
     gh release edit "$tag" --draft=false
     ;;
 *)

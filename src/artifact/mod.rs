@@ -47,14 +47,20 @@ impl Reading {
     }
 }
 
+impl Body {
+    pub fn text(&self) -> Digest {
+        match self {
+            Self::Outcome(document) => document.text,
+            Self::Run(run) => run.text,
+            Self::Unreadable(_, digest) => *digest,
+        }
+    }
+}
+
 impl Artifact {
     /// Identifies what the artifact says. Moving or formatting it leaves this as it was.
     pub fn text(&self) -> Digest {
-        match &self.body {
-            Body::Outcome(document) => document.text,
-            Body::Run(run) => run.text,
-            Body::Unreadable(_, digest) => *digest,
-        }
+        self.body.text()
     }
 
     /// Identifies the verdict and findings, whatever the prose around them.
@@ -121,7 +127,7 @@ impl Artifact {
 
 pub const REVIEWED_COMMIT: &str = "Reviewed-commit:";
 
-/// The last such line counts, because `record` appends its own.
+/// The last such line counts: a review may quote an earlier round's above its own.
 pub fn reviewed_commit(text: &str) -> Option<&str> {
     let value = text.lines().rev().find_map(|line| {
         let (key, value) = line.trim().split_at_checked(REVIEWED_COMMIT.len())?;

@@ -11,6 +11,7 @@ mod record;
 mod schema;
 mod subject;
 mod validate;
+mod which;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::subject::{Options, Which};
+use super::subject::Options;
+use super::which::Which;
 use crate::console;
 use crate::gate::{Mode, Stage};
 use crate::render::prompt::{Task, prompt};

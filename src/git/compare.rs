@@ -43,12 +43,20 @@ impl<'a> Comparer<'a> {
         Ok(base)
     }
 
+    /// Of several merge bases, git's merge uses their own merge. Any one of them could hide a change.
     fn ask_merge_base(&self, commit: &Oid) -> Result<Option<Oid>> {
-        let tip = &self.graph.commit(Graph::BASE_TIP).oid;
-        let output = self.store.git().args(["merge-base", commit.as_str(), tip.as_str()]).attempt(b"")?;
+        let mut bases = self.common_ancestors(commit, &self.graph.commit(Graph::BASE_TIP).oid)?.into_iter();
+        let Some(first) = bases.next() else { return Ok(None) };
+        let join = |joined: Oid, next: Oid| self.store.commit_tree(&self.merge(&joined, &next)?.0, &[&joined, &next]);
+        bases.try_fold(first, join).map(Some)
+    }
+
+    fn common_ancestors(&self, ours: &Oid, theirs: &Oid) -> Result<Vec<Oid>> {
+        let output = self.store.git().args(["merge-base", "--all", ours.as_str(), theirs.as_str()]).attempt(b"")?;
         match output.status.code() {
-            Some(0) => process::oid(&output.stdout).map(Some),
-            Some(1) if output.stderr.is_empty() => Ok(None),
+            Some(code) if code == 0 || code == 1 && output.stderr.is_empty() => {
+                output.stdout.split_inclusive(|byte| *byte == b'\n').map(process::oid).collect()
+            }
             _ => Err(process::failure(&output.stderr)),
         }
     }
@@ -58,16 +66,28 @@ impl<'a> Comparer<'a> {
         self.store.differ.borrow_mut().one(from, to)
     }
 
-    /// The tree of `from` once it has merged `new_base`, and the files in conflict.
-    fn merge(&self, from: At, old_base: &Oid, new_base: &Oid) -> Result<(Oid, Vec<String>)> {
-        let from = self.graph.commit(from);
-        let (old_tree, new_tree) = (self.store.tree_of(old_base)?, self.store.tree_of(new_base)?);
-        let (ours, theirs) = (self.diff(&old_tree, &from.tree)?, self.diff(&old_tree, &new_tree)?);
-        self.store.need(blobs_to_merge(&ours, &theirs).chain(blobs_to_merge(&theirs, &ours)))?;
-        // A child of the old base makes that the merge base, even if the base was rewound or swapped.
-        let theirs = self.store.commit_tree(&new_tree, &[old_base])?;
-        let options = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
-        let output = self.store.git().args(options).args([from.oid.as_str(), theirs.as_str()]).attempt(b"")?;
+    /// Fetches what merging `ours` and `theirs` reads.
+    fn prepare_merge(&self, ours: &Oid, theirs: &Oid) -> Result<()> {
+        let (ours_tree, theirs_tree) = (self.store.tree_of(ours)?, self.store.tree_of(theirs)?);
+        let bases = self.common_ancestors(ours, theirs)?;
+        bases.windows(2).try_for_each(|pair| self.prepare_merge(&pair[0], &pair[1]))?;
+        let mut trees = bases.iter().map(|base| self.store.tree_of(base)).collect::<Result<Vec<_>>>()?;
+        trees.extend(bases.is_empty().then(|| self.store.empty_tree.clone()));
+        for tree in trees {
+            let (ours, theirs) = (self.diff(&tree, &ours_tree)?, self.diff(&tree, &theirs_tree)?);
+            self.store.need(blobs_to_merge(&ours, &theirs).chain(blobs_to_merge(&theirs, &ours)))?;
+        }
+        Ok(())
+    }
+
+    /// The merged tree, and the files in conflict.
+    fn merge(&self, ours: &Oid, theirs: &Oid) -> Result<(Oid, Vec<String>)> {
+        if self.store.is_partial() {
+            self.prepare_merge(ours, theirs)?;
+        }
+        let options =
+            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+        let output = self.store.git().args(options).args([ours.as_str(), theirs.as_str()]).attempt(b"")?;
         let mut fields = output.stdout.split(|byte| *byte == 0).filter(|field| !field.is_empty());
         let tree = fields.next().filter(|_| matches!(output.status.code(), Some(0 | 1)));
         let tree =
@@ -94,7 +114,11 @@ impl Repository for Comparer<'_> {
             return Ok(known.clone());
         }
         let (tree, conflicts) = match (self.merge_base(from)?, self.merge_base(to)?) {
-            (Some(old), Some(new)) if old != new => self.merge(from, &old, &new)?,
+            (Some(old), Some(new)) if old != new => {
+                // A child of the old base makes that the merge base, even if the base was rewound or swapped.
+                let new = self.store.commit_tree(&self.store.tree_of(&new)?, &[&old])?;
+                self.merge(&self.graph.commit(from).oid, &new)?
+            }
             _ => (self.graph.commit(from).tree.clone(), Vec::new()),
         };
         let changes = self.diff(&tree, &self.graph.commit(to).tree)?;

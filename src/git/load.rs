@@ -54,11 +54,12 @@ pub fn load<'a>(store: &'a Store, heads: &Heads, config: &Config) -> Result<(His
     let read = |change: &Change| change.new.clone().filter(|_| is_read(&change.path));
     let extra: Vec<_> = changed.iter().filter_map(read).collect();
     let contents = store.contents(watched.entries().chain(&extra))?;
+    let versions = Versions::new(&graph, watched, &contents, &changed)?;
     let changed =
         changed.iter().map(|change| (change.path.clone(), read(change).and_then(|e| contents.get(&e).cloned())));
     let history = History {
         changed: changed.collect(),
-        versions: Versions::new(&graph, watched, &contents)?,
+        versions,
         lost_heads: lost.len() + heads.replaced.iter().filter(|head| head.is_none()).count(),
         graph,
         replaced,

@@ -98,6 +98,10 @@ impl Store {
         Ok(missing)
     }
 
+    pub(super) fn is_partial(&self) -> bool {
+        self.source.is_some()
+    }
+
     /// Fetches, in one batch, those of these trees and blobs that a partial repository lacks.
     pub(super) fn need<'a>(&self, oids: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
         let Some(source) = &self.source else { return Ok(()) };
@@ -141,6 +145,8 @@ impl Store {
 
     pub(super) fn commit_tree(&self, tree: &Oid, parents: &[&Oid]) -> Result<Oid> {
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+        // Git checks that the tree is here.
+        self.need([tree])?;
         process::oid(&self.git().args(["commit-tree", "-m", "review-gate", tree.as_str()]).args(parents).run()?)
     }
 }

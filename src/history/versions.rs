@@ -108,15 +108,26 @@ impl Watched {
 
 type Files = Vec<Rc<Artifact>>;
 
+#[derive(Default)]
 pub struct Versions {
     /// A lifecycle's artifacts at each commit that changes them, in the graph's order.
     states: BTreeMap<Key, Vec<(At, Files)>>,
     touched: Vec<Vec<Key>>,
+    /// Texts that the pull request only moves, from any path of its merge base.
+    pub moved: HashSet<Digest>,
+    /// Those, and the texts at the base's tip and wherever the pull request met the base.
+    pub landed: HashSet<Digest>,
 }
 
 impl Versions {
-    pub fn new(graph: &Graph, watched: Watched, contents: &HashMap<Entry, Content>) -> Result<Self, Exceeded> {
-        let mut versions = Self { states: BTreeMap::new(), touched: Vec::new() };
+    /// `changed` is the head's difference from its merge base.
+    pub fn new(
+        graph: &Graph,
+        watched: Watched,
+        contents: &HashMap<Entry, Content>,
+        changed: &[Change],
+    ) -> Result<Self, Exceeded> {
+        let mut versions = Self::default();
         let mut parser = Parser { contents, documents: HashMap::new(), replies: HashMap::new() };
         let mut size = 0;
         for (at, edits) in watched.0.iter().enumerate() {
@@ -142,6 +153,11 @@ impl Versions {
                 versions.states.entry(key.clone()).or_default().push((at, files));
             }
         }
+        let moved = changed.iter().filter_map(|change| parser.documents.get(change.old.as_ref()?));
+        versions.moved = moved.map(Body::text).collect();
+        let on_base = versions.states.values().flatten().filter(|(at, _)| graph.commit(*at).on_base);
+        versions.landed =
+            on_base.flat_map(|(_, files)| files).map(|file| file.text()).chain(versions.moved.clone()).collect();
         Ok(versions)
     }
 
@@ -161,10 +177,9 @@ impl Versions {
         state.map_or(&[], |(_, files)| files)
     }
 
-    /// The lifecycle's artifacts at any commit of the base that the graph has.
-    pub fn on_base(&self, graph: &Graph, key: &Key) -> impl Iterator<Item = &Rc<Artifact>> {
-        let states = self.states.get(key).into_iter().flatten();
-        states.filter(|(at, _)| graph.commit(*at).on_base).flat_map(|(_, files)| files)
+    /// The texts of every lifecycle at this commit.
+    pub fn texts<'a>(&'a self, graph: &'a Graph, at: At) -> impl Iterator<Item = Digest> {
+        self.keys().flat_map(move |key| self.files(graph, key, at)).map(|file| file.text())
     }
 }
 

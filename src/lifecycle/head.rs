@@ -67,9 +67,8 @@ struct Head<'a> {
 
 impl<'a> Head<'a> {
     fn new(case: &'a Case<'a>, state: &'a Lifecycle) -> Self {
-        let landed = case.landed(&state.key);
         let files = case.files(&state.key, case.history.head).iter();
-        let files: Vec<_> = files.filter(|file| !landed.contains(&file.text())).collect();
+        let files: Vec<_> = files.filter(|file| !case.has_landed(file)).collect();
         let standing = state.latest.as_ref().and_then(|latest| {
             let copies = files.iter().filter(|file| latest.texts.contains(&file.text()));
             copies

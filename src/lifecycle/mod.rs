@@ -1,6 +1,7 @@
 //! The report as a pure function of the configuration, the history and maintainers' decisions.
 
 mod archive;
+mod conclusion;
 mod handoff;
 mod head;
 mod next;
@@ -9,21 +10,22 @@ mod replay;
 mod state;
 mod table;
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use anyhow::Result;
 
 use crate::artifact::Artifact;
 use crate::code::Code;
-use crate::command::{Decision, Verb};
+use crate::command::Decision;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, any_error};
 use crate::gate::{Gate, Key, Stage, Status};
 use crate::history::{At, History, Repository};
-use crate::id::{Digest, Oid};
-use crate::report::{GateReport, Report, Schema, Waiver};
+use crate::id::Oid;
+use crate::report::{GateReport, Report, Waiver};
 use crate::words::count;
+pub use conclusion::unjudged;
+use conclusion::{blank, conclude, leave_review_decisions};
 
 /// What is known of a pull request besides its history.
 #[derive(Clone)]
@@ -72,9 +74,9 @@ impl<'a> Case<'a> {
         self.history.versions.files(&self.history.graph, key, at)
     }
 
-    /// The lifecycle's texts that the base has, or had where the pull request met it.
-    fn landed(&self, key: &Key) -> HashSet<Digest> {
-        self.history.versions.on_base(&self.history.graph, key).map(|file| file.text()).collect()
+    /// Whether the base has this text by now, in whatever lifecycle.
+    fn has_landed(&self, file: &Artifact) -> bool {
+        self.history.versions.landed.contains(&file.text())
     }
 
     fn corrected(&self, since: At, at: At) -> Result<bool> {
@@ -152,55 +154,4 @@ impl<'a> Case<'a> {
             report.diagnostics.extend(errors);
         }
     }
-}
-
-/// The report of a pull request that cannot be judged. An `override` still lets it merge.
-pub fn unjudged(config: &Config, facts: &Facts, errors: Vec<Diagnostic>) -> Report {
-    let next = Some(next::override_head(&facts.head, "No review was read."));
-    let mut report =
-        Report { status: Status::Invalid, evaluated: false, diagnostics: errors, next, ..blank(config, facts) };
-    leave_review_decisions(&mut report, "no review was read");
-    conclude(report, config)
-}
-
-fn leave_review_decisions(report: &mut Report, why: &str) {
-    for decision in &mut report.decisions {
-        if decision.in_force().is_some_and(|order| order.verb != Verb::Override) {
-            decision.not_taken = Some(why.into());
-        }
-    }
-}
-
-fn blank(config: &Config, facts: &Facts) -> Report {
-    Report {
-        schema: Schema::V1,
-        head: facts.head.clone(),
-        uncommitted: facts.uncommitted,
-        blocked: true,
-        status: Status::NoReviews,
-        evaluated: true,
-        waiver: None,
-        truncated: false,
-        gates: Vec::new(),
-        diagnostics: Vec::new(),
-        next: None,
-        decisions: facts.decisions.clone(),
-        searched: Gate::ALL.iter().flat_map(|gate| config.gate(*gate).artifacts.patterns()).cloned().collect(),
-    }
-}
-
-fn conclude(mut report: Report, config: &Config) -> Report {
-    let mut overridden = false;
-    for decision in &mut report.decisions {
-        match decision.in_force().filter(|order| order.verb == Verb::Override) {
-            Some(order) if order.commit == report.head && !report.uncommitted => overridden = true,
-            Some(_) => decision.not_taken = Some("it names another commit than the head".into()),
-            None => {}
-        }
-    }
-    if !report.status.passes() {
-        report.waiver = overridden.then_some(Waiver::Override).or(config.advisory.then_some(Waiver::Advisory));
-    }
-    report.blocked = !report.status.passes() && report.waiver.is_none();
-    report
 }

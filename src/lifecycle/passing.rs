@@ -21,7 +21,7 @@ pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)
     let policy = case.config.gate(name).stale;
     let mut reasons = Vec::new();
     for (state, _) in gates.iter().rev().filter(|_| policy != Stale::Ignore) {
-        match staleness(case, state)? {
+        match staleness(case, before_renaming(state, gates))? {
             Some(reason) => reasons.push(reason),
             None => {
                 reasons.clear();
@@ -44,6 +44,14 @@ pub fn check(case: &Case, name: Gate, gates: &mut [(&Lifecycle, &mut GateReport)
         hold(case, state, gate);
     }
     Ok(())
+}
+
+/// A review that was renamed to another plan is as old as it was before.
+fn before_renaming<'a>(state: &'a Lifecycle, gates: &[(&'a Lifecycle, &mut GateReport)]) -> &'a Lifecycle {
+    let Some(text) = state.latest.as_ref().map(|latest| latest.artifact.text()) else { return state };
+    let gone = gates.iter().filter(|(_, gate)| gate.path.is_none()).map(|(other, _)| *other);
+    let same = gone.filter(|other| other.latest.as_ref().is_some_and(|latest| latest.texts.contains(&text)));
+    same.chain([state]).min_by_key(|holder| holder.texts.get(&text).map(|judged| judged.turn)).unwrap_or(state)
 }
 
 fn staleness(case: &Case, state: &Lifecycle) -> Result<Option<Diagnostic>> {

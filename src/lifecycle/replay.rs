@@ -19,7 +19,8 @@ pub fn replay(case: &Case, decisions: &mut [Decision]) -> Result<Vec<Lifecycle>>
     let history = case.history;
     let mut tracks: BTreeMap<_, _> = history.versions.keys().map(|key| (key, Track::new(case, key))).collect();
     let mut pending = pending(&history.graph, decisions);
-    let mut now = Now { walk: 0, at: Graph::BASE_TIP, turn: 0, bases: Vec::new() };
+    let mut now = Now { walk: 0, at: Graph::BASE_TIP, turn: 0, base: Rc::new(history.versions.moved.clone()) };
+    let mut bases = HashSet::new();
     for (walk, head) in history.replaced.iter().chain([&history.head]).enumerate() {
         let order = history.graph.walk(*head);
         let touched = |at: At| {
@@ -31,8 +32,8 @@ pub fn replay(case: &Case, decisions: &mut [Decision]) -> Result<Vec<Lifecycle>>
         }
         for at in order {
             (now.walk, now.at, now.turn) = (walk, at, now.turn + 1);
-            if history.graph.commit(at).on_base && !now.bases.contains(&at) {
-                now.bases.push(at);
+            if history.graph.commit(at).on_base && bases.insert(at) {
+                now.meet_base(history.versions.texts(&history.graph, at));
             }
             for key in touched(at) {
                 tracks.get_mut(key).map_or(Ok(()), |track| track.visit(&now))?;
@@ -73,26 +74,33 @@ struct Now {
     walk: usize,
     at: At,
     turn: usize,
-    /// The commits of the base that the walks have passed.
-    bases: Vec<At>,
+    /// The texts of the base's commits that the walks have passed. These are never judged. One that
+    /// landed only later is judged, and then drops the reviews up to it as a parent pull request's.
+    base: Rc<HashSet<Digest>>,
+}
+
+impl Now {
+    fn meet_base(&mut self, texts: impl Iterator<Item = Digest>) {
+        for text in texts {
+            // Counted reviews share the set, so it is copied only when it grows.
+            if !self.base.contains(&text) {
+                Rc::make_mut(&mut self.base).insert(text);
+            }
+        }
+    }
 }
 
 /// A lifecycle on its way through the walks.
 struct Track<'a> {
     case: &'a Case<'a>,
     state: Lifecycle,
-    /// The texts of `Now::bases`, as far as `bases_read`.
-    base: Rc<HashSet<Digest>>,
-    bases_read: usize,
-    landed: HashSet<Digest>,
     /// Up to this commit, where the latest review stands again, the walk repeats an earlier one.
     repeats_until: Option<At>,
 }
 
 impl<'a> Track<'a> {
     fn new(case: &'a Case<'a>, key: &Key) -> Self {
-        let state = Lifecycle::new(key.clone());
-        Self { case, state, base: Rc::default(), bases_read: 0, landed: case.landed(key), repeats_until: None }
+        Self { case, state: Lifecycle::new(key.clone()), repeats_until: None }
     }
 
     fn files(&self, at: At) -> &'a [Rc<Artifact>] {
@@ -112,13 +120,6 @@ impl<'a> Track<'a> {
     }
 
     fn visit(&mut self, now: &Now) -> Result<()> {
-        for file in now.bases[self.bases_read..].iter().flat_map(|at| self.case.files(&self.state.key, *at)) {
-            if !self.base.contains(&file.text()) {
-                Rc::make_mut(&mut self.base).insert(file.text());
-            }
-        }
-        self.bases_read = now.bases.len();
-
         let mut countable: Vec<Countable> = Vec::new();
         for file in self.introduced(now.at) {
             let text = file.text();
@@ -131,7 +132,7 @@ impl<'a> Track<'a> {
                 self.state.texts.get(&text).is_some_and(|judged| {
                     judged.fate.is_final() || self.repeats_until.is_some() && judged.walk < now.walk
                 });
-            if is_done || self.base.contains(&text) || countable.iter().any(|c| c.artifact.text() == text) {
+            if is_done || now.base.contains(&text) || countable.iter().any(|c| c.artifact.text() == text) {
                 continue;
             }
             match self.judge(file, now.at)? {
@@ -144,11 +145,11 @@ impl<'a> Track<'a> {
         let fate = if countable.len() > 1 { Fate::Refused(Refusal::Ambiguous) } else { Fate::Counted };
         countable.iter().for_each(|valid| self.note(valid.artifact.text(), fate, now));
         if let Some(valid) = countable.pop().filter(|_| fate == Fate::Counted) {
-            if self.landed.contains(&valid.artifact.text()) {
+            if self.case.has_landed(&valid.artifact) {
                 self.state.drop_reviews();
             } else {
                 let (oid, files) = (self.case.oid(now.at), self.files(now.at));
-                self.state.count(valid, Site { at: now.at, oid, files, base: self.base.clone() });
+                self.state.count(valid, Site { at: now.at, oid, files, base: now.base.clone() });
             }
         }
         Ok(())
@@ -245,10 +246,13 @@ impl<'a> Track<'a> {
     }
 
     /// A numbered plan that the base has since reviewed, with no text of its own left, has landed.
+    /// A stop stays: two pull requests may have taken the same number.
     fn finish(mut self) -> Lifecycle {
-        if let Some(latest) = self.state.latest.as_ref().filter(|_| self.state.key.plan.is_some()) {
+        let is_stop = self.state.rounds.last().is_some_and(|round| round.status == Status::UserDecisionRequired);
+        let may_drop = self.state.key.plan.is_some() && !is_stop;
+        if let Some(latest) = self.state.latest.as_ref().filter(|_| may_drop) {
             let is_gained = |file: &Rc<Artifact>| !latest.base.contains(&file.text()) && file.is_review();
-            if self.files(self.case.history.head).iter().all(|file| self.landed.contains(&file.text()))
+            if self.files(self.case.history.head).iter().all(|file| self.case.has_landed(file))
                 && self.files(Graph::BASE_TIP).iter().any(is_gained)
             {
                 self.state.drop_reviews();

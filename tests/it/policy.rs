@@ -40,6 +40,39 @@ fn resolving_a_conflict_is_a_change() {
 }
 
 #[test]
+fn a_second_merge_base_hides_no_change() {
+    for (strategy, status) in [("--strategy=ours", "REVIEW_REQUIRED"), ("--strategy=ort", "ACCEPTED")] {
+        let mut pr = Pr::with_config(STRICT);
+        pr.then(&["switch", "--create", "fix"]).edit("shared.txt", "line 2\n", "fixed\n");
+        pr.on_main(|pr| pr.edit("shared.txt", "line 19\n", "other\n")).then(&["merge", "main"]);
+        pr.on_main(|pr| pr.then(&["merge", "--no-edit", "fix"])).code().approve();
+        pr.then(&["merge", "--no-edit", strategy, "fix"]);
+        assert_eq!(pr.git(&["merge-base", "--all", "main", "work"]).lines().count(), 2);
+        assert_eq!((pr.check().status(), pr.act().report().status()), (status, status));
+        assert_eq!(pr.then(&["merge", "--no-edit", "main"]).act().report().status(), status);
+    }
+}
+
+#[test]
+fn renaming_an_approval_to_another_plan_does_not_renew_it() {
+    let mut pr = Pr::with_config(STRICT);
+    pr.code().approve().then(&["mv", REVIEW, ".reviews/code-review/060.md"]).commit().check().is("ACCEPTED", "");
+    pr.code().then(&["mv", ".reviews/code-review/060.md", ".reviews/code-review/001.md"]).commit();
+    pr.check().is("REVIEW_REQUIRED", "initial");
+    pr.review_at(".reviews/code-review/001.md", &approval()).check().is("ACCEPTED", "");
+}
+
+#[test]
+fn a_review_of_the_bases_satisfies_no_gate_wherever_it_is_moved() {
+    for from in [REVIEW, ".reviews/security/060.md", "docs/old-review.md"] {
+        let mut pr = Pr::with_config(REQUIRED);
+        pr.on_main(|pr| pr.review_at(from, &approval())).then(&["merge", "main"]).code();
+        let text = pr.read(from);
+        pr.then(&["rm", from]).file(".reviews/code-review/060.md", text).check().is("REVIEW_REQUIRED", "initial");
+    }
+}
+
+#[test]
 fn making_a_file_executable_is_a_change() {
     let mut pr = Pr::with_config(STRICT);
     pr.code().approve().then(&["update-index", "--chmod=+x", "shared.txt"]).then(&["commit", "--message", "Mode"]);

@@ -57,6 +57,11 @@ fn the_tag_pulls_the_image_by_digest_and_the_branch_is_left_alone() {
     }
     assert!(calls.ends_with("--draft=false\n"));
     step(&project, VERSION, &["draft"]).exits(1).says("exists already");
+
+    // The last job can run again, but cannot move the tag to another image.
+    project.then(&["switch", "work"]).then(&["commit", "--allow-empty", "--message", "Another sha"]);
+    step(&project, VERSION, &["publish", &digest]).exits(0);
+    step(project.then(&["switch", "work"]), VERSION, &["publish", &digest.replace('7', "8")]).exits(1);
 }
 
 #[test]

@@ -102,6 +102,14 @@ fn a_parents_rejection_is_dropped_when_its_approval_has_landed() {
 }
 
 #[test]
+fn a_stop_stays_when_another_pull_request_lands_the_same_plan() {
+    let mut pr = Pr::new();
+    pr.code().expand().on_main(Pr::approve).then(&["merge", "--no-edit", "-Xtheirs", "main"]);
+    pr.then(&["checkout", "main", "--", REVIEW]).commit().check().is("USER_DECISION_REQUIRED", "");
+    pr.decide("accept").check().is("ACCEPTED", "");
+}
+
+#[test]
 fn against_its_parent_a_child_has_only_its_own_reviews() {
     let pr = stacked();
     pr.github().state().base_branch = "parent".into();

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::files;
-use super::subject::{Opened, Options, Which};
+use super::subject::{Opened, Options};
+use super::which::Which;
 use crate::artifact::panel::STAMP_FILE;
 use crate::diagnostic::Diagnostic;
 use crate::gate::{Gate, Plan, Stage, Status};
