@@ -36,7 +36,7 @@ fn review(gate: &str, plan: usize, round: usize) -> (String, String) {
     let verdicts = if gate == "qa" { ["FAILED", "COMPLETE"] } else { ["REJECTED", "APPROVED"] };
     let outcome = if round < 2 { payload(verdicts[0], &[active("F-1")]) } else { payload(verdicts[1], &[]) };
     let prose = "The reviewer explains what it read and why it matters.\n\n".repeat(60);
-    (format!(".reviews/{gate}/{plan}.md"), markdown(&format!("Plan {plan}, round {round}"), &outcome) + &prose)
+    (format!(".reviews/{gate}/{plan}.md"), markdown(&format!("{gate} {plan}, round {round}"), &outcome) + &prose)
 }
 
 /// Appends a commit to a `git fast-import` stream.

@@ -100,7 +100,7 @@ impl Options {
     /// A full sha that is not here is a lost head. Any other unknown name is a mistake.
     fn previous_heads(&self, local: &Local) -> Result<Vec<Option<Oid>>> {
         let names: Vec<_> = self.previous_head.iter().map(String::as_str).collect();
-        let found = if names.is_empty() { Vec::new() } else { local.resolve(&names)? };
+        let found = local.resolve(&names)?;
         let head = |(name, oid): (&&str, Option<Oid>)| {
             oid.or(Oid::parse(name))
                 .map(Some)

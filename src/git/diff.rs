@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::io::{BufRead, Read};
 use std::process::Command;
+use std::str::Utf8Chunk;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -89,5 +90,6 @@ pub fn read_field(reply: &mut impl BufRead, end: u8) -> Result<String> {
 
 /// Bytes that are not UTF-8 are spelt out, so that two such names stay two names.
 pub fn path_text(bytes: &[u8]) -> String {
-    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+    let spell = |chunk: Utf8Chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+    str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(spell).collect(), Into::into)
 }

@@ -1,13 +1,15 @@
 //! The user's repository: its names for commits, and its work tree.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::diff::path_text;
-use super::process::{self, Run};
+use super::diff::{path_text, read_field};
+use super::process::{self, Run, Server};
 use super::store::Fetch;
 use super::{Store, remote};
 use crate::id::Oid;
@@ -23,6 +25,8 @@ pub struct Local {
     pub(super) index: PathBuf,
     sha256: bool,
     settings: HashMap<String, String>,
+    /// Answers `resolve`. Starting git is much of what a `check` costs.
+    names: Rc<RefCell<Server>>,
     /// For the demo, which nothing of the user's may affect.
     isolated: bool,
 }
@@ -46,6 +50,7 @@ impl Local {
 
     fn open_with(folder: &Path, isolated: bool) -> Result<Self> {
         let start = || if isolated { process::isolated() } else { process::git() };
+        let names = Server::start(start().current_dir(folder).args(["cat-file", "--batch-check=%(objectname)"]))?;
         let facts = ["rev-parse", "--is-shallow-repository", "--show-object-format", "--is-inside-work-tree"];
         let paths = ["--path-format=absolute", "--git-path", "objects", "--git-path", "index", "--show-cdup"];
         let output = start().current_dir(folder).args(facts).args(paths).attempt(b"")?;
@@ -71,6 +76,7 @@ impl Local {
             index: path(index),
             sha256: format == b"sha256",
             settings: settings.map(|(key, value)| (key.into(), value.into())).collect(),
+            names: Rc::new(names.into()),
             isolated,
         })
     }
@@ -99,8 +105,9 @@ impl Local {
     /// The commit that each name stands for, if any.
     pub fn resolve(&self, names: &[&str]) -> Result<Vec<Option<Oid>>> {
         let input: String = names.iter().map(|name| format!("{}^{{commit}}\n", name.replace('\n', " "))).collect();
-        let output = self.git().args(["cat-file", "--batch-check=%(objectname)"]).feed(input.as_bytes())?;
-        Ok(String::from_utf8_lossy(&output).lines().map(Oid::parse).collect())
+        self.names
+            .borrow_mut()
+            .ask(&input, |reply| names.iter().map(|_| Ok(Oid::parse(&read_field(reply, b'\n')?))).collect())
     }
 
     pub fn first_of(&self, names: &[&str]) -> Result<Option<Oid>> {

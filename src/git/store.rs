@@ -35,7 +35,6 @@ pub struct Store {
 impl Store {
     /// `borrowed` is another repository's object folder, which is only read.
     pub(super) fn new(sha256: bool, borrowed: Option<&[u8]>, source: Option<Box<dyn Fetch>>) -> Result<Self> {
-        process::check_version()?;
         let folder = TempDir::with_prefix("review-gate-").context("cannot make a temporary folder")?;
         let (format, empty_tree) = match sha256 {
             true => ("sha256", "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"),
@@ -51,13 +50,15 @@ impl Store {
         fs::write(path.join("HEAD"), "ref: refs/heads/none\n")?;
         fs::write(path.join("config"), config)?;
         fs::write(path.join("objects/info/alternates"), borrowed.unwrap_or_default())?;
-        Ok(Self {
+        let store = Self {
             objects: Server::start(git_in(path).args(["cat-file", "--batch-command"]))?.into(),
             differ: Differ::start(git_in(path), &[])?.into(),
             empty_tree: process::oid(empty_tree.as_bytes())?,
             source,
             folder,
-        })
+        };
+        // Last, so that the two servers start meanwhile.
+        process::check_version().map(|()| store)
     }
 
     pub(super) fn git(&self) -> Command {
