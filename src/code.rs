@@ -123,7 +123,7 @@ codes! {
         "A head that a force-push replaced is unknown or can no longer be fetched, so a rejection may be missing."
         => "A maintainer checks the pull request's timeline and comments `override`.";
     LimitExceeded = "LIMIT_EXCEEDED":
-        "The pull request has more commits, artifacts or force-pushes than the gate reads, and was not judged."
+        "The pull request has more commits, files, reviews, errors or force-pushes than the gate reads, and was not judged."
         => "Split it, or have a maintainer comment `override`.";
     ConfigChanged = "CONFIG_CHANGED":
         "Warning: the pull request changes the gate's configuration. The change applies only once it is on the default branch."

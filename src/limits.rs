@@ -12,6 +12,9 @@ pub const ANSWER_BYTES: usize = 4 * 1024 * 1024;
 pub const COMMITS: usize = 100_000;
 pub const ARTIFACT_VERSIONS: usize = 10_000;
 pub const ARTIFACT_BYTES: usize = 64 * 1024 * 1024;
+/// Parsed, a value can take fifty times its bytes.
+pub const JSON_VALUES: usize = 1_000_000;
+pub const DIAGNOSTICS: usize = 50_000;
 /// Files of a lifecycle, summed over the commits that change that lifecycle.
 pub const ARTIFACT_STATES: usize = 2_000_000;
 pub const CHANGED_FILES: usize = 1_000_000;

@@ -36,6 +36,15 @@ pub fn pointer_to(parent: &str, key: &str) -> String {
 }
 
 impl Node {
+    /// How many values it holds, itself included.
+    pub fn size(&self) -> usize {
+        1 + match &self.value {
+            Value::List(items) => items.iter().map(Self::size).sum(),
+            Value::Object(members) => members.iter().map(|member| member.node.size()).sum(),
+            _ => 0,
+        }
+    }
+
     pub fn is_object(&self) -> bool {
         matches!(self.value, Value::Object(_))
     }

@@ -15,11 +15,16 @@ use crate::limits::{self, Exceeded};
 /// Git echoes a line that names no object, and flushes.
 const END: &str = "stop";
 
+const TOO_MANY: Exceeded = Exceeded { limit: limits::CHANGED_FILES, what: "changed files" };
+
 pub struct Differ(Server);
 
 impl Differ {
     /// Looks only under `roots`, or everywhere if there are none.
     pub fn start(mut git: Command, roots: &[String]) -> Result<Self> {
+        // Git lists every changed file before it prints one, and a few trees can name billions.
+        // This stops that list at under twice the limit.
+        git.env("GIT_ALLOC_LIMIT", (12 * limits::CHANGED_FILES).to_string());
         Server::start(git.args(["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--"]).args(roots)).map(Self)
     }
 
@@ -33,7 +38,9 @@ impl Differ {
             writeln!(request, "{from} {to}")?;
         }
         writeln!(request, "{END}")?;
-        let diffs = self.0.ask(&request, |reply| parse(reply, keep))?;
+        let diffs = self.0.ask(&request, |reply| parse(reply, keep));
+        let diffs =
+            diffs.map_err(|error| if error.to_string().contains("over limit") { TOO_MANY.into() } else { error })?;
         // Git skips a pair whose tree it lacks, and that must not read as "no change".
         ensure!(diffs.len() == pairs.len(), "the repository lacks a tree of the pull request");
         Ok(diffs)
@@ -58,7 +65,7 @@ pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Ve
         };
         if keep(&path) {
             kept += 1;
-            Exceeded::check(kept, limits::CHANGED_FILES, "changed files")?;
+            Exceeded::check(kept, TOO_MANY.limit, TOO_MANY.what)?;
             diff.push(Change { path, old: entry(old_mode, old)?, new: entry(new_mode, new)? });
         }
     }

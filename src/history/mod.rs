@@ -1,13 +1,16 @@
 //! What the lifecycle needs to know about a pull request's commits, as plain data.
 
 mod graph;
+mod parser;
 mod versions;
+mod watched;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use graph::{At, Commit, Graph};
-pub use versions::{Change, Entry, EntryKind, Versions, Watched};
+pub use versions::Versions;
+pub use watched::{Change, Entry, EntryKind, Watched};
 
 use crate::document::Content;
 use crate::id::Oid;

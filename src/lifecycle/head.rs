@@ -12,6 +12,7 @@ use crate::artifact::{Artifact, Body};
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, any_error};
 use crate::gate::{Gate, Mode, Stage, Status};
+use crate::limits;
 use crate::report::{Cited, GateReport};
 use crate::untrusted::quoted;
 
@@ -34,7 +35,9 @@ pub fn report(case: &Case, state: &Lifecycle) -> Result<Option<GateReport>> {
     };
     let mut gate = GateReport { next_mode, ..head.describe(status, &refused) };
     let due = next_mode.and_then(Stage::mode);
-    let problems: Vec<_> = refused.iter().flat_map(|(file, why)| head.problems(file, *why, due)).collect();
+    let problems = refused.iter().flat_map(|(file, why)| head.problems(file, *why, due));
+    // One past the limit, which the caller checks.
+    let problems: Vec<_> = problems.take(limits::DIAGNOSTICS + 1).collect();
     let lacks_synthesis = refused.iter().any(|(file, _)| file.is_run() && file.payload().is_none());
 
     gate.next = if any_error(&problems) {

@@ -22,6 +22,7 @@ use crate::diagnostic::{Diagnostic, any_error};
 use crate::gate::{Gate, Key, Stage, Status};
 use crate::history::{At, History, Repository};
 use crate::id::Oid;
+use crate::limits::{self, Exceeded};
 use crate::report::{GateReport, Report, Waiver};
 use crate::words::count;
 pub use conclusion::unjudged;
@@ -99,12 +100,14 @@ impl<'a> Case<'a> {
 
     fn gates(&self, decisions: &mut [Decision]) -> Result<Vec<GateReport>> {
         let states = replay::replay(self, decisions)?;
-        let mut gates = Vec::new();
+        let (mut gates, mut diagnostics) = (Vec::new(), 0);
         for name in Gate::ALL.iter().copied() {
             let mut found = Vec::new();
             for state in states.iter().filter(|state| state.key.gate == name) {
                 if let Some(mut gate) = head::report(self, state)? {
                     handoff::check(self, state, &states, &mut gate)?;
+                    diagnostics += gate.diagnostics.len();
+                    Exceeded::check(diagnostics, limits::DIAGNOSTICS, "errors and warnings")?;
                     found.push((state, gate));
                 }
             }

@@ -149,6 +149,28 @@ fn too_many_force_pushes_are_refused_and_override_still_works() {
 }
 
 #[test]
+fn small_files_that_would_take_gigabytes_are_refused() {
+    let refuses = |pr: &Pr, words| pr.run(&["check", "--head", "HEAD"]).exits(2).says("LIMIT_EXCEEDED").says(words);
+    for (files, findings, words) in [(5, 250_000, "JSON values"), (110, 600, "errors and warnings")] {
+        let mut pr = Pr::new();
+        for id in 0..files {
+            pr.write(
+                format!(".reviews/panel/1/reviews/{id}.json"),
+                format!("{{\"findings\": [{}{id}]}}", "1,".repeat(findings)),
+            );
+        }
+        refuses(pr.commit(), words);
+    }
+    let mut pr = Pr::new();
+    let tree = (0..9).fold(format!("100644 blob {}", pr.git(&["rev-parse", "HEAD:shared.txt"])), |entry, _| {
+        let entries: String = (0..10).map(|name| format!("{entry}\t{name}\n")).collect();
+        format!("040000 tree {}", run(&mut pr.git_command(&["mktree"]), entries).stdout.trim())
+    });
+    let commit = pr.git(&["commit-tree", "-p", "HEAD", "-m", "A billion files", &tree[12..]]);
+    refuses(pr.then(&["reset", "--soft", &commit]), "changed files");
+}
+
+#[test]
 fn too_many_comments_are_refused() {
     let mut pr = Pr::new();
     (0..3_001).fold(pr.approve(), |pr, _| pr.comment("Any news?"));

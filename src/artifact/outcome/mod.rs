@@ -14,7 +14,7 @@ pub use payload::{Contract, Stance, shape, stances};
 use super::{Located, Reading, letters_and_digits};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
-use crate::document::{Faults, Parsed, Source, Span, SyntaxError, parse_json};
+use crate::document::{Faults, Node, Parsed, Source, Span, SyntaxError, parse_json};
 use crate::gate::{Gate, Mode};
 use crate::id::Digest;
 use crate::limits;
@@ -68,9 +68,12 @@ impl Document {
         self.blocks.is_empty() && self.routing.is_none() && block::near_miss(self.source.text()).is_none()
     }
 
+    pub fn json(&self) -> Option<&Node> {
+        Some(&self.json.as_ref()?.as_ref().ok()?.root)
+    }
+
     pub fn finding_lines(&self) -> Vec<usize> {
-        let json = self.json.as_ref().and_then(|json| json.as_ref().ok());
-        let findings = json.and_then(|json| json.root.list("findings")).unwrap_or_default();
+        let findings = self.json().and_then(|json| json.list("findings")).unwrap_or_default();
         findings.iter().map(|finding| self.source.line(finding.span.start)).collect()
     }
 }
