@@ -14,14 +14,13 @@ RUN apt-get update && apt-get install --yes --no-install-recommends git ca-certi
 COPY --from=build /source/target/release/review-gate /usr/bin/
 RUN set -eu; \
     programs="/usr/bin/review-gate /usr/bin/git /usr/lib/git-core/git-remote-http"; \
-    libraries=$(ldd $programs | sed -n 's|^\t.*[ \t]\(/[^ ]*\) (.*|\1|p; s|^\t\(/[^ ]*\) (.*|\1|p' | sort -u); \
+    libraries=$(ldd $programs | grep --only-matching '/[^ ]* ' | sort -u); \
     packages=$(dpkg --search $(realpath $libraries) | grep -v diversion | cut -d: -f1 | sort -u); \
     licences=$(printf '/usr/share/doc/%s/copyright ' git ca-certificates $packages); \
     mkdir -p /image/tmp; \
     chmod 1777 /image/tmp; \
     cp --parents --dereference $programs $libraries $licences /etc/ssl/certs/ca-certificates.crt /image; \
-    ln -s git-remote-http /image/usr/lib/git-core/git-remote-https; \
-    chroot /image /usr/bin/git version
+    ln -s git-remote-http /image/usr/lib/git-core/git-remote-https
 
 FROM scratch
 COPY --from=gather /image /
