@@ -9,6 +9,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const STAND_IN: &str = r#"#!/bin/sh
 echo "${0##*/} $*" >>../calls
 case "$*" in
+*--password-stdin) echo "password $(cat)" >>../calls ;;
 *inspect*) printf '"sha256:%064d"\n' 7 ;;
 "release view"*) exit 1 ;;
 esac
@@ -55,6 +56,7 @@ fn the_tag_pulls_the_image_by_digest_and_the_branch_is_left_alone() {
     {
         assert!(calls.contains(call), "{call} in {calls}");
     }
+    assert!(calls.contains("--password-stdin\npassword x\n"), "{calls}");
     assert!(calls.ends_with("--draft=false\n"));
     step(&project, VERSION, &["draft"]).exits(1).says("exists already");
 
