@@ -74,3 +74,11 @@ fn a_wrong_version_or_digest_releases_nothing() {
     step(&project, VERSION, &["publish", ""]).exits(1).says("digest");
     assert!(!project.outside("calls").exists());
 }
+
+#[test]
+fn cargo_install_from_git_finds_one_package() {
+    let folders = fs::read_dir(env!("CARGO_MANIFEST_DIR")).unwrap().map(Result::unwrap);
+    let searched = folders.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let others: Vec<_> = searched.filter(|entry| entry.path().join("Cargo.toml").exists()).collect();
+    assert!(others.is_empty(), "{others:?}");
+}
