@@ -18,7 +18,8 @@ pub fn name(path: &Path) -> String {
 /// Reads no more than `most` bytes and one. `-` is standard input.
 pub fn read_up_to(path: &Path, most: usize) -> Result<Content> {
     let read = || {
-        let from: Box<dyn Read> = if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+        let from: Box<dyn Read> =
+            if path.as_os_str() == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
         let mut bytes = Vec::new();
         from.take(most as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
     };

@@ -67,7 +67,7 @@ fn check(file: &Path, args: &Args, config: &Config) -> Result<Checked> {
     let path = files::name(file);
     let whole = files::name(&std::path::absolute(file).context("a path is empty")?);
     let is_folder = file.is_dir() && !file.is_symlink();
-    ensure!(file == "-" || file.symlink_metadata().is_ok(), "cannot read {path}: there is no such file");
+    ensure!(file.as_os_str() == "-" || file.symlink_metadata().is_ok(), "cannot read {path}: there is no such file");
     let gate = args.gate.or(is_folder.then_some(Gate::Panel)).or_else(|| gate_of(&whole, config));
     let gate = gate.with_context(|| {
         format!("cannot tell which gate {path} is for. Pass --gate with {}", series(Gate::WORDS, "or"))

@@ -32,7 +32,7 @@ pub fn choose(opened: &Opened, key: &Key, was: Option<&GateReport>, name: Option
         bail!("the `artifacts` of {} match no name that `record` can give. Add \"{}/**\" to them", key.gate, own[0]);
     };
     // The path comes from the pull request, and must not lead out of the repository.
-    let mut above = Path::new(&path).ancestors().skip(1).filter(|folder| *folder != "");
+    let mut above = Path::new(&path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     ensure!(
         !above.any(|folder| opened.local.root.join(folder).is_symlink()),
         "{path} is behind a symlink. Put a real folder in its place"
