@@ -96,7 +96,7 @@ impl Remote {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Cause {
     Token,
     Access,
@@ -111,13 +111,13 @@ impl Cause {
     /// Git's words are all there is to go by. It shows no header, and no body of a refused POST.
     fn of(said: &str) -> Self {
         let signs: [(&[&str], _); 6] = [
-            (&["could not read Username", "Authentication failed", "error: 401"], Self::Token),
+            (&["could not read Username", "Authentication failed", "returned error: 401"], Self::Token),
             // A POST follows a GET that the same token was allowed.
-            (&["error: 429", "rate limit", "RPC failed; HTTP 403"], Self::Limited),
-            (&["error: 403", "error: 404", "' not found"], Self::Access),
+            (&["returned error: 429", "rate limit", "RPC failed; HTTP 403"], Self::Limited),
+            (&["returned error: 403", "returned error: 404", "' not found"], Self::Access),
             (&["not our ref"], Self::Gone),
             (&["too slow", "timed out"], Self::Silent),
-            (&["error: 5"], Self::Server),
+            (&["returned error: 5"], Self::Server),
         ];
         let found = signs.into_iter().find(|(signs, _)| signs.iter().any(|sign| said.contains(sign)));
         found.map_or(Self::Other, |(_, cause)| cause)
@@ -139,5 +139,24 @@ impl Cause {
 impl Fetch for Remote {
     fn objects(&self, store: &Store, missing: &[&Oid]) -> Result<()> {
         self.fetch(store, missing, "blob:none")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cause;
+
+    #[test]
+    fn a_count_of_bytes_is_not_an_http_status() {
+        for (number, cause) in [
+            (401, Cause::Token),
+            (403, Cause::Access),
+            (404, Cause::Access),
+            (429, Cause::Limited),
+            (502, Cause::Server),
+        ] {
+            assert_eq!(Cause::of(&format!("The requested URL returned error: {number}")), cause);
+            assert_eq!(Cause::of(&format!("error: {number} bytes of body are still expected")), Cause::Other);
+        }
     }
 }
