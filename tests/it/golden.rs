@@ -1,6 +1,7 @@
 //! What users have stored, and what their programs read. No value here may ever change.
 
 mod installed;
+mod version3;
 
 use serde_json::{Value, json};
 
