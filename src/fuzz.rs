@@ -12,9 +12,9 @@ use crate::formats::panel::{Reply, ReplyKind};
 use crate::formats::saved::{self, Delivery, Marker, SavedReview};
 use crate::formats::{Artifact, parse_file};
 use crate::git;
-use crate::lifecycle::commands;
 use crate::model::{Builtin, Diagnostic, Format, Round, any_error, reproduced_in};
 use crate::output::terminal::{self, Palette};
+use crate::rules::commands;
 use crate::text::{Source, escape, untrusted};
 
 pub type Parser = fn(&[u8]);

@@ -5,9 +5,11 @@
 // Pure: no file system, process, environment, clock or network.
 mod config;
 mod formats;
-mod lifecycle;
+mod history;
+mod judge;
 mod model;
 mod output;
+mod rules;
 mod sources;
 mod text;
 
@@ -15,11 +17,13 @@ mod text;
 mod action;
 mod agents;
 mod cli;
+mod doctor;
+mod fix;
 mod git;
 mod github;
 mod insights;
-mod pipeline;
 mod pull;
+mod review;
 mod system;
 
 #[cfg(any(test, fuzzing))]

@@ -8,11 +8,11 @@ use crate::formats::saved::{Delivery, SavedReview};
 use crate::github::runner::{self, Inputs};
 use crate::model::{Diagnostic, Key, ReviewScope};
 use crate::output::{Palette, terminal};
-use crate::pipeline::deliver::Refused;
-use crate::pipeline::deliver::post::{self, Trial};
-use crate::pipeline::input::{self, Input};
-use crate::pipeline::task;
 use crate::pull::{Link, OpenedPullRequest};
+use crate::review::deliver::Refused;
+use crate::review::deliver::post::{self, Trial};
+use crate::review::input::{self, Input};
+use crate::review::task;
 use crate::system::console;
 use crate::text::untrusted;
 

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::fix;
 use crate::formats::fix::{self as format, AttemptEvent, AttemptRecord, Proposal};
 use crate::github::push::{self, Pushed};
 use crate::github::reviews::NewReview;
 use crate::github::runner::{self, FixInputs};
 use crate::github::{Client, PullRequest, Site, State};
-use crate::lifecycle::{Fixer, Report, Waiver};
 use crate::model::{Attempt, AttemptEnd, AttemptStart, Config, FixResult, TestResults, Time, fix_message, limits};
 use crate::output::{Palette, fixes, posted, terminal};
-use crate::pipeline::deliver::post;
-use crate::pipeline::fix;
 use crate::pull::{Link, OpenedPullRequest};
+use crate::review::deliver::post;
+use crate::rules::{Fixer, Report, Waiver};
 use crate::system::console;
 use crate::text::untrusted::{self, cut};
 

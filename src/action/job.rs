@@ -10,12 +10,12 @@ use crate::github::event::Target;
 use crate::github::publish::{self, CONTEXT, UNPROTECTED_CONTEXT};
 use crate::github::runner::{self, Inputs};
 use crate::github::{ApiError, Client, PullRequest, RestPull, State, archive, push, reviews};
-use crate::lifecycle::{Fixer, Report};
 use crate::model::words::count;
 use crate::model::{Code, Config, FixResult, Gate, Oid, Status};
 use crate::output::checks::{self, State as Posted};
 use crate::output::{Palette, comment, terminal};
 use crate::pull::{Link, OpenedPullRequest, fetch};
+use crate::rules::{Fixer, Report};
 use crate::sources::Request;
 use crate::system::console;
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::github::{PullRequest, runner};
-use crate::lifecycle::{GateReport, Report};
 use crate::model::{Command, Decision, Digest, Gate, WorkflowRun};
+use crate::rules::{GateReport, Report};
 
 const START: &str = "<!-- review-gate:claim ";
 /// On a line of its own, so that a version that does not know it still reads the claim.

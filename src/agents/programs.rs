@@ -262,8 +262,8 @@ fn gemini_settings(role: Role) -> Vec<(&'static str, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lifecycle::patch_rules::protection;
     use crate::model::{Config, DEFAULT_PATH, Fixing};
+    use crate::rules::patch_rules::protection;
 
     #[test]
     fn no_fix_is_pushed_that_changes_what_a_program_obeys() {

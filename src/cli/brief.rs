@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 
 use super::check::{Judged, with_uncommitted_work};
-use crate::lifecycle::Report;
 use crate::model::{Code, Diagnostic};
 use crate::output::prompt::brief::brief;
 use crate::output::wording;
-use crate::pipeline::Memory;
+use crate::review::Memory;
+use crate::rules::Report;
 use crate::system::console;
 
 pub fn run(args: &Judged) -> Result<u8> {

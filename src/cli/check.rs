@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::options::Options;
 use crate::action::POLL_SECONDS;
-use crate::lifecycle::Report;
 use crate::model::words::{series, some_of};
 use crate::model::{Code, Diagnostic, PathKind};
 use crate::output::{comment, json, json_v1, terminal, wording};
 use crate::pull::{self, Link, Workspace};
+use crate::rules::Report;
 use crate::system::console;
 use crate::text::untrusted;
 

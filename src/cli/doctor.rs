@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Style;
-use crate::github::doctor::{Outcome, gather, json_v1, terminal};
+use crate::doctor::{Outcome, gather, json_v1, terminal};
 use crate::output::json;
 use crate::system::console;
 

@@ -6,8 +6,8 @@ use super::options::{Options, Which};
 use crate::model::words::some_of;
 use crate::model::{Oid, limits};
 use crate::output::prompt::{Reader, prompt};
-use crate::pipeline::{due, task};
 use crate::pull;
+use crate::review::{due, task};
 use crate::system::console;
 
 #[derive(clap::Args)]

@@ -10,13 +10,13 @@ use serde_json::json;
 use super::Style;
 use super::options::Options;
 use super::record::recorded_line;
-use crate::lifecycle::GateReport;
 use crate::model::words::some_of;
 use crate::model::{DEFAULT_PATH, Gate, Oid, Phase, Plan, Status, Usage};
 use crate::output::{Palette, json, json_v1, terminal, wording};
-use crate::pipeline::deliver::{self, Delivered};
-use crate::pipeline::{self, Destination, Memory, NoAnswer, Note, Outcome, ReviewRequest, Reviewed};
 use crate::pull;
+use crate::review::deliver::{self, Delivered};
+use crate::review::{self, Destination, Memory, NoAnswer, Note, Outcome, ReviewRequest, Reviewed};
+use crate::rules::GateReport;
 use crate::system::{console, scratch};
 use crate::text::untrusted;
 
@@ -101,7 +101,7 @@ pub(super) fn ask(request: &ReviewRequest, fresh: bool, style: Style) -> Result<
         let dirty = some_of(&dirty, 5);
         console::complain(&format!("warning: only committed work is reviewed, and this is not committed: {dirty}\n"));
     }
-    let all = pipeline::review(request, &workspace, pull::draft(snapshot.as_ref(), true)?.as_ref(), &memory)?;
+    let all = review::review(request, &workspace, pull::draft(snapshot.as_ref(), true)?.as_ref(), &memory)?;
     drop(snapshot);
     let mut asked = Asked::default();
     for reviewed in &all {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::options::Options;
+use crate::fix;
 use crate::formats::fix::{Proposal, sha256};
 use crate::model::TestResults;
-use crate::pipeline::fix;
 use crate::system::{console, files};
 
 #[derive(clap::Args)]

@@ -9,11 +9,11 @@ use serde_json::json;
 use super::{Style, files};
 use crate::formats::panel::{Reply, ReplyKind, Run, synthesis_review, unfence};
 use crate::formats::{Artifact, Document, parse_file};
-use crate::lifecycle::{phase_alone, status_of};
 use crate::model::words::{count, series};
 use crate::model::*;
 use crate::output::{json, terminal};
 use crate::pull::no_such_gate;
+use crate::rules::{phase_alone, status_of};
 use crate::system::console;
 use crate::text::untrusted;
 

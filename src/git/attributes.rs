@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Store;
 use super::diff::path_text;
 use super::process::Run;
+use crate::history::EntryKind;
 use crate::model::Oid;
-use crate::sources::EntryKind;
 
 #[derive(Clone, Copy)]
 pub enum Attribute {

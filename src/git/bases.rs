@@ -9,8 +9,8 @@ use anyhow::Result;
 use super::Store;
 use super::ancestry::Ancestry;
 use super::joins::{Commits, Joins};
+use crate::history::{At, Graph};
 use crate::model::Oid;
-use crate::sources::{At, Graph};
 
 pub struct Bases<'a> {
     store: &'a Store,

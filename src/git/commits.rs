@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use super::Store;
 use super::ancestry::Ancestry;
 use super::process::Run;
+use crate::history::{Commit, Graph};
 use crate::model::Oid;
 use crate::model::limits::{self, Exceeded};
-use crate::sources::{Commit, Graph};
 
 #[derive(Clone)]
 pub struct Heads {

@@ -13,8 +13,8 @@ use super::lines::Lines;
 use super::merge::Sides;
 use super::own::OwnChange;
 use super::{Store, contested, lines, patch};
+use crate::history::{At, Change, FilePatch, Graph, PatchOptions, Repository};
 use crate::model::Oid;
-use crate::sources::{At, Change, FilePatch, Graph, PatchOptions, Repository};
 use crate::text::Content;
 
 pub struct Comparer<'a> {

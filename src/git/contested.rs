@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::diff::Differ;
 use super::{Store, merge};
+use crate::history::{At, Graph};
 use crate::model::Oid;
 use crate::model::limits::Exceeded;
-use crate::sources::{At, Graph};
 
 const MOST_BLOBS: usize = 10_000;
 

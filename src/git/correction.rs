@@ -8,8 +8,8 @@ use super::Store;
 use super::merge::{self, Overlap, Sides};
 use super::own::OwnChange;
 use super::process::{self, Run};
+use crate::history::Commit;
 use crate::model::Oid;
-use crate::sources::Commit;
 
 /// How far back from the base's tip a copied change is looked for, in commits and in versions of its files.
 const COMMITS_SEARCHED: usize = 1_000;

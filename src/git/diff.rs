@@ -8,9 +8,9 @@ use std::str::Utf8Chunk;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::process::Server;
+use crate::history::{Change, EntryKind, TreeEntry};
 use crate::model::Oid;
 use crate::model::limits::{self, Exceeded};
-use crate::sources::{Change, EntryKind, TreeEntry};
 
 /// Git echoes a line that names no object, and flushes.
 const END: &str = "stop";

@@ -11,8 +11,8 @@ use super::process::{self, Run};
 use super::store::Store;
 use super::tree::Leaf;
 use crate::formats::fix::Edit;
+use crate::history::EntryKind;
 use crate::model::{ChangedFile, ChangedLines, Oid, limits};
-use crate::sources::EntryKind;
 use crate::system::scratch;
 use crate::text::untrusted::{self, quoted};
 

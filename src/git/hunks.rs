@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 
 use super::process::{self, Run};
 use super::{Store, diff, merge};
+use crate::history::{EntryKind, TreeEntry};
 use crate::model::Oid;
-use crate::sources::{EntryKind, TreeEntry};
 
 /// A file before and after. One that is only before may be a rename of one that is only after.
 pub type Pair<'a> = (Option<&'a TreeEntry>, Option<&'a TreeEntry>);

@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 use super::Store;
 use super::bases::Bases;
 use super::process::Run;
+use crate::history::{At, Change, Graph, TreeEntry};
 use crate::model::Oid;
-use crate::sources::{At, Change, Graph, TreeEntry};
 
 /// Past this many, a commit stays the pull request's.
 const TWINS_READ: usize = 1_000;

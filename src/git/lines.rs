@@ -11,8 +11,8 @@ use anyhow::Result;
 use super::hunks::{Detail, Pair};
 use super::own::OwnChange;
 use super::{Store, merge, patch};
+use crate::history::{Change, EntryKind, Hunk, TreeEntry, hash_lines};
 use crate::model::Oid;
-use crate::sources::{Change, EntryKind, Hunk, TreeEntry, hash_lines};
 
 /// The lines of files, each read once.
 pub struct Lines<'a> {

@@ -10,9 +10,9 @@ use super::commits::{Heads, Listing};
 use super::compare::Comparer;
 use super::diff::Differ;
 use super::{Store, inherited};
+use crate::history::{At, Change, EntryKind, Graph, History, Repository, Versions, Watched};
 use crate::model::limits::{self, Exceeded};
 use crate::model::{Config, Oid, PathKind};
-use crate::sources::{At, Change, EntryKind, Graph, History, Repository, Versions, Watched};
 
 /// `reviewed` are the commits that the conversation says were reviewed.
 pub fn load<'a>(store: &'a Store, heads: &Heads, reviewed: &[Oid], config: &Config) -> Result<(History, Comparer<'a>)> {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use super::Store;
 use super::diff::path_text;
 use super::process::{self, Run};
+use crate::history::{Change, EntryKind, TreeEntry};
 use crate::model::Oid;
-use crate::sources::{Change, EntryKind, TreeEntry};
 
 /// Three trees.
 #[derive(Clone, Copy)]

@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::Store;
 use super::attributes::Attribute;
 use super::merge::{Overlap, Sides};
+use crate::history::Change;
 use crate::model::Oid;
-use crate::sources::Change;
 
 pub struct OwnChange {
     /// The earlier tree, carried over to the later one's base.

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::attributes::Attribute;
 use super::hunks::Detail;
 use super::{Store, merge};
+use crate::history::{Change, EntryKind, FilePatch, PatchBody, PatchKind, TreeEntry};
 use crate::model::{Oid, limits};
-use crate::sources::{Change, EntryKind, FilePatch, PatchBody, PatchKind, TreeEntry};
 
 /// Past any of these, a file is `TooLarge`.
 pub const FILES: usize = 3_000;

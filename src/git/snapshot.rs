@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use super::diff::{self, Differ};
 use super::process::{self, Run};
 use super::{Local, Store};
+use crate::history::{Change, EntryKind, TreeEntry};
 use crate::model::Oid;
-use crate::sources::{Change, EntryKind, TreeEntry};
 use crate::system::scratch;
 
 /// A larger file is not copied.

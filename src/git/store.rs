@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 use super::diff::{self, Differ};
 use super::process::{self, Server};
 use super::tree::Leaf;
+use crate::history::{EntryKind, TreeEntry};
 use crate::model::Oid;
 use crate::model::limits::{self, Exceeded};
-use crate::sources::{EntryKind, TreeEntry};
 use crate::system::scratch::{self, Scratch};
 use crate::text::{Content, Source, Unreadable};
 

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use super::diff::path_text;
 use super::{Run, Store};
+use crate::history::{EntryKind, TreeEntry};
 use crate::model::Oid;
-use crate::sources::{EntryKind, TreeEntry};
 
 /// Anything in a tree but a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

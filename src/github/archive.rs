@@ -10,9 +10,9 @@ use serde_json::json;
 
 use super::paging::{Page, Paged};
 use super::{ApiError, Client};
-use crate::lifecycle::{ListedFinding, Report};
 use crate::model::{Key, Per, limits};
 use crate::output::{COMMENT_BYTES, issue};
+use crate::rules::{ListedFinding, Report};
 use crate::system::console::concealed;
 use crate::text::escape::Links;
 

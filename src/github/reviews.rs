@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::{ApiError, Client, PullRequest};
 use crate::formats::saved;
-use crate::lifecycle::Report;
 use crate::model::{FindingState, Logins, Oid};
 use crate::output::posted::InlineComment;
+use crate::rules::Report;
 use crate::system::console::concealed;
 
 pub struct NewReview {

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::event::Event;
 pub use super::site::variable;
-use crate::lifecycle::Report;
 use crate::model::{DEFAULT_PATH, Gate, Oid, WorkflowRun};
 use crate::output::checks::{self, Annotation, Weight};
 use crate::output::{comment, json, json_v1};
+use crate::rules::Report;
 use crate::system::{console, files};
 use crate::text::escape::Links;
 use crate::text::untrusted;

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Client, PullRequest};
-use crate::lifecycle::deciders::{Access, Writers};
 use crate::model::limits::Exceeded;
 use crate::model::{Post, limits};
+use crate::rules::deciders::{Access, Writers};
 use crate::system::console;
 
 /// GitHub's answers so far, so that a run asks once.

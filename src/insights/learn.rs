@@ -5,9 +5,9 @@
 use anyhow::{Context, Result};
 
 use super::summary::{Summary, Wrong};
-use crate::lifecycle::Title;
 use crate::model::Time;
 use crate::model::words::regex;
+use crate::rules::Title;
 use crate::text::escape::{self, code, link};
 use crate::text::untrusted::{self, cut};
 

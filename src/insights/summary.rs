@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::github::closed::ClosedPull;
-use crate::lifecycle::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
 use crate::model::words::words;
 use crate::model::{Attempt, Command, CountedReview, Decision, FixResult, Phase, Severity, Status, Time, Usage};
+use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
 
 #[derive(Serialize, Deserialize)]
 pub struct Summary {

@@ -4,9 +4,9 @@ use super::page::{COMMENT_BYTES, Page};
 use super::section::Sections;
 use super::wording;
 use crate::formats::panel;
-use crate::lifecycle::{GateReport, ListedFinding, Report};
 use crate::model::words::words;
 use crate::model::{CountedReview, Diagnostic, FindingState, Gate, Location, Status};
+use crate::rules::{GateReport, ListedFinding, Report};
 use crate::text::escape::{Links, text};
 use crate::text::untrusted::{cut, line};
 

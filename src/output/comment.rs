@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::page::{COMMENT_BYTES, Page, SUMMARY_BYTES};
 use super::section::{Sections, fence};
 use super::{fixes, wording};
-use crate::lifecycle::{GateReport, Report};
 use crate::model::words::{count, series};
 use crate::model::{Actor, Author, COMMENT_MARKER, Command, Decision, FindingState, NotTaken, Status, Verb};
+use crate::rules::{GateReport, Report};
 use crate::text::escape::{Links, code, link, text};
 
 const ROWS: usize = 40;

@@ -1,8 +1,8 @@
 //! One finding as Markdown: on one line, and in full.
 
 use super::prose::quote;
-use crate::lifecycle::{ListedFinding, State};
 use crate::model::{FindingState, Location};
+use crate::rules::{ListedFinding, State};
 use crate::text::escape::{self, Links, code, link, text};
 use crate::text::untrusted;
 use crate::text::untrusted::cut;

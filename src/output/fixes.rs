@@ -3,9 +3,9 @@
 use super::page::{COMMENT_BYTES, Page};
 use super::section::{Sections, fence};
 use super::{finding, wording};
-use crate::lifecycle::{Fixer, Report};
 use crate::model::words::count;
 use crate::model::{Attempt, AttemptEnd, Claim, Status};
+use crate::rules::{Fixer, Report};
 use crate::text::escape::{code, fenced, link, text};
 
 /// Of a diff and a log, as they are stored and shown.

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::page::{COMMENT_BYTES, Page};
 use super::prose::quote;
-use crate::lifecycle::{GateReport, ListedFinding};
 use crate::model::Key;
 use crate::model::words::series;
+use crate::rules::{GateReport, ListedFinding};
 use crate::text::escape::{Links, code, text};
 use crate::text::untrusted::{cut, line};
 

@@ -7,9 +7,9 @@ use super::page::{COMMENT_BYTES, Page};
 use super::prose::quote;
 use super::{finding, wording};
 use crate::formats::saved;
-use crate::lifecycle::{GateReport, ListedFinding, News};
+use crate::history::{FilePatch, PatchBody};
 use crate::model::{FindingId, FindingState, Gate, Oid, limits};
-use crate::sources::{FilePatch, PatchBody};
+use crate::rules::{GateReport, ListedFinding, News};
 use crate::text::escape::{Links, code, fenced};
 
 /// The rest of the body is for people.

@@ -3,9 +3,9 @@
 use super::page::Page;
 use super::prose::quote;
 use super::{finding, panel, wording};
-use crate::lifecycle::{GateReport, ListedFinding, News, Report, State};
 use crate::model::words::count;
 use crate::model::{Actor, Code, Diagnostic, FindingState, Next, Severity, Status, Stop};
+use crate::rules::{GateReport, ListedFinding, News, Report, State};
 use crate::sources::Request;
 use crate::text::escape::{Links, code, link, text};
 use crate::text::untrusted::cut;

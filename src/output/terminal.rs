@@ -5,8 +5,8 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::wording;
-use crate::lifecycle::{GateReport, ListedFinding, News, Report, State};
 use crate::model::{Attempt, Diagnostic, FindingState, FixResult, Next, Status};
+use crate::rules::{GateReport, ListedFinding, News, Report, State};
 use crate::text::untrusted;
 use crate::text::untrusted::{cut, line};
 

@@ -1,11 +1,11 @@
 //! The words that the terminal, the comment and the status share.
 
-use crate::lifecycle::{GateReport, Report, Waiver};
 use crate::model::words::count;
 use crate::model::{
     Actor, Attempt, Author, Claim, Code, Command, CountedReview, Decision, Diagnostic, Evidence, FindingState,
     FixOutcome, FixResult, Key, Next, Oid, Phase, Round, Status, Usage, Verb,
 };
+use crate::rules::{GateReport, Report, Waiver};
 use crate::text::untrusted::{cut, line};
 
 /// May it merge, and why.

@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::OpenedPullRequest;
 use crate::git::{Heads, Store};
 use crate::github::{Client, Glance, KnownWriters, PullRequest, State, WriterLookup, verified_commits};
-use crate::lifecycle::deciders::Deciders;
+use crate::history::PullRequestInfo;
 use crate::model::{Config, Time};
+use crate::rules::deciders::Deciders;
 use crate::sources;
-use crate::sources::PullRequestInfo;
 
 pub struct Link {
     pub client: Rc<Client>,

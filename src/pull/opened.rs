@@ -3,12 +3,13 @@
 use anyhow::{Context, Result};
 
 use crate::git::{self, Heads, Store};
-use crate::lifecycle::Report;
+use crate::history::{PullRequestFacts, PullRequestInfo};
 use crate::model::limits::Exceeded;
 use crate::model::words::series;
 use crate::model::{Code, Config, DEFAULT_PATH, Diagnostic, Gate, GateSpec, Oid};
-use crate::sources::{self, PullRequestFacts, PullRequestInfo};
-use crate::{config, lifecycle};
+use crate::rules::Report;
+use crate::sources;
+use crate::{config, rules};
 
 /// A pull request, with its commits in `store`.
 pub struct OpenedPullRequest {
@@ -33,11 +34,11 @@ impl OpenedPullRequest {
     pub fn evaluate(&self, draft: Option<&Uncommitted>) -> Result<Report> {
         let info = &self.info_with(draft);
         if !self.config.errors.is_empty() {
-            return Ok(lifecycle::unjudged(&self.config, info, self.config.errors.clone()));
+            return Ok(rules::unjudged(&self.config, info, self.config.errors.clone()));
         }
-        self.load(draft, lifecycle::judge).or_else(|error| {
+        self.load(draft, rules::judge).or_else(|error| {
             let exceeded = Diagnostic::error(Code::LimitExceeded, error.downcast::<Exceeded>()?.to_string());
-            Ok(lifecycle::unjudged(&self.config, info, vec![exceeded]))
+            Ok(rules::unjudged(&self.config, info, vec![exceeded]))
         })
     }
 
@@ -48,7 +49,7 @@ impl OpenedPullRequest {
         work: impl FnOnce(&PullRequestFacts, Report) -> Result<T>,
     ) -> Result<T> {
         self.config.ensure_valid()?;
-        let judged = self.load(draft, |pr| work(pr, lifecycle::judge(pr)?));
+        let judged = self.load(draft, |pr| work(pr, rules::judge(pr)?));
         judged.map_err(|error| if error.is::<Exceeded>() { error.context(Code::LimitExceeded) } else { error })
     }
 

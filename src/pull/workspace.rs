@@ -11,9 +11,9 @@ use crate::config;
 use crate::git::{Heads, Local, Snapshot, Store};
 use crate::github::runner::variable;
 use crate::github::{ApiError, Client, Site, State, discussion, token};
-use crate::lifecycle::Report;
+use crate::history::PullRequestInfo;
 use crate::model::{Config, DEFAULT_PATH, Discussion, FindingState, Oid, limits};
-use crate::sources::PullRequestInfo;
+use crate::rules::Report;
 use crate::system::{console, files};
 use crate::text::escape::Links;
 

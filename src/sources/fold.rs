@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::At;
+use crate::history::At;
 use crate::model::{CountedReview, Digest, Key, Origin, Phase, Review, ReviewId, ReviewScope, Round, Stage, Time};
 
 /// A review, as its source found it.

@@ -1,13 +1,9 @@
 //! Where reviews come from. Each source finds them in plain data, offers them to the fold in their
 //! order, and then says how things stand at the head.
 
-mod anchor;
 mod attempts;
-mod facts;
 mod files;
 mod fold;
-mod graph;
-mod history;
 pub mod hosted;
 pub mod posted;
 mod retired;
@@ -16,19 +12,16 @@ mod timeline;
 
 use std::rc::Rc;
 
-pub use anchor::{Anchor, Anchors, Hunk, LineChange, MARGIN};
 use anyhow::Result;
 pub use attempts::attempts;
-pub use facts::{PullRequestFacts, PullRequestInfo, ReviewedCode};
-pub use files::{Change, EntryKind, TreeEntry, Versions, Watched, strays};
+pub use files::strays;
 pub use fold::{Admission, Admitted, CandidateReview, Fold, Progress, Refusal, Step, Timing};
-pub use graph::{At, Commit, Graph};
-pub use history::{FilePatch, History, PatchBody, PatchKind, PatchOptions, Repository, hash_lines};
 use hosted::bots::Bot;
 pub use posted::reviewed_commits;
 pub use retired::retired_gates;
 pub use state::{Obstacle, ObstacleKind, Request, SourceDetails, SourceState};
 
+use crate::history::PullRequestFacts;
 use crate::model::{Config, GateSpec, Key, ReviewSource};
 
 /// Gives at least one `SourceState` for each of these gates.

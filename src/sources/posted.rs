@@ -5,10 +5,11 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::Result;
 
 use super::timeline::{Timeline, UnverifiableReview, is_older};
-use super::{Admission, At, CandidateReview, Fold, PullRequestFacts, Refusal, Request, SourceState, Timing};
+use super::{Admission, CandidateReview, Fold, Refusal, Request, SourceState, Timing};
 use crate::formats::Artifact;
 use crate::formats::panel::PanelView;
 use crate::formats::saved::{self, Delivery, Marker, SavedReview};
+use crate::history::{At, PullRequestFacts};
 use crate::model::*;
 
 /// A marker that can be trusted.

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{PullRequestFacts, posted};
+use super::posted;
+use crate::history::PullRequestFacts;
 use crate::model::{Format, Gate, GateSpec, Late, Policy, ReviewSource, Reviewing, Stale};
 
 pub fn retired_gates(pr: &PullRequestFacts) -> Vec<GateSpec> {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Admission, At, CandidateReview, Fold, Progress, PullRequestFacts, Step, Timing};
+use super::{Admission, CandidateReview, Fold, Progress, Step, Timing};
+use crate::history::{At, PullRequestFacts};
 use crate::model::*;
 
 /// Something on the pull request that may have been a rejection, and cannot be trusted or read.

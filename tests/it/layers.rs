@@ -63,8 +63,8 @@ fn breaches(code: &str, layer: &str, depth: usize) -> BTreeSet<String> {
         top.is_some_and(|top| is_in("* as self", top) || layers[rank + 1..].contains(top))
             || rank < pure && path[0] == "std" && path.get(1).is_some_and(|module| !is_in(PURE_STD, module))
             || rank < pure && (is_in(IMPURE_NAMES, &path[0]) || path.len() > 1 && last == "now")
-            || layer == "lifecycle" && path.len() > 1 && is_in(SOURCES_AND_FORMATS, last)
-            || layer == "lifecycle" && is_in("ReviewSource Format BotName Bot is_in_files is_posted bot", last)
+            || layer == "rules" && path.len() > 1 && is_in(SOURCES_AND_FORMATS, last)
+            || layer == "rules" && is_in("ReviewSource Format BotName Bot is_in_files is_posted bot", last)
     };
     found.into_iter().filter(is_breach).map(|path| path.join("::")).collect()
 }
@@ -98,7 +98,7 @@ fn no_spelling_gets_past_the_check() {
         "use crate::model::Format as Kind;",
         "fn f() { gate.spec.is_posted(); }",
     ] {
-        assert!(!breaches(code, "lifecycle", 2).is_empty(), "{code}");
+        assert!(!breaches(code, "rules", 2).is_empty(), "{code}");
     }
-    assert_eq!(breaches("use std::{fmt, rc::Rc}; // std::fs", "lifecycle", 2), BTreeSet::new());
+    assert_eq!(breaches("use std::{fmt, rc::Rc}; // std::fs", "rules", 2), BTreeSet::new());
 }

@@ -10,9 +10,9 @@ use story::Step;
 
 use super::files;
 use crate::git::{Local, Run};
-use crate::lifecycle::News;
 use crate::output::{comment, terminal};
 use crate::pull::Wanted;
+use crate::rules::News;
 use crate::system::console;
 use crate::text::escape::Links;
 

@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::{Style, review};
+use crate::fix::{self, Checked, Proposed};
 use crate::git::{Local, Patch};
-use crate::lifecycle::Report;
 use crate::model::words::{count, some_of};
 use crate::model::{Attempt, AttemptEnd, FixResult, Fixing, Gate, Usage, fix_message};
 use crate::output::{terminal, wording};
-use crate::pipeline::fix::{self, Checked, Proposed};
-use crate::pipeline::{Memory, ReviewRequest};
 use crate::pull::{Wanted, Workspace};
+use crate::review::{Memory, ReviewRequest};
+use crate::rules::Report;
 use crate::system::{console, files};
 use crate::text::untrusted;
 

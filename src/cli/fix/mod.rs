@@ -9,9 +9,9 @@ use anyhow::{Context, Result, ensure};
 pub use self::branch::OnBranch;
 use super::options::Options;
 use crate::config::names_a_test;
+use crate::fix::{self, Proposed};
 use crate::formats::fix::Proposal;
 use crate::model::{Config, Fixing, Gate, TEST_NAME};
-use crate::pipeline::fix::{self, Proposed};
 use crate::system::{console, files};
 
 #[derive(clap::Args)]

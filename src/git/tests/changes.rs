@@ -1,7 +1,7 @@
 //! Own changes, merge bases and files.
 
 use super::Repo;
-use crate::sources::Repository;
+use crate::history::Repository;
 
 fn own_change(repo: &Repo) -> Vec<String> {
     repo.ask(|git, at| git.own_change(at[0], at[1])).to_vec()

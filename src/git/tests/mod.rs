@@ -11,8 +11,8 @@ use std::fmt::Debug;
 use std::fs;
 
 use super::{Heads, Local, Remote, Run, load};
+use crate::history::{At, Repository};
 use crate::model::{Config, DEFAULT_PATH, Oid};
-use crate::sources::{At, Repository};
 use crate::system::retry::RetryPolicy;
 use crate::system::scratch::{self, Scratch};
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Repo, lines};
-use crate::sources::{PatchBody, PatchKind, PatchOptions};
+use crate::history::{PatchBody, PatchKind, PatchOptions};
 
 fn hunks(text: &str) -> PatchBody {
     PatchBody::Hunks(text.into())

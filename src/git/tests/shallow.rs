@@ -8,8 +8,8 @@ use proptest::test_runner::{Config as Cases, RngSeed};
 
 use super::Repo;
 use crate::git::{Heads, Remote, Run, Store, load};
+use crate::history::Repository;
 use crate::model::{Config, DEFAULT_PATH, Oid};
-use crate::sources::Repository;
 use crate::system::retry::RetryPolicy;
 
 /// Small enough that graphs of a few dozen commits are cut in every way.

@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use super::cases::{Case, Cases, Skipped};
 use crate::agents;
 use crate::git::{Heads, Local, Store};
+use crate::history::PullRequestInfo;
 use crate::insights::progress;
 use crate::model::{
     Builtin, Config, DEFAULT_PATH, Format, GateSpec, Oid, ReviewSource, Reviewer, Reviewing, Severity, StopKind,
     USUAL_GUIDELINES, Usage, globs,
 };
-use crate::pipeline::deliver::{self, Delivered};
-use crate::pipeline::{self, Memory, ReviewRequest};
 use crate::pull::{OpenedPullRequest, Wanted, Workspace};
-use crate::sources::PullRequestInfo;
+use crate::review::deliver::{self, Delivered};
+use crate::review::{self, Memory, ReviewRequest};
 use crate::system::cache::Cached;
 use crate::system::scratch::{self, Scratch};
 use crate::system::{console, files};
@@ -128,7 +128,7 @@ impl<'a> Trials<'a> {
         let mut workspace = self.as_pull_request(case, reviewer)?;
         let request =
             ReviewRequest::plain(Wanted::default(), Some(&self.spec.name), std::slice::from_ref(&reviewer.name));
-        let reviewed = pipeline::review(&request, &workspace, None, &Memory::default())?.swap_remove(0);
+        let reviewed = review::review(&request, &workspace, None, &Memory::default())?.swap_remove(0);
         let gate = match (deliver::deliver(&request, &mut workspace, &reviewed)?, reviewed.failure()) {
             (Delivered::Shown(gate), None) => gate,
             (Delivered::Failed(failure), _) => bail!(failure.why),

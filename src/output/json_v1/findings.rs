@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::formats::{outcome, panel};
-use crate::lifecycle::{ListedFinding, State, Stated};
 use crate::model::{ArchiveId, FindingId, FindingState, Oid, Severity};
+use crate::rules::{ListedFinding, State, Stated};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Finding {

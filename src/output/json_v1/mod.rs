@@ -7,14 +7,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::formats::panel::PanelView;
-use crate::lifecycle::Waiver;
 use crate::model::words::words;
 use crate::model::{
     Attempt, Author, Claim, Diagnostic, FindingId, FixResult, Format, Next, Oid, ReviewId, Status, Stop, Usage, Verb,
     Verdict,
 };
+use crate::rules::Waiver;
 use crate::sources::Request;
-use crate::{lifecycle, model};
+use crate::{model, rules};
 
 words! {
     Schema { V1 = "review-gate-report-v1" }
@@ -146,7 +146,7 @@ struct Order {
 }
 
 impl Report {
-    pub fn of(report: &lifecycle::Report) -> Self {
+    pub fn of(report: &rules::Report) -> Self {
         Self {
             schema: Schema::V1,
             head: report.head.clone(),
@@ -179,7 +179,7 @@ impl Report {
 }
 
 impl GateReport {
-    pub fn of(gate: &lifecycle::GateReport) -> Self {
+    pub fn of(gate: &rules::GateReport) -> Self {
         let assurance = |round: &model::CountedReview| match round.origin.author {
             Author::Nobody => Assurance::SelfReported,
             Author::Signer(_) => Assurance::Signed,
@@ -225,7 +225,7 @@ impl Round {
             status: if round.is_partial && round.phase.passes() {
                 Status::ReviewRequired
             } else {
-                lifecycle::status_of(round.phase)
+                rules::status_of(round.phase)
             },
             commit: round.commit.clone(),
             path: round.origin.path.clone(),

@@ -1,10 +1,10 @@
 //! The other side's prompt: what the implementer has to do.
 
 use super::data::{self, Prompt, TAG};
-use crate::lifecycle::{Dispute, GateReport, ListedFinding, Report};
 use crate::model::words::count;
 use crate::model::{Actor, Command, Diagnostic, FindingState, Format, Next, Policy, Status};
 use crate::output::wording;
+use crate::rules::{Dispute, GateReport, ListedFinding, Report};
 use crate::text::untrusted;
 
 fn is_ours(next: &Next) -> bool {

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::lifecycle::ListedFinding;
 use crate::model::Digest;
+use crate::rules::ListedFinding;
 use crate::text::untrusted;
 use crate::text::untrusted::cut;
 

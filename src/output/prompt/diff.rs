@@ -1,7 +1,7 @@
 //! Which files of a change a prompt shows, which it only names, and which it has no room for.
 
+use crate::history::{EntryKind, FilePatch, PatchBody, PatchKind};
 use crate::model::{Config, GateSpec, ReviewScope, file_name};
-use crate::sources::{EntryKind, FilePatch, PatchBody, PatchKind};
 use crate::text::{hunks, secret, untrusted};
 
 #[rustfmt::skip]

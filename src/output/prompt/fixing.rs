@@ -5,10 +5,10 @@ use serde_json::json;
 use super::data::{self, Prompt, TAG};
 use super::rules::Rules;
 use super::{Diff, Task, show_diff};
-use crate::lifecycle::ListedFinding;
 use crate::model::words::series;
 use crate::model::{AttemptEnd, Claim, FindingState, Fixing, Guideline, limits};
 use crate::output::wording;
+use crate::rules::ListedFinding;
 use crate::text::untrusted;
 
 const FOR_A_FIXER: &str = "# The project's rules

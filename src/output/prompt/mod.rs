@@ -17,13 +17,13 @@ pub use diff::{Diff, is_gates_own, only_named};
 use rules::Rules;
 
 use crate::formats::scope_lines;
-use crate::lifecycle::{GateReport, ListedFinding};
 use crate::model::words::series;
 use crate::model::{
     Builtin, Claim, Discussion, FindingId, FindingState, Format, GateSpec, Guideline, Key, Oid, ReviewScope, Round,
     Status,
 };
 use crate::output::terminal;
+use crate::rules::{GateReport, ListedFinding};
 use crate::text::untrusted::cut;
 use crate::text::{secret, untrusted};
 

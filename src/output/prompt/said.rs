@@ -1,8 +1,8 @@
 //! What people have said, as data in a prompt.
 
 use super::data::{Prompt, indented};
-use crate::lifecycle::ListedFinding;
 use crate::model::{Discussion, LinkedIssue};
+use crate::rules::ListedFinding;
 use crate::text::untrusted::{cut, line, lines};
 
 const ISSUE_CHARS: usize = 8_000;

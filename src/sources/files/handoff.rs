@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::remedy;
 use super::track::Track;
 use crate::formats::outcome::Markdown;
+use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, Phase, Plan, Round, Stage, any_error};
-use crate::sources::{Progress, PullRequestFacts, SourceState};
+use crate::sources::{Progress, SourceState};
 use crate::text::{Content, Faults};
 
 pub fn check(pr: &PullRequestFacts, index: usize, all: &[(Track, Progress)], state: &mut SourceState) -> Result<()> {

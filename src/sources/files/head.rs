@@ -6,8 +6,9 @@ use super::remedy;
 use super::track::{Flaw, Judgement, Track};
 use crate::formats::panel::PanelView;
 use crate::formats::{Artifact, Reading};
+use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, Format, Phase, Round, Stage, any_error, limits};
-use crate::sources::{Progress, PullRequestFacts, Refusal, Request, SourceDetails, SourceState};
+use crate::sources::{Progress, Refusal, Request, SourceDetails, SourceState};
 
 pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> SourceState {
     let head = Head::new(pr, track, progress);

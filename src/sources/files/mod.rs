@@ -3,23 +3,19 @@
 
 mod handoff;
 mod head;
-mod parser;
 mod remedy;
 mod replay;
 mod subject;
 mod track;
-mod versions;
-mod watched;
 
 use anyhow::Result;
 use track::Track;
-pub use versions::Versions;
-pub use watched::{Change, EntryKind, TreeEntry, Watched};
 
 use crate::formats::outcome;
+use crate::history::PullRequestFacts;
 use crate::model::limits::Exceeded;
 use crate::model::{Code, Diagnostic, Gate, Key, limits};
-use crate::sources::{Fold, Progress, PullRequestFacts, Request, SourceState};
+use crate::sources::{Fold, Progress, Request, SourceState};
 
 pub fn replay(pr: &PullRequestFacts, gates: &[&Gate], fold: &mut dyn Fold) -> Result<Vec<SourceState>> {
     let mut finished = Vec::new();

@@ -1,7 +1,8 @@
 //! Who mends what is wrong with a review file, and how.
 
+use crate::history::PullRequestFacts;
 use crate::model::{Actor, Code, Diagnostic, Format, Key, Next, Phase, Stage};
-use crate::sources::{Obstacle, ObstacleKind, Progress, PullRequestFacts};
+use crate::sources::{Obstacle, ObstacleKind, Progress};
 
 /// How a review gets into the repository.
 pub fn review(pr: &PullRequestFacts, key: &Key, stage: Option<Stage>) -> Next {

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::track::{Now, Track};
+use crate::history::{At, Graph, History, PullRequestFacts};
 use crate::model::{Gate, Round};
-use crate::sources::{At, Fold, Graph, History, PullRequestFacts};
+use crate::sources::Fold;
 
 pub fn walk<'a>(pr: &'a PullRequestFacts<'a>, gates: &[&Gate], fold: &mut dyn Fold) -> Result<Vec<Track<'a>>> {
     let History { graph, versions, replaced, head, .. } = pr.history;

@@ -7,8 +7,9 @@ use anyhow::Result;
 
 use super::subject;
 use crate::formats::Artifact;
+use crate::history::{At, Graph, PullRequestFacts};
 use crate::model::{Author, Digest, GateSpec, Key, Origin, ReviewId, signature};
-use crate::sources::{Admission, Admitted, At, CandidateReview, Fold, Graph, PullRequestFacts, Refusal, Step, Timing};
+use crate::sources::{Admission, Admitted, CandidateReview, Fold, Refusal, Step, Timing};
 
 pub struct Now {
     pub walk: usize,

@@ -7,12 +7,11 @@ use anyhow::Result;
 use super::coverage;
 use super::groups::{Group, State};
 use super::items::BotFinding;
+use crate::history::{Anchor, Anchors, At, LineChange, PullRequestFacts};
 use crate::model::{Author, Digest, Finding, Key, Oid, Origin, Review, ReviewId, Severity};
 use crate::sources::hosted::bots::Bot;
 use crate::sources::timeline::{Timeline, is_older};
-use crate::sources::{
-    Admission, Anchor, Anchors, At, CandidateReview, Fold, LineChange, Progress, PullRequestFacts, Timing,
-};
+use crate::sources::{Admission, CandidateReview, Fold, Progress, Timing};
 
 pub struct Candidates<'a> {
     pr: &'a PullRequestFacts<'a>,

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::history::{At, Graph, Repository};
 use crate::model::{ForcePush, Oid, PullReview, Thread, Time};
-use crate::sources::{At, Graph, Repository};
 
 pub struct Commits<'a> {
     pub graph: &'a Graph,

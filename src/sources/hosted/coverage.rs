@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::groups::{Group, State};
+use crate::history::{At, PullRequestFacts};
 use crate::model::words::{count, some_of};
 use crate::model::{Code, Diagnostic, ReviewScope};
 use crate::sources::hosted::bots::Bot;
-use crate::sources::{At, PullRequestFacts};
 use crate::text::untrusted;
 
 /// The changed files that a review says it left out.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::items::{BotFinding, Item};
+use crate::history::{At, PullRequestFacts};
 use crate::model::Time;
 use crate::sources::hosted::bots::{Bot, Counts, Link, ListKind, Meaning, Surface};
 use crate::sources::timeline::is_older;
-use crate::sources::{At, PullRequestFacts};
 
 pub struct Group<'a> {
     /// `None` if no commit of the pull request is known to be the one.

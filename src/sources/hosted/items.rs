@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use super::commits::Commits;
+use crate::history::{At, PullRequestFacts};
 use crate::model::{Conversation, Finding, Location, Post, PullReview, Severity, Thread, Time};
 use crate::sources::hosted::bots::{Badge, Bot, Meaning, Reading, Remark, Surface};
-use crate::sources::{At, PullRequestFacts};
 
 /// A review with its inline comments, a comment, a status or a check run.
 pub struct Item {

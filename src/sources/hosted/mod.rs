@@ -19,7 +19,8 @@ use groups::{Group, State};
 use reported::{Reported, Tally, Threads};
 
 use self::bots::Bot;
-use super::{Fold, PullRequestFacts, Request, SourceState};
+use super::{Fold, Request, SourceState};
+use crate::history::PullRequestFacts;
 use crate::model::{Conversation, Key, Next, Severity};
 
 pub fn replay(

@@ -2,8 +2,8 @@
 
 use super::groups::{Group, State};
 use super::items::Item;
+use crate::history::At;
 use crate::model::{Code, Diagnostic};
-use crate::sources::At;
 use crate::sources::hosted::bots::{Bot, Meaning, Surface};
 use crate::text::untrusted;
 

@@ -1,0 +1,189 @@
+//! The checks, on set-ups that `init` wrote and that people then changed. `tests/it/doctor` reads real ones.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod documented;
+mod reviewers;
+mod status;
+mod workflows;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{
+    ACTIONS_APP, Copies, Facts, Protection, RecentPull, Repository, RequiredStatus, SecretNames, Settings, Setup, Tree,
+    examine, json_v1,
+};
+use crate::doctor::workflow::Access;
+use crate::model::{Account, AccountKind, BotName};
+use crate::sources::hosted::bots::Bot;
+use crate::text::{Content, Source};
+
+const WORKFLOW: &str = ".github/workflows/review-gate.yml";
+const FORKS: &str = ".github/workflows/review-gate-forks.yml";
+const CONFIG: &str = ".github/review-gate.toml";
+
+fn project_file(path: &str) -> String {
+    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap().replace("\r\n", "\n")
+}
+
+/// A repository whose work tree is its default branch.
+#[derive(Default)]
+struct Shop {
+    files: BTreeMap<String, Vec<u8>>,
+    ruleset: Protection,
+    secrets: SecretNames,
+    environments: BTreeMap<&'static str, SecretNames>,
+    /// Who has posted on its only pull request.
+    speakers: Vec<Account>,
+}
+
+impl Tree for Shop {
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let is_inside = |path: &&String| path.rsplit_once('/').is_some_and(|(parent, _)| parent == folder);
+        Ok(self.files.keys().filter(is_inside).cloned().collect())
+    }
+
+    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
+        Ok(paths.iter().map(|path| self.files.get(*path).map(|bytes| Source::decode(bytes))).collect())
+    }
+
+    fn is_executable(&self, path: &str) -> Result<Option<bool>> {
+        Ok(self.files.get(path).map(|_| false))
+    }
+}
+
+impl Shop {
+    fn bare() -> Self {
+        Self::default()
+    }
+
+    /// With the files in `tests/data/stored/init/<name>`, after every step that `init` lists.
+    fn set_up(name: &str) -> Self {
+        let mut shop = Self::bare();
+        shop.install(name, CONFIG).install(name, WORKFLOW).require("review-gate", Some(ACTIONS_APP));
+        shop.secrets.extend((name == "v2-reviewer-claude").then(|| "ANTHROPIC_API_KEY".into()));
+        let bot = name.strip_prefix("v2-source-").and_then(BotName::parse);
+        let account = |bot| Account { login: format!("{bot}[bot]"), kind: AccountKind::Bot(Some(Bot::named(bot).id)) };
+        shop.speakers.extend(bot.map(account));
+        shop
+    }
+
+    fn with_forks() -> Self {
+        let mut shop = Self::set_up("v2");
+        shop.install("v2", FORKS);
+        shop
+    }
+
+    fn install(&mut self, name: &str, path: &str) -> &mut Self {
+        let stored = format!("tests/data/stored/init/{name}/{}", path.rsplit_once('/').unwrap().1);
+        self.file(path, project_file(&stored).replace("OWNER", "acme"))
+    }
+
+    /// Makes this the only required status.
+    fn require(&mut self, name: &str, app: Option<u64>) {
+        self.ruleset.required = vec![RequiredStatus { name: name.into(), app }];
+    }
+
+    fn read(&self, path: &str) -> &str {
+        str::from_utf8(&self.files[path]).unwrap()
+    }
+
+    fn file(&mut self, path: &str, content: impl AsRef<[u8]>) -> &mut Self {
+        self.files.insert(path.into(), content.as_ref().into());
+        self
+    }
+
+    /// Replaces every occurrence.
+    #[track_caller]
+    fn edit(&mut self, path: &str, from: &str, to: &str) -> &mut Self {
+        let text = self.read(path);
+        assert!(text.contains(from), "no {from:?} in {text}");
+        self.file(path, text.replace(from, to))
+    }
+
+    /// The first line with these words, as `path:line`.
+    #[track_caller]
+    fn place(&self, path: &str, words: &str) -> String {
+        format!("{path}:{}", 1 + self.read(path).lines().position(|line| line.contains(words)).unwrap())
+    }
+
+    fn settings(&self, setup: &Setup) -> Settings {
+        let in_environment = |name: &str| (name.into(), Ok(self.environments.get(name).cloned().unwrap_or_default()));
+        Settings {
+            repository: Ok(Repository {
+                default_branch: "main".into(),
+                has_issues: true,
+                is_in_organization: true,
+                is_public: false,
+            }),
+            is_enterprise_server: false,
+            event_policies: Ok(Vec::new()),
+            rulesets: Ok(self.ruleset.clone()),
+            classic_protection: Ok(Protection::default()),
+            actions_app: ACTIONS_APP,
+            default_access: Ok(Access::Read),
+            repository_secrets: Ok(self.secrets.clone()),
+            organization_secrets: Ok(SecretNames::new()),
+            environment_secrets: setup.environments().into_iter().map(in_environment).collect(),
+            recent_pulls: Ok(vec![RecentPull { number: 1, speakers: self.speakers.clone() }]),
+        }
+    }
+
+    #[track_caller]
+    fn doctor(&self) -> Diagnosis {
+        let [merged, local] = [Some("main".into()), None].map(|branch| {
+            Setup::read(branch, self, &|_| Err(super::Unseen::new("it is private", "Use another token."))).unwrap()
+        });
+        let copies = Copies { default_branch: Ok(merged), work_tree: Some(local), prefers_work_tree: false };
+        let setup = copies.judged().unwrap();
+        let facts = Facts { copies: &copies, setup, settings: self.settings(setup), installed: [].into() };
+        let json = json_v1::of(&examine(&facts));
+        let results: Vec<_> = json["checks"].as_array().unwrap().iter().map(|entry| text(&entry["result"])).collect();
+        let worst = ["problem", "unseen", "fine"].into_iter().find(|word| results.contains(word));
+        assert_eq!(Some(text(&json["result"])), worst);
+        Diagnosis(json)
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+struct Diagnosis(Value);
+
+impl Diagnosis {
+    fn entries(&self) -> impl Iterator<Item = &Value> {
+        self.0["checks"].as_array().unwrap().iter()
+    }
+
+    /// All that is not fine, each as `<result> <check>`.
+    #[track_caller]
+    fn finds(self, expected: &[&str]) -> Self {
+        let found = self.entries().filter(|entry| entry["result"] != "fine");
+        let found: Vec<_> =
+            found.map(|entry| format!("{} {}", text(&entry["result"]), text(&entry["check"]))).collect();
+        assert_eq!(found, expected, "{:#}", self.0);
+        self
+    }
+
+    #[track_caller]
+    fn is_clean(&self) {
+        Self(self.0.clone()).finds(&[]);
+    }
+
+    #[track_caller]
+    fn says(self, words: &str) -> Self {
+        let has = |entry: &Value| ["message", "fix"].iter().any(|key| text(&entry[key]).contains(words));
+        assert!(self.entries().any(has), "no {words:?} in {:#}", self.0);
+        self
+    }
+
+    #[track_caller]
+    fn at(self, place: &str) -> Self {
+        let is_there = |entry: &Value| format!("{}:{}", text(&entry["path"]), entry["line"]) == place;
+        assert!(self.entries().any(is_there), "nothing at {place} in {:#}", self.0);
+        self
+    }
+}

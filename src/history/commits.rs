@@ -1,0 +1,31 @@
+//! What is known of a pull request's commits, as plain data.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::graph::{At, Graph};
+use super::review_files::Versions;
+use crate::text::Content;
+
+pub struct History {
+    pub graph: Rc<Graph>,
+    /// Heads that force-pushes replaced, oldest first.
+    pub replaced: Vec<At>,
+    pub head: At,
+    /// How many replaced heads are unknown or can no longer be fetched.
+    pub lost_heads: usize,
+    pub versions: Versions,
+    /// The files in which the head differs from its merge base. Only handoffs and the
+    /// configuration come with their content, and only if they still exist.
+    pub changed: BTreeMap<String, Option<Content>>,
+    /// Those of them that are submodules at the head.
+    pub submodules: Vec<String>,
+}
+
+impl History {
+    /// Whether `later` builds on `at`, or came with a later force-push.
+    pub fn precedes(&self, at: At, later: At) -> bool {
+        let first_head = |at| self.replaced.iter().chain([&self.head]).position(|head| self.graph.descends(*head, at));
+        !self.graph.descends(at, later) && (self.graph.descends(later, at) || first_head(at) < first_head(later))
+    }
+}

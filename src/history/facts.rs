@@ -1,0 +1,165 @@
+//! Everything that a pull request is judged from.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::{At, History, Repository};
+use crate::model::{Attempt, Config, Conversation, Decision, Oid, ReviewScope, Time};
+
+/// What is known of a pull request besides its history.
+#[derive(Clone)]
+pub struct PullRequestInfo {
+    /// The last real commit.
+    pub head: Oid,
+    pub uncommitted: bool,
+    /// The name by which the base was found.
+    pub base_name: Option<String>,
+    /// Its number on GitHub.
+    pub number: Option<u64>,
+    pub author: Option<String>,
+    /// The commits that GitHub has verified as the author's. Read only if `exempt_paths` needs them.
+    pub authors_commits: Vec<Oid>,
+    /// The head's branch, unless it is in a fork.
+    pub branch: Option<String>,
+    pub is_closed: bool,
+    pub is_merged: bool,
+    /// A draft or a fork: a review spends money, so a maintainer has to ask for it.
+    pub needs_consent: bool,
+    /// `None` if the pull request was not read.
+    pub conversation: Option<Rc<Conversation>>,
+    /// In the order of the comments.
+    pub decisions: Vec<Decision>,
+    /// The fixer's, oldest first.
+    pub attempts: Vec<Attempt>,
+    /// The commit that `record` tries out. Its caller will sign the real one.
+    pub to_be_signed: Option<Oid>,
+}
+
+impl PullRequestInfo {
+    pub fn of(head: Oid) -> Self {
+        Self {
+            head,
+            uncommitted: false,
+            base_name: None,
+            number: None,
+            author: None,
+            authors_commits: Vec::new(),
+            branch: None,
+            is_closed: false,
+            is_merged: false,
+            needs_consent: false,
+            conversation: None,
+            decisions: Vec::new(),
+            attempts: Vec::new(),
+            to_be_signed: None,
+        }
+    }
+}
+
+pub struct PullRequestFacts<'a> {
+    pub config: &'a Config,
+    pub history: &'a History,
+    pub repository: &'a dyn Repository,
+    pub info: &'a PullRequestInfo,
+}
+
+/// The code that a review or a decision was about.
+#[derive(Clone, Debug)]
+pub enum ReviewedCode {
+    Commit {
+        at: At,
+        /// What it was compared with, where that is no longer on the base. Nobody saw those changes.
+        own_bases: Vec<At>,
+    },
+    /// A commit, compared with an unknown base branch that the pull request has left since.
+    OtherBase(At),
+    /// A name that fits no commit of the pull request.
+    Unknown(String),
+}
+
+impl ReviewedCode {
+    pub fn at(&self) -> Option<At> {
+        match self {
+            Self::Commit { at, .. } | Self::OtherBase(at) => Some(*at),
+            Self::Unknown(_) => None,
+        }
+    }
+}
+
+impl<'a> PullRequestFacts<'a> {
+    pub fn oid(&self, at: At) -> &'a Oid {
+        &self.history.graph.commit(at).oid
+    }
+
+    /// Whether its author needs no review of this change.
+    pub fn is_exempt(&self) -> bool {
+        let Self { config, history, info, .. } = self;
+        if !info.author.as_ref().is_some_and(|author| config.exempt_authors.contains(author)) {
+            return false;
+        }
+        let Some(paths) = &config.exempt_paths else { return true };
+        let mut own = history.graph.walk(history.head).into_iter().filter(|at| !history.graph.commit(*at).on_base);
+        history.changed.keys().all(|path| paths.matches(path))
+            && own.all(|at| info.authors_commits.contains(self.oid(at)))
+    }
+
+    pub fn is_corrected(&self, since: At, at: At) -> Result<bool> {
+        // A commit that has landed has no change of its own left to compare.
+        if self.history.graph.has_landed(at) {
+            return Ok(self.history.graph.commit(since).tree != self.history.graph.commit(at).tree);
+        }
+        self.repository.is_corrected(since, at, &|path| self.config.is_work(path))
+    }
+
+    /// Has the files of these findings fetched at once, for each of these commits and the head.
+    pub fn prefetch(&self, commits: impl Iterator<Item = At>, paths: impl Iterator<Item = String>) -> Result<()> {
+        let (commits, paths) = (BTreeSet::from_iter(commits.chain([self.history.head])), BTreeSet::from_iter(paths));
+        self.repository.prefetch(&Vec::from_iter(commits), &Vec::from_iter(paths.iter().map(String::as_str)))
+    }
+
+    pub fn is_retargeted_after(&self, time: &Time) -> bool {
+        let retargeted = self.info.conversation.as_ref().and_then(|all| all.retargeted.as_ref());
+        retargeted.is_some_and(|retargeted| retargeted >= time)
+    }
+
+    /// The newest commits below `at` that were the base's at `time`, and that a force-push has taken from it since.
+    pub fn lost_bases(&self, at: At, time: &Time) -> Vec<At> {
+        let graph = &self.history.graph;
+        let mut pushes = self.info.conversation.iter().flat_map(|all| &all.base_pushes);
+        let Some(next) = pushes.find(|push| push.time >= *time) else { return Vec::new() };
+        let dropped: BTreeSet<At> = next.dropped.iter().filter_map(|oid| graph.find_walked(oid.as_str())).collect();
+        let lost: Vec<At> = graph.walk(at).into_iter().filter(|commit| dropped.contains(commit)).collect();
+        let older: BTreeSet<At> = lost.iter().flat_map(|commit| graph.parents(*commit)).copied().collect();
+        lost.into_iter().filter(|commit| !older.contains(commit)).collect()
+    }
+
+    /// What a review with this stamp saw. Without a commit in it, that is `at`.
+    pub fn reviewed_code(&self, scope: &ReviewScope, at: At) -> ReviewedCode {
+        let graph = &self.history.graph;
+        let at = match &scope.commit {
+            None => at,
+            Some(name) => match graph.find_walked(name) {
+                Some(named) => named,
+                None => return ReviewedCode::Unknown(name.clone()),
+            },
+        };
+        ReviewedCode::Commit {
+            at,
+            own_bases: scope.base.iter().filter_map(|base| graph.find_walked(base.as_str())).collect(),
+        }
+    }
+
+    /// The files of `to` whose own change differs from what was seen at `from`.
+    pub fn unseen(&self, from: At, own_bases: &[At], to: At) -> Result<BTreeSet<String>> {
+        if own_bases.is_empty() {
+            return Ok(self.repository.own_change(from, to)?.iter().cloned().collect());
+        }
+        let mut paths = BTreeSet::new();
+        for base in own_bases {
+            paths.extend(self.repository.own_change_over(*base, from, to)?.iter().cloned());
+        }
+        Ok(paths)
+    }
+}

@@ -1,0 +1,4 @@
+//! Replays a pull request through the rules.
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,88 @@
+//! Which lifecycle a command is about, and whether its review is due.
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Destination, ReviewRequest};
+use crate::history::PullRequestFacts;
+use crate::model::words::series;
+use crate::model::{Format, GateSpec, Key, Oid, Plan, Round};
+use crate::rules::{GateReport, Report, Waiver};
+use crate::sources::Request;
+use crate::text::untrusted;
+
+/// The round of the review that is due. A gate that is not in the report has had none.
+pub fn round(gate: Option<&GateReport>) -> Option<Round> {
+    gate.map_or(Some(Round::INITIAL), GateReport::due)
+}
+
+/// `hint` is the plan that the answer's own file name gives.
+pub fn key(spec: &GateSpec, report: &Report, plan: Option<&Plan>, hint: Option<Plan>) -> Result<Key> {
+    ensure!(spec.bot().is_none(), "{} is reviewed by a hosted bot, which runs by itself", spec.name);
+    if spec.format == Format::Panel || !spec.is_in_files() {
+        ensure!(plan.is_none(), "{} has no plans. Leave out --plan", spec.name);
+        return Ok(Key::of(&spec.name));
+    }
+    let known: Vec<_> = report.current().map(|gate| &gate.key).filter(|key| key.gate == spec.name).collect();
+    match (plan.cloned().or(hint), &known[..]) {
+        (None, [key]) => Ok((*key).clone()),
+        // The one without a number has no other name than no `--plan`.
+        (None, [first, _, ..]) if first.plan.is_some() => {
+            bail!("this branch has {}. Choose one with --plan", series(known, "and"))
+        }
+        (plan, _) => Ok(Key { gate: spec.name.clone(), plan }),
+    }
+}
+
+/// Why no review of this gate is due.
+pub fn not_due(gate: &GateReport) -> String {
+    let next =
+        gate.next.as_ref().map(|next| format!(" {}: {}", crate::output::wording::actor(next.actor), next.instruction));
+    let cause = match &gate.request {
+        Request::Failed(error) => format!(", and {}", untrusted::line(error.message.trim_end_matches('.'))),
+        _ => String::new(),
+    };
+    format!("{} is {}{cause}.{}", gate.key, gate.status, next.unwrap_or_default())
+}
+
+/// Why no review is due, if the head is no longer the commit that a job was started for.
+pub fn moved_on(expected: Option<&Oid>, report: &Report) -> Option<String> {
+    let has_moved = expected.is_some_and(|commit| *commit != report.head);
+    has_moved.then(|| format!("the head has moved on to {}.", report.head.short()))
+}
+
+/// The round of the review, or why none is due.
+pub fn for_request(
+    request: &ReviewRequest,
+    pr: &PullRequestFacts,
+    report: &Report,
+    spec: &GateSpec,
+    key: &Key,
+) -> Result<Round, String> {
+    // No workflow pays for the review of what has merged.
+    let is_only_a_look = request.destination == Destination::Here && request.commit.is_none();
+    if let Some(why) = moved_on(request.commit, report) {
+        return Err(why);
+    } else if pr.info.is_closed && !(pr.info.is_merged && is_only_a_look) {
+        return Err("the pull request is closed.".into());
+    } else if report.waiver == Some(Waiver::ExemptBranch) {
+        return Err("this branch is exempt.".into());
+    }
+    let needs_request = request.destination != Destination::Here && spec.is_posted();
+    let Some(gate) = report.gate(key) else {
+        let has_work = pr.history.changed.keys().any(|path| pr.config.is_reviewable(spec, path));
+        let is_asked = request.gate.is_some() || !needs_request;
+        return match (has_work, is_asked && !(needs_request && pr.info.needs_consent)) {
+            (true, true) => Ok(Round::INITIAL),
+            (true, false) => Err(format!("{} is not required here.", spec.name)),
+            (false, _) => Err(format!(
+                "this branch has no committed change for {} to review, against {}. --base names another base.",
+                spec.name,
+                untrusted::line(report.base_name.as_deref().unwrap_or("its base"))
+            )),
+        };
+    };
+    match gate.due() {
+        Some(round) if !needs_request || gate.request == Request::Due => Ok(round),
+        _ => Err(not_due(gate)),
+    }
+}

@@ -1,0 +1,216 @@
+//! Reviews that were only shown, and fixes made on this machine, kept under the git directory for one branch.
+//! The lifecycle is given them as if they had been posted. `check` never reads them.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+
+use super::deliver::post;
+use super::{Destination, ReviewRequest};
+use crate::agents;
+use crate::formats::fix::{AttemptEvent, AttemptRecord};
+use crate::formats::saved::{Delivery, SavedReview};
+use crate::model::{
+    Attempt, Config, Digest, ForcePush, GateSpec, Late, Oid, Phase, Policy, ReviewSource, Reviewing, Stale, Time,
+};
+use crate::pull::Workspace;
+use crate::rules::GateReport;
+use crate::system::files;
+
+#[derive(Default)]
+pub struct Memory {
+    /// `None` where nothing is kept.
+    file: Option<PathBuf>,
+    kept: Kept,
+}
+
+/// It is stored, so its keys can never change.
+#[derive(Serialize, Deserialize)]
+enum Versioned<T> {
+    #[serde(rename = "review-gate-memory-v1")]
+    V1(T),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Kept {
+    looks: Vec<Look>,
+    fixes: Vec<AttemptRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Look {
+    review: SavedReview,
+    time: Time,
+    reviewers: Vec<String>,
+    /// See [`setup`].
+    setup: String,
+    /// False for a verdict and for a stop, which only a maintainer could answer. Those hold only for their own commit.
+    continues: bool,
+    /// The objects of uncommitted work, in Base64. The repository does not have them.
+    pack: Option<String>,
+}
+
+/// Differs for another reviewer, model or configuration.
+pub(super) fn setup(config: &Config, chosen: &[String], spec: &GateSpec) -> String {
+    let names = if chosen.is_empty() { spec.reviewers() } else { chosen };
+    let models = names.iter().map(|name| format!("{name} {}", agents::users_model(name).unwrap_or_default()));
+    Digest::of(models.chain([config.digest.hex(64)])).hex(32)
+}
+
+impl Memory {
+    /// With `fresh`, it starts empty.
+    pub fn open(workspace: &Workspace, fresh: bool) -> Result<Self> {
+        let Some(local) = workspace.local.as_ref().filter(|_| workspace.is_checked_out) else {
+            return Ok(Self::default());
+        };
+        // With a pull request, the ledger starts with what is posted there, and so is another.
+        let (info, store) = (&workspace.opened.info, &workspace.opened.store);
+        let branch = workspace.branch.clone().unwrap_or_else(|| info.head.to_string());
+        let name = Digest::of([branch, info.number.unwrap_or_default().to_string()]).hex(32);
+        let file = local.git_dir.join(format!("review-gate/{name}.json"));
+        if fresh && file.exists() {
+            std::fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        }
+        if !file.exists() {
+            return Ok(Self { file: Some(file), kept: Kept::default() });
+        }
+        let damaged = || format!("cannot read {}. `review-gate review --fresh` forgets it", file.display());
+        let Versioned::V1(mut kept): Versioned<Kept> =
+            serde_json::from_slice(&std::fs::read(&file)?).with_context(damaged)?;
+        for look in std::mem::take(&mut kept.looks) {
+            if let Some(pack) = &look.pack {
+                store.unpack(&BASE64_STANDARD.decode(pack).with_context(damaged)?).with_context(damaged)?;
+            }
+            // Git has thrown the commit away, or the base has taken it in.
+            let commit = look.review.commit().with_context(damaged)?;
+            if store.is_whole(&commit)? && !store.contains(&workspace.opened.heads.base, &commit)? {
+                kept.looks.push(look);
+            }
+        }
+        Ok(Self { file: Some(file), kept })
+    }
+
+    /// For `review`, with the workspace that the request has opened.
+    pub fn for_review(request: &ReviewRequest, workspace: &mut Workspace, fresh: bool) -> Result<Self> {
+        if request.destination != Destination::Here {
+            return Ok(Self::default());
+        }
+        let mut memory = Self::open(workspace, fresh)?;
+        let config = &workspace.opened.config;
+        let is_same = |look: &Look| {
+            config.gate(&look.review.gate).is_some_and(|spec| look.setup == setup(config, request.reviewers, spec))
+        };
+        memory.kept.looks.retain(|look| look.continues || is_same(look));
+        memory.recall_fixes(workspace);
+        memory.recall_reviews(workspace);
+        Ok(memory)
+    }
+
+    pub fn has_reviews(&self) -> bool {
+        !self.kept.looks.is_empty()
+    }
+
+    pub fn last_reviewers(&self) -> &[String] {
+        self.kept.looks.last().map_or(&[], |look| &look.reviewers)
+    }
+
+    pub fn recall_fixes(&self, workspace: &mut Workspace) {
+        for AttemptRecord { attempt: number, head, event } in self.kept.fixes.iter().cloned() {
+            let AttemptEvent::End(end) = event else { continue };
+            workspace.opened.info.attempts.push(Attempt {
+                number,
+                head,
+                start: None,
+                end: Some(end),
+                has_expired: false,
+                url: None,
+            });
+        }
+    }
+
+    /// For `brief` and `fix`: puts each remembered review's gate in the place of the configured one.
+    pub fn take_over(&mut self, workspace: &mut Workspace) {
+        for SavedReview { gate, outcome, .. } in self.kept.looks.iter().map(|look| &look.review) {
+            let (config, Delivery::Review(review)) = (&mut workspace.opened.config, outcome) else { continue };
+            let new = || GateSpec::new(gate.clone(), ReviewSource::Posted(Reviewing::default()), Some(review.format));
+            let known = config.gate(gate).filter(|spec| spec.format == review.format);
+            config.set_gate(known.map_or_else(new, GateSpec::only_shown));
+        }
+        workspace.assume_nothing_posted();
+        self.recall_reviews(workspace);
+    }
+
+    fn recall_reviews(&mut self, workspace: &mut Workspace) {
+        let (opened, has_pull_request) = (&mut workspace.opened, workspace.link.is_some());
+        let head = Some(opened.heads.head.clone());
+        self.kept.looks.retain(|look| look.continues || look.review.commit() == head);
+        let fits = |look: &Look, spec: &GateSpec| {
+            let has_format = matches!(&look.review.outcome, Delivery::Review(review) if review.format == spec.format);
+            look.review.gate == spec.name && spec.is_posted() && has_format
+        };
+        for spec in opened.config.gates.iter_mut().filter(|spec| spec.is_posted() && spec.policy.keeps_ledger()) {
+            if !has_pull_request || self.kept.looks.iter().any(|look| fits(look, spec)) {
+                let policy = &mut Rc::make_mut(spec).policy;
+                (policy.late, policy.rounds, policy.stale) = (Late::Block, Policy::ENDLESS, Stale::Block);
+            }
+        }
+        let conversation = Rc::make_mut(opened.info.conversation.get_or_insert_default());
+        for look in self.kept.looks.iter().filter(|look| opened.config.gates().any(|spec| fits(look, spec))) {
+            conversation.reviews.push(post::as_posted(&look.review, &opened.config, look.time));
+            // It may have been amended, rebased or never committed. Then the next review is still the later one.
+            conversation.force_pushes.push(ForcePush {
+                before: look.review.commit(),
+                after: None,
+                time: look.time + std::time::Duration::from_nanos(1),
+            });
+            opened.heads.pushed.extend(look.review.commit());
+        }
+        conversation.reviews.sort_by_key(|review| review.post.created);
+        conversation.force_pushes.sort_by_key(|push| push.time);
+    }
+
+    /// Whether a review with this set-up has been shown for the code that the gate last saw. `None` if none has at all.
+    pub(super) fn has_shown(&self, gate: &GateReport, setup: &str) -> Option<bool> {
+        let own = self.kept.looks.iter().filter(|look| look.review.gate == gate.key.gate && gate.spec.is_posted());
+        let mut since = own.skip_while(|look| look.review.commit() != gate.reviewed).peekable();
+        since.peek().is_some().then(|| since.any(|look| look.setup == setup))
+    }
+
+    /// `gate` is as the review leaves it.
+    pub fn keep_review(
+        &mut self,
+        request: &ReviewRequest,
+        workspace: &Workspace,
+        review: SavedReview,
+        gate: &GateReport,
+    ) -> Result<()> {
+        let (Some(local), Some(_)) = (&workspace.local, &self.file) else { return Ok(()) };
+        let (opened, committed) = (&workspace.opened, local.first_of(&["HEAD"])?);
+        let committed = committed.filter(|committed| request.uncommitted && *committed != opened.heads.head);
+        let pack = committed.map(|committed| opened.store.pack(&opened.heads.head, &committed)).transpose()?;
+        let has_stopped = gate.rounds.last().is_some_and(|round| round.phase == Phase::Stopped);
+        self.kept.looks.push(Look {
+            review,
+            time: Time::now(),
+            reviewers: request.reviewers.into(),
+            setup: setup(&opened.config, request.reviewers, &gate.spec),
+            continues: gate.spec.policy.keeps_ledger() && !has_stopped,
+            pack: pack.map(|pack| BASE64_STANDARD.encode(pack)),
+        });
+        self.save()
+    }
+
+    pub fn keep_fix(&mut self, number: usize, head: &Oid, end: crate::model::AttemptEnd) -> Result<()> {
+        self.kept.fixes.push(AttemptRecord { attempt: number, head: head.clone(), event: AttemptEvent::End(end) });
+        self.save()
+    }
+
+    fn save(&self) -> Result<()> {
+        let json = serde_json::to_vec(&Versioned::V1(&self.kept))?;
+        self.file.iter().try_for_each(|file| files::write(file, &json))
+    }
+}
