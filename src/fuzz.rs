@@ -39,32 +39,54 @@ fn show(diagnostics: &[Diagnostic]) {
 }
 
 fn review(bytes: &[u8], format: Format) {
-    let Ok(source) = Source::decode(bytes) else { return };
+    let Ok(source) = Source::decode(bytes) else {
+        return;
+    };
     let body = parse_file(format, Ok(source), "");
-    for (gate, round) in [(Builtin::Security, Round::INITIAL), (Builtin::Qa, Round::THIRD)] {
-        let reading = Artifact { gate: gate.into(), path: "1.md".into(), body: body.clone() }.read(round);
+    for (gate, round) in [
+        (Builtin::Security, Round::INITIAL),
+        (Builtin::Qa, Round::THIRD),
+    ] {
+        let reading = Artifact {
+            gate: gate.into(),
+            path: "1.md".into(),
+            body: body.clone(),
+        }
+        .read(round);
         assert_eq!(reading.review.is_none(), any_error(&reading.diagnostics));
         show(&reading.diagnostics);
     }
 }
 
 fn answer(bytes: &[u8]) {
-    let Ok(source) = Source::decode(bytes) else { return };
+    let Ok(source) = Source::decode(bytes) else {
+        return;
+    };
     for format in [Format::Outcome, Format::Findings] {
         review(bytes, format);
-        show(&Answer::parse(Rc::clone(&source), format, "-").err().unwrap_or_default());
+        show(
+            &Answer::parse(Rc::clone(&source), format, "-")
+                .err()
+                .unwrap_or_default(),
+        );
     }
 }
 
 fn payload(bytes: &[u8]) {
-    review(&[format!("```{FORMAT}\n").as_bytes(), bytes, b"\n```"].concat(), Format::Outcome);
+    review(
+        &[format!("```{FORMAT}\n").as_bytes(), bytes, b"\n```"].concat(),
+        Format::Outcome,
+    );
     let reply = Reply::parse(Source::decode(bytes));
-    [ReplyKind::Review, ReplyKind::Synthesis].into_iter().for_each(|role| show(&reply.check(role, "1.json")));
+    [ReplyKind::Review, ReplyKind::Synthesis]
+        .into_iter()
+        .for_each(|role| show(&reply.check(role, "1.json")));
 }
 
 fn routing(bytes: &[u8]) {
     let rest = r#""verdict": "APPROVED", "contractDisposition": "in_contract", "findings": []"#;
-    let approval = format!("```{FORMAT}\n{{\"schemaVersion\": \"{FORMAT}\", {rest}}}\n```\n<!-- ROUTING");
+    let approval =
+        format!("```{FORMAT}\n{{\"schemaVersion\": \"{FORMAT}\", {rest}}}\n```\n<!-- ROUTING");
     review(&[approval.as_bytes(), bytes].concat(), Format::Outcome);
 }
 
@@ -75,8 +97,13 @@ fn marker(bytes: &[u8]) {
     let _ = (saved::thread_finding(&text), SavedReview::from_file(&text));
     assert_eq!(Marker::read(&format!("> {text}")), Marker::Absent);
     for body in [&*text, &format!("<!-- review-gate:review v1 {packed} -->")] {
-        let Marker::Found(saved, _) = Marker::read(body) else { continue };
-        assert_eq!(Marker::read(&format!("{}\n{text}", saved.marker())), Marker::Found(saved.clone(), saved.digest()));
+        let Marker::Found(saved, _) = Marker::read(body) else {
+            continue;
+        };
+        assert_eq!(
+            Marker::read(&format!("{}\n{text}", saved.marker())),
+            Marker::Found(saved.clone(), saved.digest())
+        );
         if let Delivery::Review(stored) = &saved.outcome {
             for form in stored.ever_shorter(&saved.gate).take(2) {
                 show(&form.artifact(&saved.gate).read_in_any_round().1.diagnostics);
@@ -88,12 +115,18 @@ fn marker(bytes: &[u8]) {
 fn comment(bytes: &[u8]) {
     let comment = String::from_utf8_lossy(bytes);
     commands::find(&comment);
-    let quoted: String = comment.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect();
+    let quoted: String = comment
+        .split(['\n', '\r'])
+        .map(|line| format!("> {line}\n"))
+        .collect();
     assert!(commands::find(&quoted).is_empty());
 }
 
 fn git_output(bytes: &[u8]) {
-    let _ = (git::diff::parse(&mut &*bytes, |_| true), git::read_header(&mut &*bytes));
+    let _ = (
+        git::diff::parse(&mut &*bytes, |_| true),
+        git::read_header(&mut &*bytes),
+    );
     git::parse_commits(&String::from_utf8_lossy(bytes));
 }
 
@@ -125,9 +158,15 @@ mod tests {
     /// Stored files, and what a marker holds.
     fn samples() -> Vec<Vec<u8>> {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/stored");
-        let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+        let mut paths: Vec<_> = std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
         paths.sort();
-        let files: Vec<_> = paths.iter().filter_map(|path| std::fs::read(path).ok()).collect();
+        let files: Vec<_> = paths
+            .iter()
+            .filter_map(|path| std::fs::read(path).ok())
+            .collect();
         let unpack = |file: &Vec<u8>| match Marker::read(&String::from_utf8_lossy(file)) {
             Marker::Found(saved, _) => serde_json::to_vec(&saved).ok(),
             _ => None,

@@ -1,6 +1,10 @@
 //! Measures the program against its budgets, on repositories that it builds.
 //! `docs/performance.md` has the method and the figures.
-#![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, and fails by panicking")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::print_stdout,
+    reason = "a benchmark prints, and fails by panicking"
+)]
 
 #[path = "../../tests/it/hosted/cast.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -49,10 +53,17 @@ const TABLES: &[(&str, fn())] = &[
 
 /// Arguments choose tables by name.
 fn main() {
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let chosen: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let names: Vec<_> = TABLES.iter().map(|(name, _)| *name).collect();
     for name in &chosen {
-        assert!(names.contains(&name.as_str()), "there is no table {name}. Use {}", names.join(", "));
+        assert!(
+            names.contains(&name.as_str()),
+            "there is no table {name}. Use {}",
+            names.join(", ")
+        );
     }
     for (name, table) in TABLES {
         if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {

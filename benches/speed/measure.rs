@@ -9,7 +9,11 @@ use crate::support::{Pr, Report, binary, clean, run};
 
 fn in_setting_of(model: &Command, program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    command.env_clear().envs(model.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.env_clear().envs(
+        model
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     command.current_dir(model.get_current_dir().unwrap());
     command
 }
@@ -54,7 +58,15 @@ pub fn time(commands: &mut [Command], runs: usize) -> Vec<f64> {
     for _ in 0..runs {
         for (command, times) in commands.iter_mut().zip(&mut times) {
             let start = Instant::now();
-            assert!(command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success(), "{command:?}");
+            assert!(
+                command
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null())
+                    .status()
+                    .unwrap()
+                    .success(),
+                "{command:?}"
+            );
             times.push(milliseconds(start));
         }
     }
@@ -80,13 +92,26 @@ pub fn act(pr: &Pr, runs: usize, job: impl Fn() -> Job) -> Acted {
         times.push(milliseconds(start));
         report = Some(finished.exits(0).report());
     }
-    Acted { report: report.unwrap(), ms: median(times) }
+    Acted {
+        report: report.unwrap(),
+        ms: median(times),
+    }
 }
 
 fn gnu_time(command: &Command, format: &str) -> f64 {
     let mut timed = in_setting_of(command, "time");
-    timed.args(["--format", format]).arg(command.get_program()).args(command.get_args());
-    run(&mut timed, "").exits(0).stderr.lines().last().unwrap().parse().unwrap()
+    timed
+        .args(["--format", format])
+        .arg(command.get_program())
+        .args(command.get_args());
+    run(&mut timed, "")
+        .exits(0)
+        .stderr
+        .lines()
+        .last()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 /// Of its largest process.

@@ -21,18 +21,46 @@ fn api_requests(pr: &Pr, budget: usize) -> String {
 }
 
 pub fn files() {
-    heading(&["Four gates with review files", "API requests", "Git requests", "Blobs", "KiB fetched", "ms"]);
+    heading(&[
+        "Four gates with review files",
+        "API requests",
+        "Git requests",
+        "Blobs",
+        "KiB fetched",
+        "ms",
+    ]);
     for (name, size) in [
-        ("100 commits", Size { commits: 100, ..USUAL }),
+        (
+            "100 commits",
+            Size {
+                commits: 100,
+                ..USUAL
+            },
+        ),
         ("1,000 commits", USUAL),
-        ("1,000 commits, 5,000 old reviews", Size { old_artifacts: 5_000, ..USUAL }),
+        (
+            "1,000 commits, 5,000 old reviews",
+            Size {
+                old_artifacts: 5_000,
+                ..USUAL
+            },
+        ),
     ] {
         let (pr, _) = build(size);
         let acted = act(&pr, RUNS, || pr.pushed());
         acted.report.is("ACCEPTED", "");
         let (blobs, traffic) = (pr.blobs_sent(), traffic(&pr));
         let git_requests = at_most(traffic.git_requests, 30, 0);
-        row(name, &[&api_requests(&pr, 10), &git_requests, &blobs, &(traffic.bytes / 1024), &acted.ms.round()]);
+        row(
+            name,
+            &[
+                &api_requests(&pr, 10),
+                &git_requests,
+                &blobs,
+                &(traffic.bytes / 1024),
+                &acted.ms.round(),
+            ],
+        );
     }
 }
 
@@ -57,11 +85,21 @@ pub fn posted() {
         lengthen(&pr, commits);
         (0..comments).for_each(|_| pr.github().comment("reader", "Thanks"));
         let commit = pr.head();
-        let review = |_| Review { post: Comment::by("reader", "Looks fine"), commit: commit.clone() };
+        let review = |_| Review {
+            post: Comment::by("reader", "Looks fine"),
+            commit: commit.clone(),
+        };
         pr.github().state().reviews.extend((0..reviews).map(review));
         let acted = act(&pr, RUNS, || pr.answered(answer(&[blocker()])));
         acted.report.is("CHANGES_REQUESTED", "correction1");
-        row(name, &[&api_requests(&pr, budget(comments + reviews)), &traffic(&pr).git_requests, &acted.ms.round()]);
+        row(
+            name,
+            &[
+                &api_requests(&pr, budget(comments + reviews)),
+                &traffic(&pr).git_requests,
+                &acted.ms.round(),
+            ],
+        );
     }
 }
 
@@ -76,19 +114,44 @@ pub fn with_threads(bot: &str, commits: usize, threads: usize) -> Scene {
         path: format!("src/{index}.rs"),
         ..first.clone()
     };
-    scene.pr.github().state().threads.extend((1..threads).map(copy));
+    scene
+        .pr
+        .github()
+        .state()
+        .threads
+        .extend((1..threads).map(copy));
     scene
 }
 
 pub fn hosted() {
-    heading(&["Hosted bot", "Commits", "Threads", "API requests", "Git requests", "ms"]);
-    let larger = [("coderabbit", 1_000, 100), ("coderabbit", 3, 200), ("coderabbit", 3, 1_000)];
+    heading(&[
+        "Hosted bot",
+        "Commits",
+        "Threads",
+        "API requests",
+        "Git requests",
+        "ms",
+    ]);
+    let larger = [
+        ("coderabbit", 1_000, 100),
+        ("coderabbit", 3, 200),
+        ("coderabbit", 3, 1_000),
+    ];
     for (bot, commits, threads) in CAST.iter().map(|bot| (bot.name, 3, 100)).chain(larger) {
         let pr = with_threads(bot, commits, threads).pr;
         let acted = act(&pr, RUNS, || pr.pushed());
         acted.report.is("CHANGES_REQUESTED", "correction1");
         let requests = api_requests(&pr, budget(threads));
-        row(bot, &[&commits, &threads, &requests, &traffic(&pr).git_requests, &acted.ms.round()]);
+        row(
+            bot,
+            &[
+                &commits,
+                &threads,
+                &requests,
+                &traffic(&pr).git_requests,
+                &acted.ms.round(),
+            ],
+        );
         // The action's own report leaves the findings out when they are too many for an output.
         assert_eq!(pr.check().each("findings", "id").len(), threads);
     }

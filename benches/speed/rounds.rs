@@ -47,7 +47,8 @@ fn posted(rounds: usize) -> Pr {
     pr.file(PAY, long_file());
     for round in 0..rounds {
         push(&mut pr, round);
-        let found = (0..EACH_ROUND).map(|index| finding("High", "Unchecked null", PAY, line(round, index)));
+        let found =
+            (0..EACH_ROUND).map(|index| finding("High", "Unchecked null", PAY, line(round, index)));
         if let Some(resume) = pr.post(&answer(&found.collect::<Vec<_>>())).offer("resume") {
             pr.comment(&resume);
         }
@@ -56,8 +57,17 @@ fn posted(rounds: usize) -> Pr {
 }
 
 pub fn followed() {
-    heading(&["5 to 50 rounds, three new findings in each", "ms before", "ms after", "Times", "Git processes"]);
-    for (name, build) in [("A posted gate", posted as fn(usize) -> Pr), ("A bot", with_a_bot)] {
+    heading(&[
+        "5 to 50 rounds, three new findings in each",
+        "ms before",
+        "ms after",
+        "Times",
+        "Git processes",
+    ]);
+    for (name, build) in [
+        ("A posted gate", posted as fn(usize) -> Pr),
+        ("A bot", with_a_bot),
+    ] {
         let built = [5, 50].map(|rounds| (rounds, build(rounds)));
         let commands = built.each_ref().map(|(rounds, pr)| {
             assert_eq!(pr.check().each("findings", "id").len(), rounds * EACH_ROUND);

@@ -3,7 +3,11 @@
 use std::fmt::Display;
 
 pub fn heading(columns: &[&str]) {
-    println!("\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+    println!(
+        "\n| {} |\n|{}",
+        columns.join(" | "),
+        "---|".repeat(columns.len())
+    );
 }
 
 pub fn row(name: &str, cells: &[&dyn Display]) {

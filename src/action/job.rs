@@ -72,7 +72,11 @@ impl<'a> Job<'a> {
         }
         let fix_step = self.fix_step(&mut link, &mut opened, &mut fetched)?;
         let (mut looks, mut polls) = (LOOKS, self.inputs.wait.div_ceil(POLL_SECONDS));
-        let own_head = self.target.seen_head.clone().unwrap_or(fetched.head.clone());
+        let own_head = self
+            .target
+            .seen_head
+            .clone()
+            .unwrap_or(fetched.head.clone());
         let (report, code) = loop {
             self.catch_up(&mut link, &mut opened, &mut fetched)?;
             let report = opened.evaluate(None)?;
@@ -84,11 +88,19 @@ impl<'a> Job<'a> {
                 publication => publication == Publication::New,
             };
             // A newer push has its own run to wait for it. The API may also still show the head before this one.
-            let is_overtaken = report.head != own_head && self.target.before.as_ref() != Some(&report.head);
-            let is_awaited = report.gates.iter().any(|gate| gate.request == Request::Awaited);
+            let is_overtaken =
+                report.head != own_head && self.target.before.as_ref() != Some(&report.head);
+            let is_awaited = report
+                .gates
+                .iter()
+                .any(|gate| gate.request == Request::Awaited);
             let waits = polls > 0 && is_awaited && !is_overtaken;
             // A run that overlaps this one may have posted a newer verdict, which this one has now replaced.
-            let look = if waits && report.blocked { Link::poll } else { Link::has_changed };
+            let look = if waits && report.blocked {
+                Link::poll
+            } else {
+                Link::has_changed
+            };
             if is_new && look(&mut link)? {
                 looks -= 1;
                 ensure!(
@@ -108,22 +120,32 @@ impl<'a> Job<'a> {
             looks = LOOKS;
         };
         console::print(&terminal::report(&report, Palette::default()));
-        let is_due = report.fixer == Fixer::Due && self.published.is_some() && self.target.queued.is_none();
+        let is_due =
+            report.fixer == Fixer::Due && self.published.is_some() && self.target.queued.is_none();
         let (fix_due, goes_on) = match fix_step {
             FixStep::None => (is_due, is_due),
             FixStep::Claimed(is_ours) => (is_ours, false),
-            FixStep::Delivered(result) => (is_due, result.is_some_and(|result| !result.needs_person())),
+            FixStep::Delivered(result) => {
+                (is_due, result.is_some_and(|result| !result.needs_person()))
+            }
         };
         let outputs = runner::publish(&report, &self.due, fix_due, &self.client.site.links());
         outputs.unwrap_or_else(|error| runner::warn(&format!("{error:#}")));
-        if let Some(workflow) = self.inputs.dispatch.as_ref().filter(|_| goes_on && link.pull.state == State::Open) {
+        if let Some(workflow) = self
+            .inputs
+            .dispatch
+            .as_ref()
+            .filter(|_| goes_on && link.pull.state == State::Open)
+        {
             push::dispatch(self.client, workflow, &link.pull)?;
         }
         self.file_archive(&link.pull, &report, &opened.config)?;
         if report.is_merged && report.evaluated && self.inputs.comment {
             let text = comment::comment(&report, &self.client.site.links());
             let posted = publish::comment(self.client, &link.pull, &text, false);
-            posted.unwrap_or_else(|error| runner::warn(&format!("The comment is not up to date: {error:#}")));
+            posted.unwrap_or_else(|error| {
+                runner::warn(&format!("The comment is not up to date: {error:#}"))
+            });
         }
         Ok(code)
     }
@@ -160,7 +182,8 @@ impl<'a> Job<'a> {
     /// Posts `pending` as soon as the status's name is known, so that a crash leaves no old success.
     fn gather(&mut self, link: &mut Link) -> Result<OpenedPullRequest> {
         let pull = &link.pull;
-        self.commit = (pull.state == State::Open).then(|| self.target.queued.clone().unwrap_or(pull.head.clone()));
+        self.commit = (pull.state == State::Open)
+            .then(|| self.target.queued.clone().unwrap_or(pull.head.clone()));
         (self.context, self.published) = (CONTEXT, None);
         if pull.targets_default_branch {
             self.post_pending();
@@ -181,17 +204,25 @@ impl<'a> Job<'a> {
 
     /// Each pull request of a native stack must pass the checks of the stack's base.
     fn is_protected(&self, pull: &PullRequest, config: &Config) -> Result<bool> {
-        let is_protected = |branch: &str| branch == pull.default_branch || config.branches.matches(branch);
-        if is_protected(&pull.base_branch) || self.target.stack_base.as_deref().is_some_and(is_protected) {
+        let is_protected =
+            |branch: &str| branch == pull.default_branch || config.branches.matches(branch);
+        if is_protected(&pull.base_branch)
+            || self.target.stack_base.as_deref().is_some_and(is_protected)
+        {
             return Ok(true);
         }
-        let live =
-            RestPull::read(self.client, pull.number).context("cannot tell whether the pull request is in a stack")?;
+        let live = RestPull::read(self.client, pull.number)
+            .context("cannot tell whether the pull request is in a stack")?;
         Ok(live.stack_base().is_some_and(is_protected))
     }
 
     /// Makes the subject that of the pull request as it was last read.
-    fn catch_up(&mut self, link: &mut Link, opened: &mut OpenedPullRequest, fetched: &mut PullRequest) -> Result<()> {
+    fn catch_up(
+        &mut self,
+        link: &mut Link,
+        opened: &mut OpenedPullRequest,
+        fetched: &mut PullRequest,
+    ) -> Result<()> {
         if link.pull.has_same_commits(fetched) {
             return link.update(opened);
         }
@@ -213,19 +244,27 @@ impl<'a> Job<'a> {
     }
 
     fn status(&self, state: Posted, description: &str) -> Result<(), ApiError> {
-        self.commit.iter().try_for_each(|commit| publish::status(self.client, commit, self.context, state, description))
+        self.commit.iter().try_for_each(|commit| {
+            publish::status(self.client, commit, self.context, state, description)
+        })
     }
 
     fn post_pending(&mut self) {
         let posted = self.status(Posted::Pending, "PENDING: reading the reviews");
-        self.can_write |= posted.inspect_err(|error| tracing::info!("{error}")).is_ok();
+        self.can_write |= posted
+            .inspect_err(|error| tracing::info!("{error}"))
+            .is_ok();
     }
 
     fn post_error(&mut self, error: &anyhow::Error) {
         // A comment's event names no head, and an old success there may no longer be true.
         if !self.is_read && self.commit.is_none() {
-            let pull = RestPull::read(self.client, self.target.number).inspect_err(|error| tracing::warn!("{error}"));
-            self.commit = pull.ok().filter(RestPull::is_open).map(|pull| pull.head.sha);
+            let pull = RestPull::read(self.client, self.target.number)
+                .inspect_err(|error| tracing::warn!("{error}"));
+            self.commit = pull
+                .ok()
+                .filter(RestPull::is_open)
+                .map(|pull| pull.head.sha);
         }
         let description = checks::description(&console::concealed(&format!("ERROR: {error:#}")));
         self.status(Posted::Error, &description)
@@ -234,7 +273,11 @@ impl<'a> Job<'a> {
 
     fn publish(&mut self, pull: &PullRequest, report: &Report) -> Result<Publication> {
         let (links, is_queued) = (self.client.site.links(), self.target.queued.is_some());
-        self.due = if is_queued { Vec::new() } else { self.leases.hand_out(pull, report, self.inputs.claim) };
+        self.due = if is_queued {
+            Vec::new()
+        } else {
+            self.leases.hand_out(pull, report, self.inputs.claim)
+        };
         let text = comment::comment(report, &links) + &self.leases.lines();
         if self.published.as_ref() == Some(&text) {
             return Ok(Publication::Same);
@@ -255,11 +298,16 @@ impl<'a> Job<'a> {
         if !is_queued {
             for run in checks::check_runs(report, &links) {
                 let posted = publish::check_run(self.client, &report.head, &run);
-                posted.unwrap_or_else(|error| runner::warn(&format!("The check run {} is missing: {error}", run.name)));
+                posted.unwrap_or_else(|error| {
+                    runner::warn(&format!("The check run {} is missing: {error}", run.name))
+                });
             }
             if self.inputs.comment {
-                let posted = publish::comment(self.client, pull, &text, report.status != Status::NoReviews);
-                posted.unwrap_or_else(|error| runner::warn(&format!("The comment is not up to date: {error:#}")));
+                let posted =
+                    publish::comment(self.client, pull, &text, report.status != Status::NoReviews);
+                posted.unwrap_or_else(|error| {
+                    runner::warn(&format!("The comment is not up to date: {error:#}"))
+                });
             }
         }
         self.published = Some(text);
@@ -272,22 +320,38 @@ impl<'a> Job<'a> {
             return;
         }
         if self.inputs.comment && pull.our_comments().count() > 1 {
-            let updated = self.published.iter().try_for_each(|text| publish::comment(self.client, pull, text, false));
-            let tidied = updated.and_then(|()| Ok(publish::delete_extra_comments(self.client, pull)?));
-            tidied.unwrap_or_else(|error| runner::warn(&format!("The gate has a second comment: {error:#}")));
+            let updated = self
+                .published
+                .iter()
+                .try_for_each(|text| publish::comment(self.client, pull, text, false));
+            let tidied =
+                updated.and_then(|()| Ok(publish::delete_extra_comments(self.client, pull)?));
+            tidied.unwrap_or_else(|error| {
+                runner::warn(&format!("The gate has a second comment: {error:#}"))
+            });
         }
         if config.resolve_threads
             && let Err(error) = reviews::resolve_threads(self.client, pull, report, &config.posters)
         {
-            runner::warn(&format!("A thread is not resolved. That needs `contents: write`: {error:#}"));
+            runner::warn(&format!(
+                "A thread is not resolved. That needs `contents: write`: {error:#}"
+            ));
         }
     }
 
     fn file_archive(&self, pull: &PullRequest, report: &Report, config: &Config) -> Result<()> {
-        let (State::Merged(time), true) = (&pull.state, config.file_issues) else { return Ok(()) };
-        if report.diagnostics.iter().any(|found| found.code == Code::LimitExceeded) {
+        let (State::Merged(time), true) = (&pull.state, config.file_issues) else {
+            return Ok(());
+        };
+        if report
+            .diagnostics
+            .iter()
+            .any(|found| found.code == Code::LimitExceeded)
+        {
             // No later run could read it either.
-            runner::warn("Nothing was filed: this pull request is past a limit, so its reviews were not read.");
+            runner::warn(
+                "Nothing was filed: this pull request is past a limit, so its reviews were not read.",
+            );
             return Ok(());
         }
         ensure!(

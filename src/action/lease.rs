@@ -30,17 +30,32 @@ struct Lease {
 impl Leases {
     /// The due gates that this run hands out. With `may_claim`, those are the unclaimed ones.
     pub fn hand_out(&mut self, pull: &PullRequest, report: &Report, may_claim: bool) -> Vec<Gate> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |now| now.as_secs());
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |now| now.as_secs());
         let attempt = runner::current_run();
-        let mut known: BTreeMap<_, _> = pull.our_comments().flat_map(|comment| parse(&comment.body)).collect();
+        let mut known: BTreeMap<_, _> = pull
+            .our_comments()
+            .flat_map(|comment| parse(&comment.body))
+            .collect();
         known.retain(|_, lease| (now..=now + SECONDS).contains(&lease.end));
         known.extend(std::mem::take(&mut self.held));
-        let is_abandoned = |lease: &Lease| attempt.zip(lease.holder).is_some_and(|(ours, its)| ours.follows(its));
+        let is_abandoned = |lease: &Lease| {
+            attempt
+                .zip(lease.holder)
+                .is_some_and(|(ours, its)| ours.follows(its))
+        };
         let mut due = Vec::new();
         for gate in report.due() {
             let name = name(report, gate);
             if may_claim && known.get(&name).is_none_or(is_abandoned) {
-                known.insert(name.clone(), Lease { end: now + SECONDS, holder: attempt });
+                known.insert(
+                    name.clone(),
+                    Lease {
+                        end: now + SECONDS,
+                        holder: attempt,
+                    },
+                );
                 self.ours.insert(name.clone());
             }
             if !may_claim || self.ours.contains(&name) {
@@ -54,8 +69,12 @@ impl Leases {
     /// For the end of the comment.
     pub fn lines(&self) -> String {
         let lines = |(name, Lease { end, holder }): (&String, &Lease)| {
-            let holder =
-                holder.map(|WorkflowRun { id: run, attempt: number }| format!("{HOLDER}{name} {run} {number} -->\n"));
+            let holder = holder.map(
+                |WorkflowRun {
+                     id: run,
+                     attempt: number,
+                 }| format!("{HOLDER}{name} {run} {number} -->\n"),
+            );
             format!("\n{}{START}{name} {end} -->\n", holder.unwrap_or_default())
         };
         self.held.iter().map(lines).collect()
@@ -64,24 +83,45 @@ impl Leases {
 
 fn parse(comment: &str) -> Vec<(String, Lease)> {
     let fields = |start| {
-        let inside = comment.lines().filter_map(move |line| line.strip_prefix(start)?.strip_suffix(" -->"));
+        let inside = comment
+            .lines()
+            .filter_map(move |line| line.strip_prefix(start)?.strip_suffix(" -->"));
         inside.filter_map(|inside| inside.split_once(' '))
     };
     let holder = |name| {
-        let (run, number) = fields(HOLDER).find(|(held, _)| *held == name)?.1.split_once(' ')?;
-        Some(WorkflowRun { id: run.parse().ok()?, attempt: number.parse().ok()? })
+        let (run, number) = fields(HOLDER)
+            .find(|(held, _)| *held == name)?
+            .1
+            .split_once(' ')?;
+        Some(WorkflowRun {
+            id: run.parse().ok()?,
+            attempt: number.parse().ok()?,
+        })
     };
-    let lease = |name, end: &str| Some(Lease { end: end.parse().ok()?, holder: holder(name) });
-    fields(START).filter_map(|(name, end)| Some((name.into(), lease(name, end)?))).collect()
+    let lease = |name, end: &str| {
+        Some(Lease {
+            end: end.parse().ok()?,
+            holder: holder(name),
+        })
+    };
+    fields(START)
+        .filter_map(|(name, end)| Some((name.into(), lease(name, end)?)))
+        .collect()
 }
 
 /// Changes with whatever makes another review due.
 fn name(report: &Report, gate: &GateReport) -> String {
     let asks = |decision: &&Decision| {
-        matches!(decision.in_force(), Some(Command::Review(_) | Command::Resume(..) | Command::Dispute(_)))
+        matches!(
+            decision.in_force(),
+            Some(Command::Review(_) | Command::Resume(..) | Command::Dispute(_))
+        )
     };
     let asked = report.decisions.iter().filter(asks).count().to_string();
-    let review = gate.review_id().map(ToString::to_string).unwrap_or_default();
+    let review = gate
+        .review_id()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     Digest::of([
         gate.key.to_string(),
         report.head.to_string(),

@@ -33,6 +33,11 @@ fn run_all() -> Result<u8> {
         "this event concerns several pull requests. Name the answer's in the `pr` input"
     );
     // One failure must not leave the branch's other pull requests unjudged.
-    let results: Vec<_> = targets.iter().map(|target| Job::new(&client, target, &inputs).run()).collect();
-    results.into_iter().try_fold(0, |worst, code| Ok(worst.max(code?)))
+    let results: Vec<_> = targets
+        .iter()
+        .map(|target| Job::new(&client, target, &inputs).run())
+        .collect();
+    results
+        .into_iter()
+        .try_fold(0, |worst, code| Ok(worst.max(code?)))
 }

@@ -44,13 +44,29 @@ enum Chunk {
 /// When this returns, the child and its process group are gone.
 pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Run> {
     let started = Instant::now();
-    let mut child = children::spawn_tree(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let mut child = children::spawn_tree(
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped()),
+    )?;
     // No thread is joined: a process that has left the group could keep a pipe open for ever.
-    let (mut stdin, input) = (child.stdin.take().context("no standard input")?, input.to_owned());
+    let (mut stdin, input) = (
+        child.stdin.take().context("no standard input")?,
+        input.to_owned(),
+    );
     thread::spawn(move || stdin.write_all(input.as_bytes()));
     let (sender, chunks) = mpsc::sync_channel(16);
-    forward(child.stdout.take().context("no standard output")?, Chunk::Stdout, sender.clone());
-    forward(child.stderr.take().context("no standard error")?, Chunk::Stderr, sender);
+    forward(
+        child.stdout.take().context("no standard output")?,
+        Chunk::Stdout,
+        sender.clone(),
+    );
+    forward(
+        child.stderr.take().context("no standard error")?,
+        Chunk::Stderr,
+        sender,
+    );
 
     let (mut stdout, mut stderr, mut status) = (Vec::new(), Vec::new(), None);
     let (mut quiet_polls, mut last_output) = (0, None);
@@ -62,7 +78,9 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Run>
             }
             (Ok(Chunk::Stderr(bytes)), _) => stderr.extend(bytes),
             (Err(RecvTimeoutError::Timeout), None) => {}
-            (Err(RecvTimeoutError::Timeout), Some(status)) if quiet_polls == QUIET_POLLS => break End::Exited(status),
+            (Err(RecvTimeoutError::Timeout), Some(status)) if quiet_polls == QUIET_POLLS => {
+                break End::Exited(status);
+            }
             (Err(RecvTimeoutError::Timeout), Some(_)) => quiet_polls += 1,
             (Err(RecvTimeoutError::Disconnected), Some(status)) => break End::Exited(status),
             (Err(RecvTimeoutError::Disconnected), None) => thread::sleep(FAST_POLL),
@@ -70,7 +88,8 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Run>
         if stdout.len() + stderr.len() > REVIEWER_OUTPUT_BYTES {
             break End::Endless;
         }
-        let has_gone_quiet = status.is_none() && last_output.take_if(|last| last.elapsed() > GRACE).is_some();
+        let has_gone_quiet =
+            status.is_none() && last_output.take_if(|last| last.elapsed() > GRACE).is_some();
         if started.elapsed() > timeout || has_gone_quiet && has_answered(&stdout) {
             break status.map_or(End::TimedOut, End::Exited);
         }
@@ -82,14 +101,25 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Run>
             child.kill_all();
         }
     };
-    Ok(Run { end, stdout, stderr })
+    Ok(Run {
+        end,
+        stdout,
+        stderr,
+    })
 }
 
 fn has_answered(stdout: &[u8]) -> bool {
-    matches!(envelope::open(&String::from_utf8_lossy(stdout)), Envelope::Answer(_))
+    matches!(
+        envelope::open(&String::from_utf8_lossy(stdout)),
+        Envelope::Answer(_)
+    )
 }
 
-fn forward(mut pipe: impl Read + Send + 'static, wrap: fn(Vec<u8>) -> Chunk, sender: SyncSender<Chunk>) {
+fn forward(
+    mut pipe: impl Read + Send + 'static,
+    wrap: fn(Vec<u8>) -> Chunk,
+    sender: SyncSender<Chunk>,
+) {
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
         loop {

@@ -22,22 +22,36 @@ impl Copies {
     pub fn make(store: &Store, reviewed: &Oid, trusted: Option<&Oid>) -> Result<Self> {
         let folder = scratch::folder()?;
         // Programs report the real path. Windows would give one with a prefix that few of them take.
-        let root = if cfg!(unix) { folder.path().canonicalize() } else { std::path::absolute(folder.path()) }?;
+        let root = if cfg!(unix) {
+            folder.path().canonicalize()
+        } else {
+            std::path::absolute(folder.path())
+        }?;
         // Agent programs also look for settings in the folders above the one that they start in.
         ensure!(
-            !environment::checkout().is_some_and(|checkout| environment::is_inside(&root, &checkout)),
+            !environment::checkout()
+                .is_some_and(|checkout| environment::is_inside(&root, &checkout)),
             "the temporary folder is inside the repository, whose files a reviewer would obey. Set TMPDIR to another"
         );
         let reviewed_copy = TreeCopy::plan(store, reviewed, Trust::Untrusted(is_obeyed))?;
-        let (reviewed, trusted) = (root.join("reviewed"), trusted.map(|commit| (commit, root.join("trusted"))));
+        let (reviewed, trusted) = (
+            root.join("reviewed"),
+            trusted.map(|commit| (commit, root.join("trusted"))),
+        );
         std::thread::scope(|scope| {
             let writing = scope.spawn(|| reviewed_copy.write(&reviewed));
             if let Some((commit, path)) = &trusted {
                 TreeCopy::plan(store, commit, Trust::Trusted)?.write(path)?;
             }
-            writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            writing
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
-        Ok(Self { reviewed, trusted: trusted.map(|(_, path)| path), folder })
+        Ok(Self {
+            reviewed,
+            trusted: trusted.map(|(_, path)| path),
+            folder,
+        })
     }
 
     pub fn reviewed(&self) -> &Path {

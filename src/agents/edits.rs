@@ -36,7 +36,10 @@ pub enum Touched {
 
 impl Baseline {
     pub fn take(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.into(), files: walk(root)? })
+        Ok(Self {
+            root: root.into(),
+            files: walk(root)?,
+        })
     }
 
     /// Sorted by path.
@@ -44,11 +47,21 @@ impl Baseline {
         let mut changes = Vec::new();
         for (path, content) in walk(&self.root)? {
             if self.files.remove(&path).as_ref() != Some(&content) {
-                changes.push((path, if content == Content::Other { Touched::NoFile } else { Touched::Written }));
+                changes.push((
+                    path,
+                    if content == Content::Other {
+                        Touched::NoFile
+                    } else {
+                        Touched::Written
+                    },
+                ));
             }
         }
         changes.extend(self.files.into_keys().map(|path| (path, Touched::Deleted)));
-        let ours: Vec<_> = PROGRAMS.iter().flat_map(|program| (program.settings)(Role::Fix)).collect();
+        let ours: Vec<_> = PROGRAMS
+            .iter()
+            .flat_map(|program| (program.settings)(Role::Fix))
+            .collect();
         changes.retain(|(path, _)| ours.iter().all(|(name, _)| path != Path::new(name)));
         changes.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(changes)
@@ -57,20 +70,28 @@ impl Baseline {
 
 /// It follows no link, not even one in the place of `root`.
 fn walk(root: &Path) -> Result<HashMap<PathBuf, Content>> {
-    anyhow::ensure!(root.symlink_metadata().is_ok_and(|about| about.is_dir()), "its copy is gone");
-    let (mut files, mut folders, mut buffer) = (HashMap::new(), vec![PathBuf::new()], vec![0; 1 << 16]);
+    anyhow::ensure!(
+        root.symlink_metadata().is_ok_and(|about| about.is_dir()),
+        "its copy is gone"
+    );
+    let (mut files, mut folders, mut buffer) =
+        (HashMap::new(), vec![PathBuf::new()], vec![0; 1 << 16]);
     while let Some(folder) = folders.pop() {
         let unreadable = |path: &Path| format!("cannot read {} in its copy", path.display());
         for entry in fs::read_dir(root.join(&folder)).with_context(|| unreadable(&folder))? {
             let entry = entry?;
             let (name, kind) = (entry.file_name(), entry.file_type()?);
             let path = folder.join(&name);
-            if LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter)) {
+            if LITTER
+                .iter()
+                .any(|litter| name.eq_ignore_ascii_case(litter))
+            {
                 continue;
             } else if kind.is_dir() {
                 folders.push(path);
             } else if kind.is_file() {
-                let digest = digest(&entry.path(), &mut buffer).with_context(|| unreadable(&path))?;
+                let digest =
+                    digest(&entry.path(), &mut buffer).with_context(|| unreadable(&path))?;
                 files.insert(path, Content::File(digest));
             } else {
                 files.insert(path, Content::Other);

@@ -9,13 +9,24 @@ use super::secrets::{Secrets, is_secret};
 use crate::model::words::regex;
 
 /// Lists of folders that code is loaded from. An empty or relative entry would mean the pull request's copy.
-const SEARCH_PATHS: [&str; 6] =
-    ["PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "NODE_PATH", "PYTHONPATH"];
+const SEARCH_PATHS: [&str; 6] = [
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "NODE_PATH",
+    "PYTHONPATH",
+];
 
 const WITHHELD_PREFIXES: [&str; 5] = ["GITHUB_", "GH_", "ACTIONS_", "INPUT_", "GIT_"];
 
-const GITHUB_TOKENS: [&str; 5] =
-    ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "INPUT_TOKEN"];
+const GITHUB_TOKENS: [&str; 5] = [
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "INPUT_TOKEN",
+];
 
 pub struct Environment {
     pub variables: BTreeMap<OsString, OsString>,
@@ -27,26 +38,47 @@ impl Environment {
     pub fn inherited(carried: &[(String, String)]) -> Self {
         let checkout = checkout();
         let safe_folders = |list: &OsStr| -> Vec<PathBuf> {
-            let is_in_checkout = |folder: &Path| checkout.as_ref().is_some_and(|root| is_inside(folder, root));
-            env::split_paths(list).filter(|folder| folder.is_absolute() && !is_in_checkout(folder)).collect()
+            let is_in_checkout = |folder: &Path| {
+                checkout
+                    .as_ref()
+                    .is_some_and(|root| is_inside(folder, root))
+            };
+            env::split_paths(list)
+                .filter(|folder| folder.is_absolute() && !is_in_checkout(folder))
+                .collect()
         };
         // A very short one would be found in other values by chance.
-        let tokens: Vec<_> =
-            GITHUB_TOKENS.iter().filter_map(|name| env::var(name).ok()).filter(|token| token.len() >= 8).collect();
+        let tokens: Vec<_> = GITHUB_TOKENS
+            .iter()
+            .filter_map(|name| env::var(name).ok())
+            .filter(|token| token.len() >= 8)
+            .collect();
         let mut variables = BTreeMap::new();
-        let carried = carried.iter().map(|(name, value)| (name.into(), value.into()));
+        let carried = carried
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()));
         for (name, value) in BTreeMap::from_iter(env::vars_os().chain(carried)) {
             let upper = name.to_string_lossy().to_uppercase();
-            if WITHHELD_PREFIXES.iter().any(|prefix| upper.starts_with(prefix)) || holds_a_token(&value, &tokens) {
+            if WITHHELD_PREFIXES
+                .iter()
+                .any(|prefix| upper.starts_with(prefix))
+                || holds_a_token(&value, &tokens)
+            {
                 continue;
             }
             if !SEARCH_PATHS.contains(&upper.as_str()) {
                 variables.insert(name, value);
-            } else if let Some(list) = env::join_paths(safe_folders(&value)).ok().filter(|list| !list.is_empty()) {
+            } else if let Some(list) = env::join_paths(safe_folders(&value))
+                .ok()
+                .filter(|list| !list.is_empty())
+            {
                 variables.insert(name, list);
             }
         }
-        Self { variables, path: safe_folders(&env::var_os("PATH").unwrap_or_default()) }
+        Self {
+            variables,
+            path: safe_folders(&env::var_os("PATH").unwrap_or_default()),
+        }
     }
 
     /// For a project's tests: without any secret, and with the user's search paths.
@@ -61,32 +93,75 @@ impl Environment {
         let checkout = checkout();
         // The copy lacks what git ignores, such as a virtual environment.
         let in_copy = |folder: &Path| {
-            Some(copy.join(folder.canonicalize().ok()?.strip_prefix(checkout.as_ref()?).ok()?))
-                .filter(|own| own.is_dir())
+            Some(
+                copy.join(
+                    folder
+                        .canonicalize()
+                        .ok()?
+                        .strip_prefix(checkout.as_ref()?)
+                        .ok()?,
+                ),
+            )
+            .filter(|own| own.is_dir())
         };
         let folders = |name: &str| {
             let list = env::var_os(name)?;
-            Some(Vec::from_iter(
-                env::split_paths(&list)
-                    .map(|folder| if folder.is_absolute() { in_copy(&folder).unwrap_or(folder) } else { folder }),
-            ))
+            Some(Vec::from_iter(env::split_paths(&list).map(|folder| {
+                if folder.is_absolute() {
+                    in_copy(&folder).unwrap_or(folder)
+                } else {
+                    folder
+                }
+            })))
         };
-        variables
-            .extend(SEARCH_PATHS.iter().filter_map(|name| Some((name.into(), env::join_paths(folders(name)?).ok()?))));
+        variables.extend(
+            SEARCH_PATHS
+                .iter()
+                .filter_map(|name| Some((name.into(), env::join_paths(folders(name)?).ok()?))),
+        );
         // After `pip install -e .`, Python finds the checkout by itself, unless its search path has the package first.
-        if ["pyproject.toml", "setup.py"].iter().any(|name| copy.join(name).is_file()) {
-            let packages = Some(copy.join("src")).filter(|folder| folder.is_dir()).unwrap_or(copy.into());
-            let list = env::join_paths(folders("PYTHONPATH").into_iter().flatten().chain([packages]));
+        if ["pyproject.toml", "setup.py"]
+            .iter()
+            .any(|name| copy.join(name).is_file())
+        {
+            let packages = Some(copy.join("src"))
+                .filter(|folder| folder.is_dir())
+                .unwrap_or(copy.into());
+            let list = env::join_paths(
+                folders("PYTHONPATH")
+                    .into_iter()
+                    .flatten()
+                    .chain([packages]),
+            );
             variables.extend(list.map(|list| ("PYTHONPATH".into(), list)));
         }
-        Self { variables, path: folders("PATH").into_iter().flatten().filter(|folder| folder.is_absolute()).collect() }
+        Self {
+            variables,
+            path: folders("PATH")
+                .into_iter()
+                .flatten()
+                .filter(|folder| folder.is_absolute())
+                .collect(),
+        }
     }
 
     /// The system's own search could end in the folder that the child starts in.
     pub fn find(&self, name: &str) -> Option<PathBuf> {
-        let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat", ""] } else { &[""] };
-        let in_folder = |folder| endings.iter().map(move |ending| Path::join(folder, format!("{name}{ending}")));
-        self.path.iter().map(PathBuf::as_path).flat_map(in_folder).find(|file| is_program(file))
+        let endings: &[&str] = if cfg!(windows) {
+            &[".exe", ".cmd", ".bat", ""]
+        } else {
+            &[""]
+        };
+        let in_folder = |folder| {
+            endings
+                .iter()
+                .map(move |ending| Path::join(folder, format!("{name}{ending}")))
+        };
+        self.path
+            .iter()
+            .map(PathBuf::as_path)
+            .flat_map(in_folder)
+            .find(|file| is_program(file))
     }
 }
 
@@ -99,20 +174,29 @@ fn holds_a_token(value: &OsStr, tokens: &[String]) -> bool {
 /// The working tree that we were started in, which may hold the pull request's files.
 pub fn checkout() -> Option<PathBuf> {
     let here = env::current_dir().ok()?.canonicalize().ok()?;
-    let root = here.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = here
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())?;
     // A home folder that is kept in git also holds its owner's programs.
-    let is_home = env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
+    let is_home = env::home_dir()
+        .and_then(|home| home.canonicalize().ok())
+        .is_some_and(|home| home == root);
     if is_home { None } else { Some(root.into()) }
 }
 
 pub fn is_inside(path: &Path, checkout: &Path) -> bool {
-    path.ancestors().any(|folder| folder.canonicalize().is_ok_and(|real| real.starts_with(checkout)))
+    path.ancestors().any(|folder| {
+        folder
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with(checkout))
+    })
 }
 
 #[cfg(unix)]
 pub fn is_program(file: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;
-    file.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
+    file.metadata()
+        .is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
 }
 
 #[cfg(not(unix))]

@@ -47,28 +47,57 @@ impl Failure {
             Role::Fix => "the fixer had not answered in time. Try again, or raise fix.timeout",
         }
         .into();
-        Self { kind: FailureKind::Timeout, message, output: None, has_answered: false }
+        Self {
+            kind: FailureKind::Timeout,
+            message,
+            output: None,
+            has_answered: false,
+        }
     }
 
     /// The failure of a fallback, with that of the reviewers before it.
     pub(super) fn after(self, earlier: Option<Self>) -> Self {
         let Some(earlier) = earlier else { return self };
-        let output = earlier.output.into_iter().chain(self.output).reduce(|all, next| format!("{all}\n{next}"));
-        Self { message: format!("{}. Then {}", earlier.message.trim_end_matches('.'), self.message), output, ..self }
+        let output = earlier
+            .output
+            .into_iter()
+            .chain(self.output)
+            .reduce(|all, next| format!("{all}\n{next}"));
+        Self {
+            message: format!(
+                "{}. Then {}",
+                earlier.message.trim_end_matches('.'),
+                self.message
+            ),
+            output,
+            ..self
+        }
     }
 
     fn missing(message: &str) -> Self {
-        Self { kind: FailureKind::Missing, message: untrusted::line(message), output: None, has_answered: false }
+        Self {
+            kind: FailureKind::Missing,
+            message: untrusted::line(message),
+            output: None,
+            has_answered: false,
+        }
     }
 
     pub(super) fn unknown(reviewer: &Reviewer) -> Self {
-        let (name, known) = (&reviewer.name, series(PROGRAMS.iter().map(|program| program.name), "or"));
-        Self::missing(&format!("there is no reviewer `{name}`. Use {known}, or give [reviewers.{name}] a `command`"))
+        let (name, known) = (
+            &reviewer.name,
+            series(PROGRAMS.iter().map(|program| program.name), "or"),
+        );
+        Self::missing(&format!(
+            "there is no reviewer `{name}`. Use {known}, or give [reviewers.{name}] a `command`"
+        ))
     }
 
     pub(super) fn missing_program(program: &Program) -> Self {
         let (name, title, command) = (program.name, program.title, program.install_command());
-        Self::missing(&format!("`{name}` is not on PATH, outside the repository. Install {title} with `{command}`"))
+        Self::missing(&format!(
+            "`{name}` is not on PATH, outside the repository. Install {title} with `{command}`"
+        ))
     }
 
     pub(super) fn missing_command(reviewer: &Reviewer, program: &str) -> Self {
@@ -77,11 +106,18 @@ impl Failure {
         } else {
             "is not on PATH, outside the repository. Install it, or correct `command`"
         };
-        Self::missing(&format!("`{program}`, the command of the {} `{}`, {place}", reviewer.role.noun(), reviewer.name))
+        Self::missing(&format!(
+            "`{program}`, the command of the {} `{}`, {place}",
+            reviewer.role.noun(),
+            reviewer.name
+        ))
     }
 
     pub(super) fn bad_settings(program: &Program, error: &anyhow::Error) -> Self {
-        Self::missing(&format!("cannot carry over your login for {}: {error:#}. Mend that file", program.title))
+        Self::missing(&format!(
+            "cannot carry over your login for {}: {error:#}. Mend that file",
+            program.title
+        ))
     }
 
     pub(super) fn cannot_start(reviewer: &Reviewer, error: &anyhow::Error) -> Self {
@@ -106,33 +142,55 @@ impl Printed<'_> {
         let name = &self.reviewer.name;
         let (kind, what) = match (end, envelope) {
             (End::TimedOut, _) if !envelope::is_whole(self.stdout) => {
-                let time = count(usize::try_from(self.reviewer.timeout).unwrap_or(usize::MAX), "second");
+                let time = count(
+                    usize::try_from(self.reviewer.timeout).unwrap_or(usize::MAX),
+                    "second",
+                );
                 (
                     FailureKind::Timeout,
-                    format!("gave no answer in {time}. Try again, or raise reviewers.{name}.timeout"),
+                    format!(
+                        "gave no answer in {time}. Try again, or raise reviewers.{name}.timeout"
+                    ),
                 )
             }
             (End::Endless, _) => {
                 let size = REVIEWER_OUTPUT_BYTES >> 20;
                 (
                     FailureKind::Endless,
-                    format!("printed more than {size} MiB and was stopped. Check that it cannot loop"),
+                    format!(
+                        "printed more than {size} MiB and was stopped. Check that it cannot loop"
+                    ),
                 )
             }
-            (End::Exited(status), _) if !status.success() && self.shows(self.stderr, |signs| signs.half_installed) => {
-                let how = self.program.map(|program| format!(" with `{}`", program.install_command()));
+            (End::Exited(status), _)
+                if !status.success() && self.shows(self.stderr, |signs| signs.half_installed) =>
+            {
+                let how = self
+                    .program
+                    .map(|program| format!(" with `{}`", program.install_command()));
                 let cause = "as when npm skips an install script";
                 (
                     FailureKind::Missing,
-                    format!("is only half installed, {cause}. Install it again{}", how.unwrap_or_default()),
+                    format!(
+                        "is only half installed, {cause}. Install it again{}",
+                        how.unwrap_or_default()
+                    ),
                 )
             }
-            (End::Exited(status), _) if self.program.is_none() && status.code() == Some(TRY_AGAIN) => {
-                with_cause(FailureKind::Outage, self.outage(), &self.last_words(envelope))
+            (End::Exited(status), _)
+                if self.program.is_none() && status.code() == Some(TRY_AGAIN) =>
+            {
+                with_cause(
+                    FailureKind::Outage,
+                    self.outage(),
+                    &self.last_words(envelope),
+                )
             }
             (End::Exited(status), _) if !status.success() => {
-                let how =
-                    status.code().map_or_else(|| format!("ended by {status}"), |code| format!("exit code {code}"));
+                let how = status.code().map_or_else(
+                    || format!("ended by {status}"),
+                    |code| format!("exit code {code}"),
+                );
                 self.explain(&format!("failed ({how})"), &self.last_words(envelope))
             }
             (_, Envelope::Failed(reason)) if reason == envelope::NO_ANSWER => Self::empty(),
@@ -140,23 +198,38 @@ impl Printed<'_> {
             _ if self.stdout.trim().is_empty() => Self::empty(),
             _ if self.shows(self.stdout, |signs| signs.blind) => {
                 let advice = "Allow unprivileged user namespaces, and install it with npm";
-                (FailureKind::Exit, format!("could not read the code, because its sandbox did not start. {advice}"))
+                (
+                    FailureKind::Exit,
+                    format!("could not read the code, because its sandbox did not start. {advice}"),
+                )
             }
             _ => return None,
         };
-        let streams: Vec<_> = [self.stdout, self.stderr].map(|text| tail(text.trim(), KEPT)).into();
+        let streams: Vec<_> = [self.stdout, self.stderr]
+            .map(|text| tail(text.trim(), KEPT))
+            .into();
         let output = Some(streams.join("\n").trim().to_owned()).filter(|output| !output.is_empty());
-        let message = untrusted::line(&format!("the {} `{name}` {what}", self.reviewer.role.noun()));
-        Some(Failure { kind, message, output, has_answered: self.has_answered(end, envelope) })
+        let message = untrusted::line(&format!(
+            "the {} `{name}` {what}",
+            self.reviewer.role.noun()
+        ));
+        Some(Failure {
+            kind,
+            message,
+            output,
+            has_answered: self.has_answered(end, envelope),
+        })
     }
 
     /// As a linter does that exits 1 over its findings, a model whose answer does not fit the schema, and a
     /// program that loses its connection after the answer.
     fn has_answered(&self, end: End, envelope: &Envelope) -> bool {
         // A file that the reviewer has read may have such keys too.
-        let is_tool_output = |line: &&str| regex!(r#""type": ?"(?:command_execution|tool_result)""#).is_match(line);
+        let is_tool_output =
+            |line: &&str| regex!(r#""type": ?"(?:command_execution|tool_result)""#).is_match(line);
         let mut lines = self.stdout.lines().filter(|line| !is_tool_output(line));
-        let has_review = lines.any(|line| regex!(r#"\\?"(?:findings|verdict)\\?"\s*:"#).is_match(line));
+        let has_review =
+            lines.any(|line| regex!(r#"\\?"(?:findings|verdict)\\?"\s*:"#).is_match(line));
         match envelope {
             Envelope::Answer(_) => true,
             Envelope::Bare => has_review,
@@ -165,20 +238,27 @@ impl Printed<'_> {
             }
             // It has ended well, and only its output cannot be made out.
             Envelope::Failed(why) => {
-                has_review || why != envelope::NO_ANSWER && matches!(end, End::Exited(status) if status.success())
+                has_review
+                    || why != envelope::NO_ANSWER
+                        && matches!(end, End::Exited(status) if status.success())
             }
         }
     }
 
     fn outage(&self) -> String {
-        let fallback = if self.reviewer.role == Role::Review { ", or give the gate a `fallback`" } else { "" };
+        let fallback = if self.reviewer.role == Role::Review {
+            ", or give the gate a `fallback`"
+        } else {
+            ""
+        };
         format!("could not reach its model. Try again later{fallback}")
     }
 
     fn empty() -> (FailureKind, String) {
         (
             FailureKind::Empty,
-            "ended with an empty answer. Try again, and check that it answers on standard output".into(),
+            "ended with an empty answer. Try again, and check that it answers on standard output"
+                .into(),
         )
     }
 
@@ -195,15 +275,28 @@ impl Printed<'_> {
                 ),
                 None => "Give it a valid key".into(),
             };
-            (FailureKind::Login, format!("is not logged in, or its key was refused. {advice}"))
+            (
+                FailureKind::Login,
+                format!("is not logged in, or its key was refused. {advice}"),
+            )
         } else if self.shows(said, |signs| signs.quota) {
             (FailureKind::RateLimit, LIMITED.into())
         } else if regex!(r"(?i)status:? 429|429 too many|rate.limit").is_match(said) {
-            (if self.program.is_some() { FailureKind::Outage } else { FailureKind::RateLimit }, LIMITED.into())
+            (
+                if self.program.is_some() {
+                    FailureKind::Outage
+                } else {
+                    FailureKind::RateLimit
+                },
+                LIMITED.into(),
+            )
         } else if self.program.is_some() && is_outage(said) {
             (FailureKind::Outage, self.outage())
         } else {
-            (FailureKind::Exit, format!("{failed}. Fix the cause, or try again"))
+            (
+                FailureKind::Exit,
+                format!("{failed}. Fix the cause, or try again"),
+            )
         };
         with_cause(kind, what, said)
     }
@@ -212,14 +305,19 @@ impl Printed<'_> {
     fn shows(&self, text: &str, signs: fn(&Signs) -> &[&str]) -> bool {
         let text = text.to_lowercase();
         let programs = self.program.map_or(&PROGRAMS[..], std::slice::from_ref);
-        programs.iter().flat_map(|program| signs(&program.signs)).any(|sign| text.contains(sign))
+        programs
+            .iter()
+            .flat_map(|program| signs(&program.signs))
+            .any(|sign| text.contains(sign))
     }
 
     fn last_words(&self, envelope: &Envelope) -> String {
         // Gemini CLI reports in JSON on standard error, after its stack traces.
         let report = envelope::open(&self.stderr[self.stderr.rfind("\n{").unwrap_or(0)..]);
         let stream = match (envelope, report) {
-            (Envelope::Failed(reason), _) if reason.starts_with(envelope::RUN_FAILED) => return reason.clone(),
+            (Envelope::Failed(reason), _) if reason.starts_with(envelope::RUN_FAILED) => {
+                return reason.clone();
+            }
             (_, Envelope::Failed(reason)) => return reason,
             (Envelope::Bare, _) if self.stderr.trim().is_empty() => self.stdout,
             _ => self.stderr,

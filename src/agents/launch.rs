@@ -33,7 +33,10 @@ impl Launch {
     pub fn prepare(job: &Job, reviewer: &Reviewer, copies: &Copies) -> Result<Self, Failure> {
         let launch = match (reviewer.command.as_deref(), programs::find(&reviewer.name)) {
             (Some([name, arguments @ ..]), _) => {
-                let (missing, environment) = (|| Failure::missing_command(reviewer, name), Environment::inherited(&[]));
+                let (missing, environment) = (
+                    || Failure::missing_command(reviewer, name),
+                    Environment::inherited(&[]),
+                );
                 let folder = copies.trusted.as_deref().ok_or_else(missing)?;
                 let mut command = isolated(
                     &locate(name, folder, &environment).ok_or_else(missing)?,
@@ -41,16 +44,26 @@ impl Launch {
                     copies.root(),
                     &environment,
                 );
-                command.args(arguments).env("REVIEW_GATE_ROLE", reviewer.role.word());
+                command
+                    .args(arguments)
+                    .env("REVIEW_GATE_ROLE", reviewer.role.word());
                 Self::of_command(command, job, copies)
             }
             (None, Some(program)) => {
-                let login = (program.login)().map_err(|error| Failure::bad_settings(program, &error))?;
+                let login =
+                    (program.login)().map_err(|error| Failure::bad_settings(program, &error))?;
                 let environment = Environment::inherited(&login.variables);
-                let file = environment.find(program.name).ok_or_else(|| Failure::missing_program(program))?;
+                let file = environment
+                    .find(program.name)
+                    .ok_or_else(|| Failure::missing_program(program))?;
                 let mut command = isolated(&file, &copies.reviewed, copies.root(), &environment);
-                let installation = serde_json::Value::from(installation(&file).to_string_lossy()).to_string();
-                let access = if reviewer.role == Role::Fix { program.to_fix } else { program.to_review };
+                let installation =
+                    serde_json::Value::from(installation(&file).to_string_lossy()).to_string();
+                let access = if reviewer.role == Role::Fix {
+                    program.to_fix
+                } else {
+                    program.to_review
+                };
                 command.args(
                     program
                         .arguments
@@ -60,8 +73,16 @@ impl Launch {
                 );
                 write_settings(program, reviewer.role, &copies.reviewed)
                     .map_err(|error| Failure::cannot_start(reviewer, &error.into()))?;
-                command.args(reviewer.model.iter().map(|model| format!("{}={model}", program.model_option)));
-                let login = Login { model: reviewer.model.clone().or(login.model), ..login };
+                command.args(
+                    reviewer
+                        .model
+                        .iter()
+                        .map(|model| format!("{}={model}", program.model_option)),
+                );
+                let login = Login {
+                    model: reviewer.model.clone().or(login.model),
+                    ..login
+                };
                 Self::of_program(command, program, login, job, copies)
             }
             _ => return Err(Failure::unknown(reviewer)),
@@ -70,12 +91,22 @@ impl Launch {
     }
 
     fn of_command(mut command: Command, job: &Job, copies: &Copies) -> io::Result<Self> {
-        let (schema, usage) = (save(job.schema.schema(Dialect::Portable), copies)?, save("", copies)?);
+        let (schema, usage) = (
+            save(job.schema.schema(Dialect::Portable), copies)?,
+            save("", copies)?,
+        );
         command
             .env("REVIEW_GATE_TREE", &copies.reviewed)
             .env("REVIEW_GATE_SCHEMA", &schema)
             .env("REVIEW_GATE_USAGE", &usage);
-        Ok(Self { command, program: None, model: None, carried: Vec::new(), usage: Some(usage), files: vec![schema] })
+        Ok(Self {
+            command,
+            program: None,
+            model: None,
+            carried: Vec::new(),
+            usage: Some(usage),
+            files: vec![schema],
+        })
     }
 
     fn of_program(
@@ -85,9 +116,24 @@ impl Launch {
         job: &Job,
         copies: &Copies,
     ) -> io::Result<Self> {
-        let Login { variables: carried, arguments, settings, model } = login;
-        let mut launch = Self { command, program: Some(program), model, carried, usage: None, files: Vec::new() };
-        launch.command.envs(program.environment.iter().copied()).args(arguments);
+        let Login {
+            variables: carried,
+            arguments,
+            settings,
+            model,
+        } = login;
+        let mut launch = Self {
+            command,
+            program: Some(program),
+            model,
+            carried,
+            usage: None,
+            files: Vec::new(),
+        };
+        launch
+            .command
+            .envs(program.environment.iter().copied())
+            .args(arguments);
         if let Some((option, json)) = settings {
             launch.pass_file(option, save(json, copies)?);
         }
@@ -96,7 +142,9 @@ impl Launch {
             SchemaOption::Text(option) if !job.is_prose => {
                 launch.command.arg(option).arg(schema.to_string());
             }
-            SchemaOption::File(option) if !job.is_prose => launch.pass_file(option, save(schema, copies)?),
+            SchemaOption::File(option) if !job.is_prose => {
+                launch.pass_file(option, save(schema, copies)?)
+            }
             _ => {}
         }
         Ok(launch)
@@ -110,11 +158,16 @@ impl Launch {
     /// What a `command` wrote about its last run. Figures that cannot be read are unknown, and cost no answer.
     pub fn take_usage(&self) -> Option<Usage> {
         let file = self.usage.as_ref()?;
-        let source =
-            files::read_up_to(file, limits::FILE_BYTES).ok()?.ok().filter(|source| !source.text().trim().is_empty())?;
+        let source = files::read_up_to(file, limits::FILE_BYTES)
+            .ok()?
+            .ok()
+            .filter(|source| !source.text().trim().is_empty())?;
         fs::write(file, "").ok()?;
-        let warn =
-            |error: &_| console::complain(&format!("warning: the file in REVIEW_GATE_USAGE is ignored: {error}\n"));
+        let warn = |error: &_| {
+            console::complain(&format!(
+                "warning: the file in REVIEW_GATE_USAGE is ignored: {error}\n"
+            ))
+        };
         serde_json::from_str(source.text()).inspect_err(warn).ok()
     }
 }
@@ -129,21 +182,42 @@ pub(super) fn locate(name: &str, trusted: &Path, environment: &Environment) -> O
 }
 
 /// `root` is the temporary folder that `folder` is in.
-pub(super) fn isolated(file: &Path, folder: &Path, root: &Path, environment: &Environment) -> Command {
+pub(super) fn isolated(
+    file: &Path,
+    folder: &Path,
+    root: &Path,
+    environment: &Environment,
+) -> Command {
     let mut command = Command::new(file);
-    command.current_dir(folder).env_clear().envs(&environment.variables).env("PWD", folder);
-    for name in ["OLDPWD", "REVIEW_GATE_ROLE", "REVIEW_GATE_TREE", "REVIEW_GATE_SCHEMA", "REVIEW_GATE_USAGE"] {
+    command
+        .current_dir(folder)
+        .env_clear()
+        .envs(&environment.variables)
+        .env("PWD", folder);
+    for name in [
+        "OLDPWD",
+        "REVIEW_GATE_ROLE",
+        "REVIEW_GATE_TREE",
+        "REVIEW_GATE_SCHEMA",
+        "REVIEW_GATE_USAGE",
+    ] {
         command.env_remove(name);
     }
     // Agent programs run git. It must find no repository above the copy, and must not take files
     // named `HEAD` and `config` in the copy for one.
-    command.env("GIT_CEILING_DIRECTORIES", root).env("GIT_CONFIG_COUNT", "1");
-    command.env("GIT_CONFIG_KEY_0", "safe.bareRepository").env("GIT_CONFIG_VALUE_0", "explicit");
+    command
+        .env("GIT_CEILING_DIRECTORIES", root)
+        .env("GIT_CONFIG_COUNT", "1");
+    command
+        .env("GIT_CONFIG_KEY_0", "safe.bareRepository")
+        .env("GIT_CONFIG_VALUE_0", "explicit");
     command
 }
 
 fn save(content: impl ToString, copies: &Copies) -> io::Result<TempPath> {
-    let mut file = tempfile::Builder::new().suffix(".json").tempfile_in(copies.root())?;
+    let mut file = tempfile::Builder::new()
+        .suffix(".json")
+        .tempfile_in(copies.root())?;
     file.write_all(content.to_string().as_bytes())?;
     Ok(file.into_temp_path())
 }
@@ -160,6 +234,9 @@ fn write_settings(program: &Program, role: Role, copy: &Path) -> io::Result<()> 
 /// npm puts a program's launcher and its native binary in different packages of one `node_modules`.
 fn installation(file: &Path) -> PathBuf {
     let real = file.canonicalize().unwrap_or_else(|_| file.into());
-    let packages = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
+    let packages = real
+        .ancestors()
+        .filter(|folder| folder.ends_with("node_modules"))
+        .last();
     packages.or(real.parent()).unwrap_or(&real).into()
 }

@@ -10,7 +10,12 @@ use super::environment::{checkout, is_inside};
 use crate::model::limits;
 use crate::system::files;
 
-const CLAUDE_HELPERS: [&str; 4] = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"];
+const CLAUDE_HELPERS: [&str; 4] = [
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+];
 const CODEX_KEYS: [&str; 8] = [
     "model",
     "model_provider",
@@ -33,29 +38,46 @@ pub struct Login {
 }
 
 pub fn claude() -> Result<Login> {
-    read("CLAUDE_CONFIG_DIR", ".claude", "settings.json", |text, home| {
-        Ok(from_claude(&serde_json::from_str(text)?, home))
-    })
+    read(
+        "CLAUDE_CONFIG_DIR",
+        ".claude",
+        "settings.json",
+        |text, home| Ok(from_claude(&serde_json::from_str(text)?, home)),
+    )
 }
 
 pub fn codex() -> Result<Login> {
     // The parser's own message would quote the line, which may hold a key.
     let parse = |text: &str| toml::from_str(text).map_err(|error| anyhow!("{}", error.message()));
-    read("CODEX_HOME", ".codex", "config.toml", |text, home| Ok(from_codex(parse(text)?, home)))
+    read("CODEX_HOME", ".codex", "config.toml", |text, home| {
+        Ok(from_codex(parse(text)?, home))
+    })
 }
 
 /// `variable` may name a folder in place of `folder` in the user's home. `carry` gets the text, and where helpers start.
-fn read(variable: &str, folder: &str, name: &str, carry: impl Fn(&str, &Path) -> Result<Login>) -> Result<Login> {
+fn read(
+    variable: &str,
+    folder: &str,
+    name: &str,
+    carry: impl Fn(&str, &Path) -> Result<Login>,
+) -> Result<Login> {
     let home = env::home_dir();
-    let Some(folder) = env::var_os(variable).map(PathBuf::from).or(home.as_ref().map(|home| home.join(folder))) else {
+    let Some(folder) = env::var_os(variable)
+        .map(PathBuf::from)
+        .or(home.as_ref().map(|home| home.join(folder)))
+    else {
         return Ok(Login::default());
     };
     let file = folder.join(name);
     // A file in the checkout may be the pull request's.
-    if !file.is_absolute() || !file.is_file() || checkout().is_some_and(|checkout| is_inside(&file, &checkout)) {
+    if !file.is_absolute()
+        || !file.is_file()
+        || checkout().is_some_and(|checkout| is_inside(&file, &checkout))
+    {
         return Ok(Login::default());
     }
-    let source = files::read_up_to(&file, limits::FILE_BYTES)?.map_err(|cause| anyhow!(cause.diagnostic("").message));
+    let source = files::read_up_to(&file, limits::FILE_BYTES)?
+        .map_err(|cause| anyhow!(cause.diagnostic("").message));
     let login = source.and_then(|source| match source.text().trim() {
         "" => Ok(Login::default()),
         _ => carry(source.text(), home.as_deref().unwrap_or(&folder)),
@@ -64,8 +86,12 @@ fn read(variable: &str, folder: &str, name: &str, carry: impl Fn(&str, &Path) ->
 }
 
 fn from_claude(settings: &Value, home: &Path) -> Login {
-    let variable =
-        |(name, value): (&String, &Value)| (name.clone(), value.as_str().map_or_else(|| value.to_string(), Into::into));
+    let variable = |(name, value): (&String, &Value)| {
+        (
+            name.clone(),
+            value.as_str().map_or_else(|| value.to_string(), Into::into),
+        )
+    };
     // In the copy, a relative path would be the branch's.
     let home = home.to_string_lossy();
     let enter = if cfg!(windows) {
@@ -73,10 +99,20 @@ fn from_claude(settings: &Value, home: &Path) -> Login {
     } else {
         format!("cd '{}' || exit 1\n", home.replace('\'', r"'\''"))
     };
-    let helper = |key: &&str| Some(((*key).to_owned(), Value::from(format!("{enter}{}", settings[key].as_str()?))));
+    let helper = |key: &&str| {
+        Some((
+            (*key).to_owned(),
+            Value::from(format!("{enter}{}", settings[key].as_str()?)),
+        ))
+    };
     let helpers: Map<_, _> = CLAUDE_HELPERS.iter().filter_map(helper).collect();
     Login {
-        variables: settings["env"].as_object().into_iter().flatten().map(variable).collect(),
+        variables: settings["env"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(variable)
+            .collect(),
         settings: (!helpers.is_empty()).then(|| ("--settings", helpers.into())),
         ..Login::default()
     }
@@ -85,18 +121,34 @@ fn from_claude(settings: &Value, home: &Path) -> Login {
 fn from_codex(config: Value, home: &Path) -> Login {
     let profile = &config["profiles"][config["profile"].as_str().unwrap_or_default()];
     let get = |key: &str| profile.get(key).or(config.get(key));
-    let mut login = Login { model: get("model").and_then(Value::as_str).map(Into::into), ..Login::default() };
-    let mut carried: Vec<_> = CODEX_KEYS.iter().filter_map(|key| Some((*key, get(key)?.clone()))).collect();
-    let name = get("model_provider").and_then(Value::as_str).unwrap_or_default();
+    let mut login = Login {
+        model: get("model").and_then(Value::as_str).map(Into::into),
+        ..Login::default()
+    };
+    let mut carried: Vec<_> = CODEX_KEYS
+        .iter()
+        .filter_map(|key| Some((*key, get(key)?.clone())))
+        .collect();
+    let name = get("model_provider")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
     if let Some(mut provider) = config["model_providers"][name].as_object().cloned() {
         move_secrets(&mut provider, &mut login.variables);
         if let Some(helper) = provider.get_mut("auth").and_then(Value::as_object_mut) {
-            let folder = home.join(helper.get("cwd").and_then(Value::as_str).unwrap_or_default());
+            let folder = home.join(
+                helper
+                    .get("cwd")
+                    .and_then(Value::as_str)
+                    .unwrap_or_default(),
+            );
             helper.insert("cwd".into(), folder.to_string_lossy().into());
         }
         carried.push(("model_providers", json!({name: provider})));
     }
-    login.arguments = carried.iter().map(|(key, value)| format!("--config={key}={}", inline(value))).collect();
+    login.arguments = carried
+        .iter()
+        .map(|(key, value)| format!("--config={key}={}", inline(value)))
+        .collect();
     login
 }
 
@@ -111,9 +163,16 @@ fn move_secrets(provider: &mut Map<String, Value>, variables: &mut Vec<(String, 
         provider.entry("env_key").or_insert(variable(&token));
     }
     if let Some(Value::Object(headers)) = provider.shift_remove("http_headers")
-        && let Some(named) = provider.entry("env_http_headers").or_insert(json!({})).as_object_mut()
+        && let Some(named) = provider
+            .entry("env_http_headers")
+            .or_insert(json!({}))
+            .as_object_mut()
     {
-        named.extend(headers.iter().map(|(header, value)| (header.clone(), variable(value))));
+        named.extend(
+            headers
+                .iter()
+                .map(|(header, value)| (header.clone(), variable(value))),
+        );
     }
 }
 
@@ -122,7 +181,9 @@ fn inline(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(inline)).join(",")),
         Value::Object(table) => {
-            let pairs = table.iter().map(|(key, value)| format!("{}={}", Value::from(key.as_str()), inline(value)));
+            let pairs = table
+                .iter()
+                .map(|(key, value)| format!("{}={}", Value::from(key.as_str()), inline(value)));
             format!("{{{}}}", Vec::from_iter(pairs).join(","))
         }
         _ => value.to_string(),
@@ -135,13 +196,18 @@ mod tests {
 
     #[test]
     fn of_claudes_settings_only_the_variables_and_helpers_are_carried() {
-        let settings =
-            json!({"env": {"CLAUDE_CODE_USE_BEDROCK": 1}, "apiKeyHelper": "./key.sh", "hooks": {}, "model": "x"});
+        let settings = json!({"env": {"CLAUDE_CODE_USE_BEDROCK": 1}, "apiKeyHelper": "./key.sh", "hooks": {}, "model": "x"});
         let login = from_claude(&settings, Path::new("/home/o'neil"));
-        assert_eq!(login.variables, [("CLAUDE_CODE_USE_BEDROCK".into(), "1".into())]);
+        assert_eq!(
+            login.variables,
+            [("CLAUDE_CODE_USE_BEDROCK".into(), "1".into())]
+        );
         assert_eq!(
             login.settings,
-            Some(("--settings", json!({"apiKeyHelper": "cd '/home/o'\\''neil' || exit 1\n./key.sh"})))
+            Some((
+                "--settings",
+                json!({"apiKeyHelper": "cd '/home/o'\\''neil' || exit 1\n./key.sh"})
+            ))
         );
         assert_eq!(from_claude(&json!([]), Path::new("/")), Login::default());
     }
@@ -155,11 +221,21 @@ mod tests {
         });
         let login = from_codex(config, Path::new("/home"));
         let provider = r#"{"a.b"={"auth"={"command"="./key","cwd"="/home/"},"env_key"="PROVIDER_0_SECRET","env_http_headers"={"X-Key"="PROVIDER_1_SECRET"}}}"#;
-        let expected = [r#"model="new""#, r#"model_provider="a.b""#, &format!("model_providers={provider}")];
-        assert_eq!(login.arguments, expected.map(|setting| format!("--config={setting}")));
+        let expected = [
+            r#"model="new""#,
+            r#"model_provider="a.b""#,
+            &format!("model_providers={provider}"),
+        ];
+        assert_eq!(
+            login.arguments,
+            expected.map(|setting| format!("--config={setting}"))
+        );
         assert_eq!(
             login.variables,
-            [("PROVIDER_0_SECRET".into(), "t".into()), ("PROVIDER_1_SECRET".into(), "k".into())]
+            [
+                ("PROVIDER_0_SECRET".into(), "t".into()),
+                ("PROVIDER_1_SECRET".into(), "k".into())
+            ]
         );
     }
 }

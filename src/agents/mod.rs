@@ -59,19 +59,36 @@ pub fn is_installed(program: &str) -> bool {
 /// Runs up to `at_once` jobs side by side. The results are in their order.
 pub fn run(jobs: &[Job], copies: &Copies, at_once: usize, deadline: Instant) -> Vec<Done> {
     // Each is prepared before any starts, since that writes to the copy that they share.
-    let prepare =
-        |job: &Job| Vec::from_iter(job.reviewers.iter().map(|reviewer| Launch::prepare(job, reviewer, copies)));
+    let prepare = |job: &Job| {
+        Vec::from_iter(
+            job.reviewers
+                .iter()
+                .map(|reviewer| Launch::prepare(job, reviewer, copies)),
+        )
+    };
     let launches: Vec<_> = jobs.iter().map(prepare).collect();
     let secrets = secrets(jobs, launches.iter().flatten());
-    let asker = Asker { secrets, progress: Progress::new(), deadline };
+    let asker = Asker {
+        secrets,
+        progress: Progress::new(),
+        deadline,
+    };
     let waiting = Mutex::new(jobs.iter().zip(launches).enumerate());
     let work = || {
         let next = || waiting.lock().ok()?.next();
-        Vec::from_iter(std::iter::from_fn(next).map(|(index, (job, launches))| (index, asker.ask(job, launches))))
+        Vec::from_iter(
+            std::iter::from_fn(next)
+                .map(|(index, (job, launches))| (index, asker.ask(job, launches))),
+        )
     };
     let mut done: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..at_once.min(jobs.len())).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        let threads: Vec<_> = (0..at_once.min(jobs.len()))
+            .map(|_| scope.spawn(work))
+            .collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
     });
     done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, done)| done).collect()
@@ -79,20 +96,42 @@ pub fn run(jobs: &[Job], copies: &Copies, at_once: usize, deadline: Instant) -> 
 
 /// Runs a fixer. It also gives the values that nothing of its work may hold.
 pub fn fix(job: &Job, copies: &Copies, deadline: Instant) -> (Done, Secrets) {
-    let launches = Vec::from_iter(job.reviewers.iter().map(|fixer| Launch::prepare(job, fixer, copies)));
-    let asker = Asker { secrets: secrets(std::slice::from_ref(job), &launches), progress: Progress::new(), deadline };
+    let launches = Vec::from_iter(
+        job.reviewers
+            .iter()
+            .map(|fixer| Launch::prepare(job, fixer, copies)),
+    );
+    let asker = Asker {
+        secrets: secrets(std::slice::from_ref(job), &launches),
+        progress: Progress::new(),
+        deadline,
+    };
     (asker.ask(job, launches), asker.secrets)
 }
 
-fn secrets<'a>(jobs: &[Job], launches: impl IntoIterator<Item = &'a Result<Launch, Failure>>) -> Secrets {
-    let carried = launches.into_iter().flatten().flat_map(|launch| launch.carried.clone());
-    Secrets::inherited(carried, |word| jobs.iter().any(|job| job.prompt.contains(word)))
+fn secrets<'a>(
+    jobs: &[Job],
+    launches: impl IntoIterator<Item = &'a Result<Launch, Failure>>,
+) -> Secrets {
+    let carried = launches
+        .into_iter()
+        .flatten()
+        .flat_map(|launch| launch.carried.clone());
+    Secrets::inherited(carried, |word| {
+        jobs.iter().any(|job| job.prompt.contains(word))
+    })
 }
 
 /// The model that the user's own settings or variables choose for an agent program.
 pub fn users_model(name: &str) -> Option<String> {
     let program = programs::find(name)?;
     let login = (program.login)().ok()?;
-    let carried = login.variables.into_iter().find(|(name, _)| Some(name.as_str()) == program.model_variable);
-    login.model.or(carried.map(|(_, model)| model)).or_else(|| std::env::var(program.model_variable?).ok())
+    let carried = login
+        .variables
+        .into_iter()
+        .find(|(name, _)| Some(name.as_str()) == program.model_variable);
+    login
+        .model
+        .or(carried.map(|(_, model)| model))
+        .or_else(|| std::env::var(program.model_variable?).ok())
 }

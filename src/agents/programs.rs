@@ -54,8 +54,14 @@ impl Program {
     }
 
     pub fn install_command(&self) -> String {
-        let Self { package, version, .. } = self;
-        let scripts = if self.needs_install_script { format!(" --allow-scripts={package}") } else { String::new() };
+        let Self {
+            package, version, ..
+        } = self;
+        let scripts = if self.needs_install_script {
+            format!(" --allow-scripts={package}")
+        } else {
+            String::new()
+        };
         format!("npm install --global {package}@{version}{scripts}")
     }
 }
@@ -106,7 +112,11 @@ const CLAUDE: Program = Program {
         "--output-format=json",
     ],
     to_review: &["--permission-mode=dontAsk", "--tools=Read,Grep,Glob"],
-    to_fix: &["--permission-mode=acceptEdits", "--permission-prompts=none", "--tools=Read,Grep,Glob,Edit,Write"],
+    to_fix: &[
+        "--permission-mode=acceptEdits",
+        "--permission-prompts=none",
+        "--tools=Read,Grep,Glob,Edit,Write",
+    ],
     preamble: "",
     model_option: "--model",
     model_variable: Some("ANTHROPIC_MODEL"),
@@ -121,12 +131,32 @@ const CLAUDE: Program = Program {
         ("MAX_STRUCTURED_OUTPUT_RETRIES", "1"),
     ],
     settings: |_| Vec::new(),
-    obeys: &["claude.md", "claude.local.md", "agents.md", ".claude", ".mcp.json", ".ignore", ".rgignore"],
+    obeys: &[
+        "claude.md",
+        "claude.local.md",
+        "agents.md",
+        ".claude",
+        ".mcp.json",
+        ".ignore",
+        ".rgignore",
+    ],
     skills: ".claude/skills",
     runner_setup: &[],
     signs: Signs {
-        login: &["not logged in", "failed to authenticate", "invalid api key", "(status 401)"],
-        quota: &["usage limit", "credit balance", "hit your ", "session limit", "weekly limit", "hour limit"],
+        login: &[
+            "not logged in",
+            "failed to authenticate",
+            "invalid api key",
+            "(status 401)",
+        ],
+        quota: &[
+            "usage limit",
+            "credit balance",
+            "hit your ",
+            "session limit",
+            "weekly limit",
+            "hour limit",
+        ],
         half_installed: &["native binary not installed"],
         blind: &[],
     },
@@ -213,7 +243,11 @@ const GEMINI: Program = Program {
     secret: "GEMINI_API_KEY",
     subscription: None,
     login: || Ok(Login::default()),
-    arguments: &["--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"],
+    arguments: &[
+        "--output-format=json",
+        "--extensions=none",
+        "--allowed-mcp-server-names=none",
+    ],
     to_review: &["--approval-mode=default"],
     to_fix: &["--approval-mode=auto_edit"],
     // In a plain prompt, once any `@word` names a file, it attaches that file and puts a space before every `@`.
@@ -242,8 +276,7 @@ fn gemini_settings(role: Role) -> Vec<(&'static str, String)> {
     if role == Role::Fix {
         tools.extend(["write_file", "replace"]);
     }
-    let filtering =
-        json!({"respectGitIgnore": false, "respectGeminiIgnore": false, "enableRecursiveFileSearch": false});
+    let filtering = json!({"respectGitIgnore": false, "respectGeminiIgnore": false, "enableRecursiveFileSearch": false});
     let settings = json!({
         "general": {"maxAttempts": 3},
         "advanced": {"ignoreLocalEnv": true},
@@ -255,7 +288,10 @@ fn gemini_settings(role: Role) -> Vec<(&'static str, String)> {
     });
     vec![
         (".gemini/settings.json", format!("{settings:#}\n")),
-        (".gemini/commands/review-gate-task.toml", "prompt = \"Your task follows the name of this command.\"\n".into()),
+        (
+            ".gemini/commands/review-gate-task.toml",
+            "prompt = \"Your task follows the name of this command.\"\n".into(),
+        ),
     ]
 }
 
@@ -269,7 +305,13 @@ mod tests {
     fn no_fix_is_pushed_that_changes_what_a_program_obeys() {
         for name in PROGRAMS.iter().flat_map(|program| program.obeys) {
             assert!(
-                protection(&format!("src/{name}"), &Config::absent(DEFAULT_PATH), &Fixing::by("claude"), &[]).is_some(),
+                protection(
+                    &format!("src/{name}"),
+                    &Config::absent(DEFAULT_PATH),
+                    &Fixing::by("claude"),
+                    &[]
+                )
+                .is_some(),
                 "{name}"
             );
         }

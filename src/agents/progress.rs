@@ -11,7 +11,10 @@ use crate::text::untrusted;
 pub struct Progress(MultiProgress);
 
 fn prefix(job: &Job) -> String {
-    job.label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default()
+    job.label
+        .as_ref()
+        .map(|label| format!("{label}: "))
+        .unwrap_or_default()
 }
 
 impl Progress {
@@ -35,6 +38,7 @@ impl Progress {
 
     /// A line that stays.
     pub fn note(&self, job: &Job, words: &str) {
-        self.0.suspend(|| console::complain(&format!("{}{}\n", prefix(job), untrusted::line(words))));
+        self.0
+            .suspend(|| console::complain(&format!("{}{}\n", prefix(job), untrusted::line(words))));
     }
 }

@@ -32,33 +32,56 @@ pub struct Secrets(Vec<(String, String)>);
 
 impl Secrets {
     /// Withheld variables count too: a program may find their values elsewhere.
-    pub fn inherited(carried: impl Iterator<Item = (String, String)>, is_in_prompt: impl Fn(&str) -> bool) -> Self {
+    pub fn inherited(
+        carried: impl Iterator<Item = (String, String)>,
+        is_in_prompt: impl Fn(&str) -> bool,
+    ) -> Self {
         let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         let inherited = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
-        Self::among(BTreeSet::from_iter(inherited.chain(carried)).into_iter(), is_in_prompt)
+        Self::among(
+            BTreeSet::from_iter(inherited.chain(carried)).into_iter(),
+            is_in_prompt,
+        )
     }
 
-    fn among(variables: impl Iterator<Item = (String, String)>, is_in_prompt: impl Fn(&str) -> bool) -> Self {
+    fn among(
+        variables: impl Iterator<Item = (String, String)>,
+        is_in_prompt: impl Fn(&str) -> bool,
+    ) -> Self {
         let mut masks = Vec::new();
         // An ordinary word is hidden only where it stands as the secret, or it would garble paths and titles.
         let mut hide = |before: &str, value: &str, after: &str, is_public: bool| {
             if value.len() < SHORTEST {
                 return;
             }
-            let is_ordinary = is_word(value) && (is_public || STOCK_WORDS.contains(&value) || is_in_prompt(value));
-            let (before, after) = if is_ordinary { (before, after) } else { ("", "") };
+            let is_ordinary = is_word(value)
+                && (is_public || STOCK_WORDS.contains(&value) || is_in_prompt(value));
+            let (before, after) = if is_ordinary {
+                (before, after)
+            } else {
+                ("", "")
+            };
             let quoted = serde_json::Value::from(value).to_string();
             for spelling in [value, &quoted[1..quoted.len() - 1]] {
-                masks.push((format!("{before}{spelling}{after}"), format!("{before}{MASK}{after}")));
+                masks.push((
+                    format!("{before}{spelling}{after}"),
+                    format!("{before}{MASK}{after}"),
+                ));
             }
         };
         for (name, value) in variables {
             if is_secret(&name) {
                 hide(&format!("{name}="), value.trim(), "", false);
             }
-            for address in regex!(r"(\w*://[^/\s:@]*):([^/\s@]+)@([^\s,;?]*)").captures_iter(&value) {
+            for address in regex!(r"(\w*://[^/\s:@]*):([^/\s@]+)@([^\s,;?]*)").captures_iter(&value)
+            {
                 let (_, [user, password, place]) = address.extract();
-                hide(":", password, "@", user.contains(password) || place.contains(password));
+                hide(
+                    ":",
+                    password,
+                    "@",
+                    user.contains(password) || place.contains(password),
+                );
             }
         }
         // One value may be part of another.
@@ -71,18 +94,27 @@ impl Secrets {
         let text = regex!(r#""(?:[^"\\\n]|\\.)*""#).replace_all(text, |found: &regex::Captures| {
             let plain = serde_json::from_str::<String>(&found[0]).unwrap_or_default();
             let masked = self.mask_plain(&plain);
-            if masked == plain { found[0].to_owned() } else { serde_json::Value::from(masked).to_string() }
+            if masked == plain {
+                found[0].to_owned()
+            } else {
+                serde_json::Value::from(masked).to_string()
+            }
         });
         self.mask_plain(&text)
     }
 
     pub fn mask_plain(&self, text: &str) -> String {
-        self.0.iter().fold(text.into(), |text, (value, masked)| text.replace(value, masked))
+        self.0.iter().fold(text.into(), |text, (value, masked)| {
+            text.replace(value, masked)
+        })
     }
 }
 
 fn is_word(value: &str) -> bool {
-    value.len() <= LONGEST_WORD && value.chars().all(|c| c.is_ascii_lowercase() || c == '_' || c == '-')
+    value.len() <= LONGEST_WORD
+        && value
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c == '_' || c == '-')
 }
 
 pub(super) fn is_secret(name: &str) -> bool {
@@ -107,7 +139,12 @@ mod tests {
             ("SHORT_TOKEN", "the"),
             ("KEYBOARD", "ordinary"),
         ];
-        let secrets = Secrets::among(variables.into_iter().map(|(name, value)| (name.into(), value.into())), |_| false);
+        let secrets = Secrets::among(
+            variables
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into())),
+            |_| false,
+        );
         assert_eq!(
             secrets.mask(r#"the ordinary first-one, first-one-longer, with "quotes", "with \"quotes\"", in-a-url"#),
             r#"the ordinary [masked], [masked], [masked], "[masked]", [masked]"#
@@ -124,9 +161,14 @@ mod tests {
             ("ADMIN_PASSWORD", "swordfish"),
             ("API_KEY", "Committed-by-mistake-1"),
         ];
-        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
-        let secrets = Secrets::among(variables, |word| "src/inventory.rs has Committed-by-mistake-1".contains(word));
-        let ordinary = r#"{"path": "db/postgres/shop_test/inventory.sql", "title": "The password is logged"}"#;
+        let variables = variables
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        let secrets = Secrets::among(variables, |word| {
+            "src/inventory.rs has Committed-by-mistake-1".contains(word)
+        });
+        let ordinary =
+            r#"{"path": "db/postgres/shop_test/inventory.sql", "title": "The password is logged"}"#;
         assert_eq!(secrets.mask(ordinary), ordinary);
         assert_eq!(
             secrets.mask("postgres://postgres:postgres@db CACHE_PASSWORD=inventory swordfish Committed-by-mistake-1"),

@@ -39,11 +39,20 @@ impl Testbed {
         let tree = std::path::absolute(folder.path())?.join("tested");
         TreeCopy::plan(store, head, Trust::Trusted)?.write(&tree)?;
         let (environment, deadline) = (Environment::for_tests(&tree), Instant::now() + timeout);
-        Ok(Self { tree, environment, deadline, stamp: SystemTime::now(), folder })
+        Ok(Self {
+            tree,
+            environment,
+            deadline,
+            stamp: SystemTime::now(),
+            folder,
+        })
     }
 
     /// Each file's path, its content or `None` to delete it, and whether it is executable.
-    pub fn put<'a>(&mut self, files: impl Iterator<Item = (&'a str, Option<&'a [u8]>, bool)>) -> Result<()> {
+    pub fn put<'a>(
+        &mut self,
+        files: impl Iterator<Item = (&'a str, Option<&'a [u8]>, bool)>,
+    ) -> Result<()> {
         let mut files = files.peekable();
         if files.peek().is_none() {
             return Ok(());
@@ -63,37 +72,56 @@ impl Testbed {
                 fs::create_dir_all(path.parent().unwrap_or(&self.tree))?;
                 let mut options = File::options();
                 #[cfg(unix)]
-                std::os::unix::fs::OpenOptionsExt::mode(&mut options, if is_executable { 0o755 } else { 0o644 });
+                std::os::unix::fs::OpenOptionsExt::mode(
+                    &mut options,
+                    if is_executable { 0o755 } else { 0o644 },
+                );
                 let mut file = options.write(true).create_new(true).open(&path)?;
                 file.write_all(content)?;
                 file.set_modified(self.stamp)
             };
-            write().with_context(|| format!("cannot write {} in the tests' copy", untrusted::quoted(name)))?;
+            write().with_context(|| {
+                format!(
+                    "cannot write {} in the tests' copy",
+                    untrusted::quoted(name)
+                )
+            })?;
         }
         Ok(())
     }
 
     /// `words` are a program and its arguments. One that cannot start has failed, as it would in a shell.
     pub fn run(&self, words: &[String]) -> TestRun {
-        let Some((name, arguments)) = words.split_first() else { return TestRun::Passed };
+        let Some((name, arguments)) = words.split_first() else {
+            return TestRun::Passed;
+        };
         let Some(program) = locate(name, &self.tree, &self.environment) else {
             return TestRun::Failed(format!("`{name}` was not found."));
         };
         let mut command = isolated(&program, &self.tree, self.folder.path(), &self.environment);
-        let run = match child::run(command.args(arguments), "", self.deadline.saturating_duration_since(Instant::now()))
-        {
+        let run = match child::run(
+            command.args(arguments),
+            "",
+            self.deadline.saturating_duration_since(Instant::now()),
+        ) {
             Ok(run) => run,
-            Err(error) => return TestRun::Failed(format!("`{name}` cannot start: {}.", error.root_cause())),
+            Err(error) => {
+                return TestRun::Failed(format!("`{name}` cannot start: {}.", error.root_cause()));
+            }
         };
         // Cargo says on standard error what it builds, and on standard output what failed.
-        let printed = [run.stderr, run.stdout].map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).join("\n");
-        let printed = || Secrets::inherited(std::iter::empty(), |_| false).mask_plain(printed.trim());
+        let printed = [run.stderr, run.stdout]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .join("\n");
+        let printed =
+            || Secrets::inherited(std::iter::empty(), |_| false).mask_plain(printed.trim());
         match run.end {
             End::Exited(status) if status.success() => TestRun::Passed,
             End::Exited(_) => TestRun::Failed(printed()),
-            End::Endless => {
-                TestRun::Failed(format!("It printed more than {} MiB, and was stopped.", REVIEWER_OUTPUT_BYTES >> 20))
-            }
+            End::Endless => TestRun::Failed(format!(
+                "It printed more than {} MiB, and was stopped.",
+                REVIEWER_OUTPUT_BYTES >> 20
+            )),
             End::TimedOut => TestRun::TimedOut(printed()),
         }
     }

@@ -13,7 +13,9 @@ use crate::pull::read_config;
 use crate::system::{console, files};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit 1: the history has no usable fix. Exit 2: could not run, or a review is missing.")]
+#[command(
+    after_help = "Exit 1: the history has no usable fix. Exit 2: could not run, or a review is missing."
+)]
 pub struct Args {
     /// claude, codex, gemini, or one from [reviewers]; repeat it to compare [default: the gate's `reviewer`]
     #[arg(long, value_name = "NAME")]
@@ -39,19 +41,35 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<u8> {
     let local = Local::open(Path::new("."))?;
-    let commit = |name: &str| local.first_of(&[name])?.with_context(|| format!("`{name}` is not a commit here"));
+    let commit = |name: &str| {
+        local
+            .first_of(&[name])?
+            .with_context(|| format!("`{name}` is not a commit here"))
+    };
     let tip = match (&args.base, local.default_base()?) {
         (None, Some(base)) => base.commit,
         (name, _) => commit(name.as_deref().unwrap_or("HEAD"))?,
     };
     let config = match &args.config {
-        Some(path) => config::parse(&files::name(path), &files::read_up_to(path, limits::FILE_BYTES)?),
+        Some(path) => config::parse(
+            &files::name(path),
+            &files::read_up_to(path, limits::FILE_BYTES)?,
+        ),
         None => read_config(&local.store()?, &tip, DEFAULT_PATH)?,
     };
     config.ensure_valid()?;
-    let trials = (!args.list).then(|| Trials::new(&local, &config, &tip, &args.reviewer)).transpose()?;
-    let named = args.fix.iter().map(|name| commit(name)).collect::<Result<Vec<Oid>>>()?;
-    let tests = config.fix.as_ref().map_or_else(usual_tests, |fix| fix.tests.clone());
+    let trials = (!args.list)
+        .then(|| Trials::new(&local, &config, &tip, &args.reviewer))
+        .transpose()?;
+    let named = args
+        .fix
+        .iter()
+        .map(|name| commit(name))
+        .collect::<Result<Vec<Oid>>>()?;
+    let tests = config
+        .fix
+        .as_ref()
+        .map_or_else(usual_tests, |fix| fix.tests.clone());
     console::complain("Looking for fixes in the history.\n");
     let mut cases = backtest::find(&local, &tip, &tests, args.cases.into(), &named)?;
     let (names, said) = trials

@@ -13,7 +13,10 @@ use crate::system::console;
 pub fn run(args: &Judged) -> Result<u8> {
     let (mut workspace, mut report) = args.report()?;
     // A review that was only shown never takes the place of what the gate itself asks for.
-    if report.evaluated && !report.is_being_fixed() && (brief(&report).is_none() || unseen(&report).is_some()) {
+    if report.evaluated
+        && !report.is_being_fixed()
+        && (brief(&report).is_none() || unseen(&report).is_some())
+    {
         let mut memory = Memory::open(&workspace, false)?;
         if memory.has_reviews() {
             memory.take_over(&mut workspace);
@@ -21,13 +24,20 @@ pub fn run(args: &Judged) -> Result<u8> {
         }
     }
     if let (false, Some(error)) = (report.evaluated, report.failure()) {
-        bail!("{}: {}. `review-gate check` says more", error.code, error.message);
+        bail!(
+            "{}: {}. `review-gate check` says more",
+            error.code,
+            error.message
+        );
     }
     if let Some(error) = unseen(&report) {
         bail!("{}. {}", error.message, error.help);
     }
     let Some(brief) = brief(&report) else {
-        console::complain(&format!("The implementer has nothing to do. {}.\n", wording::headline(&report)));
+        console::complain(&format!(
+            "The implementer has nothing to do. {}.\n",
+            wording::headline(&report)
+        ));
         return Ok(1);
     };
     console::print(&brief);
@@ -35,5 +45,7 @@ pub fn run(args: &Judged) -> Result<u8> {
 }
 
 fn unseen(report: &Report) -> Option<&Diagnostic> {
-    report.all_diagnostics().find(|found| found.code == Code::ReviewsUnseen)
+    report
+        .all_diagnostics()
+        .find(|found| found.code == Code::ReviewsUnseen)
 }

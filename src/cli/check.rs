@@ -52,8 +52,14 @@ pub fn run(args: &Args) -> Result<u8> {
         Style::Markdown => comment::comment(&report, &workspace.links()),
     });
     if let (Some(error), true) = (report.failure(), report.blocked) {
-        let place = wording::position(error).map(|place| format!("{place}: ")).unwrap_or_default();
-        console::complain(&format!("error: {place}{}. {}\n", error.message.trim_end_matches('.'), error.help));
+        let place = wording::position(error)
+            .map(|place| format!("{place}: "))
+            .unwrap_or_default();
+        console::complain(&format!(
+            "error: {place}{}. {}\n",
+            error.message.trim_end_matches('.'),
+            error.help
+        ));
     }
     Ok(report.exit_code())
 }
@@ -72,12 +78,21 @@ impl Judged {
             workspace.leave_checkout()?;
             let report = workspace.opened.evaluate(None)?;
             if local_head != report.head {
-                console::complain("warning: the checkout is not at the pull request's head, which is what is judged\n");
+                console::complain(
+                    "warning: the checkout is not at the pull request's head, which is what is judged\n",
+                );
             }
-            let reviews =
-                report.gates.iter().filter(|gate| gate.is_awaited()).map(|gate| format!("the review of {}", gate.key));
-            let awaited: Vec<_> = reviews.chain(report.is_being_fixed().then(|| "the fixer".into())).collect();
-            if awaited.is_empty() || !wait_for_change(workspace.leave_checkout()?, &awaited, deadline)? {
+            let reviews = report
+                .gates
+                .iter()
+                .filter(|gate| gate.is_awaited())
+                .map(|gate| format!("the review of {}", gate.key));
+            let awaited: Vec<_> = reviews
+                .chain(report.is_being_fixed().then(|| "the fixer".into()))
+                .collect();
+            if awaited.is_empty()
+                || !wait_for_change(workspace.leave_checkout()?, &awaited, deadline)?
+            {
                 return Ok((workspace, report));
             }
         }
@@ -88,11 +103,17 @@ pub(super) fn with_uncommitted_work(workspace: &Workspace) -> Result<Report> {
     let snapshot = workspace.snapshot()?;
     let draft = pull::draft(snapshot.as_ref(), false)?;
     if let (Some(snapshot), Some(_)) = (&snapshot, &draft) {
-        let mut paths: Vec<_> = snapshot.changes()?.into_iter().map(|change| change.path).collect();
+        let mut paths: Vec<_> = snapshot
+            .changes()?
+            .into_iter()
+            .map(|change| change.path)
+            .collect();
         paths.retain(|path| workspace.opened.config.is_work(path));
         if !paths.is_empty() {
             let paths = untrusted::line(&some_of(&paths, 5));
-            console::complain(&format!("note: this counts as committed, unless you pass `--head HEAD`: {paths}\n"));
+            console::complain(&format!(
+                "note: this counts as committed, unless you pass `--head HEAD`: {paths}\n"
+            ));
         }
     }
     workspace.opened.evaluate(draft.as_ref())
@@ -107,24 +128,40 @@ fn wait_for_change(link: &mut Link, awaited: &[String], deadline: Instant) -> Re
             return Ok(true);
         }
     }
-    console::complain("warning: the time is up, and the review has not come. Look at the pull request's checks\n");
+    console::complain(
+        "warning: the time is up, and the review has not come. Look at the pull request's checks\n",
+    );
     Ok(false)
 }
 
 fn git_ignored(workspace: &Workspace, report: &Report) -> Result<Option<Diagnostic>> {
-    let has_reviews = report.gates.iter().any(|gate| gate.details.latest_file.is_some());
-    let (Some(local), true) = (&workspace.local, workspace.is_checked_out && report.evaluated && !has_reviews) else {
+    let has_reviews = report
+        .gates
+        .iter()
+        .any(|gate| gate.details.latest_file.is_some());
+    let (Some(local), true) = (
+        &workspace.local,
+        workspace.is_checked_out && report.evaluated && !has_reviews,
+    ) else {
         return Ok(None);
     };
     let config = &workspace.opened.config;
     let ignored = local.ignored(&config.artifact_roots())?;
-    let newest = ignored.iter().rev().find_map(|path| match config.kind_of(path) {
-        PathKind::Review(key) => Some((key.gate, path.as_str())),
-        PathKind::Run { gate, folder, name } if !name.is_empty() => Some((gate, folder)),
-        _ => None,
-    });
+    let newest = ignored
+        .iter()
+        .rev()
+        .find_map(|path| match config.kind_of(path) {
+            PathKind::Review(key) => Some((key.gate, path.as_str())),
+            PathKind::Run { gate, folder, name } if !name.is_empty() => Some((gate, folder)),
+            _ => None,
+        });
     Ok(newest.map(|(gate, path)| {
-        let warning = Diagnostic::warning(Code::GitIgnored, "git ignores this review, so the gate cannot see it");
-        warning.in_file(path).help(format!("Bring it into git with `review-gate record --gate {gate} PATH`."))
+        let warning = Diagnostic::warning(
+            Code::GitIgnored,
+            "git ignores this review, so the gate cannot see it",
+        );
+        warning.in_file(path).help(format!(
+            "Bring it into git with `review-gate record --gate {gate} PATH`."
+        ))
     }))
 }

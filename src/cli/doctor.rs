@@ -8,8 +8,10 @@ use crate::output::json;
 use crate::system::console;
 
 #[derive(clap::Args)]
-#[command(after_help = "It changes nothing. It reads GitHub with GITHUB_TOKEN or GH_TOKEN.\n\
-    Exit 0: all is fine. Exit 1: a problem. Exit 2: could not run. Exit 3: no problem, but something was unseen.")]
+#[command(
+    after_help = "It changes nothing. It reads GitHub with GITHUB_TOKEN or GH_TOKEN.\n\
+    Exit 0: all is fine. Exit 1: a problem. Exit 2: could not run. Exit 3: no problem, but something was unseen."
+)]
 pub struct Args {
     /// Check the work tree's files, not those on the default branch
     #[arg(long)]

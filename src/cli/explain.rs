@@ -14,16 +14,28 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<u8> {
     let Some(word) = &args.code else {
-        let rows: String =
-            Code::ALL.iter().map(|code| format!("| `{code}` | {} | {} |\n", code.meaning(), code.fix())).collect();
+        let rows: String = Code::ALL
+            .iter()
+            .map(|code| format!("| `{code}` | {} | {} |\n", code.meaning(), code.fix()))
+            .collect();
         let about = "`review-gate explain CODE` prints one of these, and `review-gate explain` prints this page.";
-        console::print(&format!("# Codes\n\n{about}\n\n| Code | Meaning | Fix |\n|---|---|---|\n{rows}"));
+        console::print(&format!(
+            "# Codes\n\n{about}\n\n| Code | Meaning | Fix |\n|---|---|---|\n{rows}"
+        ));
         return Ok(0);
     };
     let code = Code::parse(&word.to_uppercase()).with_context(|| {
-        let guess = nearest(word, Code::WORDS.iter().copied()).map(|code| format!(" Did you mean {code}?"));
-        format!("there is no code {word}.{} `review-gate explain` lists them all", guess.unwrap_or_default())
+        let guess =
+            nearest(word, Code::WORDS.iter().copied()).map(|code| format!(" Did you mean {code}?"));
+        format!(
+            "there is no code {word}.{} `review-gate explain` lists them all",
+            guess.unwrap_or_default()
+        )
     })?;
-    console::print(&format!("{code}\n\n{}\n\nTo fix it: {}\n", code.meaning(), code.fix()));
+    console::print(&format!(
+        "{code}\n\n{}\n\nTo fix it: {}\n",
+        code.meaning(),
+        code.fix()
+    ));
     Ok(0)
 }

@@ -37,9 +37,20 @@ impl Style {
 pub fn since(text: &str) -> Result<Time, &'static str> {
     let ago = |unit, days: i64| {
         let hours = i64::from(text.strip_suffix(unit)?.parse::<u16>().ok()?) * days * 24;
-        Time::from_second(Time::now().as_second()).ok()?.checked_sub(SignedDuration::from_hours(hours)).ok()
+        Time::from_second(Time::now().as_second())
+            .ok()?
+            .checked_sub(SignedDuration::from_hours(hours))
+            .ok()
     };
-    let date = || Some(text.parse::<jiff::civil::Date>().ok()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp());
+    let date = || {
+        Some(
+            text.parse::<jiff::civil::Date>()
+                .ok()?
+                .to_zoned_datetime(TimeZone::UTC)
+                .ok()?
+                .timestamp(),
+        )
+    };
     ago('d', 1)
         .or(ago('w', 7))
         .or(text.parse().ok())
@@ -49,11 +60,18 @@ pub fn since(text: &str) -> Result<Time, &'static str> {
 
 /// Without a name, the repository that the environment or the clone here names.
 pub fn site(repository: Option<&str>) -> Result<Site> {
-    Site::named(users_token()?, repository, Local::project_url(Path::new(".")).as_deref())
+    Site::named(
+        users_token()?,
+        repository,
+        Local::project_url(Path::new(".")).as_deref(),
+    )
 }
 
 pub fn config_text(path: &Path) -> Result<String> {
-    let content =
-        files::read_up_to(path, limits::FILE_BYTES)?.map_err(|cause| anyhow::anyhow!(cause.diagnostic("").message));
-    Ok(content.with_context(|| format!("cannot use {}", path.display()))?.text().into())
+    let content = files::read_up_to(path, limits::FILE_BYTES)?
+        .map_err(|cause| anyhow::anyhow!(cause.diagnostic("").message));
+    Ok(content
+        .with_context(|| format!("cannot use {}", path.display()))?
+        .text()
+        .into())
 }

@@ -35,7 +35,9 @@ use crate::system::{console, files};
 /// A merge gate for pull requests that AI agents write and review.
 #[derive(Parser)]
 #[command(name = "review-gate", version)]
-#[command(after_help = "Exit 0: may merge, or valid. Exit 1: blocked, or invalid. Exit 2: could not run.")]
+#[command(
+    after_help = "Exit 0: may merge, or valid. Exit 1: blocked, or invalid. Exit 2: could not run."
+)]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -106,15 +108,22 @@ fn full_sha(text: &str) -> Result<Oid, &'static str> {
 }
 
 fn modes() -> impl TypedValueParser<Value = Round> {
-    let find =
-        |word: String| Round::FIRST_THREE.into_iter().find(|round| round.to_string() == word).ok_or("unknown mode");
+    let find = |word: String| {
+        Round::FIRST_THREE
+            .into_iter()
+            .find(|round| round.to_string() == word)
+            .ok_or("unknown mode")
+    };
     PossibleValuesParser::new(["initial", "review1", "review2"]).try_map(find)
 }
 
 /// The work tree's configuration, for the commands that need no git.
 fn local_config() -> Result<Config> {
-    let file =
-        Path::new(".").canonicalize()?.ancestors().map(|folder| folder.join(DEFAULT_PATH)).find(|file| file.is_file());
+    let file = Path::new(".")
+        .canonicalize()?
+        .ancestors()
+        .map(|folder| folder.join(DEFAULT_PATH))
+        .find(|file| file.is_file());
     Ok(match file {
         Some(file) => crate::config::parse(DEFAULT_PATH, &files::read(&file)?),
         None => Config::absent(DEFAULT_PATH),
@@ -131,7 +140,8 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<u8> {
     start_logging(cli.verbose);
     if let Some(folder) = &cli.start_in {
-        std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
+        std::env::set_current_dir(folder)
+            .with_context(|| format!("cannot enter {}", folder.display()))?;
     }
     match cli.command {
         Task::Check(args) => check::run(&args),
@@ -161,9 +171,23 @@ fn run(cli: Cli) -> Result<u8> {
 }
 
 fn start_logging(verbose: u8) {
-    let level = [LevelFilter::WARN, LevelFilter::INFO].get(usize::from(verbose)).copied().unwrap_or(LevelFilter::DEBUG);
-    let asked = if verbose == 0 { std::env::var("RUST_LOG").ok().and_then(|filter| filter.parse().ok()) } else { None };
+    let level = [LevelFilter::WARN, LevelFilter::INFO]
+        .get(usize::from(verbose))
+        .copied()
+        .unwrap_or(LevelFilter::DEBUG);
+    let asked = if verbose == 0 {
+        std::env::var("RUST_LOG")
+            .ok()
+            .and_then(|filter| filter.parse().ok())
+    } else {
+        None
+    };
     let filter = asked.unwrap_or(Targets::new().with_target("review_gate", level));
-    let format = tracing_subscriber::fmt::layer().without_time().with_writer(|| console::Log);
-    let _ = tracing_subscriber::registry().with(format).with(filter).try_init();
+    let format = tracing_subscriber::fmt::layer()
+        .without_time()
+        .with_writer(|| console::Log);
+    let _ = tracing_subscriber::registry()
+        .with(format)
+        .with(filter)
+        .try_init();
 }

@@ -24,7 +24,14 @@ pub struct Options {
 impl Options {
     pub fn wanted<'a>(&'a self, head: Option<&'a str>) -> Wanted<'a> {
         let (base, config) = (self.base.as_deref(), self.config.as_deref());
-        Wanted { head, base, previous_heads: &self.previous_head, pr: self.pr, config, local: None }
+        Wanted {
+            head,
+            base,
+            previous_heads: &self.previous_head,
+            pr: self.pr,
+            config,
+            local: None,
+        }
     }
 }
 

@@ -23,8 +23,16 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<u8> {
     let mut workspace = args.options.wanted(None).open()?;
-    if workspace.link.is_none() && workspace.opened.config.gate(&args.which.gate).is_some_and(|spec| spec.is_posted()) {
-        console::complain("warning: without --pr, this is the prompt of a first review, with no earlier finding\n");
+    if workspace.link.is_none()
+        && workspace
+            .opened
+            .config
+            .gate(&args.which.gate)
+            .is_some_and(|spec| spec.is_posted())
+    {
+        console::complain(
+            "warning: without --pr, this is the prompt of a first review, with no earlier finding\n",
+        );
         workspace.assume_nothing_posted();
     }
     // Uncommitted work is left out. It cannot be recorded as reviewed, and a script's own files,
@@ -32,26 +40,49 @@ pub fn run(args: &Args) -> Result<u8> {
     let (snapshot, dirty) = workspace.committed_work()?;
     if !dirty.is_empty() {
         let dirty = some_of(&dirty, 5);
-        console::complain(&format!("warning: only committed work is reviewed, and `record` will stop at: {dirty}\n"));
+        console::complain(&format!(
+            "warning: only committed work is reviewed, and `record` will stop at: {dirty}\n"
+        ));
     }
     let opened = &workspace.opened;
     if opened.heads.head == opened.heads.base {
-        console::complain("warning: this branch has no commit of its own, so there is nothing to review\n");
+        console::complain(
+            "warning: this branch has no commit of its own, so there is nothing to review\n",
+        );
     }
-    opened.examine(pull::draft(snapshot.as_ref(), true)?.as_ref(), |pr, report| {
-        let key = due::key(opened.spec(&args.which.gate)?, &report, args.which.plan.as_ref(), None)?;
-        let gate = report.gate(&key);
-        if let Some(why) = due::moved_on(args.commit.as_ref(), &report) {
-            console::complain(&format!("No review is due: {why}\n"));
-            return Ok(1);
-        }
-        let Some(round) = due::round(gate) else {
-            console::complain(&format!("No review is due: {}\n", gate.map(due::not_due).unwrap_or_default()));
-            return Ok(1);
-        };
-        let task = task::task(opened, pr, &key, gate, round, limits::PROMPT_DIFF_BYTES, workspace.discussion(&report))?;
-        task::warn_of_lost_rules(std::slice::from_ref(&task));
-        console::print(&prompt(&task, &Reader::Anyone));
-        Ok(0)
-    })
+    opened.examine(
+        pull::draft(snapshot.as_ref(), true)?.as_ref(),
+        |pr, report| {
+            let key = due::key(
+                opened.spec(&args.which.gate)?,
+                &report,
+                args.which.plan.as_ref(),
+                None,
+            )?;
+            let gate = report.gate(&key);
+            if let Some(why) = due::moved_on(args.commit.as_ref(), &report) {
+                console::complain(&format!("No review is due: {why}\n"));
+                return Ok(1);
+            }
+            let Some(round) = due::round(gate) else {
+                console::complain(&format!(
+                    "No review is due: {}\n",
+                    gate.map(due::not_due).unwrap_or_default()
+                ));
+                return Ok(1);
+            };
+            let task = task::task(
+                opened,
+                pr,
+                &key,
+                gate,
+                round,
+                limits::PROMPT_DIFF_BYTES,
+                workspace.discussion(&report),
+            )?;
+            task::warn_of_lost_rules(std::slice::from_ref(&task));
+            console::print(&prompt(&task, &Reader::Anyone));
+            Ok(0)
+        },
+    )
 }

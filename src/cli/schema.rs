@@ -42,22 +42,37 @@ pub fn run(args: &Args) -> Result<u8> {
         !args.portable || !matches!(args.name, Name::Config | Name::Report),
         "--portable is for what a model writes: findings, outcome, panel-review and panel-synthesis"
     );
-    let dialect = if args.portable { Dialect::Portable } else { Dialect::Full };
+    let dialect = if args.portable {
+        Dialect::Portable
+    } else {
+        Dialect::Full
+    };
     let mut schema = match args.name {
-        Name::Findings => findings::shape(if args.portable { Form::Answer } else { Form::Stored }).schema(dialect),
+        Name::Findings => findings::shape(if args.portable {
+            Form::Answer
+        } else {
+            Form::Stored
+        })
+        .schema(dialect),
         Name::Outcome => outcome_schema(args, dialect)?,
         Name::PanelReview => ReplyKind::Review.shape().schema(dialect),
         Name::PanelSynthesis => ReplyKind::Synthesis.shape().schema(dialect),
         Name::Config => config::shape().schema(dialect),
         Name::Report => {
-            let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+            let generator = schemars::generate::SchemaSettings::draft2020_12()
+                .for_serialize()
+                .into_generator();
             generator.into_root_schema_for::<Report>().to_value()
         }
     };
     if !args.portable
         && let Some(members) = schema.as_object_mut()
     {
-        members.shift_insert(0, "$schema".into(), json!("https://json-schema.org/draft/2020-12/schema"));
+        members.shift_insert(
+            0,
+            "$schema".into(),
+            json!("https://json-schema.org/draft/2020-12/schema"),
+        );
     }
     console::print(&format!("{schema:#}\n"));
     Ok(0)
@@ -66,15 +81,25 @@ pub fn run(args: &Args) -> Result<u8> {
 fn outcome_schema(args: &Args, dialect: Dialect) -> Result<Value> {
     if let Some(gate) = &args.gate {
         let config = super::local_config()?;
-        let spec = config.gate(gate).with_context(|| crate::pull::no_such_gate(gate, &config))?;
-        ensure!(spec.format != Format::Panel, "the panel's schemas are panel-review and panel-synthesis");
+        let spec = config
+            .gate(gate)
+            .with_context(|| crate::pull::no_such_gate(gate, &config))?;
+        ensure!(
+            spec.format != Format::Panel,
+            "the panel's schemas are panel-review and panel-synthesis"
+        );
     }
     ensure!(
         args.gate.is_some() || !args.portable,
         "--portable needs --gate, so that a model sees only that gate's verdicts"
     );
-    let gates = args.gate.clone().map_or(Builtin::ALL.iter().map(|gate| (*gate).into()).collect(), |gate| vec![gate]);
-    let modes =
-        args.mode.or(args.portable.then_some(Round::INITIAL)).map_or(Round::FIRST_THREE.to_vec(), |round| vec![round]);
+    let gates = args.gate.clone().map_or(
+        Builtin::ALL.iter().map(|gate| (*gate).into()).collect(),
+        |gate| vec![gate],
+    );
+    let modes = args
+        .mode
+        .or(args.portable.then_some(Round::INITIAL))
+        .map_or(Round::FIRST_THREE.to_vec(), |round| vec![round]);
     Ok(outcome::shape(&gates, &modes).schema(dialect))
 }

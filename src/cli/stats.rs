@@ -11,8 +11,10 @@ use crate::model::{BotName, Time};
 use crate::system::console;
 
 #[derive(clap::Args)]
-#[command(after_help = "It posts nothing. It reads GitHub with GITHUB_TOKEN or GH_TOKEN.\n\
-    Exit 2: could not run, or skipped something that another run may be able to read.")]
+#[command(
+    after_help = "It posts nothing. It reads GitHub with GITHUB_TOKEN or GH_TOKEN.\n\
+    Exit 2: could not run, or skipped something that another run may be able to read."
+)]
 pub struct Args {
     /// Pull requests that closed since then: days, weeks or a date
     #[arg(long, value_name = "WHEN", default_value = "30d", value_parser = figures::since)]
@@ -32,12 +34,21 @@ pub struct Args {
 
 fn repository(text: &str) -> Result<String, &'static str> {
     let is_name = crate::model::words::regex!(r"^[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+$").is_match(text);
-    is_name.then(|| text.into()).ok_or("give the account and the repository, such as acme/shop")
+    is_name
+        .then(|| text.into())
+        .ok_or("give the account and the repository, such as acme/shop")
 }
 
 pub fn run(args: &Args) -> Result<u8> {
-    let of_bot = args.source.map(|bot| format!("[gates.code-review]\nsource = \"{bot}\"\nlate = \"block\"\n"));
-    let config = args.config.as_deref().map(figures::config_text).transpose()?.or(of_bot);
+    let of_bot = args
+        .source
+        .map(|bot| format!("[gates.code-review]\nsource = \"{bot}\"\nlate = \"block\"\n"));
+    let config = args
+        .config
+        .as_deref()
+        .map(figures::config_text)
+        .transpose()?
+        .or(of_bot);
     let mut named: Vec<_> = args.repo.iter().map(|name| Some(name.as_str())).collect();
     named.sort_by_key(|name| name.map(str::to_lowercase));
     named.dedup_by_key(|name| name.map(str::to_lowercase));
@@ -46,12 +57,17 @@ pub fn run(args: &Args) -> Result<u8> {
     for name in &named {
         let site = figures::site(*name)?;
         let (repository, url) = (site.repository(), site.url());
-        let replay =
-            Replay { site, since: args.since, config: config.as_deref(), only_merged: false, is_here: name.is_none() };
+        let replay = Replay {
+            site,
+            since: args.since,
+            config: config.as_deref(),
+            only_merged: false,
+            is_here: name.is_none(),
+        };
         match replay.run() {
-            Ok(outcomes) => outcomes
-                .into_iter()
-                .for_each(|(_, outcome)| outcome.map_or_else(|why| skipped.push(why), |pull| pulls.push(pull))),
+            Ok(outcomes) => outcomes.into_iter().for_each(|(_, outcome)| {
+                outcome.map_or_else(|why| skipped.push(why), |pull| pulls.push(pull))
+            }),
             Err(error) if named.len() == 1 => return Err(error),
             Err(error) => skipped.push(Skipped {
                 repository: repository.clone(),
@@ -63,7 +79,10 @@ pub fn run(args: &Args) -> Result<u8> {
         }
         repositories.push(repository);
     }
-    let unfinished = skipped.iter().find(|skipped| skipped.may_pass).map(|skipped| skipped.why.clone());
+    let unfinished = skipped
+        .iter()
+        .find(|skipped| skipped.may_pass)
+        .map(|skipped| skipped.why.clone());
     let stats = Stats::new(repositories, args.since, &pulls, skipped);
     args.format.print(&stats, &stats.document());
     let Some(why) = unfinished else { return Ok(0) };

@@ -11,7 +11,9 @@ use crate::model::TestResults;
 use crate::system::{console, files};
 
 #[derive(clap::Args)]
-#[command(after_help = "It runs the pull request's code, with no sandbox. Whether the tests pass or fail, it exits 0.")]
+#[command(
+    after_help = "It runs the pull request's code, with no sandbox. Whether the tests pass or fail, it exits 0."
+)]
 pub struct Args {
     /// What `fix --output` saved
     #[arg(requires = "pr")]
@@ -26,15 +28,27 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<u8> {
     let name = args.file.display();
     let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {name}"))?;
-    let proposal =
-        Proposal::from_file(&bytes).with_context(|| format!("{name} is not what `review-gate fix --output` saves"))?;
+    let proposal = Proposal::from_file(&bytes)
+        .with_context(|| format!("{name} is not what `review-gate fix --output` saves"))?;
     let results = test(args, &proposal)?.unwrap_or_else(|why| {
         console::print(&format!("No test was run, since {why}.\n"));
         TestResults::default()
     });
-    results.log.iter().for_each(|log| console::print(&format!("{log}\n")));
-    files::write(&args.output, &serde_json::to_vec_pretty(&TestResults { sha256: sha256(&bytes), ..results })?)?;
-    console::print(&format!("Saved the results in {}.\n", args.output.display()));
+    results
+        .log
+        .iter()
+        .for_each(|log| console::print(&format!("{log}\n")));
+    files::write(
+        &args.output,
+        &serde_json::to_vec_pretty(&TestResults {
+            sha256: sha256(&bytes),
+            ..results
+        })?,
+    )?;
+    console::print(&format!(
+        "Saved the results in {}.\n",
+        args.output.display()
+    ));
     Ok(0)
 }
 
@@ -47,13 +61,19 @@ fn test(args: &Args, proposal: &Proposal) -> Result<Result<TestResults, String>>
         return Ok(Err("the head has moved".into()));
     }
     let opened = &workspace.opened;
-    let settings =
-        opened.config.fix.as_ref().context("the configuration has no valid `[fix]`. `review-gate check` says more")?;
-    let named: Vec<_> = proposal.findings.iter().map(|claim| claim.id.clone()).collect();
+    let settings = opened
+        .config
+        .fix
+        .as_ref()
+        .context("the configuration has no valid `[fix]`. `review-gate check` says more")?;
+    let named: Vec<_> = proposal
+        .findings
+        .iter()
+        .map(|claim| claim.id.clone())
+        .collect();
     Ok(match fix::check(opened, proposal, &named)? {
-        Ok(checked) => {
-            fix::test(&opened.store, settings, &checked)?.ok_or("there is no patch, or no test command".into())
-        }
+        Ok(checked) => fix::test(&opened.store, settings, &checked)?
+            .ok_or("there is no patch, or no test command".into()),
         Err(why) => Err(crate::text::untrusted::line(&why)),
     })
 }

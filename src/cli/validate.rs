@@ -46,7 +46,11 @@ struct Checked {
 
 pub fn run(args: &Args) -> Result<u8> {
     let config = super::local_config()?;
-    let files = args.paths.iter().map(|path| check(path, args, &config)).collect::<Result<Vec<_>>>()?;
+    let files = args
+        .paths
+        .iter()
+        .map(|path| check(path, args, &config))
+        .collect::<Result<Vec<_>>>()?;
     let valid = !files.iter().any(|file| any_error(&file.diagnostics));
     console::print(&match args.format {
         Style::Text => files.iter().map(describe).collect(),
@@ -58,38 +62,79 @@ pub fn run(args: &Args) -> Result<u8> {
 fn check(file: &Path, args: &Args, config: &Config) -> Result<Checked> {
     let path = files::name(file);
     let whole = files::name(&std::path::absolute(file).context("a path is empty")?);
-    ensure!(file.as_os_str() == "-" || file.symlink_metadata().is_ok(), "cannot read {path}: there is no such file");
+    ensure!(
+        file.as_os_str() == "-" || file.symlink_metadata().is_ok(),
+        "cannot read {path}: there is no such file"
+    );
     let named = args.gate.clone().or_else(|| gate_of(&whole, config));
-    let named = named.map(|gate| config.gate(&gate).with_context(|| no_such_gate(&gate, config))).transpose()?;
+    let named = named
+        .map(|gate| {
+            config
+                .gate(&gate)
+                .with_context(|| no_such_gate(&gate, config))
+        })
+        .transpose()?;
     let panel = GateSpec::new(Builtin::Panel.into(), ReviewSource::files(), None);
     if file.is_dir() && !file.is_symlink() {
         let spec = named.unwrap_or(&panel);
-        ensure!(spec.format == Format::Panel, "{path} is a folder. Name the review files in it");
-        return Ok(check_artifact(Rc::new(Run::parse(files::read_run(file)?)), spec, path, args.mode));
+        ensure!(
+            spec.format == Format::Panel,
+            "{path} is a folder. Name the review files in it"
+        );
+        return Ok(check_artifact(
+            Rc::new(Run::parse(files::read_run(file)?)),
+            spec,
+            path,
+            args.mode,
+        ));
     }
 
     let content = files::read(file)?;
     let (reply, is_synthesis) = (Reply::parse(content.clone()), is_synthesis(&whole));
-    let has_key = |keys: &[&str]| reply.object().is_some_and(|object| keys.iter().any(|key| object.get(key).is_some()));
-    let findings = GateSpec::new(Builtin::CodeReview.into(), ReviewSource::files(), Some(Format::Findings));
+    let has_key = |keys: &[&str]| {
+        reply
+            .object()
+            .is_some_and(|object| keys.iter().any(|key| object.get(key).is_some()))
+    };
+    let findings = GateSpec::new(
+        Builtin::CodeReview.into(),
+        ReviewSource::files(),
+        Some(Format::Findings),
+    );
     let is_json = path.ends_with(".json");
     let is_in_run = is_synthesis || is_in_reviews(&whole) && (is_json || path.ends_with(".txt"));
     // Only in a panel's run may an answer be prose. Elsewhere, what was meant as JSON has to parse.
-    let is_meant_as_json =
-        |prose: &str| is_json || prose.is_empty() && path.ends_with(".txt") || prose[unfence(prose)].starts_with('{');
+    let is_meant_as_json = |prose: &str| {
+        is_json
+            || prose.is_empty() && path.ends_with(".txt")
+            || prose[unfence(prose)].starts_with('{')
+    };
     let spec = match named {
         Some(spec) => spec,
         None if has_key(&["schemaVersion"]) => {
             bail!("{path} is a payload without its Markdown. `review-gate record` takes it")
         }
         None if is_in_run || has_key(&["open_questions", "verdict_rationale"]) => &panel,
-        None if has_key(&["findings", "earlier"]) || reply.prose().is_some_and(is_meant_as_json) => {
-            config.gates().find(|spec| spec.policy.keeps_ledger() && spec.bot().is_none()).unwrap_or(&findings)
+        None if has_key(&["findings", "earlier"])
+            || reply.prose().is_some_and(is_meant_as_json) =>
+        {
+            config
+                .gates()
+                .find(|spec| spec.policy.keeps_ledger() && spec.bot().is_none())
+                .unwrap_or(&findings)
         }
         None if is_json && reply.object().is_some() => {
-            let error = Diagnostic::error(Code::NoReview, "this is no review: it has no `findings`").in_file(&path);
+            let error =
+                Diagnostic::error(Code::NoReview, "this is no review: it has no `findings`")
+                    .in_file(&path);
             let (status, diagnostics) = (Some(Status::Invalid), vec![error]);
-            return Ok(Checked { path, gate: panel.name, round: None, status, diagnostics });
+            return Ok(Checked {
+                path,
+                gate: panel.name,
+                round: None,
+                status,
+                diagnostics,
+            });
         }
         None if is_json || path.ends_with(".txt") => &panel,
         None => {
@@ -113,49 +158,108 @@ fn is_in_reviews(path: &str) -> bool {
 
 /// Without git the repository's root is unknown, so each folder of the path is tried as that.
 fn gate_of(path: &str, config: &Config) -> Option<Gate> {
-    path.rmatch_indices('/').find_map(|(slash, _)| match config.kind_of(&path[slash + 1..]) {
-        PathKind::Review(key) => Some(key.gate),
-        PathKind::Run { gate, .. } => Some(gate),
-        PathKind::Retired(_) | PathKind::Ignored | PathKind::Work => None,
-    })
+    path.rmatch_indices('/')
+        .find_map(|(slash, _)| match config.kind_of(&path[slash + 1..]) {
+            PathKind::Review(key) => Some(key.gate),
+            PathKind::Run { gate, .. } => Some(gate),
+            PathKind::Retired(_) | PathKind::Ignored | PathKind::Work => None,
+        })
 }
 
-fn check_artifact(body: Rc<dyn Document>, spec: &GateSpec, path: String, round: Option<Round>) -> Checked {
-    let artifact = Artifact { gate: spec.name.clone(), path: path.trim_end_matches('/').into(), body };
-    let (round, reading) =
-        round.map_or_else(|| artifact.read_in_any_round(), |round| (Some(round), artifact.read(round)));
+fn check_artifact(
+    body: Rc<dyn Document>,
+    spec: &GateSpec,
+    path: String,
+    round: Option<Round>,
+) -> Checked {
+    let artifact = Artifact {
+        gate: spec.name.clone(),
+        path: path.trim_end_matches('/').into(),
+        body,
+    };
+    let (round, reading) = round.map_or_else(
+        || artifact.read_in_any_round(),
+        |round| (Some(round), artifact.read(round)),
+    );
     let status = match reading.review.as_ref().zip(round) {
         Some((review, round)) => status_of(phase_alone(&spec.policy, review, round)),
         None if any_error(&reading.diagnostics) => Status::Invalid,
         // A panel's run that still lacks its synthesis.
         None => Status::ReviewRequired,
     };
-    Checked { path, gate: artifact.gate, round, status: Some(status), diagnostics: reading.diagnostics }
+    Checked {
+        path,
+        gate: artifact.gate,
+        round,
+        status: Some(status),
+        diagnostics: reading.diagnostics,
+    }
 }
 
-fn check_reply(reply: &Reply, is_synthesis: bool, spec: &GateSpec, path: String, round: Option<Round>) -> Checked {
-    let diagnostics = reply.check(if is_synthesis { ReplyKind::Synthesis } else { ReplyKind::Review }, &path);
+fn check_reply(
+    reply: &Reply,
+    is_synthesis: bool,
+    spec: &GateSpec,
+    path: String,
+    round: Option<Round>,
+) -> Checked {
+    let diagnostics = reply.check(
+        if is_synthesis {
+            ReplyKind::Synthesis
+        } else {
+            ReplyKind::Review
+        },
+        &path,
+    );
     let (status, round) = if any_error(&diagnostics) {
         (Some(Status::Invalid), round)
     } else if is_synthesis {
         let round = round.unwrap_or(Round::INITIAL);
-        let verdict = reply.object().and_then(|object| Verdict::parse(object.text("verdict")?));
-        (Some(status_of(phase_alone(&spec.policy, &synthesis_review(verdict, ""), round))), Some(round))
+        let verdict = reply
+            .object()
+            .and_then(|object| Verdict::parse(object.text("verdict")?));
+        (
+            Some(status_of(phase_alone(
+                &spec.policy,
+                &synthesis_review(verdict, ""),
+                round,
+            ))),
+            Some(round),
+        )
     } else {
         (None, round)
     };
-    Checked { path, gate: spec.name.clone(), round, status, diagnostics }
+    Checked {
+        path,
+        gate: spec.name.clone(),
+        round,
+        status,
+        diagnostics,
+    }
 }
 
 fn describe(file: &Checked) -> String {
     let palette = console::palette();
-    let errors = file.diagnostics.iter().filter(|found| found.is_error()).count();
-    let round = file.round.map(|round| format!(" at {round}")).unwrap_or_default();
+    let errors = file
+        .diagnostics
+        .iter()
+        .filter(|found| found.is_error())
+        .count();
+    let round = file
+        .round
+        .map(|round| format!(" at {round}"))
+        .unwrap_or_default();
     let result = match (errors, file.status) {
-        (0, status) => status.map(|status| format!(": {status}")).unwrap_or_default(),
+        (0, status) => status
+            .map(|status| format!(": {status}"))
+            .unwrap_or_default(),
         _ => format!(": {}", count(errors, "error")),
     };
     let verdict = palette.verdict(errors == 0, if errors == 0 { "valid" } else { "invalid" });
     let diagnostics = terminal::diagnostics(&file.diagnostics, palette);
-    format!("{diagnostics}{}: {verdict} for {}{round}{result}\n", untrusted::line(&file.path), file.gate)
+    format!(
+        "{diagnostics}{}: {verdict} for {}{round}{result}\n",
+        untrusted::line(&file.path),
+        file.gate
+    )
 }

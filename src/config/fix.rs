@@ -39,25 +39,53 @@ pub fn settings(node: &Node) -> Option<Fixing> {
 /// `defined` are the names under `[reviewers]`.
 pub fn check(node: &Node, defined: &[&str], faults: &mut Faults) {
     let mut report = |key: &str, message: String, help: &str| {
-        faults.at_value(node, "/fix", key, Diagnostic::error(Code::ConfigInvalid, message).help(help));
+        faults.at_value(
+            node,
+            "/fix",
+            key,
+            Diagnostic::error(Code::ConfigInvalid, message).help(help),
+        );
     };
-    if let Some(name) = node.text("agent").filter(|name| ProgramName::parse(name).is_none() && !defined.contains(name))
+    if let Some(name) = node
+        .text("agent")
+        .filter(|name| ProgramName::parse(name).is_none() && !defined.contains(name))
     {
-        let help = format!("Use {}, or give it a `command` under [reviewers].", series(ProgramName::WORDS, "or"));
-        report("agent", format!("there is no agent {}", quoted(name)), &help);
+        let help = format!(
+            "Use {}, or give it a `command` under [reviewers].",
+            series(ProgramName::WORDS, "or")
+        );
+        report(
+            "agent",
+            format!("there is no agent {}", quoted(name)),
+            &help,
+        );
     }
     for key in ["setup", "test", "test_one"] {
-        let Some(words) = node.get(key).and_then(Node::typed::<Vec<String>>) else { continue };
+        let Some(words) = node.get(key).and_then(Node::typed::<Vec<String>>) else {
+            continue;
+        };
         if words.is_empty() {
-            report(key, format!("`{key}` is empty"), "Give a list of the program and its arguments, or remove it.");
+            report(
+                key,
+                format!("`{key}` is empty"),
+                "Give a list of the program and its arguments, or remove it.",
+            );
         } else if key == "test_one" && !names_a_test(&words) {
-            let help = "Put it in an argument, as in [\"pytest\", \"{test}\"]. It cannot be the program.";
-            report(key, format!("`test_one` has no place for {TEST_NAME}"), help);
+            let help =
+                "Put it in an argument, as in [\"pytest\", \"{test}\"]. It cannot be the program.";
+            report(
+                key,
+                format!("`test_one` has no place for {TEST_NAME}"),
+                help,
+            );
         }
     }
 }
 
 /// Whether the fixer's name for a test becomes an argument of this command, and never the program.
 pub fn names_a_test(command: &[String]) -> bool {
-    command.iter().position(|word| word.contains(TEST_NAME)).is_some_and(|place| place > 0)
+    command
+        .iter()
+        .position(|word| word.contains(TEST_NAME))
+        .is_some_and(|place| place > 0)
 }

@@ -41,23 +41,49 @@ pub fn spec(name: Gate, node: Option<&Node>, inherited: &Inherited) -> GateSpec 
     let reviewing = Reviewing {
         instructions: table.instructions,
         guidelines: table.guidelines,
-        reviewers: reviewers.and_then(|node| node.typed().or(node.typed().map(|one| vec![one]))).unwrap_or_default(),
+        reviewers: reviewers
+            .and_then(|node| node.typed().or(node.typed().map(|one| vec![one])))
+            .unwrap_or_default(),
         fallback: table.fallback,
         max_parts: table.max_parts.unwrap_or(Reviewing::default().max_parts),
         synthesizer: table.synthesizer,
     };
-    let signers = table.signers.as_deref().unwrap_or(inherited.signers).iter().filter_map(|line| Signer::parse(line));
-    let word = node.and_then(|node| node.text("source")).unwrap_or_default();
+    let signers = table
+        .signers
+        .as_deref()
+        .unwrap_or(inherited.signers)
+        .iter()
+        .filter_map(|line| Signer::parse(line));
+    let word = node
+        .and_then(|node| node.text("source"))
+        .unwrap_or_default();
     let source = match BotName::parse(word) {
-        Some(bot) => ReviewSource::Hosted { bot, unrated: table.unrated.unwrap_or(Severity::High) },
+        Some(bot) => ReviewSource::Hosted {
+            bot,
+            unrated: table.unrated.unwrap_or(Severity::High),
+        },
         None if word == "posted" => ReviewSource::Posted(reviewing),
-        None => ReviewSource::Files { reviewing, signers: signers.collect() },
+        None => ReviewSource::Files {
+            reviewing,
+            signers: signers.collect(),
+        },
     };
-    let default = GateSpec::new(name, source, node.and_then(|node| Format::parse(node.text("format")?)));
-    let inherited_stale = if default.policy.stale == Stale::Ignore { None } else { inherited.stale };
+    let default = GateSpec::new(
+        name,
+        source,
+        node.and_then(|node| Format::parse(node.text("format")?)),
+    );
+    let inherited_stale = if default.policy.stale == Stale::Ignore {
+        None
+    } else {
+        inherited.stale
+    };
     let policy = Policy {
         required: table.required.unwrap_or(default.policy.required),
-        stale: table.stale.or(inherited_stale).unwrap_or(default.policy.stale),
+        stale: table
+            .stale
+            .or(inherited_stale)
+            .unwrap_or(default.policy.stale),
         block: table.block.unwrap_or(default.policy.block),
         late: table.late.unwrap_or(default.policy.late),
         rounds: table.rounds.unwrap_or(default.policy.rounds),
@@ -78,10 +104,16 @@ pub fn spec(name: Gate, node: Option<&Node>, inherited: &Inherited) -> GateSpec 
 pub fn check(gate: &Member, defined: &[&str], faults: &mut Faults) {
     let pointer = pointer_to("/gates", &gate.key);
     let mut report = |member: &Member, pointer: &str, message: String, help: String| {
-        faults.at_pointer(member.key_span.clone(), pointer, Diagnostic::error(Code::ConfigInvalid, message).help(help));
+        faults.at_pointer(
+            member.key_span.clone(),
+            pointer,
+            Diagnostic::error(Code::ConfigInvalid, message).help(help),
+        );
     };
     let guess = nearest(&gate.key, Builtin::WORDS.iter().copied());
-    let guess = guess.map(|meant| format!("Did you mean `{meant}`? ")).unwrap_or_default();
+    let guess = guess
+        .map(|meant| format!("Did you mean `{meant}`? "))
+        .unwrap_or_default();
     let Some(name) = Gate::parse(&gate.key) else {
         return report(
             gate,
@@ -90,36 +122,70 @@ pub fn check(gate: &Member, defined: &[&str], faults: &mut Faults) {
             format!("{guess}Rename it: {}.", Gate::RULE),
         );
     };
-    if name.builtin().is_none() && gate.node.get("format").is_none() && gate.node.get("source").is_none() {
+    if name.builtin().is_none()
+        && gate.node.get("format").is_none()
+        && gate.node.get("source").is_none()
+    {
         let help = format!("{guess}For a gate of your own, add `format` or `source`.");
         return report(
             gate,
             &pointer,
-            format!("unknown key {}: no gate of this name is built in", quoted(&gate.key)),
+            format!(
+                "unknown key {}: no gate of this name is built in",
+                quoted(&gate.key)
+            ),
             help,
         );
     }
-    let spec = spec(name, Some(&gate.node), &Inherited { stale: None, signers: &[] });
+    let spec = spec(
+        name,
+        Some(&gate.node),
+        &Inherited {
+            stale: None,
+            signers: &[],
+        },
+    );
     for member in gate.node.members() {
         let pointer = pointer_to(&pointer, &member.key);
         if let Some(why) = misfit(&member.key, &spec) {
             let message = format!("`{}` cannot apply to {}: {why}", member.key, spec.name);
-            report(member, &pointer, message, "Remove it, or change the gate's `source` or `format`.".into());
+            report(
+                member,
+                &pointer,
+                message,
+                "Remove it, or change the gate's `source` or `format`.".into(),
+            );
             continue;
         }
         let named = match member.key.as_str() {
             "reviewer" => spec.reviewers(),
-            "fallback" => spec.reviewing().map_or(&[][..], |reviewing| &reviewing.fallback),
-            "synthesizer" => spec.reviewing().map_or(&[][..], |reviewing| reviewing.synthesizer.as_slice()),
+            "fallback" => spec
+                .reviewing()
+                .map_or(&[][..], |reviewing| &reviewing.fallback),
+            "synthesizer" => spec
+                .reviewing()
+                .map_or(&[][..], |reviewing| reviewing.synthesizer.as_slice()),
             _ => &[],
         };
         for (index, name) in named.iter().enumerate() {
             if ProgramName::parse(name).is_none() && !defined.contains(&name.as_str()) {
                 let built_in = series(ProgramName::WORDS, "or");
                 let help = format!("Use {built_in}, or give it a `command` under [reviewers].");
-                report(member, &pointer, format!("there is no reviewer {}", quoted(name)), help);
-            } else if named[..index].contains(name) || member.key == "fallback" && spec.reviewers().contains(name) {
-                report(member, &pointer, format!("{} is named twice", quoted(name)), "Name each reviewer once.".into());
+                report(
+                    member,
+                    &pointer,
+                    format!("there is no reviewer {}", quoted(name)),
+                    help,
+                );
+            } else if named[..index].contains(name)
+                || member.key == "fallback" && spec.reviewers().contains(name)
+            {
+                report(
+                    member,
+                    &pointer,
+                    format!("{} is named twice", quoted(name)),
+                    "Name each reviewer once.".into(),
+                );
             }
         }
     }
@@ -129,8 +195,12 @@ pub fn check(gate: &Member, defined: &[&str], faults: &mut Faults) {
 fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
     let (is_hosted, is_panel) = (spec.bot().is_some(), spec.format == Format::Panel);
     Some(match key {
-        "format" if is_hosted && !spec.policy.keeps_ledger() => "a hosted bot writes in its own format",
-        "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer" if is_hosted => {
+        "format" if is_hosted && !spec.policy.keeps_ledger() => {
+            "a hosted bot writes in its own format"
+        }
+        "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer"
+            if is_hosted =>
+        {
             "a hosted bot runs by itself, and takes no prompt from the gate"
         }
         "block" | "late" | "rounds" | "max_parts" if !is_hosted && !spec.policy.keeps_ledger() => {
@@ -140,7 +210,9 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
         "artifacts" | "handoffs" | "signers" if !spec.is_in_files() => "its reviews are not files",
         "fallback" if is_panel => "a panel goes on without a reviewer that fails",
         "synthesizer" if !is_panel => "only a panel has a synthesis",
-        "reviewer" if !is_panel && spec.reviewers().len() > 1 => "only a panel has several reviewers",
+        "reviewer" if !is_panel && spec.reviewers().len() > 1 => {
+            "only a panel has several reviewers"
+        }
         _ => return None,
     })
 }

@@ -24,16 +24,29 @@ pub fn parse_with_guidelines(
         .map(String::as_str)
         .filter(|name| !globs::is_glob(name))
         .collect();
-    let (Ok(source), false) = (content, named.is_empty()) else { return Ok(config) };
+    let (Ok(source), false) = (content, named.is_empty()) else {
+        return Ok(config);
+    };
     let named = Vec::from_iter(named);
     let files = read(&named)?;
 
     let table = DeTable::parse_recoverable(source.text()).0;
-    let root = convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+    let root = convert(&Spanned::new(
+        table.span(),
+        DeValue::Table(table.into_inner()),
+    ));
     let mut faults = Faults::new(path, source);
     for gate in tables(&root, "gates") {
-        for (index, item) in gate.node.list("guidelines").unwrap_or_default().iter().enumerate() {
-            let Value::Text(name) = &item.value else { continue };
+        for (index, item) in gate
+            .node
+            .list("guidelines")
+            .unwrap_or_default()
+            .iter()
+            .enumerate()
+        {
+            let Value::Text(name) = &item.value else {
+                continue;
+            };
             let problem = match named.iter().zip(&files).find(|(named, _)| *named == name) {
                 Some((_, None)) => "is not in the commit that the configuration comes from".into(),
                 // A link is followed when the prompt is written.
@@ -42,7 +55,10 @@ pub fn parse_with_guidelines(
                 }
                 _ => continue,
             };
-            let error = Diagnostic::error(Code::ConfigInvalid, format!("the guideline {} {problem}", quoted(name)));
+            let error = Diagnostic::error(
+                Code::ConfigInvalid,
+                format!("the guideline {} {problem}", quoted(name)),
+            );
             let pointer = format!("{}/guidelines/{index}", pointer_to("/gates", &gate.key));
             faults.at_pointer(
                 item.span.clone(),

@@ -15,7 +15,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::model::{
-    Builtin, Code, Config, Diagnostic, Digest, Gate, Globs, Logins, Per, ProgramName, Reviewer, Severity, Stale,
+    Builtin, Code, Config, Diagnostic, Digest, Gate, Globs, Logins, Per, ProgramName, Reviewer,
+    Severity, Stale,
 };
 use crate::text::untrusted::quoted;
 use crate::text::{Content, Faults, Member, Node, Value, pointer_to};
@@ -70,28 +71,48 @@ pub fn parse(path: &str, content: &Content) -> Config {
     let source = match content {
         Ok(source) => source,
         Err(cause) => {
-            config.errors.push(Diagnostic { code: Code::ConfigInvalid, ..cause.diagnostic(path) });
+            config.errors.push(Diagnostic {
+                code: Code::ConfigInvalid,
+                ..cause.diagnostic(path)
+            });
             return config;
         }
     };
     config.digest = Digest::of([source.text()]);
     let mut faults = Faults::new(path, source);
     let (table, errors) = DeTable::parse_recoverable(source.text());
-    let root = convert(&Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+    let root = convert(&Spanned::new(
+        table.span(),
+        DeValue::Table(table.into_inner()),
+    ));
     // What follows a syntax error is mostly its echo.
-    if let Some(error) = errors.iter().min_by_key(|error| error.span().map(|span| span.start)) {
+    if let Some(error) = errors
+        .iter()
+        .min_by_key(|error| error.span().map(|span| span.start))
+    {
         let message = format!("this is not TOML: {}", error.message());
-        let help = "Write each key once as key = value, with strings in quotes and lists in brackets.";
-        faults.at(error.span().unwrap_or(0..0), Diagnostic::error(Code::ConfigInvalid, message).help(help));
+        let help =
+            "Write each key once as key = value, with strings in quotes and lists in brackets.";
+        faults.at(
+            error.span().unwrap_or(0..0),
+            Diagnostic::error(Code::ConfigInvalid, message).help(help),
+        );
     } else {
         check(&root, &mut faults);
     }
-    let decisions: Decisions = root.get("decisions").and_then(Node::typed).unwrap_or_default();
+    let decisions: Decisions = root
+        .get("decisions")
+        .and_then(Node::typed)
+        .unwrap_or_default();
     config.deciders = Logins(decisions.users);
     config.allow_author = decisions.allow_author.unwrap_or(config.allow_author);
     config.allow_apps = decisions.allow_apps.unwrap_or(config.allow_apps);
     config.errors = faults.finish();
-    if config.errors.is_empty() { apply(&root, config) } else { config }
+    if config.errors.is_empty() {
+        apply(&root, config)
+    } else {
+        config
+    }
 }
 
 fn tables<'a>(root: &'a Node, key: &str) -> &'a [Member] {
@@ -100,60 +121,100 @@ fn tables<'a>(root: &'a Node, key: &str) -> &'a [Member] {
 
 fn check(root: &Node, faults: &mut Faults) {
     shape().check(root, "the configuration", "", Code::ConfigInvalid, faults);
-    let defined: Vec<_> = tables(root, "reviewers").iter().map(|reviewer| reviewer.key.as_str()).collect();
+    let defined: Vec<_> = tables(root, "reviewers")
+        .iter()
+        .map(|reviewer| reviewer.key.as_str())
+        .collect();
     check_first_glob(root, "", "exempt_paths", faults);
     if let Some(table) = root.get("fix") {
         fix::check(table, &defined, faults);
     }
     for table in tables(root, "gates") {
         gate::check(table, &defined, faults);
-        check_first_glob(&table.node, &pointer_to("/gates", &table.key), "paths", faults);
+        check_first_glob(
+            &table.node,
+            &pointer_to("/gates", &table.key),
+            "paths",
+            faults,
+        );
     }
     for table in tables(root, "reviewers") {
         if let Some((message, help)) = reviewer_problem(table) {
-            let error =
-                Diagnostic::error(Code::ConfigInvalid, format!("the reviewer {} {message}", quoted(&table.key)));
-            faults.at_pointer(table.key_span.clone(), &pointer_to("/reviewers", &table.key), error.help(help));
+            let error = Diagnostic::error(
+                Code::ConfigInvalid,
+                format!("the reviewer {} {message}", quoted(&table.key)),
+            );
+            faults.at_pointer(
+                table.key_span.clone(),
+                &pointer_to("/reviewers", &table.key),
+                error.help(help),
+            );
         }
     }
 }
 
 /// `["!docs/**"]` reads like "all but the docs", and would match nothing.
 fn check_first_glob(table: &Node, pointer: &str, key: &str, faults: &mut Faults) {
-    let Some(first) = table.list(key).and_then(<[Node]>::first) else { return };
+    let Some(first) = table.list(key).and_then(<[Node]>::first) else {
+        return;
+    };
     if matches!(&first.value, Value::Text(glob) if glob.starts_with('!')) {
         let error = Diagnostic::error(
             Code::ConfigInvalid,
             format!("`{key}` starts with a `!` glob, which has nothing to take out"),
         );
-        faults.at_pointer(first.span.clone(), &format!("{pointer}/{key}/0"), error.help("Put \"**\" before it."));
+        faults.at_pointer(
+            first.span.clone(),
+            &format!("{pointer}/{key}/0"),
+            error.help("Put \"**\" before it."),
+        );
     }
 }
 
 fn reviewer_problem(Member { key, node, .. }: &Member) -> Option<(&'static str, &'static str)> {
     const ADD_COMMAND: &str = "Give it a `command`: a list of the program and its arguments.";
     // The name becomes a file's in a panel's run.
-    let is_name = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let is_name = !key.is_empty()
+        && key
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     Some(match node.list("command") {
-        _ if !is_name => ("has an odd name", "Use ASCII letters, digits, dashes and underscores."),
-        None if ProgramName::parse(key).is_none() && node.get("command").is_none() => ("is not built in", ADD_COMMAND),
-        Some([]) => ("has an empty `command`", ADD_COMMAND),
-        Some(_) if node.get("model").is_some() => {
-            ("has both `command` and `model`", "Remove `model`, and name the model among the command's arguments.")
+        _ if !is_name => (
+            "has an odd name",
+            "Use ASCII letters, digits, dashes and underscores.",
+        ),
+        None if ProgramName::parse(key).is_none() && node.get("command").is_none() => {
+            ("is not built in", ADD_COMMAND)
         }
+        Some([]) => ("has an empty `command`", ADD_COMMAND),
+        Some(_) if node.get("model").is_some() => (
+            "has both `command` and `model`",
+            "Remove `model`, and name the model among the command's arguments.",
+        ),
         _ => return None,
     })
 }
 
 fn apply(root: &Node, default: Config) -> Config {
     let file: File = root.typed().unwrap_or_default();
-    let inherited = gate::Inherited { stale: file.stale, signers: &file.signers };
-    let mut own: Vec<_> = tables(root, "gates").iter().filter_map(|table| Gate::parse(&table.key)).collect();
+    let inherited = gate::Inherited {
+        stale: file.stale,
+        signers: &file.signers,
+    };
+    let mut own: Vec<_> = tables(root, "gates")
+        .iter()
+        .filter_map(|table| Gate::parse(&table.key))
+        .collect();
     own.retain(|name| name.builtin().is_none());
     own.sort();
-    let names = Builtin::ALL.iter().map(|builtin| Gate::from(*builtin)).chain(own);
+    let names = Builtin::ALL
+        .iter()
+        .map(|builtin| Gate::from(*builtin))
+        .chain(own);
     let spec = |name: Gate| {
-        let table = root.get("gates").and_then(|gates| gates.get(&name.to_string()));
+        let table = root
+            .get("gates")
+            .and_then(|gates| gates.get(&name.to_string()));
         gate::spec(name, table, &inherited).into()
     };
     let reviewer = |(name, table): (String, ReviewerTable)| {
@@ -202,9 +263,14 @@ fn convert(spanned: &Spanned<DeValue>) -> Node {
             Value::Object(members.collect())
         }
         DeValue::Integer(number) => Value::Number(
-            i64::from_str_radix(number.as_str(), number.radix()).map(|n| n.to_string()).unwrap_or_default(),
+            i64::from_str_radix(number.as_str(), number.radix())
+                .map(|n| n.to_string())
+                .unwrap_or_default(),
         ),
         DeValue::Float(_) | DeValue::Datetime(_) => Value::Number(String::new()),
     };
-    Node { span: spanned.span(), value }
+    Node {
+        span: spanned.span(),
+        value,
+    }
 }

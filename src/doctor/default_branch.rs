@@ -11,8 +11,13 @@ pub fn check(copies: &Copies) -> Vec<Note> {
     };
     let branch = code(merged.branch.as_deref().unwrap_or_default());
     let local = copies.work_tree.as_ref().filter(|local| local.has_gate());
-    let unmerged = local.map(|local| differences(local, merged)).unwrap_or_default();
-    let merge = format!("Commit {}, and merge that into {branch}.", series(&unmerged, "and"));
+    let unmerged = local
+        .map(|local| differences(local, merged))
+        .unwrap_or_default();
+    let merge = format!(
+        "Commit {}, and merge that into {branch}.",
+        series(&unmerged, "and")
+    );
 
     let note = if !merged.has_gate() {
         let start = format!("Run `review-gate init`, and merge what it writes into {branch}.");
@@ -21,11 +26,17 @@ pub fn check(copies: &Copies) -> Vec<Note> {
             if local.is_some() { merge } else { start },
         )
     } else if !merged.has_config && local.is_some_and(|local| local.has_config) {
-        Note::problem(format!("{branch} has no configuration, and the gate reads it only from there."), merge)
+        Note::problem(
+            format!("{branch} has no configuration, and the gate reads it only from there."),
+            merge,
+        )
     } else if unmerged.is_empty() {
         Note::fine(format!("The workflow is on {branch}."))
     } else if copies.prefers_work_tree {
-        Note::problem(format!("{branch} does not have the files that were checked."), merge)
+        Note::problem(
+            format!("{branch} does not have the files that were checked."),
+            merge,
+        )
     } else {
         let files = series(&unmerged, "and");
         Note::fine(format!(
@@ -36,6 +47,9 @@ pub fn check(copies: &Copies) -> Vec<Note> {
 }
 
 fn differences(local: &Setup, merged: &Setup) -> Vec<String> {
-    let changed = local.texts.iter().filter(|(path, text)| merged.texts.get(*path) != Some(text));
+    let changed = local
+        .texts
+        .iter()
+        .filter(|(path, text)| merged.texts.get(*path) != Some(text));
     changed.map(|(path, _)| code(path)).collect()
 }

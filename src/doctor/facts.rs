@@ -26,7 +26,9 @@ impl Copies {
     /// The default branch's files are those that run. Until it has some, the work tree's are worth a look.
     pub fn judged(&self) -> Result<&Setup, &Unseen> {
         match (&self.default_branch, &self.work_tree) {
-            (Ok(merged), Some(local)) if self.prefers_work_tree || (local.has_gate() && !merged.has_gate()) => {
+            (Ok(merged), Some(local))
+                if self.prefers_work_tree || (local.has_gate() && !merged.has_gate()) =>
+            {
                 Ok(local)
             }
             (Err(_), Some(local)) => Ok(local),

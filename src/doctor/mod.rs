@@ -57,11 +57,18 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     pub fn outcome(&self) -> Outcome {
-        self.notes.iter().map(|(_, note)| note.outcome).max().unwrap_or(Outcome::Unseen)
+        self.notes
+            .iter()
+            .map(|(_, note)| note.outcome)
+            .max()
+            .unwrap_or(Outcome::Unseen)
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {
-        self.notes.iter().filter(|(_, note)| note.outcome == outcome).count()
+        self.notes
+            .iter()
+            .filter(|(_, note)| note.outcome == outcome)
+            .count()
     }
 }
 
@@ -80,6 +87,11 @@ pub fn examine(facts: &Facts) -> Diagnosis {
         Check::RequiredStatus => status::required(&facts.settings),
         Check::StatusSource => status::source(facts),
     };
-    let notes = Check::ALL.iter().flat_map(|check| notes_of(*check).into_iter().map(|note| (*check, note)));
-    Diagnosis { branch: facts.setup.branch.clone(), notes: notes.collect() }
+    let notes = Check::ALL
+        .iter()
+        .flat_map(|check| notes_of(*check).into_iter().map(|note| (*check, note)));
+    Diagnosis {
+        branch: facts.setup.branch.clone(),
+        notes: notes.collect(),
+    }
 }

@@ -28,31 +28,55 @@ pub struct Note {
 
 impl Note {
     pub fn fine(message: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Fine, message: message.into(), fix: None, path: None, line: None }
+        Self {
+            outcome: Outcome::Fine,
+            message: message.into(),
+            fix: None,
+            path: None,
+            line: None,
+        }
     }
 
     pub fn problem(message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Problem, fix: Some(fix.into()), ..Self::fine(message) }
+        Self {
+            outcome: Outcome::Problem,
+            fix: Some(fix.into()),
+            ..Self::fine(message)
+        }
     }
 
     pub fn at(self, path: &str, line: impl Into<Option<usize>>) -> Self {
-        Self { path: Some(path.into()), line: line.into(), ..self }
+        Self {
+            path: Some(path.into()),
+            line: line.into(),
+            ..self
+        }
     }
 }
 
 impl Unseen {
     pub fn new(why: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { why: why.into(), fix: fix.into() }
+        Self {
+            why: why.into(),
+            fix: fix.into(),
+        }
     }
 
     /// `what` completes "Could not see".
     pub fn note(&self, what: &str) -> Note {
         let message = format!("Could not see {what}: {}.", self.why);
-        Note { outcome: Outcome::Unseen, ..Note::problem(message, &self.fix) }
+        Note {
+            outcome: Outcome::Unseen,
+            ..Note::problem(message, &self.fix)
+        }
     }
 }
 
 /// The notes, or one that says what is fine if there are none.
 pub fn or_fine(notes: Vec<Note>, message: impl Into<String>) -> Vec<Note> {
-    if notes.is_empty() { vec![Note::fine(message)] } else { notes }
+    if notes.is_empty() {
+        vec![Note::fine(message)]
+    } else {
+        notes
+    }
 }

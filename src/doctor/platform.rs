@@ -12,7 +12,12 @@ const TARGET: &str = "pull_request_target";
 /// In a public repository, GitHub blocks `pull_request_target` unless a policy allows it.
 pub fn blocked_events(facts: &Facts) -> Vec<Note> {
     let settings = &facts.settings;
-    if settings.is_enterprise_server || settings.repository.as_ref().is_ok_and(|repository| !repository.is_public) {
+    if settings.is_enterprise_server
+        || settings
+            .repository
+            .as_ref()
+            .is_ok_and(|repository| !repository.is_public)
+    {
         return Vec::new();
     }
     let judge = |(workflow, trigger): (&Workflow, &Trigger)| {
@@ -27,9 +32,9 @@ pub fn blocked_events(facts: &Facts) -> Vec<Note> {
                     code(&workflow.path)
                 ),
             ),
-            Err(unseen) => {
-                unseen.note(&format!("whether an Actions policy allows `{TARGET}`, as a public repository needs"))
-            }
+            Err(unseen) => unseen.note(&format!(
+                "whether an Actions policy allows `{TARGET}`, as a public repository needs"
+            )),
         };
         Some(note.at(&workflow.path, trigger.line))
     };
@@ -38,12 +43,15 @@ pub fn blocked_events(facts: &Facts) -> Vec<Note> {
 
 /// Policies add up, so each one for this workflow has to.
 fn allow_target(policies: &[EventPolicy], path: &str) -> bool {
-    let names =
-        |patterns: &[String]| patterns.iter().any(|it| it == "~ALL") || Globs::new(patterns.to_vec()).matches(path);
-    let applies =
-        |policy: &&EventPolicy| (policy.included.is_empty() || names(&policy.included)) && !names(&policy.excluded);
+    let names = |patterns: &[String]| {
+        patterns.iter().any(|it| it == "~ALL") || Globs::new(patterns.to_vec()).matches(path)
+    };
+    let applies = |policy: &&EventPolicy| {
+        (policy.included.is_empty() || names(&policy.included)) && !names(&policy.excluded)
+    };
     let mut applying = policies.iter().filter(applies).peekable();
-    applying.peek().is_some() && applying.all(|policy| policy.events.iter().any(|event| event == TARGET))
+    applying.peek().is_some()
+        && applying.all(|policy| policy.events.iter().any(|event| event == TARGET))
 }
 
 /// The artifact actions run on Enterprise Server only up to v3.
@@ -51,11 +59,28 @@ pub fn unsupported_steps(facts: &Facts) -> Vec<Note> {
     if !facts.settings.is_enterprise_server {
         return Vec::new();
     }
-    let posting = facts.setup.uses(StepRole::Gate).filter(|gate| gate.posts_reviews());
+    let posting = facts
+        .setup
+        .uses(StepRole::Gate)
+        .filter(|gate| gate.posts_reviews());
     let mut notes = Vec::new();
-    for found in facts.setup.uses(StepRole::Review).chain(facts.setup.uses(StepRole::Relay)).chain(posting) {
-        let text = facts.setup.texts.get(&found.job.path).map_or("", String::as_str);
-        for step in found.job.steps.iter().filter(|step| is_new_artifact_action(step, text)) {
+    for found in facts
+        .setup
+        .uses(StepRole::Review)
+        .chain(facts.setup.uses(StepRole::Relay))
+        .chain(posting)
+    {
+        let text = facts
+            .setup
+            .texts
+            .get(&found.job.path)
+            .map_or("", String::as_str);
+        for step in found
+            .job
+            .steps
+            .iter()
+            .filter(|step| is_new_artifact_action(step, text))
+        {
             let note = Note::problem(
                 "This version of the artifact actions does not run on Enterprise Server, so no answer gets posted.",
                 "Use their v3, as `review-gate init --reviewer NAME --enterprise-server` writes it.",
@@ -69,8 +94,14 @@ pub fn unsupported_steps(facts: &Facts) -> Vec<Note> {
 
 /// A commit's version shows only in the comment after it.
 fn is_new_artifact_action(step: &Step, workflow: &str) -> bool {
-    let Some(action) = &step.uses else { return false };
+    let Some(action) = &step.uses else {
+        return false;
+    };
     let version = regex!(r"actions/(?:up|down)load-artifact@(?:[0-9a-f]{40} +# *)?v([0-9]+)");
     let mut lines = workflow.lines().filter(|line| line.contains(action));
-    lines.any(|line| version.captures(line).is_some_and(|found| found[1].parse().is_ok_and(|major: u32| major >= 4)))
+    lines.any(|line| {
+        version
+            .captures(line)
+            .is_some_and(|found| found[1].parse().is_ok_and(|major: u32| major >= 4))
+    })
 }

@@ -42,7 +42,10 @@ pub fn check(setup: &Setup) -> Vec<Note> {
         true => format!(" Any workflow of this repository can post as `{WORKFLOW_ACCOUNT}`."),
         false => String::new(),
     };
-    or_fine(posting(setup).filter_map(ignored).collect(), format!("Reviews count if {logins} posts them.{caveat}"))
+    or_fine(
+        posting(setup).filter_map(ignored).collect(),
+        format!("Reviews count if {logins} posts them.{caveat}"),
+    )
 }
 
 pub fn nobody_posts(setup: &Setup) -> bool {
@@ -55,5 +58,10 @@ fn posting(setup: &Setup) -> impl Iterator<Item = Use<'_>> {
 
 /// Such an account can post from anywhere.
 fn has_other_poster(setup: &Setup) -> bool {
-    setup.config.posters.0.iter().any(|login| !login.eq_ignore_ascii_case(WORKFLOW_ACCOUNT))
+    setup
+        .config
+        .posters
+        .0
+        .iter()
+        .any(|login| !login.eq_ignore_ascii_case(WORKFLOW_ACCOUNT))
 }

@@ -10,7 +10,9 @@ use crate::model::words::{regex, series};
 use crate::text::escape::code;
 
 /// What a `command` usually starts with, and every GitHub-hosted runner has.
-const ON_EVERY_RUNNER: [&str; 8] = ["bash", "sh", "env", "node", "npx", "python", "python3", "pipx"];
+const ON_EVERY_RUNNER: [&str; 8] = [
+    "bash", "sh", "env", "node", "npx", "python", "python3", "pipx",
+];
 
 enum Start<'a> {
     BuiltIn(&'static Program),
@@ -44,21 +46,36 @@ fn check_gate(facts: &Facts, gate: &GateSpec) -> Vec<Note> {
     for step in &steps {
         let names = reviewers(gate, step.option_values("--reviewer"));
         if names.is_empty() {
-            let message = format!("The job {} reviews for {}, which has no `reviewer`.", step.job_name(), gate.name);
-            let fix = format!("Under `[gates.{}]`, set one, such as `reviewer = \"claude\"`.", gate.name);
+            let message = format!(
+                "The job {} reviews for {}, which has no `reviewer`.",
+                step.job_name(),
+                gate.name
+            );
+            let fix = format!(
+                "Under `[gates.{}]`, set one, such as `reviewer = \"claude\"`.",
+                gate.name
+            );
             notes.push(step.locate(Note::problem(message, fix)));
         }
         notes.extend(names.iter().flat_map(|name| in_job(facts, *step, name)));
     }
     if !steps.is_empty() {
         let jobs = series(steps.iter().map(Use::job_name), "and");
-        return or_fine(notes, format!("The job {jobs} can start the reviewer of {}.", gate.name));
+        return or_fine(
+            notes,
+            format!("The job {jobs} can start the reviewer of {}.", gate.name),
+        );
     }
 
     let names = reviewers(gate, Vec::new());
-    let Some(first) = names.first() else { return notes };
+    let Some(first) = names.first() else {
+        return notes;
+    };
     if is_posted && posters::nobody_posts(facts.setup) {
-        let message = format!("{} has a `reviewer`, but no workflow runs `review-gate review` for it.", gate.name);
+        let message = format!(
+            "{} has a `reviewer`, but no workflow runs `review-gate review` for it.",
+            gate.name
+        );
         let program = programs::find(first).map_or("NAME", |program| program.name);
         return vec![Note::problem(
             message,
@@ -66,32 +83,65 @@ fn check_gate(facts: &Facts, gate: &GateSpec) -> Vec<Note> {
         )];
     }
     notes.extend(names.iter().filter_map(|name| on_this_machine(facts, name)));
-    or_fine(notes, format!("No workflow runs the reviewer of {}. This machine has its program.", gate.name))
+    or_fine(
+        notes,
+        format!(
+            "No workflow runs the reviewer of {}. This machine has its program.",
+            gate.name
+        ),
+    )
 }
 
 /// `chosen` takes the place of the gate's `reviewer`.
 fn reviewers<'a>(gate: &'a GateSpec, chosen: Vec<&'a str>) -> Vec<&'a str> {
-    let own = gate.reviewers().iter().chain(gate.reviewing().into_iter().flat_map(|reviewing| &reviewing.fallback));
-    let mut names = if chosen.is_empty() { own.map(String::as_str).collect() } else { chosen };
+    let own = gate.reviewers().iter().chain(
+        gate.reviewing()
+            .into_iter()
+            .flat_map(|reviewing| &reviewing.fallback),
+    );
+    let mut names = if chosen.is_empty() {
+        own.map(String::as_str).collect()
+    } else {
+        chosen
+    };
     names.extend(
-        gate.reviewing().and_then(|reviewing| reviewing.synthesizer.as_deref()).filter(|name| !names.contains(name)),
+        gate.reviewing()
+            .and_then(|reviewing| reviewing.synthesizer.as_deref())
+            .filter(|name| !names.contains(name)),
     );
     names
 }
 
 fn start<'a>(facts: &'a Facts, name: &str) -> Result<Start<'a>, Note> {
     let config = &facts.setup.config;
-    let configured = config.reviewers.iter().find(|reviewer| reviewer.name == name);
-    match (configured.and_then(|reviewer| reviewer.command.as_ref()?.first()), programs::find(name)) {
+    let configured = config
+        .reviewers
+        .iter()
+        .find(|reviewer| reviewer.name == name);
+    match (
+        configured.and_then(|reviewer| reviewer.command.as_ref()?.first()),
+        programs::find(name),
+    ) {
         (Some(script), _) if is_script(script) => {
             let (fault, fix) = match facts.setup.scripts.get(script) {
                 Some(true) => return Ok(Start::Script),
-                Some(false) => {
-                    ("not executable", format!("Run {}, and commit that.", code(&format!("chmod +x {script}"))))
-                }
-                None => ("not there", "Commit that file, or correct the `command`.".into()),
+                Some(false) => (
+                    "not executable",
+                    format!(
+                        "Run {}, and commit that.",
+                        code(&format!("chmod +x {script}"))
+                    ),
+                ),
+                None => (
+                    "not there",
+                    "Commit that file, or correct the `command`.".into(),
+                ),
             };
-            let message = format!("The reviewer {} starts {}, which is {fault}.", code(name), code(script));
+            let message = format!(
+                "The reviewer {} starts {}, which is {fault}.",
+                code(name),
+                code(script)
+            );
             Err(Note::problem(message, fix).at(&config.path, None))
         }
         (Some(program), _) => Ok(Start::Command(program)),
@@ -105,13 +155,19 @@ fn start<'a>(facts: &'a Facts, name: &str) -> Result<Start<'a>, Note> {
 
 fn on_this_machine(facts: &Facts, name: &str) -> Option<Note> {
     let (program, fix) = match start(facts, name) {
-        Ok(Start::BuiltIn(program)) => (program.name, format!("Run `{}`.", program.install_command())),
+        Ok(Start::BuiltIn(program)) => (
+            program.name,
+            format!("Run `{}`.", program.install_command()),
+        ),
         Ok(Start::Script) => return None,
         Ok(Start::Command(program)) => (program, "Install it, or correct the `command`.".into()),
         Err(note) => return Some(note),
     };
-    let message =
-        format!("No workflow runs the reviewer {}, and {} is not on this machine's PATH.", code(name), code(program));
+    let message = format!(
+        "No workflow runs the reviewer {}, and {} is not on this machine's PATH.",
+        code(name),
+        code(program)
+    );
     (!facts.installed.contains(program)).then(|| Note::problem(message, fix))
 }
 
@@ -123,14 +179,25 @@ pub(super) fn in_job(facts: &Facts, step: Use, name: &str) -> Vec<Note> {
         Err(note) if note.path.is_some() => return vec![note],
         Err(note) => [Some(note), None],
     };
-    notes.into_iter().flatten().map(|note| step.locate(note)).collect()
+    notes
+        .into_iter()
+        .flatten()
+        .map(|note| step.locate(note))
+        .collect()
 }
 
 /// Whether a step up to this one names the program, as one that installs it would.
 fn is_named_before(review: Use, program: &str) -> bool {
-    let earlier = review.job.steps.iter().take_while(|step| !std::ptr::eq(*step, review.step));
+    let earlier = review
+        .job
+        .steps
+        .iter()
+        .take_while(|step| !std::ptr::eq(*step, review.step));
     let own = review.step.script.split("review-gate ").next();
-    let mut texts = earlier.flat_map(|step| [step.uses.as_deref(), Some(&step.script)]).chain([own]).flatten();
+    let mut texts = earlier
+        .flat_map(|step| [step.uses.as_deref(), Some(&step.script)])
+        .chain([own])
+        .flatten();
     texts.any(|text| text.contains(program))
 }
 
@@ -138,14 +205,31 @@ fn uninstalled(step: Use, program: &Program) -> Option<Note> {
     if is_named_before(step, program.name) {
         return None;
     }
-    let (job, fix) = (step.job_name(), format!("Before this step, add `- run: {}`.", program.install_command()));
-    let is_stock = step.job.runner.iter().all(|label| regex!(r"^(?:ubuntu|macos|windows)-").is_match(label));
-    let has_own_action =
-        step.job.steps.iter().any(|step| step.uses.as_ref().is_some_and(|action| action.starts_with("./")));
+    let (job, fix) = (
+        step.job_name(),
+        format!(
+            "Before this step, add `- run: {}`.",
+            program.install_command()
+        ),
+    );
+    let is_stock = step
+        .job
+        .runner
+        .iter()
+        .all(|label| regex!(r"^(?:ubuntu|macos|windows)-").is_match(label));
+    let has_own_action = step.job.steps.iter().any(|step| {
+        step.uses
+            .as_ref()
+            .is_some_and(|action| action.starts_with("./"))
+    });
     Some(if is_stock && !step.job.has_container && !has_own_action {
-        Note::problem(format!("The job {job} does not install {}.", program.title), fix)
+        Note::problem(
+            format!("The job {job} does not install {}.", program.title),
+            fix,
+        )
     } else {
-        let why = "no step names it, but the runner, a container or an action of yours may bring it";
+        let why =
+            "no step names it, but the runner, a container or an action of yours may bring it";
         Unseen::new(why, fix).note(&format!("whether the job {job} has {}", program.title))
     })
 }
@@ -155,24 +239,44 @@ fn unknown_command(step: Use, program: &str) -> Option<Note> {
     if ON_EVERY_RUNNER.contains(&name) || is_named_before(step, name) {
         return None;
     }
-    let unseen = Unseen::new("no step names it", "Unless the runner has it, install it in an earlier step.");
-    Some(unseen.note(&format!("whether the job {} has {}", step.job_name(), code(program))))
+    let unseen = Unseen::new(
+        "no step names it",
+        "Unless the runner has it, install it in an earlier step.",
+    );
+    Some(unseen.note(&format!(
+        "whether the job {} has {}",
+        step.job_name(),
+        code(program)
+    )))
 }
 
 fn keyless(step: Use, program: &Program) -> Option<Note> {
     let (key, title) = (program.secret, program.title);
-    if program.secrets().any(|name| step.variable(name).is_some_and(|value| !value.is_empty())) {
+    if program
+        .secrets()
+        .any(|name| step.variable(name).is_some_and(|value| !value.is_empty()))
+    {
         return None;
     }
     let fix = format!("In this step's `env`, add `{key}: ${{{{ secrets.{key} }}}}`.");
     // Such as CLAUDE_CODE_USE_BEDROCK: these programs have other ways to log in.
     let prefixes = [program.name.to_uppercase(), key.replace("_API_KEY", "")];
     let mut variables = step.step.variables.keys().chain(step.job.variables.keys());
-    Some(match variables.find(|name| *name != key && prefixes.iter().any(|prefix| name.starts_with(prefix))) {
-        Some(other) => {
-            let why = format!("it gets no `{key}`, and {} may or may not do instead", code(other));
-            Unseen::new(why, fix).note(&format!("whether {title} can log in"))
-        }
-        None => Note::problem(format!("The job {} gives {title} no key.", step.job_name()), fix),
-    })
+    Some(
+        match variables
+            .find(|name| *name != key && prefixes.iter().any(|prefix| name.starts_with(prefix)))
+        {
+            Some(other) => {
+                let why = format!(
+                    "it gets no `{key}`, and {} may or may not do instead",
+                    code(other)
+                );
+                Unseen::new(why, fix).note(&format!("whether {title} can log in"))
+            }
+            None => Note::problem(
+                format!("The job {} gives {title} no key.", step.job_name()),
+                fix,
+            ),
+        },
+    )
 }

@@ -30,20 +30,40 @@ pub struct Use<'a> {
 }
 
 pub fn uses(workflows: &[Workflow]) -> impl Iterator<Item = Use<'_>> {
-    let jobs = workflows.iter().flat_map(|workflow| workflow.jobs.iter().map(move |job| (workflow, job)));
+    let jobs = workflows
+        .iter()
+        .flat_map(|workflow| workflow.jobs.iter().map(move |job| (workflow, job)));
     jobs.flat_map(|(workflow, job)| {
-        job.steps.iter().filter_map(move |step| Some(Use { role: role(step)?, workflow, job, step }))
+        job.steps.iter().filter_map(move |step| {
+            Some(Use {
+                role: role(step)?,
+                workflow,
+                job,
+                step,
+            })
+        })
     })
 }
 
 fn role(step: &Step) -> Option<StepRole> {
     if let Some(action) = &step.uses {
-        let is_for_fix = step.input("fix").is_some() || step.input("claim-fix").is_some_and(|claims| claims != "false");
-        let role = if is_for_fix { StepRole::FixGate } else { StepRole::Gate };
+        let is_for_fix = step.input("fix").is_some()
+            || step
+                .input("claim-fix")
+                .is_some_and(|claims| claims != "false");
+        let role = if is_for_fix {
+            StepRole::FixGate
+        } else {
+            StepRole::Gate
+        };
         // From any owner, from a folder of this repository, or as an image.
-        return regex!(r"(?i)/review-gate(?:@[^@]*|:[^/]*|/)?$").is_match(action).then_some(role);
+        return regex!(r"(?i)/review-gate(?:@[^@]*|:[^/]*|/)?$")
+            .is_match(action)
+            .then_some(role);
     }
-    let command = regex!(r"(?:^|[\s/;&|(])review-gate +(?:-v+ +)?(action|review|prompt|record|fix|test-fix)(?:\s|$)");
+    let command = regex!(
+        r"(?:^|[\s/;&|(])review-gate +(?:-v+ +)?(action|review|prompt|record|fix|test-fix)(?:\s|$)"
+    );
     Some(match &command.captures(&step.script)?[1] {
         "action" => StepRole::Gate,
         "review" => StepRole::Review,
@@ -59,19 +79,29 @@ impl<'a> Use<'a> {
         let own = regex!(r"(?i)^\$\{\{\s*(?:github\.token|secrets\.GITHUB_TOKEN)\s*\}\}$");
         let given = match self.step.uses {
             Some(_) => self.step.input("token"),
-            None => ["INPUT_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"].iter().find_map(|name| self.variable(name)),
+            None => ["INPUT_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"]
+                .iter()
+                .find_map(|name| self.variable(name)),
         };
         given.filter(|token| !own.is_match(token))
     }
 
     /// Whether its token's key is kept for runs on the default branch, which a review's event does not start.
     pub fn has_guarded_key(&self) -> bool {
-        let is_on_target = self.workflow.triggers.iter().any(|trigger| trigger.event == "pull_request_target");
+        let is_on_target = self
+            .workflow
+            .triggers
+            .iter()
+            .any(|trigger| trigger.event == "pull_request_target");
         is_on_target && self.job.environment.is_some() && self.other_token().is_some()
     }
 
     pub fn variable(&self, name: &str) -> Option<&'a str> {
-        self.step.variables.get(name).or(self.job.variables.get(name)).map(|value| value.trim())
+        self.step
+            .variables
+            .get(name)
+            .or(self.job.variables.get(name))
+            .map(|value| value.trim())
     }
 
     pub fn posts_reviews(&self) -> bool {
@@ -81,7 +111,11 @@ impl<'a> Use<'a> {
     /// What its command line gives for `option`, unless that is only known when it runs.
     pub fn option_values(&self, option: &str) -> Vec<&'a str> {
         let options = regex!(r#"(--[a-z]+)[ =]+["']?([\w.-]+)"#).captures_iter(&self.step.script);
-        options.map(|found| found.extract().1).filter(|[name, _]| *name == option).map(|[_, value]| value).collect()
+        options
+            .map(|found| found.extract().1)
+            .filter(|[name, _]| *name == option)
+            .map(|[_, value]| value)
+            .collect()
     }
 
     pub fn job_name(&self) -> String {

@@ -27,23 +27,41 @@ pub fn check(facts: &Facts) -> Vec<Note> {
 
 /// A program that gets both a key and a subscription's token needs one of them.
 fn with_alternatives(secret: &SecretUse, all: &[SecretUse]) -> SecretUse {
-    let is_for = |program: &Program, secret: &SecretUse| program.secrets().any(|name| secret.names == [name]);
+    let is_for = |program: &Program, secret: &SecretUse| {
+        program.secrets().any(|name| secret.names == [name])
+    };
     let names = match PROGRAMS.iter().find(|program| is_for(program, secret)) {
-        Some(program) => {
-            all.iter().filter(|other| is_for(program, other)).flat_map(|other| other.names.clone()).collect()
-        }
+        Some(program) => all
+            .iter()
+            .filter(|other| is_for(program, other))
+            .flat_map(|other| other.names.clone())
+            .collect(),
         None => secret.names.clone(),
     };
-    SecretUse { names, line: secret.line }
+    SecretUse {
+        names,
+        line: secret.line,
+    }
 }
 
 fn judge(settings: &Settings, found: Use, secret: &SecretUse) -> Note {
     let environment = found.job.environment.as_ref();
-    let computed = Err(Unseen::new("the job's `environment` is an expression", "Look in Settings > Environments."));
+    let computed = Err(Unseen::new(
+        "the job's `environment` is an expression",
+        "Look in Settings > Environments.",
+    ));
     let mut stores = vec![&settings.repository_secrets, &settings.organization_secrets];
-    stores.extend(environment.map(|name| settings.environment_secrets.get(name).unwrap_or(&computed)));
+    stores.extend(
+        environment.map(|name| settings.environment_secrets.get(name).unwrap_or(&computed)),
+    );
 
-    let is_set = |name: &&String| stores.iter().copied().flatten().any(|names| names.contains(*name));
+    let is_set = |name: &&String| {
+        stores
+            .iter()
+            .copied()
+            .flatten()
+            .any(|names| names.contains(*name))
+    };
     if let Some(name) = secret.names.iter().find(is_set) {
         return Note::fine(format!("The secret {} is set.", code(name)));
     }
@@ -51,10 +69,17 @@ fn judge(settings: &Settings, found: Use, secret: &SecretUse) -> Note {
     let note = match stores.iter().find_map(|store| store.as_ref().err()) {
         Some(unseen) => unseen.note(&format!("whether the secret {names} is set")),
         None => {
-            let option =
-                environment.map(|name| format!(" --env '{}'", name.replace('\'', r"'\''"))).unwrap_or_default();
-            let command = format!("gh secret set {}{option}", secret.names.first().map_or("", String::as_str));
-            let message = format!("The job {} uses the secret {names}, which is not set.", found.job_name());
+            let option = environment
+                .map(|name| format!(" --env '{}'", name.replace('\'', r"'\''")))
+                .unwrap_or_default();
+            let command = format!(
+                "gh secret set {}{option}",
+                secret.names.first().map_or("", String::as_str)
+            );
+            let message = format!(
+                "The job {} uses the secret {names}, which is not set.",
+                found.job_name()
+            );
             Note::problem(message, format!("Run {}.", code(&command)))
         }
     };

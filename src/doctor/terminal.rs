@@ -8,25 +8,45 @@ use crate::text::untrusted::line;
 
 /// What needs attention comes last, where a terminal leaves it in view.
 pub fn text(diagnosis: &Diagnosis, palette: Palette) -> String {
-    let place = diagnosis.branch.as_ref().map_or("in the work tree".into(), |branch| format!("on {}", code(branch)));
+    let place = diagnosis
+        .branch
+        .as_ref()
+        .map_or("in the work tree".into(), |branch| {
+            format!("on {}", code(branch))
+        });
     let mut text = format!("Checking the files {place}.\n");
     if diagnosis.count(Outcome::Fine) > 0 {
         text.push('\n');
     }
     for outcome in Outcome::ALL {
-        for (check, note) in diagnosis.notes.iter().filter(|(_, note)| note.outcome == *outcome) {
+        for (check, note) in diagnosis
+            .notes
+            .iter()
+            .filter(|(_, note)| note.outcome == *outcome)
+        {
             text += &entry(*check, note, palette);
         }
     }
-    format!("{text}\n{}\n", palette.verdict(diagnosis.outcome() == Outcome::Fine, &summary(diagnosis)))
+    format!(
+        "{text}\n{}\n",
+        palette.verdict(diagnosis.outcome() == Outcome::Fine, &summary(diagnosis))
+    )
 }
 
 fn entry(check: Check, note: &Note, palette: Palette) -> String {
-    let label = palette.verdict(note.outcome == Outcome::Fine, &format!("{:<7}", note.outcome));
+    let label = palette.verdict(
+        note.outcome == Outcome::Fine,
+        &format!("{:<7}", note.outcome),
+    );
     let mut text = format!("{label}  {check}: {}\n", line(&note.message));
     if let Some(path) = &note.path {
-        text +=
-            &format!("     at  {}{}\n", line(path), note.line.map(|number| format!(":{number}")).unwrap_or_default());
+        text += &format!(
+            "     at  {}{}\n",
+            line(path),
+            note.line
+                .map(|number| format!(":{number}"))
+                .unwrap_or_default()
+        );
     }
     match &note.fix {
         Some(fix) => format!("\n{text}    fix  {}\n", line(fix)),
@@ -35,12 +55,22 @@ fn entry(check: Check, note: &Note, palette: Palette) -> String {
 }
 
 fn summary(diagnosis: &Diagnosis) -> String {
-    match (diagnosis.count(Outcome::Problem), diagnosis.count(Outcome::Unseen)) {
+    match (
+        diagnosis.count(Outcome::Problem),
+        diagnosis.count(Outcome::Unseen),
+    ) {
         (0, 0) => "Every check is fine.".into(),
-        (0, unseen) => format!("Incomplete: {} could not be seen. The rest shows no problem.", count(unseen, "thing")),
+        (0, unseen) => format!(
+            "Incomplete: {} could not be seen. The rest shows no problem.",
+            count(unseen, "thing")
+        ),
         (problems, 0) => format!("{}.", count(problems, "problem")),
         (problems, unseen) => {
-            format!("{}, and {} could not be seen.", count(problems, "problem"), count(unseen, "thing"))
+            format!(
+                "{}, and {} could not be seen.",
+                count(problems, "problem"),
+                count(unseen, "thing")
+            )
         }
     }
 }

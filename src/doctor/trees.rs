@@ -19,8 +19,11 @@ impl Tree for WorkTree<'_> {
         if !self.0.join(folder).is_dir() {
             return Ok(Vec::new());
         }
-        let path = |entry: io::Result<fs::DirEntry>| Ok(format!("{folder}/{}", entry?.file_name().display()));
-        let paths = fs::read_dir(self.0.join(folder)).and_then(|entries| entries.map(path).collect());
+        let path = |entry: io::Result<fs::DirEntry>| {
+            Ok(format!("{folder}/{}", entry?.file_name().display()))
+        };
+        let paths =
+            fs::read_dir(self.0.join(folder)).and_then(|entries| entries.map(path).collect());
         let mut paths: Vec<_> = paths.with_context(|| format!("cannot read {folder}"))?;
         paths.sort();
         Ok(paths)
@@ -28,7 +31,13 @@ impl Tree for WorkTree<'_> {
 
     fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
         let files = paths.iter().map(|path| self.0.join(path));
-        files.map(|file| (file.is_file() || file.is_symlink()).then(|| files::read(&file)).transpose()).collect()
+        files
+            .map(|file| {
+                (file.is_file() || file.is_symlink())
+                    .then(|| files::read(&file))
+                    .transpose()
+            })
+            .collect()
     }
 
     fn is_executable(&self, path: &str) -> Result<Option<bool>> {

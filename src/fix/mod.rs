@@ -11,7 +11,9 @@ pub use self::propose::{Proposed, propose};
 pub use self::testing::test;
 use crate::formats::fix::{Proposal, answer};
 use crate::git::{EditedFile, Patch};
-use crate::model::{AttemptEnd, Claim, FindingId, FindingState, FixResult, Fixing, TestResults, USUAL_GUIDELINES};
+use crate::model::{
+    AttemptEnd, Claim, FindingId, FindingState, FixResult, Fixing, TestResults, USUAL_GUIDELINES,
+};
 use crate::output::fixes::{DIFF_CHARS, LOG_CHARS};
 use crate::pull::OpenedPullRequest;
 use crate::review::guidelines;
@@ -29,12 +31,21 @@ pub struct Checked {
 
 /// Closed findings are left out.
 pub fn open_ids(report: &Report) -> Vec<FindingId> {
-    let ledgers = report.current().filter(|gate| gate.spec.policy.keeps_ledger());
-    ledgers.flat_map(|gate| gate.in_state(FindingState::Open)).map(|listed| listed.entry.id.clone()).collect()
+    let ledgers = report
+        .current()
+        .filter(|gate| gate.spec.policy.keeps_ledger());
+    ledgers
+        .flat_map(|gate| gate.in_state(FindingState::Open))
+        .map(|listed| listed.entry.id.clone())
+        .collect()
 }
 
 /// The inner error says why the proposal is no patch.
-pub fn check(opened: &OpenedPullRequest, proposal: &Proposal, open: &[FindingId]) -> Result<Result<Checked, String>> {
+pub fn check(
+    opened: &OpenedPullRequest,
+    proposal: &Proposal,
+    open: &[FindingId],
+) -> Result<Result<Checked, String>> {
     if let Some(why) = &proposal.failure {
         return Ok(Err(why.clone()));
     }
@@ -50,18 +61,25 @@ pub fn check(opened: &OpenedPullRequest, proposal: &Proposal, open: &[FindingId]
 /// Says so if the patch adds a value that `mask` hides, or the mask that the prompt showed in its place.
 fn leak(patch: &Patch, mask: impl Fn(&str) -> String) -> Option<String> {
     let adds_hidden = |file: &&EditedFile| {
-        let [old, new] =
-            [&file.old, &file.new].map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
+        let [old, new] = [&file.old, &file.new]
+            .map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
         let (old_masked, new_masked) = (mask(&old), mask(&new));
         // One value may have taken another's place.
         let is_swapped = || {
             let harmless: HashSet<_> = words(&old).chain(words(&new_masked)).collect();
             words(&new).any(|word| !harmless.contains(word))
         };
-        new_masked.matches(MASK).count() > old_masked.matches(MASK).count() || new_masked != new && is_swapped()
+        new_masked.matches(MASK).count() > old_masked.matches(MASK).count()
+            || new_masked != new && is_swapped()
     };
-    let leaks = patch.files.iter().find(|file| adds_hidden(file) || mask(&file.path) != file.path)?;
-    Some(format!("it writes a secret value, or the mask of one, in {}", quoted(&mask(&leaks.path))))
+    let leaks = patch
+        .files
+        .iter()
+        .find(|file| adds_hidden(file) || mask(&file.path) != file.path)?;
+    Some(format!(
+        "it writes a secret value, or the mask of one, in {}",
+        quoted(&mask(&leaks.path))
+    ))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -88,16 +106,31 @@ pub fn judge(
     };
     let findings = candidate.with_evidence();
     let Some((result, why)) = candidate.objection() else {
-        return Ok(AttemptEnd { findings, ..AttemptEnd::new(FixResult::Pushed, None) });
+        return Ok(AttemptEnd {
+            findings,
+            ..AttemptEnd::new(FixResult::Pushed, None)
+        });
     };
-    let log = results.and_then(|results| results.log.as_ref()).map(|log| tail(&shown(log), LOG_CHARS).into());
-    Ok(held_back(AttemptEnd { findings, log, ..AttemptEnd::new(result, why) }, patch))
+    let log = results
+        .and_then(|results| results.log.as_ref())
+        .map(|log| tail(&shown(log), LOG_CHARS).into());
+    Ok(held_back(
+        AttemptEnd {
+            findings,
+            log,
+            ..AttemptEnd::new(result, why)
+        },
+        patch,
+    ))
 }
 
 /// With the patch that is not pushed, for a person or the next attempt to read.
 pub fn held_back(end: AttemptEnd, patch: &Patch) -> AttemptEnd {
     let diff = cut(&shown(&String::from_utf8_lossy(&patch.diff)), DIFF_CHARS);
-    AttemptEnd { diff: (!diff.is_empty()).then_some(diff), ..end }
+    AttemptEnd {
+        diff: (!diff.is_empty()).then_some(diff),
+        ..end
+    }
 }
 
 fn shown(text: &str) -> String {
@@ -106,6 +139,15 @@ fn shown(text: &str) -> String {
 
 /// Those of all gates. A bot's gate lists none, so the usual ones stand in.
 fn listed_guidelines(opened: &OpenedPullRequest) -> Vec<String> {
-    let listed: Vec<_> = opened.config.gates().flat_map(|spec| spec.guidelines()).cloned().collect();
-    if listed.is_empty() { USUAL_GUIDELINES.map(String::from).into() } else { listed }
+    let listed: Vec<_> = opened
+        .config
+        .gates()
+        .flat_map(|spec| spec.guidelines())
+        .cloned()
+        .collect();
+    if listed.is_empty() {
+        USUAL_GUIDELINES.map(String::from).into()
+    } else {
+        listed
+    }
 }

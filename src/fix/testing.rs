@@ -19,10 +19,22 @@ struct Applied {
     code: bool,
 }
 
-const HEAD: Applied = Applied { tests: false, code: false };
-const ONLY_TESTS: Applied = Applied { tests: true, code: false };
-const ONLY_CODE: Applied = Applied { tests: false, code: true };
-const WHOLE: Applied = Applied { tests: true, code: true };
+const HEAD: Applied = Applied {
+    tests: false,
+    code: false,
+};
+const ONLY_TESTS: Applied = Applied {
+    tests: true,
+    code: false,
+};
+const ONLY_CODE: Applied = Applied {
+    tests: false,
+    code: true,
+};
+const WHOLE: Applied = Applied {
+    tests: true,
+    code: true,
+};
 
 struct Trial<'a> {
     testbed: Testbed,
@@ -33,14 +45,30 @@ struct Trial<'a> {
 }
 
 /// `None` if there is nothing to run.
-pub fn test(store: &Store, fix: &Fixing, Checked { patch, claims }: &Checked) -> Result<Option<TestResults>> {
+pub fn test(
+    store: &Store,
+    fix: &Fixing,
+    Checked { patch, claims }: &Checked,
+) -> Result<Option<TestResults>> {
     if patch.files.is_empty() || !fix.has_tests() {
         return Ok(None);
     }
     let testbed = Testbed::make(store, &patch.head, Duration::from_secs(fix.timeout))?;
-    let (tests, code) = patch.files.iter().partition(|file| fix.tests.matches(&file.path));
-    let mut trial = Trial { testbed, tests, code, applied: HEAD, results: TestResults::default() };
-    let mut names: Vec<_> = claims.iter().filter_map(|claim| claim.test.as_deref()).collect();
+    let (tests, code) = patch
+        .files
+        .iter()
+        .partition(|file| fix.tests.matches(&file.path));
+    let mut trial = Trial {
+        testbed,
+        tests,
+        code,
+        applied: HEAD,
+        results: TestResults::default(),
+    };
+    let mut names: Vec<_> = claims
+        .iter()
+        .filter_map(|claim| claim.test.as_deref())
+        .collect();
     names.sort_unstable();
     names.dedup();
     trial.run_all(fix, &names)?;
@@ -56,17 +84,30 @@ impl Trial<'_> {
             }
         }
         if let Some(test_one) = &fix.test_one {
-            let command = |name: &str| Vec::from_iter(test_one.iter().map(|word| word.replace(TEST_NAME, name)));
-            let before = names.iter().map(|name| self.run(&command(name), ONLY_TESTS, "without the fix", false));
+            let command = |name: &str| {
+                Vec::from_iter(test_one.iter().map(|word| word.replace(TEST_NAME, name)))
+            };
+            let before = names
+                .iter()
+                .map(|name| self.run(&command(name), ONLY_TESTS, "without the fix", false));
             for (name, before) in names.iter().zip(before.collect::<Result<Vec<_>>>()?) {
                 let runs = before.zip(self.run(&command(name), WHOLE, "with the fix", true)?);
-                self.results.own.extend(runs.map(|(before, after)| OwnTest { name: (*name).into(), before, after }));
+                self.results.own.extend(runs.map(|(before, after)| OwnTest {
+                    name: (*name).into(),
+                    before,
+                    after,
+                }));
             }
         }
         let Some(test) = &fix.test else { return Ok(()) };
         self.results.suite = self.run(test, WHOLE, "with the fix", true)?;
         if self.results.suite == Some(true) && !self.tests.is_empty() {
-            self.results.old_tests = self.run(test, ONLY_CODE, "with the fix and the tests as they were", true)?;
+            self.results.old_tests = self.run(
+                test,
+                ONLY_CODE,
+                "with the fix and the tests as they were",
+                true,
+            )?;
         }
         // With no test file in the patch, a test that failed first was either failing already, or not there.
         let is_unclear = self.tests.is_empty() && self.results.own.iter().any(|test| !test.before);
@@ -77,7 +118,13 @@ impl Trial<'_> {
     }
 
     /// Whether it passed. `None` once the time is up.
-    fn run(&mut self, words: &[String], on: Applied, how: &str, should_pass: bool) -> Result<Option<bool>> {
+    fn run(
+        &mut self,
+        words: &[String],
+        on: Applied,
+        how: &str,
+        should_pass: bool,
+    ) -> Result<Option<bool>> {
         if self.results.timed_out {
             return Ok(None);
         }
@@ -88,19 +135,35 @@ impl Trial<'_> {
             TestRun::TimedOut(printed) => (None, Some(printed)),
         };
         let command = untrusted::line(&words.join(" "));
-        let outcome = passed.map_or("ran out of time", |passed| if passed { "passed" } else { "failed" });
+        let outcome = passed.map_or(
+            "ran out of time",
+            |passed| if passed { "passed" } else { "failed" },
+        );
         console::complain(&format!("Ran `{command}` {how}: it {outcome}.\n"));
-        let log = printed.map(|printed| tail(&untrusted::lines(&console::concealed(&printed)), LOG_CHARS).into());
-        (self.results.timed_out, self.results.log) = (passed.is_none(), self.results.log.take().or(log));
+        let log = printed.map(|printed| {
+            tail(&untrusted::lines(&console::concealed(&printed)), LOG_CHARS).into()
+        });
+        (self.results.timed_out, self.results.log) =
+            (passed.is_none(), self.results.log.take().or(log));
         Ok(passed)
     }
 
     fn apply(&mut self, wanted: Applied) -> Result<()> {
-        let groups = [(&self.tests, self.applied.tests, wanted.tests), (&self.code, self.applied.code, wanted.code)];
+        let groups = [
+            (&self.tests, self.applied.tests, wanted.tests),
+            (&self.code, self.applied.code, wanted.code),
+        ];
         let mut files = Vec::new();
-        for (group, _, is_wanted) in groups.into_iter().filter(|(_, is_there, is_wanted)| is_there != is_wanted) {
+        for (group, _, is_wanted) in groups
+            .into_iter()
+            .filter(|(_, is_there, is_wanted)| is_there != is_wanted)
+        {
             files.extend(group.iter().map(|file| {
-                (&*file.path, if is_wanted { &file.new } else { &file.old }.as_deref(), file.is_executable)
+                (
+                    &*file.path,
+                    if is_wanted { &file.new } else { &file.old }.as_deref(),
+                    file.is_executable,
+                )
             }));
         }
         // Deletions first, since a folder may take a file's place.

@@ -20,16 +20,35 @@ pub(super) fn refusal(message: impl Into<String>) -> Diagnostic {
 
 impl Answer {
     /// `path` is for errors.
-    pub fn new(format: Format, document: Rc<dyn Document>, path: &str) -> Result<Self, Vec<Diagnostic>> {
+    pub fn new(
+        format: Format,
+        document: Rc<dyn Document>,
+        path: &str,
+    ) -> Result<Self, Vec<Diagnostic>> {
         // What it cost is for the program to say, and not for the model.
-        let declared_scope = ReviewScope { usage: None, ..document.check_answer(path)? };
-        Ok(Self { format, declared_scope, document })
+        let declared_scope = ReviewScope {
+            usage: None,
+            ..document.check_answer(path)?
+        };
+        Ok(Self {
+            format,
+            declared_scope,
+            document,
+        })
     }
 
     /// The findings of several answers, each of which has been checked.
     pub fn joined(json: &serde_json::Value) -> Self {
-        let document = parse_file(Format::Findings, Ok(Source::new(&json.to_string()).into()), "");
-        Self { format: Format::Findings, document, declared_scope: ReviewScope::default() }
+        let document = parse_file(
+            Format::Findings,
+            Ok(Source::new(&json.to_string()).into()),
+            "",
+        );
+        Self {
+            format: Format::Findings,
+            document,
+            declared_scope: ReviewScope::default(),
+        }
     }
 
     /// A review that is one file, bare or inside what an agent program prints.
@@ -49,10 +68,20 @@ impl Answer {
     }
 
     pub fn with_scope(&self, key: &Key, scope: &ReviewScope) -> Stored {
-        let whole = Stored { format: self.format, files: self.document.with_scope(key, scope) };
-        let fits = |form: &Stored| form.files_at("").iter().all(|(_, bytes)| bytes.len() <= limits::FILE_BYTES);
+        let whole = Stored {
+            format: self.format,
+            files: self.document.with_scope(key, scope),
+        };
+        let fits = |form: &Stored| {
+            form.files_at("")
+                .iter()
+                .all(|(_, bytes)| bytes.len() <= limits::FILE_BYTES)
+        };
         // The published formats are stored as they were written, or not at all.
-        let fitting = whole.ever_shorter(&key.gate).take_while(|_| self.format == Format::Findings).find(fits);
+        let fitting = whole
+            .ever_shorter(&key.gate)
+            .take_while(|_| self.format == Format::Findings)
+            .find(fits);
         fitting.unwrap_or(whole)
     }
 }

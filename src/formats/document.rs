@@ -125,6 +125,13 @@ impl Artifact {
         if !any_error(&last.diagnostics) {
             return (Some(Round::THIRD), last);
         }
-        (None, if last.diagnostics.len() < first.diagnostics.len() { last } else { first })
+        (
+            None,
+            if last.diagnostics.len() < first.diagnostics.len() {
+                last
+            } else {
+                first
+            },
+        )
     }
 }

@@ -9,7 +9,8 @@ use super::stored::cut_strings;
 use super::{Document, Files, Reading, letters_and_digits, scope_lines};
 use crate::model::*;
 use crate::text::{
-    Faults, Field, Member, Node, Object, Parsed, Problem, Shape, Source, SyntaxError, Text, parse_json, secret, spelled,
+    Faults, Field, Member, Node, Object, Parsed, Problem, Shape, Source, SyntaxError, Text,
+    parse_json, secret, spelled,
 };
 
 /// The key under which `record` stores the stamp. No answer has it.
@@ -33,15 +34,32 @@ pub fn shape(form: Form) -> Shape {
 fn shape_of_parts(form: Form, parts: usize) -> Shape {
     let (required, optional) = (Field::required, Field::optional);
     let object = |fields| Shape::Object(Object::nullable(fields));
-    let filled = || Shape::Text(Text { rule: not_blank, ..Text::ANY });
+    let filled = || {
+        Shape::Text(Text {
+            rule: not_blank,
+            ..Text::ANY
+        })
+    };
     let mut finding = vec![
         required("severity", Shape::Word(Severity::WORDS), "Worst first."),
         required("title", filled(), "The defect in one plain line."),
-        required("body", Shape::TEXT, "Why it is wrong, and how to see it. Markdown is allowed."),
+        required(
+            "body",
+            Shape::TEXT,
+            "Why it is wrong, and how to see it. Markdown is allowed.",
+        ),
         optional("path", Shape::TEXT, "The file, from the repository's root."),
-        optional("line", Shape::Line, "The first line concerned, as numbered after the change."),
+        optional(
+            "line",
+            Shape::Line,
+            "The first line concerned, as numbered after the change.",
+        ),
         optional("end_line", Shape::Line, "The last line concerned."),
-        optional("suggestion", Shape::TEXT, "Text that replaces exactly those lines."),
+        optional(
+            "suggestion",
+            Shape::TEXT,
+            "Text that replaces exactly those lines.",
+        ),
         optional(
             "caused_by_correction",
             Shape::Flag,
@@ -60,24 +78,49 @@ fn shape_of_parts(form: Form, parts: usize) -> Shape {
         required("state", Shape::Word(STATES), ""),
         optional("note", Shape::TEXT, "The evidence, in one sentence."),
     ]);
-    let stop = object(vec![required("kind", Shape::Word(STOP_KINDS), ""), required("reason", Shape::TEXT, "")]);
-    let findings =
-        Shape::List(Box::new(object(finding)), Some(limits::REPORTED_FINDINGS * parts.clamp(1, limits::PARTS)));
+    let stop = object(vec![
+        required("kind", Shape::Word(STOP_KINDS), ""),
+        required("reason", Shape::TEXT, ""),
+    ]);
+    let findings = Shape::List(
+        Box::new(object(finding)),
+        Some(limits::REPORTED_FINDINGS * parts.clamp(1, limits::PARTS)),
+    );
     let mut fields = vec![
-        required("summary", Shape::TEXT, "What the change does, and what matters most, in a few sentences."),
+        required(
+            "summary",
+            Shape::TEXT,
+            "What the change does, and what matters most, in a few sentences.",
+        ),
         required("findings", findings, "It may be empty."),
-        optional("earlier", Shape::list(earlier), "What became of each finding that the prompt lists."),
-        optional("stop", stop, "Only if a maintainer has to decide, or you could not review."),
+        optional(
+            "earlier",
+            Shape::list(earlier),
+            "What became of each finding that the prompt lists.",
+        ),
+        optional(
+            "stop",
+            stop,
+            "Only if a maintainer has to decide, or you could not review.",
+        ),
     ];
     if form == Form::Stored {
         let scope = Shape::Object(Object::open(Vec::new()));
-        fields.push(Field::internal(RECORDED, scope, "Written by the gate: what the reviewer was shown."));
+        fields.push(Field::internal(
+            RECORDED,
+            scope,
+            "Written by the gate: what the reviewer was shown.",
+        ));
     }
     object(fields)
 }
 
 fn not_blank(text: &str) -> Vec<Problem> {
-    if text.trim().is_empty() { vec![Problem::new("is empty", "Name the defect in one line.")] } else { Vec::new() }
+    if text.trim().is_empty() {
+        vec![Problem::new("is empty", "Name the defect in one line.")]
+    } else {
+        Vec::new()
+    }
 }
 
 #[derive(Debug)]
@@ -93,12 +136,23 @@ impl Json {
     pub fn parse(source: Rc<Source>) -> Self {
         let text = source.text();
         let json = parse_json(text, unfence(scope_lines::strip(text)));
-        let sound = json.as_ref().ok().filter(|json| !json.has_repeats() && json.root.is_object());
-        let payload = sound.map(|json| {
-            let mut members: Vec<&Member> = json.root.members().iter().filter(|m| m.key != RECORDED).collect();
-            members.sort_by_key(|member| &member.key);
-            Digest::of(members.iter().map(|member| Digest::of([member.key.as_bytes(), member.node.digest().as_ref()])))
-        });
+        let sound = json
+            .as_ref()
+            .ok()
+            .filter(|json| !json.has_repeats() && json.root.is_object());
+        let payload =
+            sound.map(|json| {
+                let mut members: Vec<&Member> = json
+                    .root
+                    .members()
+                    .iter()
+                    .filter(|m| m.key != RECORDED)
+                    .collect();
+                members.sort_by_key(|member| &member.key);
+                Digest::of(members.iter().map(|member| {
+                    Digest::of([member.key.as_bytes(), member.node.digest().as_ref()])
+                }))
+            });
         let digest = match sound {
             Some(json) => {
                 let lines = letters_and_digits(&text[json.root.span.end..]);
@@ -106,7 +160,12 @@ impl Json {
             }
             None => Digest::of([text]),
         };
-        Self { source, digest, payload, json }
+        Self {
+            source,
+            digest,
+            payload,
+            json,
+        }
     }
 
     fn read_as(&self, path: &str, form: Form) -> Reading {
@@ -115,20 +174,47 @@ impl Json {
             Ok(json) => {
                 json.report_repeats(Code::FindingsInvalid, &mut faults);
                 let parts = self.scope().coverage.map_or(1, |coverage| coverage.parts);
-                shape_of_parts(form, parts).check(&json.root, "the review", "", Code::FindingsInvalid, &mut faults);
-                if json.root.get(RECORDED).is_some_and(|node| node.is_object() && node.typed::<ReviewScope>().is_none())
+                shape_of_parts(form, parts).check(
+                    &json.root,
+                    "the review",
+                    "",
+                    Code::FindingsInvalid,
+                    &mut faults,
+                );
+                if json
+                    .root
+                    .get(RECORDED)
+                    .is_some_and(|node| node.is_object() && node.typed::<ReviewScope>().is_none())
                 {
-                    let error = Diagnostic::error(Code::FindingsInvalid, "`recorded` is not as the gate wrote it");
-                    faults.at_value(&json.root, "", RECORDED, error.help("Remove it, and record the review again."));
+                    let error = Diagnostic::error(
+                        Code::FindingsInvalid,
+                        "`recorded` is not as the gate wrote it",
+                    );
+                    faults.at_value(
+                        &json.root,
+                        "",
+                        RECORDED,
+                        error.help("Remove it, and record the review again."),
+                    );
                 }
             }
             Err(error) => {
                 let message = format!("the review is not one JSON object: {}", error.message);
-                faults.at(error.span.clone(), Diagnostic::error(Code::FindingsInvalid, message).help(error.help));
+                faults.at(
+                    error.span.clone(),
+                    Diagnostic::error(Code::FindingsInvalid, message).help(error.help),
+                );
             }
         }
-        let review = if faults.is_empty() { self.json().and_then(review) } else { None };
-        Reading { review, diagnostics: faults.finish() }
+        let review = if faults.is_empty() {
+            self.json().and_then(review)
+        } else {
+            None
+        };
+        Reading {
+            review,
+            diagnostics: faults.finish(),
+        }
     }
 }
 
@@ -142,7 +228,9 @@ impl Document for Json {
     }
 
     fn scope(&self) -> ReviewScope {
-        let Some(root) = self.json() else { return ReviewScope::default() };
+        let Some(root) = self.json() else {
+            return ReviewScope::default();
+        };
         let recorded = root.get(RECORDED).and_then(Node::typed);
         recorded.unwrap_or_else(|| scope_lines::read(&self.source.text()[root.span.end..]))
     }
@@ -157,9 +245,22 @@ impl Document for Json {
 
     fn check_answer(&self, path: &str) -> Result<ReviewScope, Vec<Diagnostic>> {
         let was_recorded = self.json().is_some_and(|json| json.get(RECORDED).is_some());
-        let reading = self.read_as(path, if was_recorded { Form::Stored } else { Form::Answer });
+        let reading = self.read_as(
+            path,
+            if was_recorded {
+                Form::Stored
+            } else {
+                Form::Answer
+            },
+        );
         // An id of its own would let a model merge two findings into one.
-        if reading.review.ok_or(reading.diagnostics)?.findings.iter().any(|finding| finding.stored_id.is_some()) {
+        if reading
+            .review
+            .ok_or(reading.diagnostics)?
+            .findings
+            .iter()
+            .any(|finding| finding.stored_id.is_some())
+        {
             return Err(self.read_as(path, Form::Answer).diagnostics);
         }
         Ok(self.scope())
@@ -208,17 +309,41 @@ fn text<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
 /// Of a root that has its shape.
 fn review(root: &Node) -> Option<Review> {
     let stop = match root.get("stop").filter(|stop| !stop.members().is_empty()) {
-        Some(stop) => Some(Stop::new(StopKind::parse(spelled(stop.text("kind")?, STOP_KINDS)?)?, stop.text("reason")?)),
+        Some(stop) => Some(Stop::new(
+            StopKind::parse(spelled(stop.text("kind")?, STOP_KINDS)?)?,
+            stop.text("reason")?,
+        )),
         None => None,
     };
-    let could_not_look = stop.as_ref().is_some_and(|stop| stop.kind == StopKind::Blocked);
-    let is_older = root.get(RECORDED).is_some_and(|recorded| recorded.get(ANCHORED).is_none());
+    let could_not_look = stop
+        .as_ref()
+        .is_some_and(|stop| stop.kind == StopKind::Blocked);
+    let is_older = root
+        .get(RECORDED)
+        .is_some_and(|recorded| recorded.get(ANCHORED).is_none());
     Some(Review {
-        identity: if is_older { Identity::Title } else { Identity::Anchor },
-        ruling: if could_not_look { Ruling::Abstains } else { Ruling::Reports },
+        identity: if is_older {
+            Identity::Title
+        } else {
+            Identity::Anchor
+        },
+        ruling: if could_not_look {
+            Ruling::Abstains
+        } else {
+            Ruling::Reports
+        },
         summary: text(root, "summary").map(Into::into),
-        findings: root.list("findings")?.iter().map(finding).collect::<Option<_>>()?,
-        earlier: root.list("earlier").unwrap_or_default().iter().map(earlier).collect::<Option<_>>()?,
+        findings: root
+            .list("findings")?
+            .iter()
+            .map(finding)
+            .collect::<Option<_>>()?,
+        earlier: root
+            .list("earlier")
+            .unwrap_or_default()
+            .iter()
+            .map(earlier)
+            .collect::<Option<_>>()?,
         stop,
         ..Review::default()
     })
@@ -228,12 +353,16 @@ fn finding(node: &Node) -> Option<Finding> {
     let severity = Severity::parse(spelled(node.text("severity")?, Severity::WORDS)?)?;
     // The cast saturates, and neither 0 nor the largest number is a line.
     let line = |key| node.get(key)?.number().map(|number| number as u32);
-    let location = |path: &str| Location::new(&path.replace('\\', "/"), line("line"), line("end_line"));
+    let location =
+        |path: &str| Location::new(&path.replace('\\', "/"), line("line"), line("end_line"));
     Some(Finding {
         stored_id: text(node, "id").and_then(FindingId::parse),
         location: text(node, "path").map(location),
         suggestion: text(node, "suggestion").map(Into::into),
-        caused_by_correction: node.get("caused_by_correction").and_then(Node::typed).unwrap_or(false),
+        caused_by_correction: node
+            .get("caused_by_correction")
+            .and_then(Node::typed)
+            .unwrap_or(false),
         ..Finding::new(severity, node.text("title")?.trim(), node.text("body")?)
     })
 }
@@ -244,5 +373,9 @@ fn earlier(node: &Node) -> Option<Earlier> {
         "withdrawn" => Fate::Withdrawn,
         _ => Fate::Open,
     };
-    Some(Earlier { id: FindingId::written(node.text("id")?), fate, note: text(node, "note").map(Into::into) })
+    Some(Earlier {
+        id: FindingId::written(node.text("id")?),
+        fate,
+        note: text(node, "note").map(Into::into),
+    })
 }

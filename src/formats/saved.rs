@@ -69,7 +69,9 @@ impl SavedReview {
     /// `None` if the text is not such a file, and an error if it is one that cannot be read.
     pub fn from_file(text: &str) -> Option<Result<Self, &'static str>> {
         let json: serde_json::Value = serde_json::from_str(text).ok()?;
-        let saved = Self::deserialize(&json.get(FILE_KEY)?[VERSION]).ok().filter(|saved| saved.commit().is_some());
+        let saved = Self::deserialize(&json.get(FILE_KEY)?[VERSION])
+            .ok()
+            .filter(|saved| saved.commit().is_some());
         Some(saved.ok_or("the saved answer is damaged, or another version of review-gate wrote it"))
     }
 }
@@ -77,8 +79,13 @@ impl SavedReview {
 impl Marker {
     /// Only the start of a body counts. Whatever follows is for people, and may quote anything.
     pub fn read(body: &str) -> Self {
-        let Some(rest) = body.trim_start().strip_prefix(MARKER_START) else { return Self::Absent };
-        let words = rest.lines().next().and_then(|line| line.trim_end().strip_suffix(" -->")?.split_once(' '));
+        let Some(rest) = body.trim_start().strip_prefix(MARKER_START) else {
+            return Self::Absent;
+        };
+        let words = rest
+            .lines()
+            .next()
+            .and_then(|line| line.trim_end().strip_suffix(" -->")?.split_once(' '));
         match words {
             Some((VERSION, packed)) => found(packed).unwrap_or(Self::Unreadable),
             Some((version, _)) if version.starts_with('v') => Self::LaterVersion,
@@ -89,7 +96,10 @@ impl Marker {
 
 /// Base64 has no `-`, `<` or `>`, so no text of a model's can end a marker or start one.
 pub(super) fn pack(json: &str) -> String {
-    BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(json.as_bytes(), 9))
+    BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(
+        json.as_bytes(),
+        9,
+    ))
 }
 
 pub(super) fn unpack(packed: &str) -> Option<Vec<u8>> {
@@ -100,7 +110,9 @@ pub(super) fn unpack(packed: &str) -> Option<Vec<u8>> {
 fn found(packed: &str) -> Option<Marker> {
     let json = unpack(packed)?;
     let saved: SavedReview = serde_json::from_slice(&json).ok()?;
-    saved.commit().map(|_| Marker::Found(saved.into(), Digest::of([json])))
+    saved
+        .commit()
+        .map(|_| Marker::Found(saved.into(), Digest::of([json])))
 }
 
 pub fn has_marker(body: &str) -> bool {
@@ -114,5 +126,7 @@ pub fn thread_marker(id: &FindingId) -> String {
 
 pub fn thread_finding(body: &str) -> Option<FindingId> {
     let (packed, _) = body.strip_prefix(THREAD_START)?.split_once(" -->")?;
-    Some(FindingId::own(&String::from_utf8(BASE64_STANDARD.decode(packed).ok()?).ok()?))
+    Some(FindingId::own(
+        &String::from_utf8(BASE64_STANDARD.decode(packed).ok()?).ok()?,
+    ))
 }

@@ -22,10 +22,16 @@ pub fn read(text: &str) -> ReviewScope {
     if !has_label_word(text) {
         return ReviewScope::default();
     }
-    let exact = value(text, COMMIT).map(|value| first_sha(value).unwrap_or(value)).filter(|value| !value.is_empty());
+    let exact = value(text, COMMIT)
+        .map(|value| first_sha(value).unwrap_or(value))
+        .filter(|value| !value.is_empty());
     ReviewScope {
         commit: exact.map(Into::into).or_else(|| named_commit(text)),
-        base: value(text, BASE).unwrap_or_default().split_whitespace().filter_map(Oid::parse).collect(),
+        base: value(text, BASE)
+            .unwrap_or_default()
+            .split_whitespace()
+            .filter_map(Oid::parse)
+            .collect(),
         cut: value(text, CUT).is_some(),
         usage: value(text, USAGE).and_then(|json| serde_json::from_str(json).ok()),
         ..ReviewScope::default()
@@ -34,18 +40,39 @@ pub fn read(text: &str) -> ReviewScope {
 
 /// The scope that an answer declares, in which a model's own last line counts.
 pub fn declared(text: &str) -> ReviewScope {
-    ReviewScope { commit: named_commit(text), ..read(text) }
+    ReviewScope {
+        commit: named_commit(text),
+        ..read(text)
+    }
 }
 
 pub fn lines(scope: &ReviewScope) -> String {
-    let bases = scope.base.iter().map(Oid::as_str).collect::<Vec<_>>().join(" ");
-    let cut = scope.cut.then(|| format!("{CUT} the diff was too large to show whole\n"));
+    let bases = scope
+        .base
+        .iter()
+        .map(Oid::as_str)
+        .collect::<Vec<_>>()
+        .join(" ");
+    let cut = scope
+        .cut
+        .then(|| format!("{CUT} the diff was too large to show whole\n"));
     let base = (!bases.is_empty()).then(|| format!("{BASE} {bases}\n"));
-    let usage = scope.usage.as_ref().map(|usage| format!("{USAGE} {}\n", serde_json::json!(usage)));
-    [usage, cut, base, scope.commit.as_ref().map(|commit| format!("{COMMIT} {commit}\n"))]
-        .into_iter()
-        .flatten()
-        .collect()
+    let usage = scope
+        .usage
+        .as_ref()
+        .map(|usage| format!("{USAGE} {}\n", serde_json::json!(usage)));
+    [
+        usage,
+        cut,
+        base,
+        scope
+            .commit
+            .as_ref()
+            .map(|commit| format!("{COMMIT} {commit}\n")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn first_sha(text: &str) -> Option<&str> {
@@ -85,7 +112,10 @@ fn label(line: &str) -> Option<Label<'_>> {
         r#"([*_`"'\s]|</\w+>)*([:=：|]?)"#
     ));
     let found = pattern.captures(line)?;
-    let (whole, joint) = (found.get(0)?, found.get(1).map_or(" ", |joint| joint.as_str()));
+    let (whole, joint) = (
+        found.get(0)?,
+        found.get(1).map_or(" ", |joint| joint.as_str()),
+    );
     let before = regex!(r"</?\w+>").replace_all(&line[..whole.start()], "");
     Some(Label {
         starts_line: !before.contains(char::is_alphabetic),
@@ -97,9 +127,14 @@ fn label(line: &str) -> Option<Label<'_>> {
 impl Label<'_> {
     /// `below` is the next line, where a heading has its value.
     fn value(&self, below: &str) -> Option<String> {
-        let word = self.rest.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+        let word = self
+            .rest
+            .split(|c: char| !c.is_alphanumeric())
+            .find(|word| !word.is_empty());
         let value = match word {
-            Some(word) if self.starts_line && self.is_marked => first_sha(self.rest).unwrap_or(word),
+            Some(word) if self.starts_line && self.is_marked => {
+                first_sha(self.rest).unwrap_or(word)
+            }
             Some(word) if self.starts_line || self.is_marked => first_sha(word)?,
             None if self.starts_line => first_sha(below)?,
             _ => return None,
@@ -113,8 +148,12 @@ pub fn strip(text: &str) -> &str {
     let mut kept = text.trim_end();
     loop {
         let (before, last) = kept.rsplit_once('\n').unwrap_or(("", kept));
-        let is_ours = [BASE, CUT, USAGE].iter().any(|key| value(last, key).is_some());
-        if !is_ours && !label(last).is_some_and(|label| label.starts_line && label.value("").is_some()) {
+        let is_ours = [BASE, CUT, USAGE]
+            .iter()
+            .any(|key| value(last, key).is_some());
+        if !is_ours
+            && !label(last).is_some_and(|label| label.starts_line && label.value("").is_some())
+        {
             return kept;
         }
         kept = before.trim_end();
@@ -140,11 +179,20 @@ mod tests {
             "All is well. Reviewed-commit: @",
             "<!-- ReviewedCommit @ -->",
         ] {
-            let text = format!("Reviewed-commit: 1111111\n\nFine.\n\n{}\n", line.replace('@', "abc1234"));
+            let text = format!(
+                "Reviewed-commit: 1111111\n\nFine.\n\n{}\n",
+                line.replace('@', "abc1234")
+            );
             assert_eq!(named_commit(&text).as_deref(), Some("abc1234"), "{line}");
         }
-        assert_eq!(named_commit("Reviewed-commit: HEAD").as_deref(), Some("HEAD"));
-        for prose in ["Reviewed commit messages too.", "Since the last reviewed commit abc1234 it improved."] {
+        assert_eq!(
+            named_commit("Reviewed-commit: HEAD").as_deref(),
+            Some("HEAD")
+        );
+        for prose in [
+            "Reviewed commit messages too.",
+            "Since the last reviewed commit abc1234 it improved.",
+        ] {
             assert_eq!(named_commit(prose), None, "{prose}");
         }
     }

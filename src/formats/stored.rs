@@ -39,8 +39,12 @@ impl TryFrom<BTreeMap<Format, Files>> for Stored {
 
     fn try_from(mut keys: BTreeMap<Format, Files>) -> Result<Self, Self::Error> {
         let only = keys.pop_first().filter(|_| keys.is_empty());
-        let fitting = only.filter(|(format, files)| (*format == Format::Panel) == matches!(files, Files::Folder(_)));
-        fitting.map(|(format, files)| Self { format, files }).ok_or("not one review")
+        let fitting = only.filter(|(format, files)| {
+            (*format == Format::Panel) == matches!(files, Files::Folder(_))
+        });
+        fitting
+            .map(|(format, files)| Self { format, files })
+            .ok_or("not one review")
     }
 }
 
@@ -52,21 +56,30 @@ impl Stored {
         let content = |text: &str| Ok(Rc::new(Source::new(text)));
         match &self.files {
             Files::One(text) => parse_file(self.format, content(text), ""),
-            Files::Folder(files) => Rc::new(Run::parse(files.iter().map(|(name, text)| (name.clone(), content(text))))),
+            Files::Folder(files) => Rc::new(Run::parse(
+                files
+                    .iter()
+                    .map(|(name, text)| (name.clone(), content(text))),
+            )),
         }
     }
 
     pub fn artifact(&self, gate: &Gate) -> Artifact {
-        Artifact { gate: gate.clone(), path: "-".into(), body: self.document() }
+        Artifact {
+            gate: gate.clone(),
+            path: "-".into(),
+            body: self.document(),
+        }
     }
 
     /// Each file's path and bytes, if the artifact is at `path`.
     pub fn files_at(&self, path: &str) -> Vec<(String, &[u8])> {
         match &self.files {
             Files::One(text) => vec![(path.into(), text.as_bytes())],
-            Files::Folder(files) => {
-                files.iter().map(|(name, text)| (format!("{path}/{name}"), text.as_bytes())).collect()
-            }
+            Files::Folder(files) => files
+                .iter()
+                .map(|(name, text)| (format!("{path}/{name}"), text.as_bytes()))
+                .collect(),
         }
     }
 
@@ -77,19 +90,30 @@ impl Stored {
 
     /// Itself, and then ever shorter forms. Each has every finding.
     pub fn ever_shorter(&self, gate: &Gate) -> impl Iterator<Item = Self> {
-        std::iter::once(self.clone()).chain(CUTS.into_iter().map(move |most| self.shortened(gate, most)))
+        std::iter::once(self.clone())
+            .chain(CUTS.into_iter().map(move |most| self.shortened(gate, most)))
     }
 
     fn shortened(&self, gate: &Gate, most: usize) -> Self {
-        Self { format: self.format, files: self.document().shortened(gate, most).unwrap_or_else(|| self.files.clone()) }
+        Self {
+            format: self.format,
+            files: self
+                .document()
+                .shortened(gate, most)
+                .unwrap_or_else(|| self.files.clone()),
+        }
     }
 }
 
 pub(super) fn cut_strings(value: &mut Value, most: usize, clean: &dyn Fn(&str) -> String) {
     match value {
         Value::String(text) => *text = cut(&clean(text), most),
-        Value::Array(items) => items.iter_mut().for_each(|item| cut_strings(item, most, clean)),
-        Value::Object(members) => members.values_mut().for_each(|member| cut_strings(member, most, clean)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| cut_strings(item, most, clean)),
+        Value::Object(members) => members
+            .values_mut()
+            .for_each(|member| cut_strings(member, most, clean)),
         _ => {}
     }
 }

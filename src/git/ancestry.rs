@@ -34,7 +34,8 @@ impl Ancestry {
             }
             wanted *= 2;
             ancestry.spread()?;
-            let mut unlisted = (0..ancestry.parents.len()).filter(|commit| ancestry.parents[*commit].is_none());
+            let mut unlisted =
+                (0..ancestry.parents.len()).filter(|commit| ancestry.parents[*commit].is_none());
             Ok(unlisted.all(|commit| ancestry.leads_to_all(commit)))
         })?;
         Ok(ancestry)
@@ -49,7 +50,12 @@ impl Ancestry {
     }
 
     fn of(commits: &[&Oid]) -> Self {
-        let mut ancestry = Self { numbers: HashMap::new(), parents: Vec::new(), given: 0, leads_to: Vec::new() };
+        let mut ancestry = Self {
+            numbers: HashMap::new(),
+            parents: Vec::new(),
+            given: 0,
+            leads_to: Vec::new(),
+        };
         for commit in commits {
             ancestry.number((*commit).clone());
         }
@@ -59,10 +65,14 @@ impl Ancestry {
 
     /// Whether one given commit is a proper ancestor of another.
     pub fn is_ancestor(&self, ancestor: &Oid, commit: &Oid) -> bool {
-        let (Some(&ancestor), Some(&commit)) = (self.numbers.get(ancestor), self.numbers.get(commit)) else {
+        let (Some(&ancestor), Some(&commit)) =
+            (self.numbers.get(ancestor), self.numbers.get(commit))
+        else {
             return false;
         };
-        ancestor != commit && commit < self.given && self.bits(ancestor)[commit / 64] & (1 << (commit % 64)) != 0
+        ancestor != commit
+            && commit < self.given
+            && self.bits(ancestor)[commit / 64] & (1 << (commit % 64)) != 0
     }
 
     pub fn has_walked(&self, commit: &Oid) -> bool {
@@ -71,7 +81,9 @@ impl Ancestry {
 
     /// Whether a commit is, or leads to, each of the given ones.
     pub fn is_below_all(&self, commit: &Oid) -> bool {
-        self.numbers.get(commit).is_some_and(|commit| self.leads_to_all(*commit))
+        self.numbers
+            .get(commit)
+            .is_some_and(|commit| self.leads_to_all(*commit))
     }
 
     fn walk(
@@ -80,7 +92,11 @@ impl Ancestry {
         from: &[&Oid],
         mut is_enough: impl FnMut(&mut Self, usize) -> Result<bool>,
     ) -> Result<()> {
-        let request: String = from.iter().map(|commit| format!("{commit}\n")).chain(["\n".into()]).collect();
+        let request: String = from
+            .iter()
+            .map(|commit| format!("{commit}\n"))
+            .chain(["\n".into()])
+            .collect();
         let mut git = Server::start(store.git().args(["rev-list", "--parents", "--stdin"]))?;
         git.ask(&request, |reply| {
             for (listed, line) in reply.lines().enumerate() {
@@ -89,13 +105,19 @@ impl Ancestry {
                     return Ok(());
                 }
             }
-            anyhow::ensure!(self.parents.iter().all(Option::is_some), "git's output ends too early");
+            anyhow::ensure!(
+                self.parents.iter().all(Option::is_some),
+                "git's output ends too early"
+            );
             Ok(self.spread()?)
         })
     }
 
     fn add(&mut self, line: &str) -> Option<()> {
-        let oids = line.split(' ').map(Oid::parse).collect::<Option<Vec<_>>>()?;
+        let oids = line
+            .split(' ')
+            .map(Oid::parse)
+            .collect::<Option<Vec<_>>>()?;
         let mut numbers: Vec<_> = oids.into_iter().map(|oid| self.number(oid)).collect();
         let commit = numbers.remove(0);
         self.parents[commit] = Some(numbers);
@@ -112,14 +134,24 @@ impl Ancestry {
     /// Hands each commit's bits to its parents, children first. Git's order goes by dates, which can lie.
     fn spread(&mut self) -> Result<(), Exceeded> {
         let (commits, words) = (self.parents.len(), self.words());
-        Exceeded::check(self.given, MOST_BITS / commits.max(1), "commits of the base merged into it")?;
+        Exceeded::check(
+            self.given,
+            MOST_BITS / commits.max(1),
+            "commits of the base merged into it",
+        )?;
         self.leads_to = vec![0; commits * words];
         for commit in 0..self.given {
             self.leads_to[commit * words + commit / 64] |= 1 << (commit % 64);
         }
         let mut children = vec![0_usize; commits];
-        self.parents.iter().flatten().flatten().for_each(|parent| children[*parent] += 1);
-        let mut ready: Vec<_> = (0..commits).filter(|commit| children[*commit] == 0).collect();
+        self.parents
+            .iter()
+            .flatten()
+            .flatten()
+            .for_each(|parent| children[*parent] += 1);
+        let mut ready: Vec<_> = (0..commits)
+            .filter(|commit| children[*commit] == 0)
+            .collect();
         while let Some(commit) = ready.pop() {
             for &parent in self.parents[commit].iter().flatten() {
                 for word in 0..words {
@@ -135,7 +167,11 @@ impl Ancestry {
     }
 
     fn leads_to_all(&self, commit: usize) -> bool {
-        self.bits(commit).iter().map(|word| word.count_ones() as usize).sum::<usize>() == self.given
+        self.bits(commit)
+            .iter()
+            .map(|word| word.count_ones() as usize)
+            .sum::<usize>()
+            == self.given
     }
 
     fn bits(&self, commit: usize) -> &[u64] {

@@ -50,12 +50,18 @@ impl Store {
             git.env("GIT_INDEX_FILE", &index);
             git
         };
-        git().args(["update-index", "-z", "--index-info"]).feed(index_lines.as_bytes())?;
+        git()
+            .args(["update-index", "-z", "--index-info"])
+            .feed(index_lines.as_bytes())?;
         let (name, values) = attribute.spelling();
         let asked: String = paths.iter().map(|path| format!("{path}\0")).collect();
-        let answer = git().args(["check-attr", "--cached", "-z", "--stdin", name]).feed(asked.as_bytes())?;
+        let answer = git()
+            .args(["check-attr", "--cached", "-z", "--stdin", name])
+            .feed(asked.as_bytes())?;
         let fields: Vec<_> = answer.split(|byte| *byte == 0).collect();
-        let marked = fields.chunks_exact(3).filter(|record| values.contains(&record[2]));
+        let marked = fields
+            .chunks_exact(3)
+            .filter(|record| values.contains(&record[2]));
         Ok(marked.map(|record| path_text(record[0])).collect())
     }
 
@@ -66,11 +72,22 @@ impl Store {
             folders.insert("");
             folders.extend(path.match_indices('/').map(|(slash, _)| &path[..=slash]));
         }
-        let names: Vec<_> = folders.iter().map(|folder| format!("{folder}.gitattributes")).collect();
+        let names: Vec<_> = folders
+            .iter()
+            .map(|folder| format!("{folder}.gitattributes"))
+            .collect();
         let leaves = self.look_up(tree, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
-        let found = names.iter().zip(leaves).filter_map(|(name, leaf)| Some((name, leaf?.entry)));
-        let found: Vec<_> = found.filter(|(_, entry)| entry.kind == EntryKind::File).collect();
+        let found = names
+            .iter()
+            .zip(leaves)
+            .filter_map(|(name, leaf)| Some((name, leaf?.entry)));
+        let found: Vec<_> = found
+            .filter(|(_, entry)| entry.kind == EntryKind::File)
+            .collect();
         self.need(found.iter().map(|(_, entry)| &entry.oid))?;
-        Ok(found.iter().map(|(name, entry)| format!("100644 {}\t{name}\0", entry.oid)).collect())
+        Ok(found
+            .iter()
+            .map(|(name, entry)| format!("100644 {}\t{name}\0", entry.oid))
+            .collect())
     }
 }

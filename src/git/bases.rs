@@ -39,7 +39,10 @@ impl<'a> Bases<'a> {
         let (mut known, mut stack) = (self.of_commit.borrow_mut(), vec![at]);
         while let Some(&next) = stack.last() {
             let (commit, parents) = (self.graph.commit(next), self.graph.parents(next));
-            let unknown: Vec<_> = parents.iter().filter(|parent| !known.contains_key(parent)).collect();
+            let unknown: Vec<_> = parents
+                .iter()
+                .filter(|parent| !known.contains_key(parent))
+                .collect();
             if !unknown.is_empty() {
                 stack.extend(unknown);
                 continue;
@@ -47,7 +50,12 @@ impl<'a> Bases<'a> {
             let bases = match parents {
                 [] if commit.on_base => Rc::from([commit.oid.clone()]),
                 [parent] => known[parent].clone(),
-                _ => self.newest(parents.iter().flat_map(|parent| known[parent].iter()).collect())?,
+                _ => self.newest(
+                    parents
+                        .iter()
+                        .flat_map(|parent| known[parent].iter())
+                        .collect(),
+                )?,
             };
             known.insert(next, bases);
             stack.pop();
@@ -56,20 +64,32 @@ impl<'a> Bases<'a> {
     }
 
     fn newest(&self, commits: BTreeSet<&Oid>) -> Result<Commits> {
-        self.without(commits, |ancestry, commit, other| ancestry.is_ancestor(commit, other))
+        self.without(commits, |ancestry, commit, other| {
+            ancestry.is_ancestor(commit, other)
+        })
     }
 
     /// Of some merge bases, those that no other leads to.
     pub fn oldest(&self, commits: BTreeSet<&Oid>) -> Result<Commits> {
-        self.without(commits, |ancestry, commit, other| ancestry.is_ancestor(other, commit))
+        self.without(commits, |ancestry, commit, other| {
+            ancestry.is_ancestor(other, commit)
+        })
     }
 
-    fn without(&self, commits: BTreeSet<&Oid>, yields_to: fn(&Ancestry, &Oid, &Oid) -> bool) -> Result<Commits> {
+    fn without(
+        &self,
+        commits: BTreeSet<&Oid>,
+        yields_to: fn(&Ancestry, &Oid, &Oid) -> bool,
+    ) -> Result<Commits> {
         if commits.len() < 2 {
             return Ok(commits.into_iter().cloned().collect());
         }
         let ancestry = self.ancestry()?;
-        let stays = |commit: &&Oid| !commits.iter().any(|other| yields_to(ancestry, commit, other));
+        let stays = |commit: &&Oid| {
+            !commits
+                .iter()
+                .any(|other| yields_to(ancestry, commit, other))
+        };
         Ok(commits.iter().copied().filter(stays).cloned().collect())
     }
 
@@ -77,8 +97,13 @@ impl<'a> Bases<'a> {
         if let Some(ancestry) = self.ancestry.get() {
             return Ok(ancestry);
         }
-        let parents = (0..self.graph.len()).flat_map(|at| self.graph.parents(at)).map(|at| self.graph.commit(*at));
-        let met: Vec<_> = parents.filter(|commit| commit.on_base).map(|commit| &commit.oid).collect();
+        let parents = (0..self.graph.len())
+            .flat_map(|at| self.graph.parents(at))
+            .map(|at| self.graph.commit(*at));
+        let met: Vec<_> = parents
+            .filter(|commit| commit.on_base)
+            .map(|commit| &commit.oid)
+            .collect();
         let ancestry = Ancestry::between(self.store, &met)?;
         Ok(self.ancestry.get_or_init(|| ancestry))
     }
@@ -89,8 +114,11 @@ impl<'a> Bases<'a> {
         if commits.is_empty() {
             return Ok(None);
         }
-        if commits.len() > 1 && self.store.is_partial() && !self.has_fetched_for_joins.replace(true) {
-            let all = (0..self.graph.len()).map(|at| self.commits(at)).collect::<Result<_>>()?;
+        if commits.len() > 1 && self.store.is_partial() && !self.has_fetched_for_joins.replace(true)
+        {
+            let all = (0..self.graph.len())
+                .map(|at| self.commits(at))
+                .collect::<Result<_>>()?;
             self.joins.fetch_ahead(all)?;
         }
         self.joins.tree(&commits).map(Some)

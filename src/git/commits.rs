@@ -50,13 +50,29 @@ impl Listing {
                 lost += 1;
             }
         }
-        let input: String = tips.iter().map(|tip| format!("{tip}\n")).chain([format!("^{}\n", heads.base)]).collect();
+        let input: String = tips
+            .iter()
+            .map(|tip| format!("{tip}\n"))
+            .chain([format!("^{}\n", heads.base)])
+            .collect();
         let most = format!("--max-count={}", limits::COMMITS + 1);
-        let options = ["rev-list", "--no-commit-header", "--format=%H %T %P", &most, "--stdin"];
+        let options = [
+            "rev-list",
+            "--no-commit-header",
+            "--format=%H %T %P",
+            &most,
+            "--stdin",
+        ];
         let listed = store.git().args(options).feed(input.as_bytes())?;
-        let own = parse_commits(&String::from_utf8_lossy(&listed)).context("git printed a malformed commit")?;
+        let own = parse_commits(&String::from_utf8_lossy(&listed))
+            .context("git printed a malformed commit")?;
 
-        Ok(Self { boundary: boundary(&own, &tips), tips, lost, own })
+        Ok(Self {
+            boundary: boundary(&own, &tips),
+            tips,
+            lost,
+            own,
+        })
     }
 
     pub fn check_size(&self) -> Result<(), Exceeded> {
@@ -68,17 +84,30 @@ impl Listing {
         self.drop_the_bases_commits(store, base)?;
         let landed = self.landed(store, base, reviewed)?;
         self.boundary.extend(landed.iter().cloned());
-        let on_base =
-            |oid: &Oid| Ok(Commit { oid: oid.clone(), tree: store.tree_of(oid)?, parents: Vec::new(), on_base: true });
+        let on_base = |oid: &Oid| {
+            Ok(Commit {
+                oid: oid.clone(),
+                tree: store.tree_of(oid)?,
+                parents: Vec::new(),
+                on_base: true,
+            })
+        };
         let met = self.boundary.iter().filter(|oid| *oid != base);
-        let mut commits = [base].into_iter().chain(met).map(on_base).collect::<Result<Vec<_>>>()?;
+        let mut commits = [base]
+            .into_iter()
+            .chain(met)
+            .map(on_base)
+            .collect::<Result<Vec<_>>>()?;
         commits.extend(self.own);
         Ok(Graph::new(commits).with_landed(&landed))
     }
 
     /// Reviewed commits that the base now has, as after a pull request was split.
     fn landed(&self, store: &Store, base: &Oid, reviewed: &[Oid]) -> Result<Vec<Oid>> {
-        let (own, mut landed) = (HashSet::<_>::from_iter(self.own.iter().map(|commit| &commit.oid)), Vec::new());
+        let (own, mut landed) = (
+            HashSet::<_>::from_iter(self.own.iter().map(|commit| &commit.oid)),
+            Vec::new(),
+        );
         for commit in reviewed.iter().filter(|commit| !own.contains(commit)) {
             if store.has_commit(commit)? && store.contains(base, commit)? {
                 landed.push(commit.clone());
@@ -92,7 +121,10 @@ impl Listing {
         let on_base = if self.has_root() {
             Ancestry::below(store, base, &[])?
         } else if self.boundary.iter().any(|commit| commit != base) {
-            Ancestry::between(store, &self.boundary.iter().chain([base]).collect::<Vec<_>>())?
+            Ancestry::between(
+                store,
+                &self.boundary.iter().chain([base]).collect::<Vec<_>>(),
+            )?
         } else {
             return Ok(());
         };
@@ -116,7 +148,12 @@ fn boundary(own: &[Commit], tips: &[Oid]) -> BTreeSet<Oid> {
 pub fn parse_commits(listed: &str) -> Option<Vec<Commit>> {
     let commit = |line: &str| {
         let mut oids = line.split_whitespace().map(Oid::parse);
-        Some(Commit { oid: oids.next()??, tree: oids.next()??, parents: oids.collect::<Option<_>>()?, on_base: false })
+        Some(Commit {
+            oid: oids.next()??,
+            tree: oids.next()??,
+            parents: oids.collect::<Option<_>>()?,
+            on_base: false,
+        })
     };
     listed.lines().map(commit).collect()
 }

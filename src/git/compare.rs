@@ -51,7 +51,10 @@ impl<'a> Comparer<'a> {
 
     /// A commit that shares no history with the base adds all that it has.
     fn base_tree(&self, at: At) -> Result<Oid> {
-        Ok(self.bases.tree(at)?.unwrap_or_else(|| self.store.empty_tree.clone()))
+        Ok(self
+            .bases
+            .tree(at)?
+            .unwrap_or_else(|| self.store.empty_tree.clone()))
     }
 
     pub fn whole_change(&self, at: At) -> Result<Rc<[Change]>> {
@@ -59,7 +62,12 @@ impl<'a> Comparer<'a> {
             return Ok(known.clone());
         }
         let changes = self.store.diff(&self.base_tree(at)?, self.tree(at))?;
-        Ok(self.whole_changes.borrow_mut().entry(at).or_insert(changes.into()).clone())
+        Ok(self
+            .whole_changes
+            .borrow_mut()
+            .entry(at)
+            .or_insert(changes.into())
+            .clone())
     }
 
     fn own(&self, from: At, to: At) -> Result<Rc<OwnChange>> {
@@ -76,10 +84,14 @@ impl<'a> Comparer<'a> {
         if let Some(known) = self.own_changes.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let carry = Sides { base: &key.0, ours: self.tree(from), theirs: &self.base_tree(to)? };
-        let own = Rc::new(
-            self.batching(|| OwnChange::between(self.store, carry, self.tree(to), self.tree(Graph::BASE_TIP)))?,
-        );
+        let carry = Sides {
+            base: &key.0,
+            ours: self.tree(from),
+            theirs: &self.base_tree(to)?,
+        };
+        let own = Rc::new(self.batching(|| {
+            OwnChange::between(self.store, carry, self.tree(to), self.tree(Graph::BASE_TIP))
+        })?);
         self.own_changes.borrow_mut().insert(key, own.clone());
         Ok(own)
     }
@@ -126,7 +138,11 @@ impl Repository for Comparer<'_> {
     }
 
     fn changed_at(&self, at: At) -> Result<Rc<[String]>> {
-        Ok(self.whole_change(at)?.iter().map(|change| change.path.clone()).collect())
+        Ok(self
+            .whole_change(at)?
+            .iter()
+            .map(|change| change.path.clone())
+            .collect())
     }
 
     fn merge_bases(&self, at: At) -> Result<Vec<Oid>> {
@@ -143,10 +159,24 @@ impl Repository for Comparer<'_> {
     }
 
     fn patch(&self, since: Option<At>, to: At, options: &PatchOptions) -> Result<Vec<FilePatch>> {
-        let rules = if options.with_generated { &self.store.empty_tree } else { self.tree(Graph::BASE_TIP) };
+        let rules = if options.with_generated {
+            &self.store.empty_tree
+        } else {
+            self.tree(Graph::BASE_TIP)
+        };
         match since {
-            Some(from) => patch::of(self.store, &self.own(from, to)?.changes, rules, options.is_pressing),
-            None => patch::of(self.store, &self.whole_change(to)?, rules, options.is_pressing),
+            Some(from) => patch::of(
+                self.store,
+                &self.own(from, to)?.changes,
+                rules,
+                options.is_pressing,
+            ),
+            None => patch::of(
+                self.store,
+                &self.whole_change(to)?,
+                rules,
+                options.is_pressing,
+            ),
         }
     }
 
@@ -164,10 +194,11 @@ impl Repository for Comparer<'_> {
 
     fn is_same_change(&self, a: At, b: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool> {
         let (ours, theirs) = (self.whole_change(a)?, self.whole_change(b)?);
-        let [ours, theirs] =
-            [&ours, &theirs].map(|all| Vec::from_iter(all.iter().filter(|change| is_work(&change.path))));
+        let [ours, theirs] = [&ours, &theirs]
+            .map(|all| Vec::from_iter(all.iter().filter(|change| is_work(&change.path))));
         // Only files that differ in the bases take a merge to tell.
-        let differs = |(a, b): (&&Change, &&Change)| a.path != b.path || a.old == b.old && a.new != b.new;
+        let differs =
+            |(a, b): (&&Change, &&Change)| a.path != b.path || a.old == b.old && a.new != b.new;
         if ours.len() != theirs.len() || ours.iter().zip(&theirs).any(differs) {
             return Ok(false);
         }
@@ -175,7 +206,8 @@ impl Repository for Comparer<'_> {
     }
 
     fn prefetch(&self, commits: &[At], paths: &[&str]) -> Result<()> {
-        self.lines.prefetch(commits.iter().map(|at| self.tree(*at)), paths)
+        self.lines
+            .prefetch(commits.iter().map(|at| self.tree(*at)), paths)
     }
 
     fn raw_commit(&self, commit: &Oid) -> Result<Vec<u8>> {

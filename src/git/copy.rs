@@ -58,7 +58,11 @@ impl TreeCopy {
     /// Lists the commit's files, and fetches those that a partial store lacks.
     pub fn plan(store: &Store, commit: &Oid, trust: Trust) -> Result<Self> {
         let (mut folders, mut files) = (Vec::new(), Vec::new());
-        let mut level = vec![Item { kind: Kind::Folder, path: PathBuf::new(), oid: store.tree_of(commit)? }];
+        let mut level = vec![Item {
+            kind: Kind::Folder,
+            path: PathBuf::new(),
+            oid: store.tree_of(commit)?,
+        }];
         let mut seen = 0;
         while !level.is_empty() {
             store.need(level.iter().map(|tree| &tree.oid))?;
@@ -68,7 +72,9 @@ impl TreeCopy {
                 while !rest.is_empty() {
                     seen += 1;
                     Exceeded::check(seen, COPY_ENTRIES, "files and folders to copy")?;
-                    let Some(item) = next_item(&mut rest, &tree, trust)? else { continue };
+                    let Some(item) = next_item(&mut rest, &tree, trust)? else {
+                        continue;
+                    };
                     match item.kind {
                         Kind::Folder => level.push(item),
                         Kind::Submodule => folders.push(item.path),
@@ -79,9 +85,21 @@ impl TreeCopy {
             folders.extend(level.iter().map(|tree| tree.path.clone()));
         }
         store.need(files.iter().map(|file| &file.oid))?;
-        let request = files.iter().map(|file| format!("contents {}\n", file.oid)).collect::<String>() + "flush\n";
-        let files = files.into_iter().map(|file| (file.path, file.kind)).collect();
-        Ok(Self { folders, files, request, git: store.git() })
+        let request = files
+            .iter()
+            .map(|file| format!("contents {}\n", file.oid))
+            .collect::<String>()
+            + "flush\n";
+        let files = files
+            .into_iter()
+            .map(|file| (file.path, file.kind))
+            .collect();
+        Ok(Self {
+            folders,
+            files,
+            request,
+            git: store.git(),
+        })
     }
 
     /// Makes `root`. Nothing is ever replaced, so nothing is written through a link.
@@ -90,19 +108,24 @@ impl TreeCopy {
         for folder in &self.folders {
             fs::create_dir(root.join(folder)).with_context(|| cannot_write(folder))?;
         }
-        Server::start(self.git.args(["cat-file", "--batch-command", "--buffer"]))?.ask(&self.request, |reply| {
-            let mut total = 0_usize;
-            for (path, kind) in &self.files {
-                let size = read_header(reply)?.with_context(|| format!("the repository lacks {}", quoted(path)))?;
-                total = total.saturating_add(size);
-                Exceeded::check(total, COPY_BYTES, "bytes to copy")?;
-                let mut content = reply.by_ref().take(size as u64);
-                write_file(&root.join(path), *kind, &mut content).with_context(|| cannot_write(path))?;
-                ensure!(content.limit() == 0, "git's output ends too early");
-                reply.read_exact(&mut [0])?;
-            }
-            Ok(())
-        })
+        Server::start(self.git.args(["cat-file", "--batch-command", "--buffer"]))?.ask(
+            &self.request,
+            |reply| {
+                let mut total = 0_usize;
+                for (path, kind) in &self.files {
+                    let size = read_header(reply)?
+                        .with_context(|| format!("the repository lacks {}", quoted(path)))?;
+                    total = total.saturating_add(size);
+                    Exceeded::check(total, COPY_BYTES, "bytes to copy")?;
+                    let mut content = reply.by_ref().take(size as u64);
+                    write_file(&root.join(path), *kind, &mut content)
+                        .with_context(|| cannot_write(path))?;
+                    ensure!(content.limit() == 0, "git's output ends too early");
+                    reply.read_exact(&mut [0])?;
+                }
+                Ok(())
+            },
+        )
     }
 }
 
@@ -129,23 +152,32 @@ fn next_item(rest: &mut &[u8], tree: &Item, trust: Trust) -> Result<Option<Item>
         _ => bail!(malformed()),
     };
     let folded = folded(name);
-    let name = os_name(name).filter(|name| is_one_step(name) && folded != ".git").with_context(|| {
-        let name = untrusted::quoted(&String::from_utf8_lossy(name));
-        format!("the commit has a file or folder named {name}, which is not safe to write")
-    })?;
+    let name = os_name(name)
+        .filter(|name| is_one_step(name) && folded != ".git")
+        .with_context(|| {
+            let name = untrusted::quoted(&String::from_utf8_lossy(name));
+            format!("the commit has a file or folder named {name}, which is not safe to write")
+        })?;
     if matches!(trust, Trust::Untrusted(is_left_out) if is_left_out(&folded)) {
         return Ok(None);
     }
     let path = tree.path.join(name);
     Exceeded::check(path.as_os_str().len(), COPY_PATH_BYTES, "bytes in one path")?;
-    Ok(Some(Item { kind, path, oid: line.oid().with_context(malformed)? }))
+    Ok(Some(Item {
+        kind,
+        path,
+        oid: line.oid().with_context(malformed)?,
+    }))
 }
 
 /// The name that macOS or Windows would take this one for.
 pub(super) fn folded(name: &[u8]) -> String {
-    let is_invisible =
-        |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    String::from_utf8_lossy(name).replace(is_invisible, "").trim_end_matches(['.', ' ']).to_uppercase().to_lowercase()
+    let is_invisible = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    String::from_utf8_lossy(name)
+        .replace(is_invisible, "")
+        .trim_end_matches(['.', ' '])
+        .to_uppercase()
+        .to_lowercase()
 }
 
 /// Whether the name leads exactly one level down.
@@ -161,7 +193,10 @@ fn os_name(name: &[u8]) -> Option<&OsStr> {
 /// A colon would name a drive, or a stream of another file.
 #[cfg(not(unix))]
 fn os_name(name: &[u8]) -> Option<&OsStr> {
-    str::from_utf8(name).ok().filter(|name| !name.contains(':')).map(OsStr::new)
+    str::from_utf8(name)
+        .ok()
+        .filter(|name| !name.contains(':'))
+        .map(OsStr::new)
 }
 
 #[cfg(unix)]
@@ -174,8 +209,19 @@ fn write_file(path: &Path, kind: Kind, content: &mut impl BufRead) -> io::Result
         content.read_to_end(&mut target)?;
         return symlink(OsStr::from_bytes(&target), path);
     }
-    let mode = if kind == Kind::Executable { 0o755 } else { 0o644 };
-    pour(content, File::options().write(true).create_new(true).mode(mode).open(path)?)
+    let mode = if kind == Kind::Executable {
+        0o755
+    } else {
+        0o644
+    };
+    pour(
+        content,
+        File::options()
+            .write(true)
+            .create_new(true)
+            .mode(mode)
+            .open(path)?,
+    )
 }
 
 #[cfg(not(unix))]

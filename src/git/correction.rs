@@ -39,7 +39,9 @@ impl Correction<'_> {
         }
         let paths = self.own.changes.iter().map(|change| change.path.as_str());
         let paths = paths.filter(|path| (self.is_work)(path));
-        let Some(first) = paths.clone().next() else { return Ok(false) };
+        let Some(first) = paths.clone().next() else {
+            return Ok(false);
+        };
         // One file usually settles it, without reading the folders of the rest.
         if *self.base == self.tip.tree
             || self.changes_what_the_base_left_alone(&[first])?
@@ -47,7 +49,10 @@ impl Correction<'_> {
         {
             return Ok(true);
         }
-        let Remainder { clean, mut conflicts } = self.remainder(&self.tip.tree)?;
+        let Remainder {
+            clean,
+            mut conflicts,
+        } = self.remainder(&self.tip.tree)?;
         if !clean.is_empty() {
             return Ok(true);
         }
@@ -64,8 +69,15 @@ impl Correction<'_> {
 
     /// The common case, which needs no merge and no blob.
     fn changes_what_the_base_left_alone(&self, paths: &[&str]) -> Result<bool> {
-        let (then, now) = (self.store.look_up(self.base, paths)?, self.store.look_up(&self.tip.tree, paths)?);
-        let left_alone: Vec<_> = then.iter().zip(&now).filter(|(then, now)| then == now).collect();
+        let (then, now) = (
+            self.store.look_up(self.base, paths)?,
+            self.store.look_up(&self.tip.tree, paths)?,
+        );
+        let left_alone: Vec<_> = then
+            .iter()
+            .zip(&now)
+            .filter(|(then, now)| then == now)
+            .collect();
         if left_alone.iter().any(|(then, _)| then.is_some()) {
             return Ok(true);
         }
@@ -74,19 +86,41 @@ impl Correction<'_> {
         }
         // A file that the base lacks may be one of its files under a new name.
         let changes = self.store.diff(self.base, self.later)?;
-        let deleted: Vec<_> =
-            changes.iter().filter(|change| change.new.is_none()).map(|change| &*change.path).collect();
-        Ok(self.store.look_up(self.base, &deleted)? == self.store.look_up(&self.tip.tree, &deleted)?)
+        let deleted: Vec<_> = changes
+            .iter()
+            .filter(|change| change.new.is_none())
+            .map(|change| &*change.path)
+            .collect();
+        Ok(self.store.look_up(self.base, &deleted)?
+            == self.store.look_up(&self.tip.tree, &deleted)?)
     }
 
     fn remainder(&self, newer_base: &Oid) -> Result<Remainder> {
-        let update = Sides { base: self.base, ours: &self.own.carried, theirs: newer_base };
+        let update = Sides {
+            base: self.base,
+            ours: &self.own.carried,
+            theirs: newer_base,
+        };
         let updated = self.store.merge(update, Overlap::Conflict)?.tree;
-        let replay = Sides { base: &self.own.carried, ours: &updated, theirs: self.later };
+        let replay = Sides {
+            base: &self.own.carried,
+            ours: &updated,
+            theirs: self.later,
+        };
         let replayed = self.store.merge(replay, Overlap::Conflict)?;
-        let conflicts: BTreeSet<_> = replayed.conflicts.into_iter().filter(|path| (self.is_work)(path)).collect();
-        let changed = self.store.diff(&updated, &replayed.tree)?.into_iter().map(|change| change.path);
-        let clean = changed.filter(|path| (self.is_work)(path) && !conflicts.contains(path)).collect();
+        let conflicts: BTreeSet<_> = replayed
+            .conflicts
+            .into_iter()
+            .filter(|path| (self.is_work)(path))
+            .collect();
+        let changed = self
+            .store
+            .diff(&updated, &replayed.tree)?
+            .into_iter()
+            .map(|change| change.path);
+        let clean = changed
+            .filter(|path| (self.is_work)(path) && !conflicts.contains(path))
+            .collect();
         Ok(Remainder { clean, conflicts })
     }
 
@@ -98,26 +132,46 @@ impl Correction<'_> {
         }
         let mut git = self.store.git();
         // Only descendants of a merge base: a shallow fetch is sure to have those, and to know them.
-        git.args(["rev-list", "--ancestry-path", "--topo-order", "--no-commit-header", "--format=%T"]);
-        git.args([&format!("--max-count={COMMITS_SEARCHED}"), self.tip.oid.as_str(), "--not"]);
+        git.args([
+            "rev-list",
+            "--ancestry-path",
+            "--topo-order",
+            "--no-commit-header",
+            "--format=%T",
+        ]);
+        git.args([
+            &format!("--max-count={COMMITS_SEARCHED}"),
+            self.tip.oid.as_str(),
+            "--not",
+        ]);
         let listed = git.args(self.merge_bases.iter().map(Oid::as_str)).run()?;
         let trees = process::oids(&listed)?;
         self.store.need(&trees)?;
 
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let state = |tree: &Oid| self.store.look_up(tree, &paths);
-        let (ours, mut seen) = (state(self.later)?, HashSet::from([state(self.base)?, state(&self.tip.tree)?]));
+        let (ours, mut seen) = (
+            state(self.later)?,
+            HashSet::from([state(self.base)?, state(&self.tip.tree)?]),
+        );
         let mut versions = Vec::new();
         for tree in trees.into_iter().rev() {
             let theirs = state(&tree)?;
-            let is_exact = ours.iter().zip(&theirs).any(|(ours, theirs)| ours == theirs);
+            let is_exact = ours
+                .iter()
+                .zip(&theirs)
+                .any(|(ours, theirs)| ours == theirs);
             if seen.insert(theirs.clone()) {
                 versions.push((is_exact, tree, theirs));
             }
         }
         versions.sort_by_key(|(is_exact, ..)| !is_exact);
         versions.truncate(VERSIONS_TRIED);
-        let entries = versions.iter().flat_map(|(.., leaves)| leaves).flatten().map(|leaf| &leaf.entry);
+        let entries = versions
+            .iter()
+            .flat_map(|(.., leaves)| leaves)
+            .flatten()
+            .map(|leaf| &leaf.entry);
         self.store.need(entries.filter_map(merge::blob))?;
         Ok(versions.into_iter().map(|(_, tree, _)| tree).collect())
     }

@@ -33,22 +33,36 @@ impl Local {
             return self.tracking("origin", &branch);
         }
         for branch in USUAL_BRANCHES {
-            let Some(commit) = self.first_of(&[&format!("refs/heads/{branch}")])? else { continue };
+            let Some(commit) = self.first_of(&[&format!("refs/heads/{branch}")])? else {
+                continue;
+            };
             return Ok(Some(match self.tracking("origin", branch)? {
-                Some(newer) if newer.commit != commit && self.contains(&newer.commit, &commit)? => newer,
-                _ => Base { name: branch.into(), branch: branch.into(), commit },
+                Some(newer)
+                    if newer.commit != commit && self.contains(&newer.commit, &commit)? =>
+                {
+                    newer
+                }
+                _ => Base {
+                    name: branch.into(),
+                    branch: branch.into(),
+                    commit,
+                },
             }));
         }
-        Ok(self.tracking("origin", "main")?.or(self.tracking("origin", "master")?))
+        Ok(self
+            .tracking("origin", "main")?
+            .or(self.tracking("origin", "master")?))
     }
 
     fn tracking(&self, remote: &str, branch: &str) -> Result<Option<Base>> {
         let name = format!("{remote}/{branch}");
-        Ok(self.first_of(&[&format!("refs/remotes/{name}")])?.map(|commit| Base {
-            name,
-            branch: branch.into(),
-            commit,
-        }))
+        Ok(self
+            .first_of(&[&format!("refs/remotes/{name}")])?
+            .map(|commit| Base {
+                name,
+                branch: branch.into(),
+                commit,
+            }))
     }
 
     fn default_branch_of(&self, remote: &str) -> Result<Option<String>> {
@@ -56,7 +70,17 @@ impl Local {
             return Ok(None);
         }
         let folder = format!("refs/remotes/{remote}/");
-        let target = self.git().args(["symbolic-ref", "--quiet", &format!("{folder}HEAD")]).attempt(b"")?.stdout;
-        Ok(Some(String::from_utf8_lossy(&target).trim_end().strip_prefix(&folder).unwrap_or("HEAD").into()))
+        let target = self
+            .git()
+            .args(["symbolic-ref", "--quiet", &format!("{folder}HEAD")])
+            .attempt(b"")?
+            .stdout;
+        Ok(Some(
+            String::from_utf8_lossy(&target)
+                .trim_end()
+                .strip_prefix(&folder)
+                .unwrap_or("HEAD")
+                .into(),
+        ))
     }
 }

@@ -15,11 +15,20 @@ use crate::model::limits::{self, Exceeded};
 /// Git echoes a line that names no object, and flushes.
 const END: &str = "stop";
 
-const TOO_MANY: Exceeded = Exceeded { limit: limits::CHANGED_FILES, what: "changed files" };
+const TOO_MANY: Exceeded = Exceeded {
+    limit: limits::CHANGED_FILES,
+    what: "changed files",
+};
 
 /// Summed over one request, whether they are kept or not.
-const TOO_MANY_LISTED: Exceeded = Exceeded { limit: 10 * limits::CHANGED_FILES, what: "changed files and folders" };
-const TOO_DEEP: Exceeded = Exceeded { limit: 2_048, what: "folders inside one another" };
+const TOO_MANY_LISTED: Exceeded = Exceeded {
+    limit: 10 * limits::CHANGED_FILES,
+    what: "changed files and folders",
+};
+const TOO_DEEP: Exceeded = Exceeded {
+    limit: 2_048,
+    what: "folders inside one another",
+};
 
 const FOLDER: &str = "040000";
 
@@ -32,26 +41,51 @@ impl Differ {
         // This stops that list at under twice the limit. With `-t` it has folders too, even empty ones.
         git.env("GIT_ALLOC_LIMIT", (12 * limits::CHANGED_FILES).to_string());
         git.args(["-c", &format!("core.maxTreeDepth={}", TOO_DEEP.limit)]);
-        Server::start(git.args(["diff-tree", "--stdin", "-r", "-t", "-z", "--no-renames", "--"]).args(roots)).map(Self)
+        Server::start(
+            git.args([
+                "diff-tree",
+                "--stdin",
+                "-r",
+                "-t",
+                "-z",
+                "--no-renames",
+                "--",
+            ])
+            .args(roots),
+        )
+        .map(Self)
     }
 
     pub fn one(&mut self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
-        Ok(self.many(&[(from, to)], |_| true)?.pop().unwrap_or_default())
+        Ok(self
+            .many(&[(from, to)], |_| true)?
+            .pop()
+            .unwrap_or_default())
     }
 
-    pub fn many(&mut self, pairs: &[(&Oid, &Oid)], keep: impl Fn(&str) -> bool) -> Result<Vec<Vec<Change>>> {
+    pub fn many(
+        &mut self,
+        pairs: &[(&Oid, &Oid)],
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Vec<Change>>> {
         let mut request = String::new();
         for (from, to) in pairs {
             writeln!(request, "{from} {to}")?;
         }
         writeln!(request, "{END}")?;
-        let diffs = self.0.ask(&request, |reply| parse(reply, keep)).map_err(|error| match error.to_string() {
-            said if said.contains("over limit") => TOO_MANY.into(),
-            said if said.contains("maximum allowed tree depth") => TOO_DEEP.into(),
-            _ => error,
-        })?;
+        let diffs =
+            self.0
+                .ask(&request, |reply| parse(reply, keep))
+                .map_err(|error| match error.to_string() {
+                    said if said.contains("over limit") => TOO_MANY.into(),
+                    said if said.contains("maximum allowed tree depth") => TOO_DEEP.into(),
+                    _ => error,
+                })?;
         // Git skips a pair whose tree it lacks, and that must not read as "no change".
-        ensure!(diffs.len() == pairs.len(), "the repository lacks a tree of the pull request");
+        ensure!(
+            diffs.len() == pairs.len(),
+            "the repository lacks a tree of the pull request"
+        );
         Ok(diffs)
     }
 }
@@ -69,7 +103,8 @@ pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Ve
         }
         let (record, path) = (read_field(reply, 0)?, read_field(reply, 0)?);
         let fields: Vec<_> = record[1..].split(' ').collect();
-        let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut()) else {
+        let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut())
+        else {
             bail!("git printed a malformed difference");
         };
         listed += 1;
@@ -77,7 +112,11 @@ pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Ve
         if *old_mode != FOLDER && *new_mode != FOLDER && keep(&path) {
             kept += 1;
             Exceeded::check(kept, TOO_MANY.limit, TOO_MANY.what)?;
-            diff.push(Change { path, old: entry(old_mode, old)?, new: entry(new_mode, new)? });
+            diff.push(Change {
+                path,
+                old: entry(old_mode, old)?,
+                new: entry(new_mode, new)?,
+            });
         }
     }
 }
@@ -94,9 +133,14 @@ fn entry(digits: &str, oid: &str) -> Result<Option<TreeEntry>> {
     if digits == "000000" {
         return Ok(None);
     }
-    let kind = [EntryKind::Symlink, EntryKind::Submodule].into_iter().find(|kind| mode(*kind) == digits);
+    let kind = [EntryKind::Symlink, EntryKind::Submodule]
+        .into_iter()
+        .find(|kind| mode(*kind) == digits);
     let kind = kind.unwrap_or(EntryKind::File);
-    Ok(Some(TreeEntry { kind, oid: Oid::parse(oid).context("git printed a malformed object name")? }))
+    Ok(Some(TreeEntry {
+        kind,
+        oid: Oid::parse(oid).context("git printed a malformed object name")?,
+    }))
 }
 
 pub fn read_field(reply: &mut impl BufRead, end: u8) -> Result<String> {

@@ -15,9 +15,18 @@ const DEPTHS: [u32; 5] = [64, 512, 4_096, 32_768, 262_144];
 impl Remote {
     /// A store with the commits and trees of the pull request, and the tree of `config_commit`.
     /// It borrows what `local` has, and fetches blobs as they are needed.
-    pub fn download(&self, heads: &Heads, config_commit: &Oid, local: Option<&Local>) -> Result<Store> {
+    pub fn download(
+        &self,
+        heads: &Heads,
+        config_commit: &Oid,
+        local: Option<&Local>,
+    ) -> Result<Store> {
         let borrowed = local.map(|local| &local.objects[..]);
-        let store = Store::new(heads.head.as_str().len() == 64, borrowed, Some(Box::new(self.clone())))?;
+        let store = Store::new(
+            heads.head.as_str().len() == 64,
+            borrowed,
+            Some(Box::new(self.clone())),
+        )?;
         // A clone has most of the history already, and the server sends only the rest.
         let depths = if local.is_some() { &[][..] } else { &DEPTHS };
         self.download_into(&store, heads, config_commit, depths)?;
@@ -26,7 +35,11 @@ impl Remote {
 
     /// A store with one commit and its tree, which fetches blobs as they are needed.
     pub fn download_commit(&self, commit: &Oid) -> Result<Store> {
-        let store = Store::new(commit.as_str().len() == 64, None, Some(Box::new(self.clone())))?;
+        let store = Store::new(
+            commit.as_str().len() == 64,
+            None,
+            Some(Box::new(self.clone())),
+        )?;
         self.fetch(&store, &[commit], Wanted::History(Depth::Commits(1)))?;
         store.need([&store.tree_of(commit)?])?;
         Ok(store)
@@ -55,28 +68,47 @@ impl Remote {
         }
         // In one batch, because each batch brings again the folders that its trees share with the last.
         let on_base = listing.boundary.iter().chain([&heads.base, config_commit]);
-        let trees = on_base.map(|commit| store.tree_of(commit)).collect::<Result<Vec<_>>>()?;
-        store.need(trees.iter().chain(listing.own.iter().map(|commit| &commit.tree)))
+        let trees = on_base
+            .map(|commit| store.tree_of(commit))
+            .collect::<Result<Vec<_>>>()?;
+        store.need(
+            trees
+                .iter()
+                .chain(listing.own.iter().map(|commit| &commit.tree)),
+        )
     }
 
     /// Leaves out earlier heads that the server no longer has.
-    fn fetch_heads(&self, store: &Store, heads: &Heads, config_commit: &Oid, depth: Depth) -> Result<()> {
+    fn fetch_heads(
+        &self,
+        store: &Store,
+        heads: &Heads,
+        config_commit: &Oid,
+        depth: Depth,
+    ) -> Result<()> {
         let needed = [&heads.base, &heads.head, config_commit];
-        let mut earlier: [Vec<&Oid>; 2] = [heads.replaced.iter().flatten().collect(), heads.pushed.iter().collect()];
+        let mut earlier: [Vec<&Oid>; 2] = [
+            heads.replaced.iter().flatten().collect(),
+            heads.pushed.iter().collect(),
+        ];
         let mut refusals = 0;
         loop {
             let missing = store.missing(needed.into_iter().chain(earlier.concat()))?;
             if missing.is_empty() {
                 return Ok(());
             }
-            let Err(error) = self.fetch(store, &missing, Wanted::History(depth)) else { return Ok(()) };
+            let Err(error) = self.fetch(store, &missing, Wanted::History(depth)) else {
+                return Ok(());
+            };
             let named = error.downcast_ref().and_then(|Gone(name)| Oid::parse(name));
             let gone = match &named {
                 Some(gone) if missing.contains(&gone) && !needed.contains(&gone) => gone,
                 _ => return Err(error),
             };
             refusals += 1;
-            earlier.iter_mut().for_each(|heads| give_up_on(heads, gone, refusals));
+            earlier
+                .iter_mut()
+                .for_each(|heads| give_up_on(heads, gone, refusals));
         }
     }
 }
@@ -84,7 +116,9 @@ impl Remote {
 /// The server names only one missing head in each refusal. So as they add up, more heads go untried,
 /// and count as lost. Those are the oldest, which a server prunes first.
 fn give_up_on(heads: &mut Vec<&Oid>, gone: &Oid, refusals: usize) {
-    let Some(place) = heads.iter().position(|head| *head == gone) else { return };
+    let Some(place) = heads.iter().position(|head| *head == gone) else {
+        return;
+    };
     let untried = match refusals {
         ..=2 => 0,
         3..=4 => place,
@@ -109,7 +143,10 @@ fn is_deep_enough(store: &Store, base: &Oid, listing: &Listing) -> Result<bool> 
     }
     let boundary: Vec<_> = listing.boundary.iter().collect();
     match Ancestry::below(store, base, &boundary) {
-        Ok(ancestry) => Ok(cuts.iter().filter(|cut| ancestry.has_walked(cut)).all(|cut| ancestry.is_below_all(cut))),
+        Ok(ancestry) => Ok(cuts
+            .iter()
+            .filter(|cut| ancestry.has_walked(cut))
+            .all(|cut| ancestry.is_below_all(cut))),
         Err(error) if error.is::<Exceeded>() => Ok(false),
         Err(error) => Err(error),
     }

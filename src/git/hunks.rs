@@ -43,19 +43,35 @@ impl Store {
             Detail::LineNumbers => &["--unified=0", "--text"],
         };
         let mut git = self.git();
-        git.args(["diff-tree", "--patch", "--find-renames", "--no-prefix"]).args(options);
+        git.args(["diff-tree", "--patch", "--find-renames", "--no-prefix"])
+            .args(options);
         let output = git.args([old.as_str(), new.as_str()]).run()?;
-        parse(&String::from_utf8_lossy(&output), pairs.len()).context("git printed a malformed patch")
+        parse(&String::from_utf8_lossy(&output), pairs.len())
+            .context("git printed a malformed patch")
     }
 
-    fn numbered_tree<'a>(&self, entries: impl Iterator<Item = Option<&'a TreeEntry>>) -> Result<Oid> {
+    fn numbered_tree<'a>(
+        &self,
+        entries: impl Iterator<Item = Option<&'a TreeEntry>>,
+    ) -> Result<Oid> {
         let mut lines = String::new();
         for (number, entry) in entries.enumerate() {
-            let Some(TreeEntry { kind, oid }) = entry else { continue };
-            let object = if *kind == EntryKind::Submodule { "commit" } else { "blob" };
+            let Some(TreeEntry { kind, oid }) = entry else {
+                continue;
+            };
+            let object = if *kind == EntryKind::Submodule {
+                "commit"
+            } else {
+                "blob"
+            };
             lines.push_str(&format!("{} {object} {oid}\t{number}\n", diff::mode(*kind)));
         }
-        process::oid(&self.git().args(["mktree", "--missing"]).feed(lines.as_bytes())?)
+        process::oid(
+            &self
+                .git()
+                .args(["mktree", "--missing"])
+                .feed(lines.as_bytes())?,
+        )
     }
 }
 
@@ -66,7 +82,12 @@ fn parse(patch: &str, pairs: usize) -> Option<Vec<Section>> {
         if let Some(names) = line.strip_prefix("diff --git ") {
             let (from, to) = names.trim_end().split_once(' ')?;
             let index = |name: &str| name.parse().ok().filter(|index| *index < pairs);
-            sections.push(Section { from: index(from)?, to: index(to)?, is_binary: false, hunks: String::new() });
+            sections.push(Section {
+                from: index(from)?,
+                to: index(to)?,
+                is_binary: false,
+                hunks: String::new(),
+            });
             continue;
         }
         let section = sections.last_mut()?;

@@ -24,7 +24,12 @@ pub struct Joins<'a> {
 
 impl<'a> Joins<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, shared: RefCell::default(), trees: RefCell::default(), has_deepened: Cell::new(false) }
+        Self {
+            store,
+            shared: RefCell::default(),
+            trees: RefCell::default(),
+            has_deepened: Cell::new(false),
+        }
     }
 
     /// Criss-cross merges can nest to any depth, so this keeps a stack of its own.
@@ -43,7 +48,11 @@ impl<'a> Joins<'a> {
                         stack.extend([next, shared, others]);
                         continue;
                     };
-                    let sides = Sides { base, ours, theirs: &self.store.tree_of(last)? };
+                    let sides = Sides {
+                        base,
+                        ours,
+                        theirs: &self.store.tree_of(last)?,
+                    };
                     self.store.merge(sides, Overlap::Conflict)?.tree
                 }
             };
@@ -56,17 +65,27 @@ impl<'a> Joins<'a> {
     pub fn fetch_ahead(&self, mut wanted: BTreeSet<Commits>) -> Result<()> {
         let (mut unplanned, mut merges) = (Vec::from_iter(wanted.clone()), Vec::new());
         while let Some(commits) = unplanned.pop() {
-            let [others @ .., last] = &*commits else { continue };
+            let [others @ .., last] = &*commits else {
+                continue;
+            };
             if others.is_empty() {
                 continue;
             }
             let shared = self.shared(last, others)?;
             for base in shared.iter() {
                 for ours in others {
-                    merges.push([self.store.tree_of(base)?, self.store.tree_of(ours)?, self.store.tree_of(last)?]);
+                    merges.push([
+                        self.store.tree_of(base)?,
+                        self.store.tree_of(ours)?,
+                        self.store.tree_of(last)?,
+                    ]);
                 }
             }
-            unplanned.extend([shared, others.into()].into_iter().filter(|next| wanted.insert(next.clone())));
+            unplanned.extend(
+                [shared, others.into()]
+                    .into_iter()
+                    .filter(|next| wanted.insert(next.clone())),
+            );
         }
         self.store.need(merges.iter().flatten())?;
         let mut blobs = Vec::new();
@@ -85,7 +104,8 @@ impl<'a> Joins<'a> {
         // A shallow fetch is deep enough to find one merge base here. Of several, one may lead to another.
         // Each cut leads to these commits, so their history is all that is missing.
         if shared.len() > 1 && !self.store.cuts()?.is_empty() && !self.has_deepened.replace(true) {
-            self.store.need_history(&commits.iter().collect::<Vec<_>>())?;
+            self.store
+                .need_history(&commits.iter().collect::<Vec<_>>())?;
             shared = self.merge_bases(last, others)?;
         }
         self.shared.borrow_mut().insert(commits, shared.clone());
@@ -95,12 +115,16 @@ impl<'a> Joins<'a> {
     /// Those of `one` with a merge of the `others`.
     fn merge_bases(&self, one: &Oid, others: &[Oid]) -> Result<Commits> {
         let mut git = self.store.git();
-        let output =
-            git.args(["merge-base", "--all", one.as_str()]).args(others.iter().map(Oid::as_str)).attempt(b"")?;
+        let output = git
+            .args(["merge-base", "--all", one.as_str()])
+            .args(others.iter().map(Oid::as_str))
+            .attempt(b"")?;
         let found_none = output.status.code() == Some(1) && output.stderr.is_empty();
         if !output.status.success() && !found_none {
             return Err(process::failure(&output.stderr));
         }
-        Ok(BTreeSet::from_iter(process::oids(&output.stdout)?).into_iter().collect())
+        Ok(BTreeSet::from_iter(process::oids(&output.stdout)?)
+            .into_iter()
+            .collect())
     }
 }

@@ -26,36 +26,59 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, files: RefCell::default(), blobs: RefCell::default(), renames: RefCell::default() }
+        Self {
+            store,
+            files: RefCell::default(),
+            blobs: RefCell::default(),
+            renames: RefCell::default(),
+        }
     }
 
     fn file(&self, tree: &Oid, path: &str) -> Result<Option<TreeEntry>> {
-        Ok(match self.files.borrow_mut().entry((tree.clone(), path.into())) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(free) => {
-                free.insert(self.store.look_up(tree, &[path])?.remove(0).map(|leaf| leaf.entry)).clone()
-            }
-        })
+        Ok(
+            match self.files.borrow_mut().entry((tree.clone(), path.into())) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(free) => free
+                    .insert(
+                        self.store
+                            .look_up(tree, &[path])?
+                            .remove(0)
+                            .map(|leaf| leaf.entry),
+                    )
+                    .clone(),
+            },
+        )
     }
 
     pub fn hashes(&self, tree: &Oid, path: &str) -> Result<Option<Rc<[u64]>>> {
-        let Some(file) = self.file(tree, path)? else { return Ok(None) };
-        Ok(Some(match self.blobs.borrow_mut().entry(file.oid.clone()) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(free) => free.insert(read(self.store, &file)?).clone(),
-        }))
+        let Some(file) = self.file(tree, path)? else {
+            return Ok(None);
+        };
+        Ok(Some(
+            match self.blobs.borrow_mut().entry(file.oid.clone()) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(free) => free.insert(read(self.store, &file)?).clone(),
+            },
+        ))
     }
 
     pub fn renamed(&self, from: &Oid, to: &Oid, path: &str) -> Result<Option<String>> {
-        let Some(file) = self.file(from, path)? else { return Ok(None) };
-        Ok(match self.renames.borrow_mut().entry((file.oid, to.clone())) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(free) => {
-                let changes = self.store.diff(from, to)?;
-                let new = find(&changes, path).map(|change| successor(self.store, &changes, change)).transpose()?;
-                free.insert(new.flatten().map(|change| change.path.clone())).clone()
-            }
-        })
+        let Some(file) = self.file(from, path)? else {
+            return Ok(None);
+        };
+        Ok(
+            match self.renames.borrow_mut().entry((file.oid, to.clone())) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(free) => {
+                    let changes = self.store.diff(from, to)?;
+                    let new = find(&changes, path)
+                        .map(|change| successor(self.store, &changes, change))
+                        .transpose()?;
+                    free.insert(new.flatten().map(|change| change.path.clone()))
+                        .clone()
+                }
+            },
+        )
     }
 
     pub fn prefetch<'t>(&self, trees: impl Iterator<Item = &'t Oid>, paths: &[&str]) -> Result<()> {
@@ -65,20 +88,33 @@ impl<'a> Lines<'a> {
                 files.insert((tree.clone(), (*path).into()), leaf.map(|leaf| leaf.entry));
             }
         }
-        self.store.need(files.values().flatten().filter_map(merge::blob))
+        self.store
+            .need(files.values().flatten().filter_map(merge::blob))
     }
 }
 
 /// A submodule, or a file too large to compare, is one line that changes whenever it does.
 fn read(store: &Store, file: &TreeEntry) -> Result<Rc<[u64]>> {
     store.need(merge::blob(file))?;
-    let has_lines = merge::blob(file).is_some() && store.size(&file.oid)? <= Some(patch::BLOB_BYTES);
-    Ok(if has_lines { hash_lines(&store.read(&file.oid)?) } else { hash_lines(file.oid.as_str().as_bytes()) })
+    let has_lines =
+        merge::blob(file).is_some() && store.size(&file.oid)? <= Some(patch::BLOB_BYTES);
+    Ok(if has_lines {
+        hash_lines(&store.read(&file.oid)?)
+    } else {
+        hash_lines(file.oid.as_str().as_bytes())
+    })
 }
 
 /// `earlier` is the tree that `own` starts from, before it was carried to another base.
-pub fn edited(store: &Store, earlier: &Oid, own: &OwnChange, path: &str) -> Result<Vec<RangeInclusive<u32>>> {
-    let Some(original) = store.look_up(earlier, &[path])?.pop().flatten() else { return Ok(Vec::new()) };
+pub fn edited(
+    store: &Store,
+    earlier: &Oid,
+    own: &OwnChange,
+    path: &str,
+) -> Result<Vec<RangeInclusive<u32>>> {
+    let Some(original) = store.look_up(earlier, &[path])?.pop().flatten() else {
+        return Ok(Vec::new());
+    };
     if original.entry.kind == EntryKind::Submodule {
         return Ok(Vec::new());
     }
@@ -87,19 +123,34 @@ pub fn edited(store: &Store, earlier: &Oid, own: &OwnChange, path: &str) -> Resu
         Some(change) => successor(store, &by_the_base, change)?.map(|change| change.path.as_str()),
         None => Some(path),
     };
-    let Some(change) = carried_path.and_then(|path| find(&own.changes, path)) else { return Ok(Vec::new()) };
-    let Some(carried) = &change.old else { return Ok(Vec::new()) };
+    let Some(change) = carried_path.and_then(|path| find(&own.changes, path)) else {
+        return Ok(Vec::new());
+    };
+    let Some(carried) = &change.old else {
+        return Ok(Vec::new());
+    };
     fetch_for_every_path(store, earlier, own)?;
     let later = successor(store, &own.changes, change)?.and_then(|change| change.new.as_ref());
 
-    let (shifts, last) =
-        (hunks(store, &original.entry, Some(carried))?, u32::try_from(read(store, &original.entry)?.len())?);
+    let (shifts, last) = (
+        hunks(store, &original.entry, Some(carried))?,
+        u32::try_from(read(store, &original.entry)?.len())?,
+    );
     let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
     for Hunk { old, .. } in hunks(store, carried, later)? {
-        let touched = if old.is_empty() { old.start - 1..old.start + 1 } else { old };
-        for line in touched.filter_map(|line| before(&shifts, line)).filter(|line| (1..=last).contains(line)) {
+        let touched = if old.is_empty() {
+            old.start - 1..old.start + 1
+        } else {
+            old
+        };
+        for line in touched
+            .filter_map(|line| before(&shifts, line))
+            .filter(|line| (1..=last).contains(line))
+        {
             match ranges.last_mut() {
-                Some(range) if line <= range.end() + 1 => *range = *range.start()..=line.max(*range.end()),
+                Some(range) if line <= range.end() + 1 => {
+                    *range = *range.start()..=line.max(*range.end())
+                }
                 _ => ranges.push(line..=line),
             }
         }
@@ -116,14 +167,25 @@ fn fetch_for_every_path(store: &Store, earlier: &Oid, own: &OwnChange) -> Result
     if !store.is_partial() || own.changes.len() > patch::FILES {
         return Ok(());
     }
-    let paths: Vec<_> = own.changes.iter().map(|change| change.path.as_str()).collect();
+    let paths: Vec<_> = own
+        .changes
+        .iter()
+        .map(|change| change.path.as_str())
+        .collect();
     let originals = store.look_up(earlier, &paths)?;
-    let originals = originals.iter().flatten().filter_map(|leaf| merge::blob(&leaf.entry));
+    let originals = originals
+        .iter()
+        .flatten()
+        .filter_map(|leaf| merge::blob(&leaf.entry));
     store.need(own.changes.iter().flat_map(merge::blobs).chain(originals))
 }
 
 /// The change that holds the file afterwards: this one, or that of its new name. `None` if it is gone.
-fn successor<'a>(store: &Store, changes: &'a [Change], change: &'a Change) -> Result<Option<&'a Change>> {
+fn successor<'a>(
+    store: &Store,
+    changes: &'a [Change],
+    change: &'a Change,
+) -> Result<Option<&'a Change>> {
     if change.new.is_some() {
         return Ok(Some(change));
     }
@@ -131,20 +193,36 @@ fn successor<'a>(store: &Store, changes: &'a [Change], change: &'a Change) -> Re
     if let Some(same) = added.iter().find(|other| other.new == change.old) {
         return Ok(Some(same));
     }
-    let candidates = added.iter().take(patch::FILES).map(|other| (None, other.new.as_ref()));
-    let pairs: Vec<Pair> = [(change.old.as_ref(), None)].into_iter().chain(candidates).collect();
+    let candidates = added
+        .iter()
+        .take(patch::FILES)
+        .map(|other| (None, other.new.as_ref()));
+    let pairs: Vec<Pair> = [(change.old.as_ref(), None)]
+        .into_iter()
+        .chain(candidates)
+        .collect();
     let sections = store.sections(&pairs, Detail::LineNumbers)?;
-    Ok(sections.iter().find(|section| section.from == 0 && section.to != 0).map(|section| added[section.to - 1]))
+    Ok(sections
+        .iter()
+        .find(|section| section.from == 0 && section.to != 0)
+        .map(|section| added[section.to - 1]))
 }
 
 fn hunks(store: &Store, old: &TreeEntry, new: Option<&TreeEntry>) -> Result<Vec<Hunk>> {
-    Ok(Hunk::between(&read(store, old)?, &new.map(|new| read(store, new)).transpose()?.unwrap_or_default()))
+    Ok(Hunk::between(
+        &read(store, old)?,
+        &new.map(|new| read(store, new))
+            .transpose()?
+            .unwrap_or_default(),
+    ))
 }
 
 /// The number that a line had before the hunks. `None` if they wrote it.
 fn before(hunks: &[Hunk], line: u32) -> Option<u32> {
     match hunks[..hunks.partition_point(|hunk| hunk.new.start <= line)].last() {
         None => Some(line),
-        Some(hunk) => line.checked_sub(hunk.new.end).map(|past| hunk.old.end + past),
+        Some(hunk) => line
+            .checked_sub(hunk.new.end)
+            .map(|past| hunk.old.end + past),
     }
 }

@@ -16,7 +16,8 @@ use super::{Store, remote};
 use crate::model::Oid;
 use crate::system::scratch;
 
-const NO_REPOSITORY: &str = "cannot open a git repository here. Run this in one, or name one with -C";
+const NO_REPOSITORY: &str =
+    "cannot open a git repository here. Run this in one, or name one with -C";
 
 #[derive(Clone)]
 pub struct Local {
@@ -42,30 +43,71 @@ impl Local {
 
     /// The top of the work tree, which even a shallow clone has.
     pub fn root_of(folder: &Path) -> Result<PathBuf> {
-        let up = process::git().current_dir(folder).args(["rev-parse", "--show-cdup"]).run().context(NO_REPOSITORY)?;
+        let up = process::git()
+            .current_dir(folder)
+            .args(["rev-parse", "--show-cdup"])
+            .run()
+            .context(NO_REPOSITORY)?;
         Ok(folder.join(String::from_utf8_lossy(&up).trim_end()))
     }
 
     /// The address of `upstream`, or else of `origin`, which even a shallow clone has.
     pub fn project_url(folder: &Path) -> Option<String> {
-        let url = |key| process::git().current_dir(folder).args(["config", "--get", key]).run().ok();
-        let url = ["remote.upstream.url", "remote.origin.url"].into_iter().find_map(url)?;
+        let url = |key| {
+            process::git()
+                .current_dir(folder)
+                .args(["config", "--get", key])
+                .run()
+                .ok()
+        };
+        let url = ["remote.upstream.url", "remote.origin.url"]
+            .into_iter()
+            .find_map(url)?;
         Some(String::from_utf8_lossy(&url).trim_end().into())
     }
 
     /// Makes a new repository with the branch `main`.
     pub fn create(folder: &Path) -> Result<Self> {
-        process::isolated().args(["init", "--quiet", "--template=", "--initial-branch=main"]).arg(folder).run()?;
+        process::isolated()
+            .args(["init", "--quiet", "--template=", "--initial-branch=main"])
+            .arg(folder)
+            .run()?;
         Self::open_with(folder, true)
     }
 
     fn open_with(folder: &Path, isolated: bool) -> Result<Self> {
-        let start = || if isolated { process::isolated() } else { process::git() };
-        let names = Server::start(start().current_dir(folder).args(["cat-file", "--batch-check=%(objectname)"]))?;
-        let facts = ["rev-parse", "--is-shallow-repository", "--show-object-format", "--is-inside-work-tree"];
-        let paths =
-            ["--path-format=absolute", "--git-path", "objects", "--git-path", "index", "--git-dir", "--show-cdup"];
-        let output = start().current_dir(folder).args(facts).args(paths).attempt(b"")?;
+        let start = || {
+            if isolated {
+                process::isolated()
+            } else {
+                process::git()
+            }
+        };
+        let names = Server::start(
+            start()
+                .current_dir(folder)
+                .args(["cat-file", "--batch-check=%(objectname)"]),
+        )?;
+        let facts = [
+            "rev-parse",
+            "--is-shallow-repository",
+            "--show-object-format",
+            "--is-inside-work-tree",
+        ];
+        let paths = [
+            "--path-format=absolute",
+            "--git-path",
+            "objects",
+            "--git-path",
+            "index",
+            "--git-dir",
+            "--show-cdup",
+        ];
+        let output = start()
+            .current_dir(folder)
+            .args(facts)
+            .args(paths)
+            .attempt(b"")?;
         let lines: Vec<_> = output.stdout.split(|byte| *byte == b'\n').collect();
         let (true, [shallow, format, work_tree, objects, index, git_dir, up, ..]) =
             (output.status.success(), &lines[..])
@@ -79,10 +121,14 @@ impl Local {
              or give actions/checkout `fetch-depth: 0`"
         );
         let path = |bytes| PathBuf::from(String::from_utf8_lossy(bytes).into_owned());
-        let listed =
-            start().current_dir(folder).args(["config", "-z", "--get-regexp", r"^(remote|branch)\."]).attempt(b"")?;
+        let listed = start()
+            .current_dir(folder)
+            .args(["config", "-z", "--get-regexp", r"^(remote|branch)\."])
+            .attempt(b"")?;
         let listed = String::from_utf8_lossy(&listed.stdout);
-        let settings = listed.split('\0').filter_map(|entry| entry.split_once('\n'));
+        let settings = listed
+            .split('\0')
+            .filter_map(|entry| entry.split_once('\n'));
         Ok(Self {
             root: folder.join(path(up)),
             has_work_tree: work_tree == b"true",
@@ -90,39 +136,62 @@ impl Local {
             index: path(index),
             git_dir: path(git_dir),
             sha256: format == b"sha256",
-            settings: settings.map(|(key, value)| (key.into(), value.into())).collect(),
+            settings: settings
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
             names: Rc::new(names.into()),
             isolated,
         })
     }
 
     pub fn git(&self) -> Command {
-        let mut git = if self.isolated { process::isolated() } else { process::git() };
-        git.current_dir(&self.root).args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+        let mut git = if self.isolated {
+            process::isolated()
+        } else {
+            process::git()
+        };
+        git.current_dir(&self.root).args([
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "core.fsmonitor=false",
+        ]);
         git
     }
 
     pub fn store(&self) -> Result<Store> {
-        let source = self.promisor().map(|_| Box::new(self.clone()) as Box<dyn Fetch>);
+        let source = self
+            .promisor()
+            .map(|_| Box::new(self.clone()) as Box<dyn Fetch>);
         Store::new(self.sha256, Some(&self.objects), source)
     }
 
     /// The remote that a partial clone gets its missing objects from.
     fn promisor(&self) -> Option<&str> {
         let promised = self.settings.iter().filter(|(_, value)| *value == "true");
-        promised.filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".promisor")).min()
+        promised
+            .filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".promisor"))
+            .min()
     }
 
     pub fn remote_url(&self, remote: &str) -> Option<&str> {
-        self.settings.get(&format!("remote.{remote}.url")).map(String::as_str)
+        self.settings
+            .get(&format!("remote.{remote}.url"))
+            .map(String::as_str)
     }
 
     /// The commit that each name stands for, if any.
     pub fn resolve(&self, names: &[&str]) -> Result<Vec<Option<Oid>>> {
-        let input: String = names.iter().map(|name| format!("{}^{{commit}}\n", name.replace('\n', " "))).collect();
-        self.names
-            .borrow_mut()
-            .ask(&input, |reply| names.iter().map(|_| Ok(Oid::parse(&read_field(reply, b'\n')?))).collect())
+        let input: String = names
+            .iter()
+            .map(|name| format!("{}^{{commit}}\n", name.replace('\n', " ")))
+            .collect();
+        self.names.borrow_mut().ask(&input, |reply| {
+            names
+                .iter()
+                .map(|_| Ok(Oid::parse(&read_field(reply, b'\n')?)))
+                .collect()
+        })
     }
 
     pub fn first_of(&self, names: &[&str]) -> Result<Option<Oid>> {
@@ -131,24 +200,48 @@ impl Local {
 
     /// The branch that `name` is, or that it points to.
     pub fn branch(&self, name: &str) -> Result<Option<String>> {
-        let options = ["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name];
+        let options = [
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--symbolic-full-name",
+            "--end-of-options",
+            name,
+        ];
         let output = self.git().args(options).attempt(b"")?;
-        Ok(String::from_utf8_lossy(&output.stdout).trim_end().strip_prefix("refs/heads/").map(Into::into))
+        Ok(String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .strip_prefix("refs/heads/")
+            .map(Into::into))
     }
 
     /// Where the branch stood on its remote when it was last pushed or fetched.
     pub fn pushed_tip(&self, branch: &str) -> Result<Option<Oid>> {
-        let keys =
-            [format!("branch.{branch}.pushremote"), "remote.pushdefault".into(), format!("branch.{branch}.remote")];
-        let remotes = keys.iter().filter_map(|key| self.settings.get(key)).map(String::as_str).chain(["origin"]);
-        let names: Vec<_> = remotes.map(|remote| format!("refs/remotes/{remote}/{branch}")).collect();
+        let keys = [
+            format!("branch.{branch}.pushremote"),
+            "remote.pushdefault".into(),
+            format!("branch.{branch}.remote"),
+        ];
+        let remotes = keys
+            .iter()
+            .filter_map(|key| self.settings.get(key))
+            .map(String::as_str)
+            .chain(["origin"]);
+        let names: Vec<_> = remotes
+            .map(|remote| format!("refs/remotes/{remote}/{branch}"))
+            .collect();
         self.first_of(&names.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
         Ok(self
             .git()
-            .args(["merge-base", "--is-ancestor", ancestor.as_str(), commit.as_str()])
+            .args([
+                "merge-base",
+                "--is-ancestor",
+                ancestor.as_str(),
+                commit.as_str(),
+            ])
             .attempt(b"")?
             .status
             .success())
@@ -156,7 +249,9 @@ impl Local {
 
     pub fn is_rebasing(&self) -> bool {
         // `git am` uses the second folder too, but leaves the branch whole.
-        ["rebase-merge", "rebase-apply/rebasing"].iter().any(|state| self.git_dir.join(state).exists())
+        ["rebase-merge", "rebase-apply/rebasing"]
+            .iter()
+            .any(|state| self.git_dir.join(state).exists())
     }
 
     /// The commits that an uncommitted merge brings in. Git resolves `MERGE_HEAD` to the first alone.
@@ -178,19 +273,36 @@ impl Local {
 
     /// Whether a sparse checkout leaves out this file or folder, so that adding it takes `git add --sparse`.
     pub fn is_outside_sparse(&self, path: &str) -> Result<bool> {
-        let is_plain = Path::new(path).components().all(|name| matches!(name, Component::Normal(_)));
+        let is_plain = Path::new(path)
+            .components()
+            .all(|name| matches!(name, Component::Normal(_)));
         if !is_plain || !self.git_dir.join("info/sparse-checkout").exists() {
             return Ok(false);
         }
         // Before git 2.41, only `git add` can tell. It is tried on an empty file, far from the user's index.
-        let path = if self.root.join(path).is_dir() { format!("{path}/file") } else { path.into() };
+        let path = if self.root.join(path).is_dir() {
+            format!("{path}/file")
+        } else {
+            path.into()
+        };
         let trial = scratch::folder()?;
         trial.write(&format!("tree/{path}"), "")?;
         let tree = trial.path().join("tree");
         let mut git = self.git();
-        git.current_dir(&tree).env("GIT_WORK_TREE", &tree).env("GIT_DIR", &self.git_dir);
+        git.current_dir(&tree)
+            .env("GIT_WORK_TREE", &tree)
+            .env("GIT_DIR", &self.git_dir);
         git.env("GIT_INDEX_FILE", trial.path().join("index"));
-        let output = git.args(["--literal-pathspecs", "add", "--dry-run", "--force", "--", &path]).attempt(b"")?;
+        let output = git
+            .args([
+                "--literal-pathspecs",
+                "add",
+                "--dry-run",
+                "--force",
+                "--",
+                &path,
+            ])
+            .attempt(b"")?;
         match output.status.code() {
             Some(0) => Ok(false),
             Some(1) => Ok(true),
@@ -199,14 +311,31 @@ impl Local {
     }
 
     pub fn would_ignore(&self, path: &str) -> Result<bool> {
-        Ok(self.git().args(["check-ignore", "--quiet", "--", &format!("./{path}")]).attempt(b"")?.status.success())
+        Ok(self
+            .git()
+            .args(["check-ignore", "--quiet", "--", &format!("./{path}")])
+            .attempt(b"")?
+            .status
+            .success())
     }
 
     /// The files under `roots` that git ignores.
     pub fn ignored(&self, roots: &[String]) -> Result<Vec<String>> {
-        let options = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
+        let options = [
+            "--literal-pathspecs",
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--",
+        ];
         let output = self.git().args(options).args(roots).run()?;
-        Ok(output.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(path_text).collect())
+        Ok(output
+            .split(|byte| *byte == 0)
+            .filter(|path| !path.is_empty())
+            .map(path_text)
+            .collect())
     }
 }
 
@@ -217,7 +346,9 @@ impl Fetch for Local {
             .args(remote::FETCH)
             .arg("--filter=blob:none")
             .args(self.promisor());
-        git.feed_interactively(&remote::lines(missing)).context("cannot fetch what this partial clone lacks").map(drop)
+        git.feed_interactively(&remote::lines(missing))
+            .context("cannot fetch what this partial clone lacks")
+            .map(drop)
     }
 
     /// A shallow clone is refused when it is opened, so none is missing.

@@ -34,7 +34,11 @@ pub enum Overlap {
 
 impl Sides<'_> {
     pub fn swapped(self) -> Self {
-        Self { ours: self.theirs, theirs: self.ours, ..self }
+        Self {
+            ours: self.theirs,
+            theirs: self.ours,
+            ..self
+        }
     }
 
     /// The result, if no more than one side has a change of its own.
@@ -49,24 +53,43 @@ impl Sides<'_> {
 impl Store {
     pub(super) fn merge(&self, sides: Sides, overlap: Overlap) -> Result<Merged> {
         if let Some(tree) = sides.trivial() {
-            return Ok(Merged { tree: tree.clone(), conflicts: Vec::new() });
+            return Ok(Merged {
+                tree: tree.clone(),
+                conflicts: Vec::new(),
+            });
         }
         self.need(&self.lacked_by_merge(sides)?)?;
         // In a history of three commits git has no merge base to search for, and cannot pick another.
         let base = self.commit_tree(sides.base, &[])?;
-        let (ours, theirs) = (self.commit_tree(sides.ours, &[&base])?, self.commit_tree(sides.theirs, &[&base])?);
+        let (ours, theirs) = (
+            self.commit_tree(sides.ours, &[&base])?,
+            self.commit_tree(sides.theirs, &[&base])?,
+        );
         let mut git = self.git();
         if overlap == Overlap::Union {
             git.args(["-c", "merge.default=union"]);
         }
-        git.args(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours.as_str(), theirs.as_str()]);
+        git.args([
+            "merge-tree",
+            "--write-tree",
+            "-z",
+            "--name-only",
+            "--no-messages",
+            ours.as_str(),
+            theirs.as_str(),
+        ]);
         let output = git.attempt(b"")?;
-        let mut fields = output.stdout.split(|byte| *byte == 0).filter(|field| !field.is_empty());
+        let mut fields = output
+            .stdout
+            .split(|byte| *byte == 0)
+            .filter(|field| !field.is_empty());
         match (output.status.code(), fields.next()) {
-            (Some(0 | 1), Some(tree)) => {
-                Ok(Merged { tree: process::oid(tree)?, conflicts: fields.map(path_text).collect() })
-            }
-            _ => Err(process::failure(&output.stderr)).context("cannot compare across a changed base"),
+            (Some(0 | 1), Some(tree)) => Ok(Merged {
+                tree: process::oid(tree)?,
+                conflicts: fields.map(path_text).collect(),
+            }),
+            _ => Err(process::failure(&output.stderr))
+                .context("cannot compare across a changed base"),
         }
     }
 
@@ -77,7 +100,10 @@ impl Store {
         }
         self.need([sides.base, sides.ours, sides.theirs])?;
         // These also refuse a tree that the merge would never get to the end of.
-        let (ours, theirs) = (self.diff(sides.base, sides.ours)?, self.diff(sides.base, sides.theirs)?);
+        let (ours, theirs) = (
+            self.diff(sides.base, sides.ours)?,
+            self.diff(sides.base, sides.theirs)?,
+        );
         if !self.is_partial() {
             return Ok(Vec::new());
         }
@@ -95,9 +121,12 @@ impl Store {
 /// deletes one of those, each file that it may have been renamed to.
 fn blobs_to_merge<'a>(side: &'a [Change], other: &'a [Change]) -> impl Iterator<Item = &'a Oid> {
     let contested: HashSet<_> = other.iter().map(|change| &change.path).collect();
-    let may_rename = side.iter().any(|change| change.new.is_none() && contested.contains(&change.path));
+    let may_rename = side
+        .iter()
+        .any(|change| change.new.is_none() && contested.contains(&change.path));
     let needed = side.iter().filter(move |change| {
-        contested.contains(&change.path) || may_rename && (change.old.is_none() || change.new.is_none())
+        contested.contains(&change.path)
+            || may_rename && (change.old.is_none() || change.new.is_none())
     });
     needed.flat_map(blobs)
 }

@@ -26,16 +26,30 @@ impl OwnChange {
     pub fn between(store: &Store, carry: Sides, later: &Oid, rules: &Oid) -> Result<Self> {
         let merged = store.merge(carry, Overlap::Conflict)?;
         let changes = store.diff(&merged.tree, later)?;
-        let mut own = Self { carried: merged.tree, conflicts: merged.conflicts, changes };
+        let mut own = Self {
+            carried: merged.tree,
+            conflicts: merged.conflicts,
+            changes,
+        };
         if !own.conflicts.is_empty() {
-            let united = store.marked(rules, Attribute::Union, own.conflicts.iter().map(String::as_str))?;
+            let united = store.marked(
+                rules,
+                Attribute::Union,
+                own.conflicts.iter().map(String::as_str),
+            )?;
             own.unite(store, carry, later, united)?;
         }
         Ok(own)
     }
 
     /// Judges the files with `merge=union` again. A merge puts our lines first, and a rebase the base's.
-    fn unite(&mut self, store: &Store, carry: Sides, later: &Oid, mut paths: HashSet<String>) -> Result<()> {
+    fn unite(
+        &mut self,
+        store: &Store,
+        carry: Sides,
+        later: &Oid,
+        mut paths: HashSet<String>,
+    ) -> Result<()> {
         for sides in [carry, carry.swapped()] {
             if paths.is_empty() {
                 break;
@@ -56,7 +70,12 @@ impl OwnChange {
     }
 
     pub fn paths(&self) -> Rc<[String]> {
-        let paths: BTreeSet<_> = self.changes.iter().map(|change| &change.path).chain(&self.conflicts).collect();
+        let paths: BTreeSet<_> = self
+            .changes
+            .iter()
+            .map(|change| &change.path)
+            .chain(&self.conflicts)
+            .collect();
         paths.into_iter().cloned().collect()
     }
 }

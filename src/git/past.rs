@@ -27,9 +27,18 @@ pub struct BlamedLine {
 impl Local {
     /// Newest first, and none before one that builds on it.
     pub fn past(&self, tip: &Oid, most: usize) -> Result<Vec<PastCommit>> {
-        let options =
-            ["rev-list", "--date-order", "--no-commit-header", "--encoding=UTF-8", "--format=%H %P%x00%s%x00%b%x00"];
-        let listed = self.git().args(options).args([&format!("--max-count={most}"), tip.as_str(), "--"]).run()?;
+        let options = [
+            "rev-list",
+            "--date-order",
+            "--no-commit-header",
+            "--encoding=UTF-8",
+            "--format=%H %P%x00%s%x00%b%x00",
+        ];
+        let listed = self
+            .git()
+            .args(options)
+            .args([&format!("--max-count={most}"), tip.as_str(), "--"])
+            .run()?;
         let listed = String::from_utf8_lossy(&listed);
         let commit = |fields: &[&str]| {
             let mut names = fields[0].split_whitespace().map(Oid::parse);
@@ -49,11 +58,25 @@ impl Local {
 
     /// What each changed against its one parent.
     pub fn changed_files(&self, commits: &[&Oid]) -> Result<HashMap<Oid, Vec<ChangedFile>>> {
-        let options = ["diff-tree", "--stdin", "--always", "-r", "-z", "--numstat", "--no-renames"];
-        let listed = self.git().args(options).feed(&super::remote::lines(commits))?;
+        let options = [
+            "diff-tree",
+            "--stdin",
+            "--always",
+            "-r",
+            "-z",
+            "--numstat",
+            "--no-renames",
+        ];
+        let listed = self
+            .git()
+            .args(options)
+            .feed(&super::remote::lines(commits))?;
         let mut all: Vec<(Oid, Vec<_>)> = Vec::new();
         for record in listed.split(|byte| *byte == 0) {
-            match (str::from_utf8(record).ok().and_then(Oid::parse), all.last_mut()) {
+            match (
+                str::from_utf8(record).ok().and_then(Oid::parse),
+                all.last_mut(),
+            ) {
                 (Some(commit), _) => all.push((commit, Vec::new())),
                 (None, Some((_, files))) => files.extend(parse_numstat(record)),
                 (None, None) => {}
@@ -64,9 +87,19 @@ impl Local {
 
     /// The hunks of one file, with no context and no change of white space.
     pub fn hunks(&self, commit: &Oid, path: &str) -> Result<String> {
-        let options =
-            ["--literal-pathspecs", "diff-tree", "--patch", "--unified=0", "--ignore-all-space", "--no-renames"];
-        let patch = self.git().args(options).args([commit.as_str(), "--", path]).run()?;
+        let options = [
+            "--literal-pathspecs",
+            "diff-tree",
+            "--patch",
+            "--unified=0",
+            "--ignore-all-space",
+            "--no-renames",
+        ];
+        let patch = self
+            .git()
+            .args(options)
+            .args([commit.as_str(), "--", path])
+            .run()?;
         Ok(hunks::after_header(&String::from_utf8_lossy(&patch)).into())
     }
 
@@ -85,14 +118,24 @@ impl Local {
             "--no-ignore-revs-file",
         ]);
         // Git takes lines for moved only if there are enough of them, so it is asked about their neighbours too.
-        let ranges = lines.iter().map(|line| format!("-L{},{}", line.saturating_sub(2).max(1), line + 2));
+        let ranges = lines
+            .iter()
+            .map(|line| format!("-L{},{}", line.saturating_sub(2).max(1), line + 2));
         let listed = git.args(ranges).args([commit.as_str(), "--", path]).run()?;
         let (mut blamed, mut current) = (Vec::new(), None);
         // A line of the file itself starts with a tab, so none can pass for a header.
-        for (first, rest) in String::from_utf8_lossy(&listed).lines().filter_map(|line| line.split_once(' ')) {
+        for (first, rest) in String::from_utf8_lossy(&listed)
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+        {
             if let Some(commit) = Oid::parse(first) {
-                let mut numbers = rest.split(' ').map_while(|number| number.parse::<u32>().ok());
-                let numbers = numbers.next().zip(numbers.next()).filter(|(_, now)| lines.contains(&(*now as usize)));
+                let mut numbers = rest
+                    .split(' ')
+                    .map_while(|number| number.parse::<u32>().ok());
+                let numbers = numbers
+                    .next()
+                    .zip(numbers.next())
+                    .filter(|(_, now)| lines.contains(&(*now as usize)));
                 current = numbers.map(|(then, _)| (commit, then));
             } else if let Some((commit, number)) = current.take_if(|_| first == "filename") {
                 blamed.push(BlamedLine {

@@ -24,9 +24,19 @@ pub fn of(
     is_pressing: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<FilePatch>> {
     let (mut patches, edited) = without_edits(changes);
-    let generated = store.marked(rules, Attribute::Generated, edited.iter().map(|change| change.path.as_str()))?;
-    let (generated, mut edited): (Vec<_>, Vec<_>) = edited.into_iter().partition(|c| generated.contains(&c.path));
-    patches.extend(generated.into_iter().map(|change| file_patch(change, PatchBody::Generated)));
+    let generated = store.marked(
+        rules,
+        Attribute::Generated,
+        edited.iter().map(|change| change.path.as_str()),
+    )?;
+    let (generated, mut edited): (Vec<_>, Vec<_>) = edited
+        .into_iter()
+        .partition(|c| generated.contains(&c.path));
+    patches.extend(
+        generated
+            .into_iter()
+            .map(|change| file_patch(change, PatchBody::Generated)),
+    );
 
     edited.sort_by_cached_key(|change| !is_pressing(&change.path));
     let mut too_large = edited.split_off(edited.len().min(FILES));
@@ -45,7 +55,11 @@ pub fn of(
             too_large.push(change);
         }
     }
-    patches.extend(too_large.into_iter().map(|change| file_patch(change, PatchBody::TooLarge)));
+    patches.extend(
+        too_large
+            .into_iter()
+            .map(|change| file_patch(change, PatchBody::TooLarge)),
+    );
     patches.extend(with_hunks(store, &shown)?);
     bound(&mut patches);
     patches.sort_by(|a, b| a.path.cmp(&b.path));
@@ -54,7 +68,9 @@ pub fn of(
 
 /// By git's own test, for a file that is too large to give to it.
 fn is_binary(store: &Store, change: &Change) -> Result<bool> {
-    let Some(blob) = merge::blobs(change).last() else { return Ok(false) };
+    let Some(blob) = merge::blobs(change).last() else {
+        return Ok(false);
+    };
     Ok(store.read(blob)?.iter().take(8_000).any(|byte| *byte == 0))
 }
 
@@ -64,8 +80,17 @@ fn file_patch(change: &Change, body: PatchBody) -> FilePatch {
         (_, None) => PatchKind::Deleted,
         _ => PatchKind::Modified,
     };
-    let entry = change.new.as_ref().or(change.old.as_ref()).map_or(EntryKind::File, |entry| entry.kind);
-    FilePatch { path: change.path.clone(), kind, entry, body }
+    let entry = change
+        .new
+        .as_ref()
+        .or(change.old.as_ref())
+        .map_or(EntryKind::File, |entry| entry.kind);
+    FilePatch {
+        path: change.path.clone(),
+        kind,
+        entry,
+        body,
+    }
 }
 
 fn unedited(change: &Change) -> FilePatch {
@@ -85,8 +110,12 @@ fn without_edits(changes: &[Change]) -> (Vec<FilePatch>, Vec<&Change>) {
         match (&change.old, &change.new) {
             (None, Some(new)) => match deleted.get_mut(new).and_then(Vec::pop) {
                 Some(source) => {
-                    patches
-                        .push(FilePatch { kind: PatchKind::Renamed { from: source.path.clone() }, ..unedited(change) });
+                    patches.push(FilePatch {
+                        kind: PatchKind::Renamed {
+                            from: source.path.clone(),
+                        },
+                        ..unedited(change)
+                    });
                 }
                 None => edited.push(change),
             },
@@ -101,11 +130,23 @@ fn without_edits(changes: &[Change]) -> (Vec<FilePatch>, Vec<&Change>) {
 }
 
 fn with_hunks(store: &Store, changes: &[&Change]) -> Result<Vec<FilePatch>> {
-    let pairs: Vec<_> = changes.iter().map(|change| (change.old.as_ref(), change.new.as_ref())).collect();
-    let mut patches: Vec<_> = changes.iter().map(|change| Some(unedited(change))).collect();
+    let pairs: Vec<_> = changes
+        .iter()
+        .map(|change| (change.old.as_ref(), change.new.as_ref()))
+        .collect();
+    let mut patches: Vec<_> = changes
+        .iter()
+        .map(|change| Some(unedited(change)))
+        .collect();
     for section in store.sections(&pairs, Detail::ForReading)? {
-        let source = if section.from == section.to { None } else { patches[section.from].take() };
-        let Some(patch) = &mut patches[section.to] else { continue };
+        let source = if section.from == section.to {
+            None
+        } else {
+            patches[section.from].take()
+        };
+        let Some(patch) = &mut patches[section.to] else {
+            continue;
+        };
         if let Some(source) = source {
             patch.kind = PatchKind::Renamed { from: source.path };
         }
@@ -121,7 +162,9 @@ fn with_hunks(store: &Store, changes: &[&Change]) -> Result<Vec<FilePatch>> {
 fn bound(patches: &mut [FilePatch]) {
     let mut room = ALL_HUNK_BYTES;
     for patch in patches {
-        let PatchBody::Hunks(hunks) = &patch.body else { continue };
+        let PatchBody::Hunks(hunks) = &patch.body else {
+            continue;
+        };
         match room.checked_sub(hunks.len()) {
             Some(left) => room = left,
             None => patch.body = PatchBody::TooLarge,

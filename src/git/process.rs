@@ -13,34 +13,61 @@ const NOT_FOUND: &str = "cannot start git. Install git 2.38 or later, and put it
 
 pub fn git() -> Command {
     let mut command = Command::new("git");
-    command.envs([("LC_ALL", "C"), ("GIT_NO_REPLACE_OBJECTS", "1"), ("GIT_TERMINAL_PROMPT", "0")]);
+    command.envs([
+        ("LC_ALL", "C"),
+        ("GIT_NO_REPLACE_OBJECTS", "1"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+    ]);
     command
 }
 
 /// A git that no configuration, attribute, hook or variable of the user's reaches.
 pub fn isolated() -> Command {
-    const KEPT: [&str; 5] = ["GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH", "GIT_TERMINAL_PROMPT", "GIT_NO_REPLACE_"];
+    const KEPT: [&str; 5] = [
+        "GIT_SSL_",
+        "GIT_PROXY_SSL_",
+        "GIT_EXEC_PATH",
+        "GIT_TERMINAL_PROMPT",
+        "GIT_NO_REPLACE_",
+    ];
     let mut command = git();
-    let is_dropped = |name: &str| name.starts_with("GIT_") && !KEPT.iter().any(|kept| name.starts_with(kept));
+    let is_dropped =
+        |name: &str| name.starts_with("GIT_") && !KEPT.iter().any(|kept| name.starts_with(kept));
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_dropped)) {
         command.env_remove(name);
     }
-    command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_ATTR_NOSYSTEM", "1")]);
+    command.envs([
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+        ("GIT_CONFIG_GLOBAL", "/dev/null"),
+        ("GIT_ATTR_NOSYSTEM", "1"),
+    ]);
     for role in ["AUTHOR", "COMMITTER"] {
         command.env(format!("GIT_{role}_NAME"), "review-gate");
         command.env(format!("GIT_{role}_EMAIL"), "review-gate@example.invalid");
     }
     // It writes only to repositories that are thrown away, so a fetch need not wait for the disk.
     command.args(["-c", "core.fsync=none"]);
-    command.args(["-c", "core.attributesFile=/dev/null", "-c", "core.excludesFile=/dev/null", "--literal-pathspecs"]);
+    command.args([
+        "-c",
+        "core.attributesFile=/dev/null",
+        "-c",
+        "core.excludesFile=/dev/null",
+        "--literal-pathspecs",
+    ]);
     command
 }
 
 pub fn check_version() -> Result<()> {
     let text = String::from_utf8_lossy(&git().arg("version").run()?).into_owned();
-    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    let numbers = text
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|number| number.parse().ok());
     let version: Vec<u32> = numbers.take(2).collect();
-    ensure!(version[..] >= [2, 38][..], "{} is too old. Install git 2.38 or later", text.trim());
+    ensure!(
+        version[..] >= [2, 38][..],
+        "{} is too old. Install git 2.38 or later",
+        text.trim()
+    );
     Ok(())
 }
 
@@ -62,11 +89,15 @@ pub trait Run {
 
 impl Run for Command {
     fn attempt(&mut self, input: &[u8]) -> Result<Output> {
-        finish(children::spawn(piped(self).stderr(Stdio::piped())).context(NOT_FOUND)?, input)
+        finish(
+            children::spawn(piped(self).stderr(Stdio::piped())).context(NOT_FOUND)?,
+            input,
+        )
     }
 
     fn feed_interactively(&mut self, input: &[u8]) -> Result<Vec<u8>> {
-        let child = children::spawn_interactive(piped(self).stderr(Stdio::piped())).context(NOT_FOUND)?;
+        let child =
+            children::spawn_interactive(piped(self).stderr(Stdio::piped())).context(NOT_FOUND)?;
         succeeded(finish(child, input)?)
     }
 }
@@ -93,21 +124,39 @@ fn finish(mut child: Supervised, input: &[u8]) -> Result<Output> {
         scope.spawn(|| errors.read_to_end(&mut stderr));
         out.read_to_end(&mut stdout)
     })?;
-    Ok(Output { status: child.wait()?, stdout, stderr })
+    Ok(Output {
+        status: child.wait()?,
+        stdout,
+        stderr,
+    })
 }
 
 fn succeeded(output: Output) -> Result<Vec<u8>> {
-    if output.status.success() { Ok(output.stdout) } else { Err(failure(&output.stderr)) }
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(failure(&output.stderr))
+    }
 }
 
 pub fn failure(stderr: &[u8]) -> anyhow::Error {
     let said = String::from_utf8_lossy(stderr);
     let error = anyhow!("git: {}", said.trim());
-    if is_out_of_room(&said) { error.context(scratch::advice()) } else { error }
+    if is_out_of_room(&said) {
+        error.context(scratch::advice())
+    } else {
+        error
+    }
 }
 
 pub fn is_out_of_room(said: &str) -> bool {
-    ["No space left on device", "Out of diskspace", "uota exceeded"].iter().any(|sign| said.contains(sign))
+    [
+        "No space left on device",
+        "Out of diskspace",
+        "uota exceeded",
+    ]
+    .iter()
+    .any(|sign| said.contains(sign))
 }
 
 pub fn oid(output: &[u8]) -> Result<Oid> {
@@ -116,7 +165,10 @@ pub fn oid(output: &[u8]) -> Result<Oid> {
 
 /// One on each line.
 pub fn oids(output: &[u8]) -> Result<Vec<Oid>> {
-    output.split_inclusive(|byte| *byte == b'\n').map(oid).collect()
+    output
+        .split_inclusive(|byte| *byte == b'\n')
+        .map(oid)
+        .collect()
 }
 
 /// A git that keeps reading requests from its standard input.
@@ -130,13 +182,32 @@ pub struct Server {
 impl Server {
     pub fn start(command: &mut Command) -> Result<Self> {
         let errors = scratch::file()?;
-        let mut child = children::spawn(piped(command).stderr(errors.try_clone()?)).context(NOT_FOUND)?;
-        let (requests, replies) = child.stdin.take().zip(child.stdout.take()).context(NOT_FOUND)?;
-        Ok(Self { child, requests, replies: BufReader::with_capacity(1 << 16, replies), errors })
+        let mut child =
+            children::spawn(piped(command).stderr(errors.try_clone()?)).context(NOT_FOUND)?;
+        let (requests, replies) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .context(NOT_FOUND)?;
+        Ok(Self {
+            child,
+            requests,
+            replies: BufReader::with_capacity(1 << 16, replies),
+            errors,
+        })
     }
 
-    pub fn ask<T>(&mut self, request: &str, read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>) -> Result<T> {
-        let Self { child, requests, replies, errors } = self;
+    pub fn ask<T>(
+        &mut self,
+        request: &str,
+        read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
+    ) -> Result<T> {
+        let Self {
+            child,
+            requests,
+            replies,
+            errors,
+        } = self;
         let mut send = move || drop(requests.write_all(request.as_bytes()));
         let reply = std::thread::scope(|scope| {
             // A long request would fill its pipe while git waits for us to read.

@@ -11,11 +11,19 @@ use super::store::Fetch;
 use crate::model::{Advised, Oid};
 use crate::system::retry::{ATTEMPTS, RetryPolicy};
 
-pub(super) const FETCH: [&str; 6] =
-    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--stdin"];
+pub(super) const FETCH: [&str; 6] = [
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--recurse-submodules=no",
+    "--stdin",
+];
 
 pub(super) fn lines(oids: &[&Oid]) -> Vec<u8> {
-    oids.iter().flat_map(|oid| format!("{oid}\n").into_bytes()).collect()
+    oids.iter()
+        .flat_map(|oid| format!("{oid}\n").into_bytes())
+        .collect()
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +48,9 @@ pub(super) struct Gone(#[error(not(source))] pub String);
 impl Gone {
     fn named_in(said: &str) -> Option<Self> {
         let (_, rest) = said.split_once("not our ref ")?;
-        Some(Self(rest.chars().take_while(char::is_ascii_hexdigit).collect()))
+        Some(Self(
+            rest.chars().take_while(char::is_ascii_hexdigit).collect(),
+        ))
     }
 }
 
@@ -55,7 +65,11 @@ impl Remote {
     pub fn new(url: String, token: &str, retry: RetryPolicy) -> Self {
         let credentials = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
         crate::system::console::conceal(&credentials);
-        Self { url, header: format!("Authorization: Basic {credentials}"), retry }
+        Self {
+            url,
+            header: format!("Authorization: Basic {credentials}"),
+            retry,
+        }
     }
 
     /// If the server lacks one of `oids`, the error holds a `Gone`.
@@ -73,10 +87,14 @@ impl Remote {
             ("fetch.negotiationAlgorithm", negotiation),
             ("http.extraHeader", &self.header),
             ("http.lowSpeedLimit", "1"),
-            ("http.lowSpeedTime", &self.retry.timeout.as_secs().max(1).to_string()),
+            (
+                "http.lowSpeedTime",
+                &self.retry.timeout.as_secs().max(1).to_string(),
+            ),
         ];
         let mut git = store.git();
-        git.args(FETCH).args(["origin", &format!("--filter={filter}")]);
+        git.args(FETCH)
+            .args(["origin", &format!("--filter={filter}")]);
         let depth = match wanted {
             Wanted::History(Depth::Commits(depth)) => Some(depth),
             // Git's own number for "no limit". Without one it would keep the cuts.
@@ -86,7 +104,8 @@ impl Remote {
         git.args(depth.map(|depth| format!("--depth={depth}")));
         git.env("GIT_CONFIG_COUNT", settings.len().to_string());
         for (index, (key, value)) in settings.iter().enumerate() {
-            git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            git.env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         if std::env::var_os("GIT_SSL_CAINFO").is_none() {
             git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
@@ -108,10 +127,15 @@ impl Remote {
                 Cause::Limited if failures < ATTEMPTS => self.retry.pause(60),
                 // If it is a rate limit, the next GET says so.
                 Cause::Refused if failures == 1 => self.retry.back_off(failures),
-                Cause::Silent | Cause::Server | Cause::Other if failures < ATTEMPTS => self.retry.back_off(failures),
+                Cause::Silent | Cause::Server | Cause::Other if failures < ATTEMPTS => {
+                    self.retry.back_off(failures)
+                }
                 _ => {
                     let (what, advice) = cause.explanation();
-                    let message = Advised { why: format!("cannot fetch {}: {what}. {said}", self.url), fix: advice };
+                    let message = Advised {
+                        why: format!("cannot fetch {}: {what}. {said}", self.url),
+                        fix: advice,
+                    };
                     return Err(match Gone::named_in(&said) {
                         Some(gone) => anyhow::Error::new(gone).context(message),
                         None => message.into(),
@@ -140,15 +164,27 @@ impl Cause {
     /// Git's words are all there is to go by. It shows no header, and no body of a refused POST.
     fn of(said: &str) -> Self {
         let signs: [(&[&str], _); 7] = [
-            (&["could not read Username", "Authentication failed", "returned error: 401"], Self::Token),
+            (
+                &[
+                    "could not read Username",
+                    "Authentication failed",
+                    "returned error: 401",
+                ],
+                Self::Token,
+            ),
             (&["returned error: 429", "rate limit"], Self::Limited),
             (&["RPC failed; HTTP 403"], Self::Refused),
-            (&["returned error: 403", "returned error: 404", "' not found"], Self::Access),
+            (
+                &["returned error: 403", "returned error: 404", "' not found"],
+                Self::Access,
+            ),
             (&["not our ref"], Self::Gone),
             (&["too slow", "timed out"], Self::Silent),
             (&["returned error: 5"], Self::Server),
         ];
-        let found = signs.into_iter().find(|(signs, _)| signs.iter().any(|sign| said.contains(sign)));
+        let found = signs
+            .into_iter()
+            .find(|(signs, _)| signs.iter().any(|sign| said.contains(sign)));
         found.map_or(Self::Other, |(_, cause)| cause)
     }
 
@@ -157,13 +193,22 @@ impl Cause {
         const AGAIN: &str = "Run the job again";
         match self {
             Self::Token => ("the token was refused (401)", "Check that it is valid"),
-            Self::Access => ("access was refused (403 or 404)", "The token needs `contents: read`"),
+            Self::Access => (
+                "access was refused (403 or 404)",
+                "The token needs `contents: read`",
+            ),
             Self::Refused => (
                 "the download was refused (403), and git does not show why",
                 "Check that the token has `contents: read`. If it has, this may be a rate limit: run the job again later",
             ),
-            Self::Limited => ("it seems to have hit GitHub's rate limit", "Run the job again later"),
-            Self::Gone => ("the server does not have a commit of the pull request", AGAIN),
+            Self::Limited => (
+                "it seems to have hit GitHub's rate limit",
+                "Run the job again later",
+            ),
+            Self::Gone => (
+                "the server does not have a commit of the pull request",
+                AGAIN,
+            ),
             Self::Silent => ("no answer came in time", AGAIN),
             Self::Server => ("the server failed", AGAIN),
             Self::Other => ("the connection broke, or git failed", AGAIN),
@@ -199,8 +244,14 @@ mod tests {
             (429, Cause::Limited),
             (502, Cause::Server),
         ] {
-            assert_eq!(Cause::of(&format!("The requested URL returned error: {number}")), cause);
-            assert_eq!(Cause::of(&format!("error: {number} bytes of body are still expected")), Cause::Other);
+            assert_eq!(
+                Cause::of(&format!("The requested URL returned error: {number}")),
+                cause
+            );
+            assert_eq!(
+                Cause::of(&format!("error: {number} bytes of body are still expected")),
+                Cause::Other
+            );
         }
     }
 }

@@ -41,10 +41,17 @@ pub struct Store {
 
 impl Store {
     /// `borrowed` is another repository's object folder, which is only read.
-    pub(super) fn new(sha256: bool, borrowed: Option<&[u8]>, source: Option<Box<dyn Fetch>>) -> Result<Self> {
+    pub(super) fn new(
+        sha256: bool,
+        borrowed: Option<&[u8]>,
+        source: Option<Box<dyn Fetch>>,
+    ) -> Result<Self> {
         let folder = scratch::folder()?;
         let (format, empty_tree) = match sha256 {
-            true => ("sha256", "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"),
+            true => (
+                "sha256",
+                "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+            ),
             false => ("sha1", "4b825dc642cb6eb9a060e54bf8d69288fbee4904"),
         };
         let config = format!(
@@ -79,32 +86,48 @@ impl Store {
 
     /// `None` if the object is not here.
     pub(super) fn size(&self, oid: &Oid) -> Result<Option<usize>> {
-        self.objects.borrow_mut().ask(&format!("info {oid}\n"), read_header)
+        self.objects
+            .borrow_mut()
+            .ask(&format!("info {oid}\n"), read_header)
     }
 
     pub(super) fn has_commit(&self, oid: &Oid) -> Result<bool> {
-        let header = self.objects.borrow_mut().ask(&format!("info {oid}\n"), |reply| diff::read_field(reply, b'\n'))?;
+        let header = self
+            .objects
+            .borrow_mut()
+            .ask(&format!("info {oid}\n"), |reply| {
+                diff::read_field(reply, b'\n')
+            })?;
         Ok(header.split(' ').nth(1) == Some("commit"))
     }
 
     pub(super) fn read(&self, oid: &Oid) -> Result<Vec<u8>> {
-        self.objects.borrow_mut().ask(&format!("contents {oid}\n"), |reply| {
-            let size = read_header(reply)?.with_context(|| format!("the repository lacks the object {oid}"))?;
-            Exceeded::check(size, limits::ARTIFACT_BYTES, "bytes in one git object")?;
-            let mut bytes = vec![0; size + 1];
-            reply.read_exact(&mut bytes)?;
-            bytes.pop();
-            Ok(bytes)
-        })
+        self.objects
+            .borrow_mut()
+            .ask(&format!("contents {oid}\n"), |reply| {
+                let size = read_header(reply)?
+                    .with_context(|| format!("the repository lacks the object {oid}"))?;
+                Exceeded::check(size, limits::ARTIFACT_BYTES, "bytes in one git object")?;
+                let mut bytes = vec![0; size + 1];
+                reply.read_exact(&mut bytes)?;
+                bytes.pop();
+                Ok(bytes)
+            })
     }
 
     pub(super) fn tree_of(&self, commit: &Oid) -> Result<Oid> {
         let raw = self.read(commit)?;
-        let line = raw.split(|byte| *byte == b'\n').next().and_then(|line| line.strip_prefix(b"tree "));
+        let line = raw
+            .split(|byte| *byte == b'\n')
+            .next()
+            .and_then(|line| line.strip_prefix(b"tree "));
         process::oid(line.with_context(|| format!("{commit} is not a commit"))?)
     }
 
-    pub(super) fn missing<'a>(&self, oids: impl IntoIterator<Item = &'a Oid>) -> Result<Vec<&'a Oid>> {
+    pub(super) fn missing<'a>(
+        &self,
+        oids: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<Vec<&'a Oid>> {
         let mut missing = Vec::new();
         for oid in BTreeSet::from_iter(oids) {
             missing.extend(self.size(oid)?.is_none().then_some(oid));
@@ -118,7 +141,9 @@ impl Store {
 
     /// Fetches, in one batch, those of these trees and blobs that a partial repository lacks.
     pub(super) fn need<'a>(&self, oids: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
-        let Some(source) = &self.source else { return Ok(()) };
+        let Some(source) = &self.source else {
+            return Ok(());
+        };
         match &self.missing(oids)?[..] {
             [] => Ok(()),
             missing => {
@@ -144,7 +169,9 @@ impl Store {
 
     /// Fetches what a shallow fetch left out of the history of these commits.
     pub(super) fn need_history(&self, commits: &[&Oid]) -> Result<()> {
-        self.source.as_ref().map_or(Ok(()), |source| source.history(self, commits))
+        self.source
+            .as_ref()
+            .map_or(Ok(()), |source| source.history(self, commits))
     }
 
     /// Each entry as text. A size is looked at before any content is loaded.
@@ -153,14 +180,25 @@ impl Store {
         entries: impl Iterator<Item = &'a TreeEntry>,
     ) -> Result<HashMap<TreeEntry, Content>> {
         let entries: BTreeSet<_> = entries.collect();
-        Exceeded::check(entries.len(), limits::ARTIFACT_VERSIONS, "versions of review files")?;
-        self.need(entries.iter().filter(|entry| entry.kind == EntryKind::File).map(|entry| &entry.oid))?;
+        Exceeded::check(
+            entries.len(),
+            limits::ARTIFACT_VERSIONS,
+            "versions of review files",
+        )?;
+        self.need(
+            entries
+                .iter()
+                .filter(|entry| entry.kind == EntryKind::File)
+                .map(|entry| &entry.oid),
+        )?;
         let (mut contents, mut total) = (HashMap::new(), 0);
         for entry in entries {
             let content = match entry.kind {
                 EntryKind::Symlink => Err(Unreadable::Symlink),
                 EntryKind::Submodule => Err(Unreadable::Submodule),
-                EntryKind::File if self.size(&entry.oid)? > Some(limits::FILE_BYTES) => Err(Unreadable::TooLarge),
+                EntryKind::File if self.size(&entry.oid)? > Some(limits::FILE_BYTES) => {
+                    Err(Unreadable::TooLarge)
+                }
                 EntryKind::File => {
                     let bytes = self.read(&entry.oid)?;
                     total += bytes.len();
@@ -184,27 +222,44 @@ impl Store {
         self.contents_in_order(&leaves)
     }
 
-    pub(super) fn contents_in_order(&self, leaves: &[Option<Leaf>]) -> Result<Vec<Option<Content>>> {
+    pub(super) fn contents_in_order(
+        &self,
+        leaves: &[Option<Leaf>],
+    ) -> Result<Vec<Option<Content>>> {
         let contents = self.contents(leaves.iter().flatten().map(|leaf| &leaf.entry))?;
-        Ok(leaves.iter().map(|leaf| contents.get(&leaf.as_ref()?.entry).cloned()).collect())
+        Ok(leaves
+            .iter()
+            .map(|leaf| contents.get(&leaf.as_ref()?.entry).cloned())
+            .collect())
     }
 
     /// The same tree and parents always make the same commit.
     pub(super) fn commit_tree(&self, tree: &Oid, parents: &[&Oid]) -> Result<Oid> {
         const WHO: &str = "review-gate <review-gate@example.invalid>";
-        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let parents: String = parents
+            .iter()
+            .map(|parent| format!("parent {parent}\n"))
+            .collect();
         // Git walks the newest commit first, and gives up early on one that seems older than its parents.
         let when = "4102444800 +0000";
-        let text = format!("tree {tree}\n{parents}author {WHO} {when}\ncommitter {WHO} {when}\n\nreview-gate\n");
+        let text = format!(
+            "tree {tree}\n{parents}author {WHO} {when}\ncommitter {WHO} {when}\n\nreview-gate\n"
+        );
         self.folder.write("new-commit", text)?;
         let mut writer = self.writer.borrow_mut();
         let writer = match &mut *writer {
             Some(writer) => writer,
-            None => {
-                writer.insert(Server::start(self.git().args(["hash-object", "-w", "-t", "commit", "--stdin-paths"]))?)
-            }
+            None => writer.insert(Server::start(self.git().args([
+                "hash-object",
+                "-w",
+                "-t",
+                "commit",
+                "--stdin-paths",
+            ]))?),
         };
-        writer.ask("new-commit\n", |reply| process::oid(diff::read_field(reply, b'\n')?.as_bytes()))
+        writer.ask("new-commit\n", |reply| {
+            process::oid(diff::read_field(reply, b'\n')?.as_bytes())
+        })
     }
 }
 
@@ -218,6 +273,9 @@ fn git_in(folder: &Path) -> Command {
 pub fn read_header(reply: &mut impl BufRead) -> Result<Option<usize>> {
     let line = diff::read_field(reply, b'\n')?;
     let last = line.rsplit(' ').next().unwrap_or_default();
-    ensure!(last == "missing" || last.parse::<usize>().is_ok(), "git printed no object size");
+    ensure!(
+        last == "missing" || last.parse::<usize>().is_ok(),
+        "git printed no object size"
+    );
     Ok(last.parse().ok())
 }

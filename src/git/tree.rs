@@ -26,13 +26,29 @@ pub struct Item<'a> {
 impl Store {
     /// The paths of what lies directly in a folder of `commit`.
     pub fn paths_in(&self, commit: &Oid, folder: &str) -> Result<Vec<String>> {
-        let listed = self.git().args(["ls-tree", "-z", "--name-only", commit.as_str(), &format!("{folder}/")]).run()?;
-        Ok(listed.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(path_text).collect())
+        let listed = self
+            .git()
+            .args([
+                "ls-tree",
+                "-z",
+                "--name-only",
+                commit.as_str(),
+                &format!("{folder}/"),
+            ])
+            .run()?;
+        Ok(listed
+            .split(|byte| *byte == 0)
+            .filter(|path| !path.is_empty())
+            .map(path_text)
+            .collect())
     }
 
     /// `None` if `commit` has no such file. A symlink may lead to one that is.
     pub fn is_executable(&self, commit: &Oid, path: &str) -> Result<Option<bool>> {
-        let leaf = self.look_up(&self.tree_of(commit)?, &[path])?.pop().flatten();
+        let leaf = self
+            .look_up(&self.tree_of(commit)?, &[path])?
+            .pop()
+            .flatten();
         Ok(leaf.map(|leaf| leaf.is_executable || leaf.entry.kind == EntryKind::Symlink))
     }
 
@@ -41,12 +57,17 @@ impl Store {
     pub fn files_in(&self, commit: &Oid, enters: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let root = self.tree_of(commit)?;
         self.need([&root])?;
-        let (hash_bytes, mut files, mut folders) = (root.as_str().len() / 2, Vec::new(), vec![(String::new(), root)]);
+        let (hash_bytes, mut files, mut folders) = (
+            root.as_str().len() / 2,
+            Vec::new(),
+            vec![(String::new(), root)],
+        );
         while let Some((folder, tree)) = folders.pop() {
             let raw = self.read(&tree)?;
             let mut unread = &raw[..];
             while !unread.is_empty() {
-                let item = Item::take(&mut unread, hash_bytes).context("git has a malformed tree")?;
+                let item =
+                    Item::take(&mut unread, hash_bytes).context("git has a malformed tree")?;
                 let path = format!("{folder}{}", path_text(item.name));
                 match item.kind() {
                     Some(EntryKind::Submodule) => {}
@@ -64,8 +85,13 @@ impl Store {
 
     /// What the symlink at `path` says.
     pub fn link_target(&self, commit: &Oid, path: &str) -> Result<Option<String>> {
-        let leaf = self.look_up(&self.tree_of(commit)?, &[path])?.pop().flatten();
-        let Some(link) = leaf.filter(|leaf| leaf.entry.kind == EntryKind::Symlink) else { return Ok(None) };
+        let leaf = self
+            .look_up(&self.tree_of(commit)?, &[path])?
+            .pop()
+            .flatten();
+        let Some(link) = leaf.filter(|leaf| leaf.entry.kind == EntryKind::Symlink) else {
+            return Ok(None);
+        };
         self.need([&link.entry.oid])?;
         Ok(Some(path_text(&self.read(&link.entry.oid)?)))
     }
@@ -74,26 +100,43 @@ impl Store {
     pub(super) fn look_up(&self, tree: &Oid, paths: &[&str]) -> Result<Vec<Option<Leaf>>> {
         self.need([tree])?;
         let mut leaves = vec![None; paths.len()];
-        let mut folders = vec![(tree.clone(), paths.iter().copied().enumerate().collect::<Vec<_>>())];
+        let mut folders = vec![(
+            tree.clone(),
+            paths.iter().copied().enumerate().collect::<Vec<_>>(),
+        )];
         while let Some((folder, wanted)) = folders.pop() {
             let mut by_name: BTreeMap<&str, Vec<(usize, Option<&str>)>> = BTreeMap::new();
             for (index, path) in wanted {
-                let (name, rest) = path.split_once('/').map_or((path, None), |(name, rest)| (name, Some(rest)));
+                let (name, rest) = path
+                    .split_once('/')
+                    .map_or((path, None), |(name, rest)| (name, Some(rest)));
                 by_name.entry(name).or_default().push((index, rest));
             }
             let raw = self.read(&folder)?;
             let mut unread = &raw[..];
             while !unread.is_empty() && !by_name.is_empty() {
-                let item = Item::take(&mut unread, tree.as_str().len() / 2).context("git has a malformed tree")?;
-                let Some(wanted) = by_name.remove(path_text(item.name).as_str()) else { continue };
+                let item = Item::take(&mut unread, tree.as_str().len() / 2)
+                    .context("git has a malformed tree")?;
+                let Some(wanted) = by_name.remove(path_text(item.name).as_str()) else {
+                    continue;
+                };
                 let oid = item.oid().context("git has a malformed tree")?;
                 if let Some(kind) = item.kind() {
-                    let leaf = Leaf { entry: TreeEntry { kind, oid }, is_executable: item.mode & 0o100 != 0 };
+                    let leaf = Leaf {
+                        entry: TreeEntry { kind, oid },
+                        is_executable: item.mode & 0o100 != 0,
+                    };
                     for (index, _) in wanted.iter().filter(|(_, rest)| rest.is_none()) {
                         leaves[*index] = Some(leaf.clone());
                     }
                 } else {
-                    folders.push((oid, wanted.into_iter().filter_map(|(index, rest)| Some((index, rest?))).collect()));
+                    folders.push((
+                        oid,
+                        wanted
+                            .into_iter()
+                            .filter_map(|(index, rest)| Some((index, rest?)))
+                            .collect(),
+                    ));
                 }
             }
         }
@@ -115,7 +158,11 @@ impl<'a> Item<'a> {
 
     pub fn oid(&self) -> Option<Oid> {
         let digits = self.hash.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        Oid::parse(&digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect::<String>())
+        Oid::parse(
+            &digits
+                .filter_map(|digit| char::from_digit(digit.into(), 16))
+                .collect::<String>(),
+        )
     }
 
     /// `None` for a folder.

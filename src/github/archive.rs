@@ -36,16 +36,27 @@ struct Issue {
 }
 
 /// Returns how many issues were written.
-pub fn file(client: &Client, number: u64, merged_at: &str, report: &Report, label: &str) -> Result<usize> {
-    let mut items: Vec<_> =
-        report.gates.iter().flat_map(|gate| gate.filed().map(move |item| (&gate.key, item))).collect();
+pub fn file(
+    client: &Client,
+    number: u64,
+    merged_at: &str,
+    report: &Report,
+    label: &str,
+) -> Result<usize> {
+    let mut items: Vec<_> = report
+        .gates
+        .iter()
+        .flat_map(|gate| gate.filed().map(move |item| (&gate.key, item)))
+        .collect();
     let skipped = report.skipped();
     if items.is_empty() && skipped.is_empty() {
         return Ok(0);
     }
     let (mut filed, links) = (ours_since(client, merged_at)?, client.site.links());
     let has = |issues: &[Issue], item: &ListedFinding| {
-        let mut ids = issues.iter().flat_map(|issue| issue::ids_in(number, &issue.body));
+        let mut ids = issues
+            .iter()
+            .flat_map(|issue| issue::ids_in(number, &issue.body));
         ids.any(|id| item.archive_ids.iter().any(|known| known.to_string() == id))
     };
     // A gate that has changed its source can have one finding from each.
@@ -64,29 +75,53 @@ pub fn file(client: &Client, number: u64, merged_at: &str, report: &Report, labe
         }
     };
     let mut done = 0;
-    for NewIssue { existing, title, body, findings } in &drafts {
+    for NewIssue {
+        existing,
+        title,
+        body,
+        findings,
+    } in &drafts
+    {
         // GitHub asks for a second between requests that create content.
         client.site.retry.pause(u64::from(done > 0));
         let written = match existing {
-            Some(issue) => update(client, *issue, &json!({"body": concealed(body), "state": "open"})),
+            Some(issue) => update(
+                client,
+                *issue,
+                &json!({"body": concealed(body), "state": "open"}),
+            ),
             None => {
-                let body = json!({"title": concealed(title), "body": concealed(body), "labels": [label]});
-                client.create("issues", &body, || Ok(has(&ours_since(client, merged_at)?, items[done].1)))
+                let body =
+                    json!({"title": concealed(title), "body": concealed(body), "labels": [label]});
+                client.create("issues", &body, || {
+                    Ok(has(&ours_since(client, merged_at)?, items[done].1))
+                })
             }
         };
         let left = items.len() - done;
-        written.map_err(|error| with_remedy(error, &format!("{left} of the archived findings have no issue yet")))?;
+        written.map_err(|error| {
+            with_remedy(
+                error,
+                &format!("{left} of the archived findings have no issue yet"),
+            )
+        })?;
         done += findings;
     }
-    let is_noted =
-        |issues: &[Issue]| issues.iter().any(|issue| issue::ids_in(number, &issue.body) == [issue::UNREVIEWED]);
+    let is_noted = |issues: &[Issue]| {
+        issues
+            .iter()
+            .any(|issue| issue::ids_in(number, &issue.body) == [issue::UNREVIEWED])
+    };
     let mut written = drafts.len();
     if !skipped.is_empty() && !is_noted(&filed) {
         client.site.retry.pause(u64::from(written > 0));
         let (title, body) = issue::unreviewed(number, &skipped);
         let body = json!({"title": title, "body": body, "labels": [label]});
-        let created = client.create("issues", &body, || Ok(is_noted(&ours_since(client, merged_at)?)));
-        created.map_err(|error| with_remedy(error, "no issue says yet that the review was skipped"))?;
+        let created = client.create("issues", &body, || {
+            Ok(is_noted(&ours_since(client, merged_at)?))
+        });
+        created
+            .map_err(|error| with_remedy(error, "no issue says yet that the review was skipped"))?;
         written += 1;
     }
     // Another run may have filed the same ones meanwhile.
@@ -97,7 +132,9 @@ pub fn file(client: &Client, number: u64, merged_at: &str, report: &Report, labe
 }
 
 fn with_remedy(error: anyhow::Error, what: &str) -> anyhow::Error {
-    let is_off = error.downcast_ref::<ApiError>().is_some_and(|error| error.refusal(410).is_some());
+    let is_off = error
+        .downcast_ref::<ApiError>()
+        .is_some_and(|error| error.refusal(410).is_some());
     let remedy = if is_off {
         "Turn on issues for this repository, then run the job again"
     } else {
@@ -121,21 +158,35 @@ struct NewIssue {
 fn checklists(number: u64, items: &mut [Item], filed: &[Issue], links: &Links) -> Vec<NewIssue> {
     items.sort_by_key(|(_, item)| item.entry.finding.severity);
     let (title, start) = issue::checklist(number);
-    let draft = |existing, body: &String| NewIssue { existing, title: title.clone(), body: body.clone(), findings: 0 };
-    let known = filed.iter().find(|issue| issue::is_checklist(number, &issue.body));
+    let draft = |existing, body: &String| NewIssue {
+        existing,
+        title: title.clone(),
+        body: body.clone(),
+        findings: 0,
+    };
+    let known = filed
+        .iter()
+        .find(|issue| issue::is_checklist(number, &issue.body));
     let mut drafts = Vec::from_iter(known.map(|issue| draft(Some(issue.number), &issue.body)));
     for (key, item) in items {
         let line = issue::checklist_item(number, key, item, links);
-        let last =
-            drafts.pop_if(|last| last.body.len() + line.len() <= COMMENT_BYTES).unwrap_or_else(|| draft(None, &start));
-        drafts.push(NewIssue { body: last.body + &line, findings: last.findings + 1, ..last });
+        let last = drafts
+            .pop_if(|last| last.body.len() + line.len() <= COMMENT_BYTES)
+            .unwrap_or_else(|| draft(None, &start));
+        drafts.push(NewIssue {
+            body: last.body + &line,
+            findings: last.findings + 1,
+            ..last
+        });
     }
     drafts.retain(|draft| draft.findings > 0);
     drafts
 }
 
 fn update(client: &Client, issue: u64, changes: &serde_json::Value) -> Result<()> {
-    Ok(client.write(Method::PATCH, &format!("issues/{issue}"), changes).map(|IgnoredAny| ())?)
+    Ok(client
+        .write(Method::PATCH, &format!("issues/{issue}"), changes)
+        .map(|IgnoredAny| ())?)
 }
 
 /// A copy has nothing that an older issue lacks. Every run keeps the oldest, so two runs never close each other's.
@@ -144,7 +195,11 @@ fn close_copies(client: &Client, number: u64, issues: &[Issue]) -> Result<()> {
     for issue in issues {
         let ids = issue::ids_in(number, &issue.body);
         if !issue.closed && !ids.is_empty() && ids.iter().all(|id| seen.contains(id)) {
-            update(client, issue.number, &json!({"state": "closed", "state_reason": "duplicate"}))?;
+            update(
+                client,
+                issue.number,
+                &json!({"state": "closed", "state_reason": "duplicate"}),
+            )?;
         }
         seen.extend(ids);
     }
@@ -160,9 +215,17 @@ fn ours_since(client: &Client, since: &str) -> Result<Vec<Issue>> {
             "more than {} issues changed since the merge. File the findings by hand",
             limits::ISSUES
         );
-        let reply = client.query(include_str!("issues.graphql"), json!({"since": since, "issues": issues.cursor}));
-        let Reply { repository } = reply.context("cannot list the issues that are already filed")?;
+        let reply = client.query(
+            include_str!("issues.graphql"),
+            json!({"since": since, "issues": issues.cursor}),
+        );
+        let Reply { repository } =
+            reply.context("cannot list the issues that are already filed")?;
         issues.add(repository.issues)?;
     }
-    Ok(issues.items.into_iter().filter(|issue| issue.viewer_did_author).collect())
+    Ok(issues
+        .items
+        .into_iter()
+        .filter(|issue| issue.viewer_did_author)
+        .collect())
 }

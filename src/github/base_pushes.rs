@@ -27,11 +27,19 @@ impl BasePushes {
             return Ok(());
         }
         let (older, newer) = events.split_at(events.len().saturating_sub(FOLLOWED));
-        (self.followed, self.last_unknown) = (Vec::new(), older.last().map(|event| event.created_at));
+        (self.followed, self.last_unknown) =
+            (Vec::new(), older.last().map(|event| event.created_at));
         for event in newer {
             let before = event.before_commit.as_ref();
-            match before.map(|before| dropped(client, &before.oid, tip)).transpose()?.flatten() {
-                Some(dropped) => self.followed.push(BasePush { dropped, time: event.created_at }),
+            match before
+                .map(|before| dropped(client, &before.oid, tip))
+                .transpose()?
+                .flatten()
+            {
+                Some(dropped) => self.followed.push(BasePush {
+                    dropped,
+                    time: event.created_at,
+                }),
                 None => self.last_unknown = Some(event.created_at),
             }
         }
@@ -54,7 +62,10 @@ fn dropped(client: &Client, before: &Oid, tip: &Oid) -> Result<Option<Vec<Oid>>>
     let mut all = Vec::new();
     for page in 1..=PAGES {
         let route = format!("compare/{tip}...{before}?per_page={COMMITS_PER_PAGE}&page={page}");
-        let Comparison { total_commits, commits } = match client.get(&route) {
+        let Comparison {
+            total_commits,
+            commits,
+        } = match client.get(&route) {
             Err(error) if error.refusal(404).or(error.refusal(422)).is_some() => break,
             reply => reply.context("cannot tell what a force-push took from the base")?,
         };

@@ -59,7 +59,9 @@ impl ApiError {
         match &self.cause {
             Cause::RateLimited(wait) => format!("GitHub's rate limit lasts another {wait} s"),
             Cause::Unsure(why) => format!("{} failed: {why}", self.request),
-            Cause::Refused(status, message) => format!("{} was refused with {status}: {message}", self.request),
+            Cause::Refused(status, message) => {
+                format!("{} was refused with {status}: {message}", self.request)
+            }
         }
     }
 
@@ -77,7 +79,10 @@ impl fmt::Display for ApiError {
         write!(f, "{} ", self.request)?;
         match &self.cause {
             Cause::RateLimited(wait) => {
-                write!(f, "hit GitHub's rate limit. Run the job again in {wait} s or later")
+                write!(
+                    f,
+                    "hit GitHub's rate limit. Run the job again in {wait} s or later"
+                )
             }
             Cause::Unsure(why) => write!(f, "failed: {why}. Run the job again"),
             Cause::Refused(status, message) => {
@@ -86,7 +91,11 @@ impl fmt::Display for ApiError {
                     403 | 404 => ". Check that it exists, and the token's `permissions`",
                     _ => "",
                 };
-                write!(f, "was refused with {status}: {}{remedy}", message.trim_end_matches('.'))
+                write!(
+                    f,
+                    "was refused with {status}: {}{remedy}",
+                    message.trim_end_matches('.')
+                )
             }
         }
     }
@@ -96,21 +105,39 @@ impl std::error::Error for ApiError {}
 
 impl Client {
     pub fn new(site: Site) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc doubles the build")]
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but aws-lc doubles the build"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let _inside = runtime.enter();
-        let http = reqwest::Client::builder().build().context("cannot set up TLS")?;
+        let http = reqwest::Client::builder()
+            .build()
+            .context("cannot set up TLS")?;
         let connect = |base: &str| {
-            let builder = Octocrab::builder().personal_token(site.token.clone()).base_uri(base);
+            let builder = Octocrab::builder()
+                .personal_token(site.token.clone())
+                .base_uri(base);
             builder
                 .and_then(|builder| builder.build_with_reqwest(http.clone()))
                 .ok()
                 .with_context(|| format!("{base} is not a URL"))
         };
-        let (base, route) = site.graphql.rsplit_once('/').context("GITHUB_GRAPHQL_URL is not a URL")?;
+        let (base, route) = site
+            .graphql
+            .rsplit_once('/')
+            .context("GITHUB_GRAPHQL_URL is not a URL")?;
         let (rest, graphql) = (connect(&site.api)?, (connect(base)?, format!("/{route}")));
-        Ok(Self { site, rest, graphql, waited: Cell::new(0), runtime })
+        Ok(Self {
+            site,
+            rest,
+            graphql,
+            waited: Cell::new(0),
+            runtime,
+        })
     }
 
     pub fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, ApiError> {
@@ -118,16 +145,27 @@ impl Client {
     }
 
     /// For a write that does no harm if it is applied twice.
-    pub fn write<T: DeserializeOwned>(&self, method: Method, route: &str, body: &Value) -> Result<T, ApiError> {
+    pub fn write<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        body: &Value,
+    ) -> Result<T, ApiError> {
         self.rest(method, route, Some(body), ATTEMPTS)
     }
 
     pub fn delete(&self, route: &str) -> Result<(), ApiError> {
-        self.rest(Method::DELETE, route, None, ATTEMPTS).map(|IgnoredAny| ())
+        self.rest(Method::DELETE, route, None, ATTEMPTS)
+            .map(|IgnoredAny| ())
     }
 
     /// Creates something exactly once: after an unsure failure, it asks `exists` before it repeats.
-    pub fn create(&self, route: &str, body: &Value, mut exists: impl FnMut() -> Result<bool>) -> Result<()> {
+    pub fn create(
+        &self,
+        route: &str,
+        body: &Value,
+        mut exists: impl FnMut() -> Result<bool>,
+    ) -> Result<()> {
         for failures in 1.. {
             let Err(error) = self.rest::<IgnoredAny>(Method::POST, route, Some(body), 1) else {
                 break;
@@ -146,14 +184,25 @@ impl Client {
     }
 
     /// A query about the repository, which it knows as `$owner` and `$name`.
-    pub fn query<T: DeserializeOwned>(&self, query: &str, mut variables: Value) -> Result<T, ApiError> {
+    pub fn query<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        mut variables: Value,
+    ) -> Result<T, ApiError> {
         (variables["owner"], variables["name"]) = (json!(self.site.owner), json!(self.site.name));
         self.graphql(query, &variables)
     }
 
     /// Only for what does no harm if it is applied twice.
-    pub fn graphql<T: DeserializeOwned>(&self, query: &str, variables: &Value) -> Result<T, ApiError> {
-        let (body, (api, route)) = (json!({"query": query, "variables": variables}), &self.graphql);
+    pub fn graphql<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: &Value,
+    ) -> Result<T, ApiError> {
+        let (body, (api, route)) = (
+            json!({"query": query, "variables": variables}),
+            &self.graphql,
+        );
         self.retry("the GraphQL query", ATTEMPTS, || {
             let (headers, mut reply) = self.exchange(api, Method::POST, route, Some(&body))?;
             // Data that comes with errors is incomplete.
@@ -180,14 +229,23 @@ impl Client {
         // A route is the repository's, unless it starts at the root.
         let route = match route.starts_with('/') {
             true => route.to_owned(),
-            false => format!("/repos/{}/{}/{route}", self.site.owner, self.site.name).trim_end_matches('/').to_owned(),
+            false => format!("/repos/{}/{}/{route}", self.site.owner, self.site.name)
+                .trim_end_matches('/')
+                .to_owned(),
         };
         self.retry(&format!("{method} {route}"), attempts, || {
-            typed(Some(self.exchange(&self.rest, method.clone(), &route, body)?.1))
+            typed(Some(
+                self.exchange(&self.rest, method.clone(), &route, body)?.1,
+            ))
         })
     }
 
-    fn retry<T>(&self, request: &str, attempts: u32, send: impl Fn() -> Result<T, Cause>) -> Result<T, ApiError> {
+    fn retry<T>(
+        &self,
+        request: &str,
+        attempts: u32,
+        send: impl Fn() -> Result<T, Cause>,
+    ) -> Result<T, ApiError> {
         let mut failures = 0;
         loop {
             tracing::debug!("{request}");
@@ -199,11 +257,18 @@ impl Client {
             tracing::info!("{request}: {cause:?}");
             match cause {
                 Cause::Unsure(_) if failures < attempts => self.site.retry.back_off(failures),
-                Cause::RateLimited(wait) if failures < ATTEMPTS && wait <= RATE_LIMIT_WAIT - self.waited.get() => {
+                Cause::RateLimited(wait)
+                    if failures < ATTEMPTS && wait <= RATE_LIMIT_WAIT - self.waited.get() =>
+                {
                     self.waited.set(self.waited.get() + wait);
                     self.site.retry.pause(wait);
                 }
-                cause => return Err(ApiError { request: request.into(), cause }),
+                cause => {
+                    return Err(ApiError {
+                        request: request.into(),
+                        cause,
+                    });
+                }
             }
         }
     }
@@ -215,11 +280,17 @@ impl Client {
         route: &str,
         body: Option<&Value>,
     ) -> Result<(HeaderMap, Value), Cause> {
-        let request =
-            http::Request::builder().method(method).uri(route).header("accept", "application/vnd.github+json");
+        let request = http::Request::builder()
+            .method(method)
+            .uri(route)
+            .header("accept", "application/vnd.github+json");
         let exchange = async {
             let reply = api.execute(api.build_request(request, body)?).await?;
-            Ok((reply.status(), reply.headers().clone(), api.body_to_string(reply).await?))
+            Ok((
+                reply.status(),
+                reply.headers().clone(),
+                api.body_to_string(reply).await?,
+            ))
         };
         let timeout = self.site.retry.timeout;
         let (status, headers, text) = self
@@ -227,7 +298,10 @@ impl Client {
             .block_on(async { tokio::time::timeout(timeout, exchange).await })
             .map_err(|_| Cause::Unsure(format!("no answer within {timeout:?}")))?
             .map_err(|error: octocrab::Error| {
-                Cause::Unsure(format!("the connection broke ({})", anyhow::Error::from(error).root_cause()))
+                Cause::Unsure(format!(
+                    "the connection broke ({})",
+                    anyhow::Error::from(error).root_cause()
+                ))
             })?;
         let reply = serde_json::from_str::<Value>(&text);
         if status == StatusCode::NO_CONTENT {
@@ -235,7 +309,9 @@ impl Client {
         } else if status.is_success() {
             return Ok((
                 headers,
-                reply.map_err(|error| Cause::Unsure(format!("the answer is cut off or not JSON ({error})")))?,
+                reply.map_err(|error| {
+                    Cause::Unsure(format!("the answer is cut off or not JSON ({error})"))
+                })?,
             ));
         }
         let message = refusal_message(&reply.unwrap_or_default());
@@ -263,13 +339,26 @@ fn refusal_message(reply: &Value) -> String {
         _ if error["message"].is_string() => shown(&error["message"]),
         _ => format!("`{}` is {}", shown(&error["field"]), shown(&error["code"])),
     };
-    let details: Vec<_> = reply["errors"].as_array().into_iter().flatten().take(5).map(detail).collect();
+    let details: Vec<_> = reply["errors"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .take(5)
+        .map(detail)
+        .collect();
     let message = shown(&reply["message"]);
-    if details.is_empty() { message } else { format!("{message} ({})", details.join("; ")) }
+    if details.is_empty() {
+        message
+    } else {
+        format!("{message} ({})", details.join("; "))
+    }
 }
 
 fn shown(message: &Value) -> String {
-    untrusted::cut(&untrusted::line(message.as_str().unwrap_or("no message")), 300)
+    untrusted::cut(
+        &untrusted::line(message.as_str().unwrap_or("no message")),
+        300,
+    )
 }
 
 fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
@@ -277,7 +366,13 @@ fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
 }
 
 fn wait(headers: &HeaderMap) -> u64 {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |now| now.as_secs());
-    let reset = number(headers, "x-ratelimit-reset").filter(|_| number(headers, "x-ratelimit-remaining") == Some(0));
-    number(headers, "retry-after").or(reset.map(|reset| reset.saturating_sub(now))).unwrap_or(60).max(1)
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |now| now.as_secs());
+    let reset = number(headers, "x-ratelimit-reset")
+        .filter(|_| number(headers, "x-ratelimit-remaining") == Some(0));
+    number(headers, "retry-after")
+        .or(reset.map(|reset| reset.saturating_sub(now)))
+        .unwrap_or(60)
+        .max(1)
 }

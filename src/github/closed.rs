@@ -42,13 +42,25 @@ struct Branch {
 pub fn closed_since(client: &Client, since: Time) -> Result<(Oid, Vec<ClosedPull>)> {
     let (mut pulls, mut tip) = (Paged::<ClosedPull>::default(), None);
     // GitHub cannot sort by the closing, but that is an update too.
-    while pulls.has_more && pulls.items.last().is_none_or(|last| last.updated_at >= since) {
-        let Reply { repository } = client.query(include_str!("closed.graphql"), json!({"after": pulls.cursor}))?;
-        tip = repository.default_branch_ref.map(|branch| branch.target.oid);
+    while pulls.has_more
+        && pulls
+            .items
+            .last()
+            .is_none_or(|last| last.updated_at >= since)
+    {
+        let Reply { repository } = client.query(
+            include_str!("closed.graphql"),
+            json!({"after": pulls.cursor}),
+        )?;
+        tip = repository
+            .default_branch_ref
+            .map(|branch| branch.target.oid);
         pulls.add(repository.pull_requests)?;
     }
     pulls.items.retain(|pull| pull.closed_at >= since);
-    pulls.items.sort_by_key(|pull| (pull.closed_at, pull.number));
+    pulls
+        .items
+        .sort_by_key(|pull| (pull.closed_at, pull.number));
     pulls.items.dedup_by_key(|pull| pull.number);
     Ok((tip.context("it has no commit")?, pulls.items))
 }

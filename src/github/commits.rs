@@ -34,8 +34,9 @@ struct Verification {
 
 /// Among the first hundred. A signature vouches for the committer, who could name anyone as the author.
 pub fn verified_commits(client: &Client, number: u64, login: &str) -> Result<Vec<Oid>> {
-    let listed: Vec<Listed> =
-        client.get(&format!("pulls/{number}/commits?per_page=100")).context("cannot tell who made the commits")?;
+    let listed: Vec<Listed> = client
+        .get(&format!("pulls/{number}/commits?per_page=100"))
+        .context("cannot tell who made the commits")?;
     let is = |account: &Option<Account>, login: &str| {
         account
             .as_ref()
@@ -43,9 +44,17 @@ pub fn verified_commits(client: &Client, number: u64, login: &str) -> Result<Vec
             .is_some_and(|found| found.eq_ignore_ascii_case(login))
     };
     let is_theirs = |listed: &Listed| {
-        listed.commit.verification.as_ref().is_some_and(|verification| verification.verified)
+        listed
+            .commit
+            .verification
+            .as_ref()
+            .is_some_and(|verification| verification.verified)
             && is(&listed.author, login)
             && (is(&listed.committer, login) || is(&listed.committer, GITHUB_ITSELF))
     };
-    Ok(listed.into_iter().filter(is_theirs).map(|listed| listed.sha).collect())
+    Ok(listed
+        .into_iter()
+        .filter(is_theirs)
+        .map(|listed| listed.sha)
+        .collect())
 }

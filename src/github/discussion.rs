@@ -62,15 +62,32 @@ struct Comment {
 }
 
 pub fn closed_issues(client: &Client, number: u64) -> Result<Vec<LinkedIssue>, ApiError> {
-    let Closes { repository } = client.query(include_str!("closes.graphql"), json!({"number": number}))?;
-    let issues =
-        repository.pull_request.and_then(|pull| pull.closing_issues_references).into_iter().flat_map(|all| all.nodes);
+    let Closes { repository } =
+        client.query(include_str!("closes.graphql"), json!({"number": number}))?;
+    let issues = repository
+        .pull_request
+        .and_then(|pull| pull.closing_issues_references)
+        .into_iter()
+        .flat_map(|all| all.nodes);
     // Anyone is the owner of some other repository.
-    let is_trusted = |issue: &Issue| issue.repository.id == repository.id && is_insider(&issue.author_association);
+    let is_trusted = |issue: &Issue| {
+        issue.repository.id == repository.id && is_insider(&issue.author_association)
+    };
     Ok(issues
         .flatten()
         .filter(is_trusted)
-        .map(|Issue { number, title, body, .. }| LinkedIssue { number, title, body })
+        .map(
+            |Issue {
+                 number,
+                 title,
+                 body,
+                 ..
+             }| LinkedIssue {
+                number,
+                title,
+                body,
+            },
+        )
         .collect())
 }
 
@@ -80,7 +97,11 @@ pub fn replies(
     threads: &[&Thread],
     author: Option<&str>,
 ) -> Result<HashMap<String, Vec<Reply>>, ApiError> {
-    let ids: Vec<_> = threads.iter().take(THREADS).map(|thread| &thread.node_id).collect();
+    let ids: Vec<_> = threads
+        .iter()
+        .take(THREADS)
+        .map(|thread| &thread.node_id)
+        .collect();
     if ids.is_empty() {
         return Ok(HashMap::new());
     }
@@ -88,12 +109,25 @@ pub fn replies(
     let reply = |comment: Comment| {
         let login = comment.author?.account().login;
         let is_by_author = author == Some(&login);
-        let is_heard = (is_by_author || is_insider(&comment.author_association)) && !comment.is_minimized;
-        (is_heard && comment.state == "SUBMITTED").then_some(Reply { login, is_by_author, body: comment.body })
+        let is_heard =
+            (is_by_author || is_insider(&comment.author_association)) && !comment.is_minimized;
+        (is_heard && comment.state == "SUBMITTED").then_some(Reply {
+            login,
+            is_by_author,
+            body: comment.body,
+        })
     };
     let of_thread = |(thread, found): (&&Thread, Option<Comments>)| {
-        let later = found?.comments.nodes.into_iter().filter(|comment| comment.url != thread.post.url);
+        let later = found?
+            .comments
+            .nodes
+            .into_iter()
+            .filter(|comment| comment.url != thread.post.url);
         Some((thread.post.url.clone(), later.filter_map(reply).collect()))
     };
-    Ok(threads.iter().zip(found.threads).filter_map(of_thread).collect())
+    Ok(threads
+        .iter()
+        .zip(found.threads)
+        .filter_map(of_thread)
+        .collect())
 }

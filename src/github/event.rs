@@ -58,11 +58,23 @@ struct Repository {
 impl Event {
     /// `input` is the `pr` input.
     pub fn parse(name: &str, payload: &serde_json::Value, input: Option<u64>) -> Result<Self> {
-        let numbered = |number| Target { number, ..Target::default() };
+        let numbered = |number| Target {
+            number,
+            ..Target::default()
+        };
         Ok(Self::PullRequest(match (name, input) {
-            ("pull_request" | "pull_request_target" | "pull_request_review" | "pull_request_review_comment", _) => {
+            (
+                "pull_request"
+                | "pull_request_target"
+                | "pull_request_review"
+                | "pull_request_review_comment",
+                _,
+            ) => {
                 let pull = RestPull::deserialize(&payload["pull_request"])?;
-                let before = payload["before"].as_str().and_then(Oid::parse).filter(|oid| !oid.is_null());
+                let before = payload["before"]
+                    .as_str()
+                    .and_then(Oid::parse)
+                    .filter(|oid| !oid.is_null());
                 let stack_base = pull.stack_base().map(Into::into);
                 Target {
                     seen_head: pull.is_open().then_some(pull.head.sha),
@@ -72,13 +84,18 @@ impl Event {
                 }
             }
             ("issue_comment", _) => match Issue::deserialize(&payload["issue"])? {
-                Issue { number, pull_request: Some(_) } => numbered(number),
+                Issue {
+                    number,
+                    pull_request: Some(_),
+                } => numbered(number),
                 _ => return Ok(Self::PlainIssue),
             },
             ("merge_group", _) => {
                 let group = MergeGroup::deserialize(&payload["merge_group"])?;
-                let number =
-                    group.head_ref.rsplit_once("/pr-").and_then(|(_, rest)| rest.split('-').next()?.parse().ok());
+                let number = group
+                    .head_ref
+                    .rsplit_once("/pr-")
+                    .and_then(|(_, rest)| rest.split('-').next()?.parse().ok());
                 Target {
                     queued: Some(group.head_sha),
                     ..numbered(number.context("its `head_ref` names no pull request")?)
@@ -87,8 +104,16 @@ impl Event {
             (_, Some(number)) => numbered(number),
             ("workflow_run", None) => {
                 let run = WorkflowRun::deserialize(&payload["workflow_run"])?;
-                let owner = run.head_repository.full_name.split('/').next().unwrap_or_default();
-                return Ok(Self::Branch(format!("{owner}:{}", run.head_branch), run.head_sha));
+                let owner = run
+                    .head_repository
+                    .full_name
+                    .split('/')
+                    .next()
+                    .unwrap_or_default();
+                return Ok(Self::Branch(
+                    format!("{owner}:{}", run.head_branch),
+                    run.head_sha,
+                ));
             }
             ("status", None) => return Ok(Self::Commit(Oid::deserialize(&payload["sha"])?)),
             ("check_run" | "check_suite", None) => {
@@ -104,9 +129,13 @@ impl Event {
             Self::PullRequest(target) => return Ok(vec![target.clone()]),
             Self::PlainIssue => return Ok(Vec::new()),
             Self::Branch(branch, sha) => {
-                let route =
-                    format!("pulls?state=all&per_page=100&head={}", utf8_percent_encode(branch, NON_ALPHANUMERIC));
-                pulls = client.get(&route).context("cannot find the run's pull request")?;
+                let route = format!(
+                    "pulls?state=all&per_page=100&head={}",
+                    utf8_percent_encode(branch, NON_ALPHANUMERIC)
+                );
+                pulls = client
+                    .get(&route)
+                    .context("cannot find the run's pull request")?;
                 // An open one is judged as it is now, even if its head has moved on.
                 pulls.retain(|pull| pull.head.sha == *sha || pull.is_open());
             }
@@ -117,11 +146,18 @@ impl Event {
                 pulls.retain(RestPull::is_open);
                 // That route may not know a fork's commit.
                 if pulls.is_empty() {
-                    pulls = client.get("pulls?state=open&sort=updated&direction=desc&per_page=100")?;
+                    pulls =
+                        client.get("pulls?state=open&sort=updated&direction=desc&per_page=100")?;
                     pulls.retain(|pull| pull.head.sha == *sha);
                 }
             }
         }
-        Ok(pulls.iter().map(|pull| Target { number: pull.number, ..Target::default() }).collect())
+        Ok(pulls
+            .iter()
+            .map(|pull| Target {
+                number: pull.number,
+                ..Target::default()
+            })
+            .collect())
     }
 }

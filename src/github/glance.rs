@@ -26,7 +26,15 @@ impl Glance {
         let (seen, known) = (&self.0.conversation, &pull.conversation);
         let is_shown = |commit: &Oid| self.0.signalled.contains(commit);
         self.0.has_same_posts(pull)
-            && known.statuses.iter().filter(|status| is_shown(&status.commit)).eq(&seen.statuses)
-            && known.checks.iter().filter(|check| is_shown(&check.commit)).eq(&seen.checks)
+            && known
+                .statuses
+                .iter()
+                .filter(|status| is_shown(&status.commit))
+                .eq(&seen.statuses)
+            && known
+                .checks
+                .iter()
+                .filter(|check| is_shown(&check.commit))
+                .eq(&seen.checks)
     }
 }

@@ -7,7 +7,9 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
-use crate::model::{Account, AccountKind, Check, CommitStatus, Conversation, Oid, Post, PullReview, Thread, Time};
+use crate::model::{
+    Account, AccountKind, Check, CommitStatus, Conversation, Oid, Post, PullReview, Thread, Time,
+};
 use crate::sources::hosted::bots::Bot;
 
 /// GitHub keeps this many edits of a text.
@@ -42,9 +44,18 @@ impl Actor {
     /// GraphQL drops `[bot]` from a login, so a bot and a person could be confused without it.
     pub fn account(&self) -> Account {
         match self.kind.as_str() {
-            "Bot" => Account { login: format!("{}[bot]", self.login), kind: AccountKind::Bot(self.database_id) },
-            "User" => Account { login: self.login.clone(), kind: AccountKind::Person },
-            _ => Account { login: self.login.clone(), kind: AccountKind::Other },
+            "Bot" => Account {
+                login: format!("{}[bot]", self.login),
+                kind: AccountKind::Bot(self.database_id),
+            },
+            "User" => Account {
+                login: self.login.clone(),
+                kind: AccountKind::Person,
+            },
+            _ => Account {
+                login: self.login.clone(),
+                kind: AccountKind::Other,
+            },
         }
     }
 }
@@ -84,12 +95,16 @@ struct Edit {
 
 impl Comment {
     fn edits(&self) -> &[Edit] {
-        self.user_content_edits.as_ref().map_or(&[], |edits| &edits.nodes)
+        self.user_content_edits
+            .as_ref()
+            .map_or(&[], |edits| &edits.nodes)
     }
 
     /// Whether `login` wrote it, and GitHub shows them as the owner, a member or a collaborator.
     pub fn is_by_insider(&self, login: &str) -> bool {
-        self.author.as_ref().is_some_and(|author| author.account().login == login)
+        self.author
+            .as_ref()
+            .is_some_and(|author| author.account().login == login)
             && self.author_association.as_deref().is_some_and(is_insider)
     }
 
@@ -97,7 +112,11 @@ impl Comment {
         let author = self.author.as_ref().map(Actor::account);
         let is_other = |editor: &Option<Actor>| editor.as_ref().map(Actor::account) != author;
         // `editor` is only the last one, and an author's own edit may have followed another's.
-        let mut editors = self.edits().iter().map(|edit| &edit.editor).chain([&self.editor]);
+        let mut editors = self
+            .edits()
+            .iter()
+            .map(|edit| &edit.editor)
+            .chain([&self.editor]);
         Post {
             id: self.full_database_id,
             url: self.url.clone(),
@@ -130,8 +149,10 @@ impl Review {
             is_tampered: post.is_tampered || self.comment.edits().len() >= EDITS_KEPT,
             ..post
         };
-        (self.state != "PENDING")
-            .then(|| PullReview { post, commit: self.commit.as_ref().map(|commit| commit.oid.clone()) })
+        (self.state != "PENDING").then(|| PullReview {
+            post,
+            commit: self.commit.as_ref().map(|commit| commit.oid.clone()),
+        })
     }
 }
 
@@ -167,15 +188,29 @@ struct Parent {
 
 impl ReviewThread {
     pub fn thread(&self) -> Option<Thread> {
-        let first = self.comments.nodes.first().filter(|first| first.state != "PENDING")?;
+        let first = self
+            .comments
+            .nodes
+            .first()
+            .filter(|first| first.state != "PENDING")?;
         let is_on_new_lines = self.diff_side == "RIGHT" && self.subject_type == "LINE";
-        let last = if is_on_new_lines { first.original_line } else { None };
+        let last = if is_on_new_lines {
+            first.original_line
+        } else {
+            None
+        };
         Some(Thread {
             node_id: self.id.clone(),
             is_resolved: self.is_resolved,
             post: first.comment.post(),
-            review: first.pull_request_review.as_ref().map(|review| review.full_database_id),
-            commit: first.original_commit.as_ref().map(|commit| commit.oid.clone()),
+            review: first
+                .pull_request_review
+                .as_ref()
+                .map(|review| review.full_database_id),
+            commit: first
+                .original_commit
+                .as_ref()
+                .map(|commit| commit.oid.clone()),
             path: self.path.clone(),
             lines: last.map(|last| (first.original_start_line.unwrap_or(last).min(last), last)),
         })
@@ -260,7 +295,9 @@ struct CheckRun {
 
 /// Asks for each bot's check by its name, so that the other checks' long texts are not sent.
 pub fn signals_fragment(bots: &[&Bot]) -> String {
-    let mut fields = "status { contexts { context state description createdAt creator { ...Account } } }".to_owned();
+    let mut fields =
+        "status { contexts { context state description createdAt creator { ...Account } } }"
+            .to_owned();
     for (index, name) in bots.iter().filter_map(|bot| bot.check).enumerate() {
         let name = json!(name);
         let _ = write!(
@@ -277,7 +314,9 @@ impl Signalled {
     /// Adds those of these bots to the conversation.
     pub fn add_signals(&self, bots: &[&Bot], to: &mut Conversation) {
         let statuses = self.status.iter().flat_map(|status| &status.contexts);
-        for status in statuses.filter(|status| bots.iter().any(|bot| bot.status == Some(&status.context))) {
+        for status in
+            statuses.filter(|status| bots.iter().any(|bot| bot.status == Some(&status.context)))
+        {
             to.statuses.push(CommitStatus {
                 commit: self.oid.clone(),
                 name: status.context.clone(),
@@ -287,12 +326,26 @@ impl Signalled {
                 time: status.created_at,
             });
         }
-        for suite in self.suites.values().flatten().flat_map(|suites| &suites.nodes) {
-            for run in suite.check_runs.iter().flat_map(|runs| &runs.nodes).cloned() {
+        for suite in self
+            .suites
+            .values()
+            .flatten()
+            .flat_map(|suites| &suites.nodes)
+        {
+            for run in suite
+                .check_runs
+                .iter()
+                .flat_map(|runs| &runs.nodes)
+                .cloned()
+            {
                 to.checks.push(Check {
                     commit: self.oid.clone(),
                     name: run.name,
-                    app: suite.app.as_ref().map(|app| app.slug.clone()).unwrap_or_default(),
+                    app: suite
+                        .app
+                        .as_ref()
+                        .map(|app| app.slug.clone())
+                        .unwrap_or_default(),
                     conclusion: run.conclusion.map(|conclusion| conclusion.to_lowercase()),
                     title: run.title.unwrap_or_default(),
                     summary: run.summary.unwrap_or_default(),

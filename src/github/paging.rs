@@ -31,14 +31,30 @@ pub struct Paged<T> {
 
 impl<T> Default for Paged<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), cursor: None, has_more: true, last_page: (0, None), total: None }
+        Self {
+            items: Vec::new(),
+            cursor: None,
+            has_more: true,
+            last_page: (0, None),
+            total: None,
+        }
     }
 }
 
 impl<T> Paged<T> {
-    pub fn add(&mut self, Page { nodes, page_info, total_count }: Page<T>) -> Result<()> {
+    pub fn add(
+        &mut self,
+        Page {
+            nodes,
+            page_info,
+            total_count,
+        }: Page<T>,
+    ) -> Result<()> {
         let is_stuck = nodes.is_empty() || page_info.end_cursor.is_none();
-        ensure!(!(page_info.has_next_page && is_stuck), "GitHub's list does not advance. Run the job again");
+        ensure!(
+            !(page_info.has_next_page && is_stuck),
+            "GitHub's list does not advance. Run the job again"
+        );
         if !nodes.is_empty() {
             self.last_page = (self.items.len(), self.cursor.clone());
         }

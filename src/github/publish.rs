@@ -16,12 +16,20 @@ pub const CONTEXT: &str = crate::model::STATUS_NAME;
 /// A status belongs to a commit. Under one name, a pass against any base would count for all.
 pub const UNPROTECTED_CONTEXT: &str = "review-gate (unprotected base)";
 
-pub fn status(client: &Client, commit: &Oid, context: &str, state: State, description: &str) -> Result<(), ApiError> {
+pub fn status(
+    client: &Client,
+    commit: &Oid,
+    context: &str,
+    state: State,
+    description: &str,
+) -> Result<(), ApiError> {
     let mut body = json!({"state": state, "context": context, "description": description});
     if let Some(run) = variable("GITHUB_RUN_ID") {
         body["target_url"] = format!("{}/actions/runs/{run}", client.site.url()).into();
     }
-    client.write(Method::POST, &format!("statuses/{commit}"), &body).map(|IgnoredAny| ())
+    client
+        .write(Method::POST, &format!("statuses/{commit}"), &body)
+        .map(|IgnoredAny| ())
 }
 
 pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiError> {
@@ -30,9 +38,17 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
         id: u64,
     }
     // One that is in progress stays so for good: a newer one does not end it, and its head may be replaced first.
-    let Some(conclusion) = run.conclusion else { return Ok(()) };
+    let Some(conclusion) = run.conclusion else {
+        return Ok(());
+    };
     let mut batches = run.annotations.chunks(50);
-    let annotation = |Annotation { path, lines: (start, end), level, title, message }: &Annotation| json!({"path": path, "start_line": start, "end_line": end, "annotation_level": level, "title": title, "message": message});
+    let annotation = |Annotation {
+                          path,
+                          lines: (start, end),
+                          level,
+                          title,
+                          message,
+                      }: &Annotation| json!({"path": path, "start_line": start, "end_line": end, "annotation_level": level, "title": title, "message": message});
     let output = |batch: &[Annotation]| json!({"title": run.title, "summary": concealed(&run.summary), "annotations": Vec::from_iter(batch.iter().map(annotation))});
     let body = json!({
         "name": run.name,
@@ -43,7 +59,13 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
     });
     let Created { id } = client.write(Method::POST, "check-runs", &body)?;
     batches.try_for_each(|batch| {
-        client.write(Method::PATCH, &format!("check-runs/{id}"), &json!({"output": output(batch)})).map(|IgnoredAny| ())
+        client
+            .write(
+                Method::PATCH,
+                &format!("check-runs/{id}"),
+                &json!({"output": output(batch)}),
+            )
+            .map(|IgnoredAny| ())
     })
 }
 
@@ -64,9 +86,13 @@ pub fn comment(client: &Client, pull: &PullRequest, text: &str, may_start: bool)
     }
     match ours {
         Some(ours) if ours.body.trim_end() == text.trim_end() => Ok(()),
-        Some(ours) => {
-            Ok(client.write(Method::PATCH, &format!("issues/comments/{}", ours.id), &body).map(|IgnoredAny| ())?)
-        }
+        Some(ours) => Ok(client
+            .write(
+                Method::PATCH,
+                &format!("issues/comments/{}", ours.id),
+                &body,
+            )
+            .map(|IgnoredAny| ())?),
         None => client.create(&format!("issues/{}/comments", pull.number), &body, || {
             Ok(Glance::at(client, pull)?.our_comment().is_some())
         }),

@@ -14,7 +14,8 @@ use super::paging::{Page, Paged};
 use crate::git::Heads;
 use crate::model::limits::Exceeded;
 use crate::model::{
-    Account, AccountKind, COMMENT_MARKER, Config, Conversation, ForcePush, GateSpec, Oid, PREFIX, Post, Time, limits,
+    Account, AccountKind, COMMENT_MARKER, Config, Conversation, ForcePush, GateSpec, Oid, PREFIX,
+    Post, Time, limits,
 };
 use crate::sources::hosted::bots::Bot;
 
@@ -130,8 +131,16 @@ struct Signals {
 
 impl Signals {
     fn commits(&self) -> impl Iterator<Item = &Signalled> {
-        let current = self.commits.iter().flat_map(|all| &all.nodes).map(|node| &node.commit);
-        let heads = self.replaced.iter().flat_map(|all| &all.nodes).filter_map(|push| push.before_commit.as_ref());
+        let current = self
+            .commits
+            .iter()
+            .flat_map(|all| &all.nodes)
+            .map(|node| &node.commit);
+        let heads = self
+            .replaced
+            .iter()
+            .flat_map(|all| &all.nodes)
+            .filter_map(|push| push.before_commit.as_ref());
         current.chain(heads.flat_map(|head| &head.history.nodes))
     }
 }
@@ -180,7 +189,14 @@ impl PullRequest {
 
     /// In one request, with all that these gates may need, and without what was posted after `time`.
     pub fn read_as_of(client: &Client, number: u64, config: &Config, time: Time) -> Result<Self> {
-        let wants = Wants { reviews: true, bots: config.gates().filter_map(GateSpec::bot).map(Bot::named).collect() };
+        let wants = Wants {
+            reviews: true,
+            bots: config
+                .gates()
+                .filter_map(GateSpec::bot)
+                .map(Bot::named)
+                .collect(),
+        };
         let mut pull = Self::read_all(client, number, wants, Detail::Whole)?;
         Rc::make_mut(&mut pull.conversation).forget_after(time);
         Ok(pull)
@@ -191,12 +207,18 @@ impl PullRequest {
         let wants = Wants {
             // A gate that takes files now may have taken posted reviews, whose findings stay.
             reviews: self.has_reviews || config.gates().any(|spec| !spec.is_in_files()),
-            bots: config.gates().filter_map(GateSpec::bot).map(Bot::named).collect(),
+            bots: config
+                .gates()
+                .filter_map(GateSpec::bot)
+                .map(Bot::named)
+                .collect(),
         };
         let is_new = |bot: &&Bot| self.wants.bots.iter().all(|known| known.id != bot.id);
         if wants.reviews && !self.wants.reviews || wants.bots.iter().any(is_new) {
             // The comments so far came without their edit history, and only the last page would be read again.
-            let is_edited = |comment: &nodes::Comment| comment.last_edited_at.is_some() && !comment.post().is_ours;
+            let is_edited = |comment: &nodes::Comment| {
+                comment.last_edited_at.is_some() && !comment.post().is_ours
+            };
             if self.lists.comments.items.iter().any(is_edited) {
                 self.lists.comments = Paged::default();
             }
@@ -226,14 +248,24 @@ impl PullRequest {
 
     fn read_all(client: &Client, number: u64, wants: Wants, detail: Detail) -> Result<Self> {
         let pull = Self::read_on(client, number, wants, detail, Lists::default())?;
-        pull.with_context(|| format!("pull request {number} changed while it was read. Run the job again"))
+        pull.with_context(|| {
+            format!("pull request {number} changed while it was read. Run the job again")
+        })
     }
 
     /// Reads on from where the lists stand. `None` if what they hold is out of date.
-    fn read_on(client: &Client, number: u64, wants: Wants, detail: Detail, mut lists: Lists) -> Result<Option<Self>> {
+    fn read_on(
+        client: &Client,
+        number: u64,
+        wants: Wants,
+        detail: Detail,
+        mut lists: Lists,
+    ) -> Result<Option<Self>> {
         let [commits, replaced_heads, replaced_commits] = detail.reach();
-        let query = include_str!("pull_request.graphql").to_owned() + &nodes::signals_fragment(&wants.bots);
-        let is_resumed = lists.comments.items.len() + lists.reviews.items.len() + lists.threads.items.len() > 0;
+        let query =
+            include_str!("pull_request.graphql").to_owned() + &nodes::signals_fragment(&wants.bots);
+        let is_resumed =
+            lists.comments.items.len() + lists.reviews.items.len() + lists.threads.items.len() > 0;
         let (mut watched, mut signals) = (lists.watched(), None);
         loop {
             let variables = json!({
@@ -246,37 +278,72 @@ impl PullRequest {
             });
             let reply: Reply = match client.query(&query, variables) {
                 // A watched comment was deleted.
-                Err(error) if !watched.is_empty() && error.refusal(404).is_some() => return Ok(None),
+                Err(error) if !watched.is_empty() && error.refusal(404).is_some() => {
+                    return Ok(None);
+                }
                 reply => reply.with_context(|| format!("cannot read pull request {number}"))?,
             };
-            if reply.watched.into_iter().flatten().flatten().ne(std::mem::take(&mut watched)) {
+            if reply
+                .watched
+                .into_iter()
+                .flatten()
+                .flatten()
+                .ne(std::mem::take(&mut watched))
+            {
                 return Ok(None);
             }
-            let Repository { default_branch_ref, pull_request: pull } = reply.repository;
+            let Repository {
+                default_branch_ref,
+                pull_request: pull,
+            } = reply.repository;
             let signals = signals.get_or_insert(pull.signals);
             if let Some(events) = pull.base_pushes {
-                lists.base_pushes.update(client, events.nodes, pull.header.base_tip())?;
+                lists
+                    .base_pushes
+                    .update(client, events.nodes, pull.header.base_tip())?;
             }
             lists.comments.add(pull.comments)?;
             lists.pushes.add(pull.timeline_items)?;
             if wants.reviews {
-                lists.reviews.add(pull.reviews.context("GitHub left out the reviews. Run the job again")?)?;
-                lists.threads.add(pull.review_threads.context("GitHub left out the threads. Run the job again")?)?;
+                lists.reviews.add(
+                    pull.reviews
+                        .context("GitHub left out the reviews. Run the job again")?,
+                )?;
+                lists.threads.add(
+                    pull.review_threads
+                        .context("GitHub left out the threads. Run the job again")?,
+                )?;
             }
             lists.check_limits()?;
             if lists.has_more(&wants) {
                 continue;
             }
             if is_resumed
-                && (lists.comments.is_out_of_step() || lists.reviews.is_out_of_step() || lists.threads.is_out_of_step())
+                && (lists.comments.is_out_of_step()
+                    || lists.reviews.is_out_of_step()
+                    || lists.threads.is_out_of_step())
             {
                 return Ok(None);
             }
-            let retargeted =
-                pull.retargets.nodes.last().map(|event| event.created_at).max(lists.base_pushes.last_unknown);
-            let conversation = Conversation { retargeted, ..lists.conversation(&wants, signals) };
+            let retargeted = pull
+                .retargets
+                .nodes
+                .last()
+                .map(|event| event.created_at)
+                .max(lists.base_pushes.last_unknown);
+            let conversation = Conversation {
+                retargeted,
+                ..lists.conversation(&wants, signals)
+            };
             let signalled = signals.commits().map(|commit| commit.oid.clone()).collect();
-            let pull = Self::new(number, pull.header, default_branch_ref, conversation, wants, lists)?;
+            let pull = Self::new(
+                number,
+                pull.header,
+                default_branch_ref,
+                conversation,
+                wants,
+                lists,
+            )?;
             return Ok(Some(Self { signalled, ..pull }));
         }
     }
@@ -292,7 +359,9 @@ impl PullRequest {
         let base_tip = pull.base_tip().clone();
         let state = match (pull.state.as_str(), pull.merged_at) {
             ("OPEN", _) => State::Open,
-            ("MERGED", time) => State::Merged(time.context("GitHub gave no time for the merge. Run the job again")?),
+            ("MERGED", time) => {
+                State::Merged(time.context("GitHub gave no time for the merge. Run the job again")?)
+            }
             _ => State::Closed,
         };
         Ok(Self {
@@ -319,22 +388,40 @@ impl PullRequest {
     }
 
     pub fn heads(&self) -> Heads {
-        let replaced = self.conversation.force_pushes.iter().map(|push| push.before.clone()).collect();
-        Heads { base: self.base_tip.clone(), head: self.head.clone(), replaced, pushed: Vec::new() }
+        let replaced = self
+            .conversation
+            .force_pushes
+            .iter()
+            .map(|push| push.before.clone())
+            .collect();
+        Heads {
+            base: self.base_tip.clone(),
+            head: self.head.clone(),
+            replaced,
+            pushed: Vec::new(),
+        }
     }
 
     /// The gate's comment. A race can leave more than one.
     pub fn our_comments(&self) -> impl Iterator<Item = &Post> {
-        self.conversation.comments.iter().filter(|comment| comment.is_ours && comment.body.starts_with(COMMENT_MARKER))
+        self.conversation
+            .comments
+            .iter()
+            .filter(|comment| comment.is_ours && comment.body.starts_with(COMMENT_MARKER))
     }
 
     /// Whether a comment shows this account as the owner, a member or a collaborator.
     pub fn is_insider(&self, login: &str) -> bool {
-        self.lists.comments.items.iter().any(|comment| comment.is_by_insider(login))
+        self.lists
+            .comments
+            .items
+            .iter()
+            .any(|comment| comment.is_by_insider(login))
     }
 
     pub fn has_same_commits(&self, other: &Self) -> bool {
-        (&self.head, &self.base_branch, &self.state) == (&other.head, &other.base_branch, &other.state)
+        (&self.head, &self.base_branch, &self.state)
+            == (&other.head, &other.base_branch, &other.state)
             && self.conversation.force_pushes == other.conversation.force_pushes
             && self.conversation.base_pushes == other.conversation.base_pushes
     }
@@ -342,28 +429,50 @@ impl PullRequest {
     /// Whether nothing that a verdict rests on differs. The base's moving on is not such a change.
     pub fn judges_like(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.conversation, &other.conversation);
-        self.has_same_posts(other) && (&ours.statuses, &ours.checks) == (&theirs.statuses, &theirs.checks)
+        self.has_same_posts(other)
+            && (&ours.statuses, &ours.checks) == (&theirs.statuses, &theirs.checks)
     }
 
     /// The same, but for statuses and checks.
     pub(super) fn has_same_posts(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.conversation, &other.conversation);
         let matters = |post: &&Post| {
-            let is_hosted = |by: &Account| self.wants.bots.iter().any(|bot| by.kind == AccountKind::Bot(Some(bot.id)));
+            let is_hosted = |by: &Account| {
+                self.wants
+                    .bots
+                    .iter()
+                    .any(|bot| by.kind == AccountKind::Bot(Some(bot.id)))
+            };
             !post.body.starts_with(COMMENT_MARKER) && post.body.contains(PREFIX)
                 || post.author.as_ref().is_some_and(is_hosted)
         };
         self.has_same_commits(other)
             && (self.is_draft, &ours.retargeted) == (other.is_draft, &theirs.retargeted)
-            && are_same(ours.comments.iter().filter(matters), theirs.comments.iter().filter(matters))
-            && are_same(ours.threads.iter().map(|it| &it.post), theirs.threads.iter().map(|it| &it.post))
-            && are_same(ours.reviews.iter().map(|it| &it.post), theirs.reviews.iter().map(|it| &it.post))
-            && ours.reviews.iter().map(|it| &it.commit).eq(theirs.reviews.iter().map(|it| &it.commit))
+            && are_same(
+                ours.comments.iter().filter(matters),
+                theirs.comments.iter().filter(matters),
+            )
+            && are_same(
+                ours.threads.iter().map(|it| &it.post),
+                theirs.threads.iter().map(|it| &it.post),
+            )
+            && are_same(
+                ours.reviews.iter().map(|it| &it.post),
+                theirs.reviews.iter().map(|it| &it.post),
+            )
+            && ours
+                .reviews
+                .iter()
+                .map(|it| &it.commit)
+                .eq(theirs.reviews.iter().map(|it| &it.commit))
     }
 }
 
 /// A glance does not show who made each edit. Any new edit changes the time.
-fn are_same<'a>(ours: impl Iterator<Item = &'a Post>, theirs: impl Iterator<Item = &'a Post>) -> bool {
+fn are_same<'a>(
+    ours: impl Iterator<Item = &'a Post>,
+    theirs: impl Iterator<Item = &'a Post>,
+) -> bool {
     let seen = |post: &'a Post| (post.id, &post.author, &post.body, post.edited);
     ours.map(seen).eq(theirs.map(seen))
 }
@@ -371,22 +480,40 @@ fn are_same<'a>(ours: impl Iterator<Item = &'a Post>, theirs: impl Iterator<Item
 impl Lists {
     /// The newest texts of earlier pages whose edit could change a verdict.
     fn watched(&self) -> Vec<Watched> {
-        let all = self.reviews.items.iter().map(|review| &review.comment).chain(&self.comments.items);
+        let all = self
+            .reviews
+            .items
+            .iter()
+            .map(|review| &review.comment)
+            .chain(&self.comments.items);
         let matters = |comment: &&nodes::Comment| {
-            let is_bots = comment.post().author.is_some_and(|by| by.kind != AccountKind::Person);
+            let is_bots = comment
+                .post()
+                .author
+                .is_some_and(|by| by.kind != AccountKind::Person);
             !comment.body.is_empty()
                 && !comment.body.starts_with(COMMENT_MARKER)
                 && (is_bots || comment.body.contains("review-gate"))
         };
-        let watch =
-            |comment: &nodes::Comment| Watched { id: comment.id.clone(), last_edited_at: comment.last_edited_at };
+        let watch = |comment: &nodes::Comment| Watched {
+            id: comment.id.clone(),
+            last_edited_at: comment.last_edited_at,
+        };
         all.filter(matters).rev().take(100).map(watch).collect()
     }
 
     fn check_limits(&self) -> Result<()> {
         let within = Exceeded::check(self.comments.items.len(), limits::COMMENTS, "comments")
-            .and(Exceeded::check(self.reviews.items.len(), limits::REVIEWS, "reviews"))
-            .and(Exceeded::check(self.threads.items.len(), limits::REVIEWS, "threads"));
+            .and(Exceeded::check(
+                self.reviews.items.len(),
+                limits::REVIEWS,
+                "reviews",
+            ))
+            .and(Exceeded::check(
+                self.threads.items.len(),
+                limits::REVIEWS,
+                "threads",
+            ));
         within.map_err(|exceeded| anyhow!("{exceeded}. Delete some, or open a new pull request"))
     }
 
@@ -404,9 +531,24 @@ impl Lists {
             time: push.created_at,
         };
         let mut conversation = Conversation {
-            comments: self.comments.items.iter().map(nodes::Comment::post).collect(),
-            reviews: self.reviews.items.iter().filter_map(nodes::Review::submitted).collect(),
-            threads: self.threads.items.iter().filter_map(nodes::ReviewThread::thread).collect(),
+            comments: self
+                .comments
+                .items
+                .iter()
+                .map(nodes::Comment::post)
+                .collect(),
+            reviews: self
+                .reviews
+                .items
+                .iter()
+                .filter_map(nodes::Review::submitted)
+                .collect(),
+            threads: self
+                .threads
+                .items
+                .iter()
+                .filter_map(nodes::ReviewThread::thread)
+                .collect(),
             force_pushes: self.pushes.items.iter().map(force_push).collect(),
             base_pushes: self.base_pushes.followed.clone(),
             ..Conversation::default()
@@ -415,7 +557,9 @@ impl Lists {
         for commit in signals.commits().filter(|commit| seen.insert(&commit.oid)) {
             commit.add_signals(&wants.bots, &mut conversation);
         }
-        conversation.reviews.sort_by_key(|review| review.post.created);
+        conversation
+            .reviews
+            .sort_by_key(|review| review.post.created);
         conversation.statuses.sort_by_key(|status| status.time);
         conversation.checks.sort_by_key(|check| check.time);
         conversation

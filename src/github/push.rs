@@ -34,7 +34,12 @@ struct Reference {
 
 /// One commit on the head that was fixed. Nothing is ever forced.
 pub fn push(client: &Client, branch: &str, patch: &Patch, message: &str) -> Result<Pushed> {
-    let name = Vec::from_iter(branch.split('/').map(|step| utf8_percent_encode(step, IN_NAME).to_string())).join("/");
+    let name = Vec::from_iter(
+        branch
+            .split('/')
+            .map(|step| utf8_percent_encode(step, IN_NAME).to_string()),
+    )
+    .join("/");
     let tip = || match client.get(&format!("git/ref/heads/{name}")) {
         Ok(Reference { object }) => Ok(Some(object.sha)),
         Err(error) if error.refusal(404).is_some() => Ok(None),
@@ -45,14 +50,19 @@ pub fn push(client: &Client, branch: &str, patch: &Patch, message: &str) -> Resu
         if tip()?.as_ref() != Some(&patch.head) {
             return Ok(Pushed::HeadMoved);
         }
-        let IgnoredAny =
-            client.write(Method::PATCH, &format!("git/refs/heads/{name}"), &json!({"sha": commit, "force": false}))?;
+        let IgnoredAny = client.write(
+            Method::PATCH,
+            &format!("git/refs/heads/{name}"),
+            &json!({"sha": commit, "force": false}),
+        )?;
         Ok(Pushed::As(commit))
     });
     pushed.or_else(|error| {
-        let refusal = error
-            .downcast_ref::<ApiError>()
-            .and_then(|error| [403, 409, 422].into_iter().find_map(|status| error.refusal(status)));
+        let refusal = error.downcast_ref::<ApiError>().and_then(|error| {
+            [403, 409, 422]
+                .into_iter()
+                .find_map(|status| error.refusal(status))
+        });
         match refusal {
             Some(_) if tip()?.as_ref() != Some(&patch.head) => Ok(Pushed::HeadMoved),
             Some(message) => Ok(Pushed::Refused(message.into())),
@@ -62,22 +72,45 @@ pub fn push(client: &Client, branch: &str, patch: &Patch, message: &str) -> Resu
 }
 
 fn commit(client: &Client, patch: &Patch, message: &str) -> Result<Oid> {
-    let create = |route, body: Value| client.write(Method::POST, route, &body).map(|Object { sha }| sha);
+    let create = |route, body: Value| {
+        client
+            .write(Method::POST, route, &body)
+            .map(|Object { sha }| sha)
+    };
     let mut entries = Vec::new();
     for file in &patch.files {
-        let blob = |bytes| create("git/blobs", json!({"content": BASE64_STANDARD.encode(bytes), "encoding": "base64"}));
+        let blob = |bytes| {
+            create(
+                "git/blobs",
+                json!({"content": BASE64_STANDARD.encode(bytes), "encoding": "base64"}),
+            )
+        };
         entries.push(json!({"path": file.path, "mode": file.mode(), "type": "blob", "sha": file.new.as_ref().map(blob).transpose()?}));
     }
-    let tree = create("git/trees", json!({"base_tree": patch.head_tree, "tree": entries}))?;
-    ensure!(tree == patch.tree, "GitHub made another tree of the patch than the one that was judged");
+    let tree = create(
+        "git/trees",
+        json!({"base_tree": patch.head_tree, "tree": entries}),
+    )?;
+    ensure!(
+        tree == patch.tree,
+        "GitHub made another tree of the patch than the one that was judged"
+    );
     // With no author, GitHub signs it as the token's account.
-    Ok(create("git/commits", json!({"message": message, "tree": tree, "parents": [patch.head]}))?)
+    Ok(create(
+        "git/commits",
+        json!({"message": message, "tree": tree, "parents": [patch.head]}),
+    )?)
 }
 
 /// Unlike a push by the job's own token, this always starts a run.
 pub fn dispatch(client: &Client, workflow: &str, pull: &PullRequest) -> Result<()> {
-    let route = format!("actions/workflows/{}/dispatches", utf8_percent_encode(workflow, IN_NAME));
+    let route = format!(
+        "actions/workflows/{}/dispatches",
+        utf8_percent_encode(workflow, IN_NAME)
+    );
     let body = json!({"ref": pull.default_branch, "inputs": {"pr": pull.number.to_string()}});
-    let started = client.write(Method::POST, &route, &body).map(|IgnoredAny| ());
+    let started = client
+        .write(Method::POST, &route, &body)
+        .map(|IgnoredAny| ());
     started.with_context(|| format!("cannot start {workflow}, which needs `actions: write`"))
 }

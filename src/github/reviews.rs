@@ -38,10 +38,13 @@ pub fn post(client: &Client, pull: &mut PullRequest, draft: &NewReview) -> Resul
         None => client.create(&route, &plain, &mut is_there),
         Some(commit) => {
             let comments: Vec<_> = draft.comments.iter().map(inline).collect();
-            let whole =
-                json!({"event": "COMMENT", "commit_id": commit, "body": concealed(&draft.body), "comments": comments});
+            let whole = json!({"event": "COMMENT", "commit_id": commit, "body": concealed(&draft.body), "comments": comments});
             match client.create(&route, &whole, &mut is_there) {
-                Err(error) if error.downcast_ref::<ApiError>().is_some_and(|error| error.refusal(422).is_some()) => {
+                Err(error)
+                    if error
+                        .downcast_ref::<ApiError>()
+                        .is_some_and(|error| error.refusal(422).is_some()) =>
+                {
                     tracing::warn!("posting the review without inline comments, because {error}");
                     client.create(&route, &plain, &mut is_there)
                 }
@@ -57,10 +60,19 @@ pub fn post(client: &Client, pull: &mut PullRequest, draft: &NewReview) -> Resul
         }
         client.site.retry.back_off(failures);
     }
-    bail!("the review was posted, but GitHub does not list it yet. Comment `/review-gate check` in a minute")
+    bail!(
+        "the review was posted, but GitHub does not list it yet. Comment `/review-gate check` in a minute"
+    )
 }
 
-fn inline(InlineComment { path, lines: (first, last), body, .. }: &InlineComment) -> serde_json::Value {
+fn inline(
+    InlineComment {
+        path,
+        lines: (first, last),
+        body,
+        ..
+    }: &InlineComment,
+) -> serde_json::Value {
     let mut comment = json!({"path": path, "line": last, "side": "RIGHT", "body": concealed(body)});
     if first < last {
         (comment["start_line"], comment["start_side"]) = (json!(first), json!("RIGHT"));
@@ -68,16 +80,40 @@ fn inline(InlineComment { path, lines: (first, last), body, .. }: &InlineComment
     comment
 }
 
-pub fn resolve_threads(client: &Client, pull: &PullRequest, report: &Report, posters: &Logins) -> Result<()> {
-    const RESOLVE: &str =
-        "mutation Resolve($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { thread { id } } }";
-    let findings = || report.gates.iter().filter(|gate| gate.spec.is_posted()).flat_map(|gate| &gate.findings);
-    for thread in pull.conversation.threads.iter().filter(|thread| !thread.is_resolved) {
-        let is_posters = thread.post.author.as_ref().is_some_and(|by| posters.contains(&by.login));
-        let (true, Some(id)) = (is_posters, saved::thread_finding(&thread.post.body)) else { continue };
-        let mut states =
-            findings().filter(|listed| listed.entry.id == id).map(|listed| listed.entry.state()).peekable();
-        if states.peek().is_some() && states.all(|state| !matches!(state, FindingState::Open | FindingState::Deferred))
+pub fn resolve_threads(
+    client: &Client,
+    pull: &PullRequest,
+    report: &Report,
+    posters: &Logins,
+) -> Result<()> {
+    const RESOLVE: &str = "mutation Resolve($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { thread { id } } }";
+    let findings = || {
+        report
+            .gates
+            .iter()
+            .filter(|gate| gate.spec.is_posted())
+            .flat_map(|gate| &gate.findings)
+    };
+    for thread in pull
+        .conversation
+        .threads
+        .iter()
+        .filter(|thread| !thread.is_resolved)
+    {
+        let is_posters = thread
+            .post
+            .author
+            .as_ref()
+            .is_some_and(|by| posters.contains(&by.login));
+        let (true, Some(id)) = (is_posters, saved::thread_finding(&thread.post.body)) else {
+            continue;
+        };
+        let mut states = findings()
+            .filter(|listed| listed.entry.id == id)
+            .map(|listed| listed.entry.state())
+            .peekable();
+        if states.peek().is_some()
+            && states.all(|state| !matches!(state, FindingState::Open | FindingState::Deferred))
         {
             let IgnoredAny = client.graphql(RESOLVE, &json!({"thread": thread.node_id}))?;
         }

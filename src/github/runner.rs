@@ -46,12 +46,20 @@ pub struct FixInputs {
 
 impl Inputs {
     pub fn read() -> Result<Self> {
-        let token =
-            variable("INPUT_TOKEN").context("the `token` input is empty. Leave it out, or pass ${{ github.token }}")?;
-        let flag = |name| input(name, "true or false", |text| text.to_lowercase().parse().ok());
-        let number = input("pr", "a pull request's number", |text| text.parse::<u32>().ok())?;
-        let (answer, gate) =
-            (variable("INPUT_ANSWER").map(PathBuf::from), input("gate", "a gate's name", Gate::parse)?);
+        let token = variable("INPUT_TOKEN")
+            .context("the `token` input is empty. Leave it out, or pass ${{ github.token }}")?;
+        let flag = |name| {
+            input(name, "true or false", |text| {
+                text.to_lowercase().parse().ok()
+            })
+        };
+        let number = input("pr", "a pull request's number", |text| {
+            text.parse::<u32>().ok()
+        })?;
+        let (answer, gate) = (
+            variable("INPUT_ANSWER").map(PathBuf::from),
+            input("gate", "a gate's name", Gate::parse)?,
+        );
         ensure!(
             answer.is_some() || gate.is_none(),
             "the `gate` input has no `answer` to go with. Give the path of the answer's file, even if it may be missing"
@@ -68,11 +76,24 @@ impl Inputs {
             "`claim-fix` starts an attempt and `fix` ends one. Give each a job of its own"
         );
         let required = |name| {
-            variable(name).with_context(|| format!("{name} is not set. Outside a workflow, use `review-gate check`"))
+            variable(name).with_context(|| {
+                format!("{name} is not set. Outside a workflow, use `review-gate check`")
+            })
         };
-        let (name, path) = (required("GITHUB_EVENT_NAME")?, required("GITHUB_EVENT_PATH")?);
-        let event = || Event::parse(&name, &serde_json::from_slice(&std::fs::read(&path)?)?, number.map(Into::into));
-        let config = variable("INPUT_CONFIG").map_or(DEFAULT_PATH.into(), |path| path.trim_start_matches("./").into());
+        let (name, path) = (
+            required("GITHUB_EVENT_NAME")?,
+            required("GITHUB_EVENT_PATH")?,
+        );
+        let event = || {
+            Event::parse(
+                &name,
+                &serde_json::from_slice(&std::fs::read(&path)?)?,
+                number.map(Into::into),
+            )
+        };
+        let config = variable("INPUT_CONFIG").map_or(DEFAULT_PATH.into(), |path| {
+            path.trim_start_matches("./").into()
+        });
         Ok(Self {
             token,
             config,
@@ -95,17 +116,24 @@ impl Inputs {
 
 fn input<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
     let value = variable(&format!("INPUT_{}", name.to_uppercase()));
-    value.map(|text| parse(&text).with_context(|| format!("the `{name}` input must be {expected}"))).transpose()
+    value
+        .map(|text| parse(&text).with_context(|| format!("the `{name}` input must be {expected}")))
+        .transpose()
 }
 
 /// The run that this job is part of.
 pub fn current_run() -> Option<WorkflowRun> {
     let number = |name| variable(name)?.parse().ok();
-    Some(WorkflowRun { id: number("GITHUB_RUN_ID")?, attempt: number("GITHUB_RUN_ATTEMPT").unwrap_or(1) })
+    Some(WorkflowRun {
+        id: number("GITHUB_RUN_ID")?,
+        attempt: number("GITHUB_RUN_ATTEMPT").unwrap_or(1),
+    })
 }
 
 fn append(file: &str, text: &str) -> Result<()> {
-    let Some(path) = variable(file) else { return Ok(()) };
+    let Some(path) = variable(file) else {
+        return Ok(());
+    };
     let written = OpenOptions::new()
         .append(true)
         .create(true)
@@ -116,8 +144,16 @@ fn append(file: &str, text: &str) -> Result<()> {
 
 /// `due` are the gates whose review this run hands out.
 pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> Result<()> {
-    let Report { status, blocked, head, .. } = report;
-    let (whole, pr) = (json::compact(&json_v1::Report::of(report)), report.number.unwrap_or_default());
+    let Report {
+        status,
+        blocked,
+        head,
+        ..
+    } = report;
+    let (whole, pr) = (
+        json::compact(&json_v1::Report::of(report)),
+        report.number.unwrap_or_default(),
+    );
     let fitted = if whole.len() <= OUTPUT_BYTES {
         whole.clone()
     } else {
@@ -135,7 +171,10 @@ pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> R
         Some((ours, theirs)) => {
             let name = format!("review-gate-report-{pr}.json");
             files::write(&ours.join(&name), console::concealed(&whole).as_bytes())?;
-            append("GITHUB_OUTPUT", &format!("report-file={}\n", theirs.join(name).display()))
+            append(
+                "GITHUB_OUTPUT",
+                &format!("report-file={}\n", theirs.join(name).display()),
+            )
         }
         None => Ok(()),
     }
@@ -145,13 +184,21 @@ pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> R
 /// container's home from its temporary folder, and rewrites an input that starts with that folder's
 /// path. So `action.yml` passes the path after a prefix.
 fn report_folder() -> Option<(PathBuf, PathBuf)> {
-    let on_host = variable("INPUT_RUNNER-TEMP").and_then(|input| Some(PathBuf::from(input.strip_prefix("host:")?)));
+    let on_host = variable("INPUT_RUNNER-TEMP")
+        .and_then(|input| Some(PathBuf::from(input.strip_prefix("host:")?)));
     match (variable("HOME"), on_host) {
-        (Some(home), Some(temp)) if home.ends_with("/github/home") => Some((home.into(), temp.join("_github_home"))),
+        (Some(home), Some(temp)) if home.ends_with("/github/home") => {
+            Some((home.into(), temp.join("_github_home")))
+        }
         _ => {
-            let beside_outputs = || Some(Path::new(&variable("GITHUB_OUTPUT")?).parent()?.join("."));
-            let folder =
-                std::path::absolute(variable("RUNNER_TEMP").map(PathBuf::from).or_else(beside_outputs)?).ok()?;
+            let beside_outputs =
+                || Some(Path::new(&variable("GITHUB_OUTPUT")?).parent()?.join("."));
+            let folder = std::path::absolute(
+                variable("RUNNER_TEMP")
+                    .map(PathBuf::from)
+                    .or_else(beside_outputs)?,
+            )
+            .ok()?;
             Some((folder.clone(), folder))
         }
     }
@@ -169,20 +216,36 @@ pub fn publish_failure(error: &anyhow::Error) {
     let _ = append("GITHUB_OUTPUT", "blocked=true\ndue=[]\nfix-due=false\n");
     let _ = append(
         "GITHUB_STEP_SUMMARY",
-        &format!("\n### review-gate failed\n\n{}", crate::text::escape::fenced(&cause, 4_000)),
+        &format!(
+            "\n### review-gate failed\n\n{}",
+            crate::text::escape::fenced(&cause, 4_000)
+        ),
     );
 }
 
 /// What the check runs would have shown. A step shows ten of each level.
 pub fn annotate(report: &Report) {
-    let of_gates = report.gates.iter().flat_map(|gate| checks::annotations(gate, report));
-    let all: Vec<_> = report.diagnostics.iter().filter_map(Annotation::of).chain(of_gates).collect();
+    let of_gates = report
+        .gates
+        .iter()
+        .flat_map(|gate| checks::annotations(gate, report));
+    let all: Vec<_> = report
+        .diagnostics
+        .iter()
+        .filter_map(Annotation::of)
+        .chain(of_gates)
+        .collect();
     for level in Weight::ALL {
         for found in all.iter().filter(|found| found.level == *level).take(10) {
             let (line, end) = (found.lines.0.to_string(), found.lines.1.to_string());
             log(
                 *level,
-                &[("file", &found.path), ("line", &line), ("endLine", &end), ("title", &found.title)],
+                &[
+                    ("file", &found.path),
+                    ("line", &line),
+                    ("endLine", &end),
+                    ("title", &found.title),
+                ],
                 &found.message,
             );
         }
@@ -195,9 +258,24 @@ pub fn warn(message: &str) {
 
 fn log(level: Weight, properties: &[(&str, &str)], message: &str) {
     let data = |text: &str| untrusted::line(text).replace('%', "%25");
-    let property =
-        |(name, value): &(&str, &str)| format!("{name}={}", data(value).replace(':', "%3A").replace(',', "%2C"));
-    let properties = properties.iter().map(property).collect::<Vec<_>>().join(",");
-    let command = format!("{} {properties}", if level == Weight::Failure { "error" } else { level.word() });
+    let property = |(name, value): &(&str, &str)| {
+        format!(
+            "{name}={}",
+            data(value).replace(':', "%3A").replace(',', "%2C")
+        )
+    };
+    let properties = properties
+        .iter()
+        .map(property)
+        .collect::<Vec<_>>()
+        .join(",");
+    let command = format!(
+        "{} {properties}",
+        if level == Weight::Failure {
+            "error"
+        } else {
+            level.word()
+        }
+    );
     console::workflow_command(&format!("::{}::{}\n", command.trim_end(), data(message)));
 }

@@ -20,7 +20,10 @@ pub struct Site {
 
 /// The runner passes an omitted input as an empty variable.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn token() -> Option<String> {
@@ -46,11 +49,18 @@ impl Site {
             "https://github.com" => "https://api.github.com".into(),
             enterprise => format!("{enterprise}/api/v3"),
         });
-        let graphql = url("GITHUB_GRAPHQL_URL").unwrap_or(format!("{}/graphql", api.trim_end_matches("/v3")));
-        let repository =
-            repository.map(String::from).or(variable("GITHUB_REPOSITORY")).or_else(|| repository_on(&server, remote?));
-        let is_name =
-            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let graphql =
+            url("GITHUB_GRAPHQL_URL").unwrap_or(format!("{}/graphql", api.trim_end_matches("/v3")));
+        let repository = repository
+            .map(String::from)
+            .or(variable("GITHUB_REPOSITORY"))
+            .or_else(|| repository_on(&server, remote?));
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
         let (owner, name) = repository
             .as_deref()
             .and_then(|repository| repository.split_once('/'))
@@ -80,7 +90,9 @@ impl Site {
     }
 
     pub fn links(&self) -> Links {
-        Links { repository: Some(self.url()) }
+        Links {
+            repository: Some(self.url()),
+        }
     }
 
     pub fn remote(&self) -> Remote {
@@ -92,7 +104,10 @@ impl Site {
 fn repository_on(server: &str, remote: &str) -> Option<String> {
     let host = server.split_once("://")?.1;
     let (before, path) = remote.split_once(host)?;
-    let path = path.strip_prefix([':', '/']).filter(|_| before.ends_with(['/', '@']))?.trim_end_matches('/');
+    let path = path
+        .strip_prefix([':', '/'])
+        .filter(|_| before.ends_with(['/', '@']))?
+        .trim_end_matches('/');
     Some(path.strip_suffix(".git").unwrap_or(path).into())
 }
 
@@ -101,10 +116,18 @@ mod tests {
     #[test]
     fn a_remote_names_a_repository_only_on_the_same_host() {
         let on = |remote| super::repository_on("https://github.com", remote);
-        for remote in ["https://github.com/a/b.git", "git@github.com:a/b", "ssh://git@github.com/a/b.git/"] {
+        for remote in [
+            "https://github.com/a/b.git",
+            "git@github.com:a/b",
+            "ssh://git@github.com/a/b.git/",
+        ] {
             assert_eq!(on(remote).as_deref(), Some("a/b"));
         }
-        for remote in ["https://notgithub.com/a/b", "https://github.com.example/a/b", "../a/b"] {
+        for remote in [
+            "https://notgithub.com/a/b",
+            "https://github.com.example/a/b",
+            "../a/b",
+        ] {
             assert_eq!(on(remote), None);
         }
     }

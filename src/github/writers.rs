@@ -26,12 +26,23 @@ pub struct KnownWriters {
 impl KnownWriters {
     /// For the next pull request. The limit on people is for one, so it never starts near that.
     pub fn carried_over(self) -> Self {
-        let access = if self.access.len() < limits::COMMAND_AUTHORS / 2 { self.access } else { HashMap::new() };
-        Self { access, through_app: HashMap::new(), ..self }
+        let access = if self.access.len() < limits::COMMAND_AUTHORS / 2 {
+            self.access
+        } else {
+            HashMap::new()
+        };
+        Self {
+            access,
+            through_app: HashMap::new(),
+            ..self
+        }
     }
 
     pub fn presuming() -> Self {
-        Self { may_presume: true, ..Self::default() }
+        Self {
+            may_presume: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -49,8 +60,14 @@ fn is_for_lack_of_push(message: &str) -> bool {
 impl WriterLookup<'_> {
     fn presume(&self, login: &str) -> Access {
         let (access, outcome) = match self.pull.is_insider(login) {
-            true => (Access::Write, "count, since GitHub shows them as an owner, a member or a collaborator"),
-            false => (Access::Less, "do not count, since GitHub does not show them as a member or a collaborator"),
+            true => (
+                Access::Write,
+                "count, since GitHub shows them as an owner, a member or a collaborator",
+            ),
+            false => (
+                Access::Less,
+                "do not count, since GitHub does not show them as a member or a collaborator",
+            ),
         };
         console::complain(&format!(
             "warning: your token cannot ask whether {login} has write access. Here their commands {outcome}. \
@@ -69,23 +86,34 @@ impl Writers for WriterLookup<'_> {
         if let Some(access) = self.known.access.get(login) {
             return Ok(*access);
         }
-        if let Err(exceeded) =
-            Exceeded::check(self.known.access.len() + 1, limits::COMMAND_AUTHORS, "people giving commands")
-        {
+        if let Err(exceeded) = Exceeded::check(
+            self.known.access.len() + 1,
+            limits::COMMAND_AUTHORS,
+            "people giving commands",
+        ) {
             bail!("{exceeded}. Delete the comments of those who may not decide");
         }
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
         let name = utf8_percent_encode(login, ESCAPED);
-        let access = match self.client.get::<Reply>(&format!("collaborators/{name}/permission")) {
+        let access = match self
+            .client
+            .get::<Reply>(&format!("collaborators/{name}/permission"))
+        {
             Ok(reply) if matches!(reply.permission.as_str(), "write" | "admin") => Access::Write,
             Ok(_) => Access::Less,
-            Err(error) if self.known.may_presume && error.refusal(403).is_some_and(is_for_lack_of_push) => {
+            Err(error)
+                if self.known.may_presume
+                    && error.refusal(403).is_some_and(is_for_lack_of_push) =>
+            {
                 self.presume(login)
             }
             Err(error) => match error.refusal(404) {
                 Some(message) if message.contains("is not a user") => Access::Less,
                 Some(_) => Access::Unknown,
-                None => return Err(error).with_context(|| format!("cannot read the permission of {login}")),
+                None => {
+                    return Err(error)
+                        .with_context(|| format!("cannot read the permission of {login}"));
+                }
             },
         };
         self.known.access.insert(login.into(), access);
@@ -100,13 +128,24 @@ impl Writers for WriterLookup<'_> {
             performed_via_github_app: Option<IgnoredAny>,
         }
         if !self.known.through_app.contains_key(&comment.id) {
-            let page =
-                self.pull.conversation.comments.iter().take_while(|other| other.id != comment.id).count() / 100 + 1;
-            let listed: Vec<ListedFinding> =
-                self.client.get(&format!("issues/{}/comments?per_page=100&page={page}", self.pull.number))?;
-            self.known
-                .through_app
-                .extend(listed.iter().map(|listed| (listed.id, listed.performed_via_github_app.is_some())));
+            let page = self
+                .pull
+                .conversation
+                .comments
+                .iter()
+                .take_while(|other| other.id != comment.id)
+                .count()
+                / 100
+                + 1;
+            let listed: Vec<ListedFinding> = self.client.get(&format!(
+                "issues/{}/comments?per_page=100&page={page}",
+                self.pull.number
+            ))?;
+            self.known.through_app.extend(
+                listed
+                    .iter()
+                    .map(|listed| (listed.id, listed.performed_via_github_app.is_some())),
+            );
         }
         self.known
             .through_app

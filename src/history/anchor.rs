@@ -55,7 +55,12 @@ impl Hunk {
         let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_no_heuristic(&input);
         let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;
-        diff.hunks().map(|hunk| Self { old: from_one(hunk.before), new: from_one(hunk.after) }).collect()
+        diff.hunks()
+            .map(|hunk| Self {
+                old: from_one(hunk.before),
+                new: from_one(hunk.after),
+            })
+            .collect()
     }
 
     /// Whether it changes one of these lines, or comes between two of them.
@@ -87,24 +92,45 @@ pub struct Anchors<'a> {
 
 impl<'a> Anchors<'a> {
     pub fn new(pr: &'a PullRequestFacts<'a>) -> Self {
-        Self { pr, diffs: RefCell::default(), same_changes: RefCell::default() }
+        Self {
+            pr,
+            diffs: RefCell::default(),
+            same_changes: RefCell::default(),
+        }
     }
 
     /// Mends what a model gets slightly wrong: the diff's spelling of the path, the name before a rename, and a
     /// range that runs past the end. A path that fits no file stays as it is.
     pub fn place(&self, at: At, reported: Option<&Location>) -> Result<Anchor> {
-        let Some(reported) = reported else { return Ok(Anchor { at, location: None }) };
+        let Some(reported) = reported else {
+            return Ok(Anchor { at, location: None });
+        };
         let mut location = reported.clone();
-        let unprefixed = reported.path.strip_prefix("a/").or(reported.path.strip_prefix("b/"));
+        let unprefixed = reported
+            .path
+            .strip_prefix("a/")
+            .or(reported.path.strip_prefix("b/"));
         for spelling in [reported.path.as_str()].into_iter().chain(unprefixed) {
             if let Some(path) = self.name_at(at, spelling)? {
-                let length = self.pr.repository.line_hashes(at, &path)?.map_or(0, |lines| lines.len() as u32);
-                let within = |(first, last): (u32, u32)| (first <= length).then_some((first, last.min(length)));
-                location = Location { path, lines: reported.lines.and_then(within) };
+                let length = self
+                    .pr
+                    .repository
+                    .line_hashes(at, &path)?
+                    .map_or(0, |lines| lines.len() as u32);
+                let within = |(first, last): (u32, u32)| {
+                    (first <= length).then_some((first, last.min(length)))
+                };
+                location = Location {
+                    path,
+                    lines: reported.lines.and_then(within),
+                };
                 break;
             }
         }
-        Ok(Anchor { at, location: Some(location) })
+        Ok(Anchor {
+            at,
+            location: Some(location),
+        })
     }
 
     /// The file that `path` means in a commit: itself, its new name, or one that the change deletes.
@@ -115,20 +141,35 @@ impl<'a> Anchors<'a> {
         } else if !self.is_in_diff(at, path)? {
             return Ok(None);
         }
-        let base = repository.merge_bases(at)?.first().and_then(|base| self.pr.history.graph.find(base));
-        let renamed = base.map(|base| repository.renamed(base, at, path)).transpose()?.flatten();
+        let base = repository
+            .merge_bases(at)?
+            .first()
+            .and_then(|base| self.pr.history.graph.find(base));
+        let renamed = base
+            .map(|base| repository.renamed(base, at, path))
+            .transpose()?
+            .flatten();
         Ok(Some(renamed.unwrap_or(path.into())))
     }
 
     pub fn is_in_diff(&self, at: At, path: &str) -> Result<bool> {
-        Ok(self.pr.repository.changed_at(at)?.iter().any(|changed| changed == path))
+        Ok(self
+            .pr
+            .repository
+            .changed_at(at)?
+            .iter()
+            .any(|changed| changed == path))
     }
 
     pub fn is_same_change(&self, a: At, b: At) -> Result<bool> {
         if let Some(known) = self.same_changes.borrow().get(&(a, b)) {
             return Ok(*known);
         }
-        let is_same = a == b || self.pr.repository.is_same_change(a, b, &|path| self.pr.config.is_work(path))?;
+        let is_same = a == b
+            || self
+                .pr
+                .repository
+                .is_same_change(a, b, &|path| self.pr.config.is_work(path))?;
         self.same_changes.borrow_mut().insert((a, b), is_same);
         Ok(is_same)
     }
@@ -136,28 +177,55 @@ impl<'a> Anchors<'a> {
     pub fn follow(&self, anchor: &Anchor, to: At) -> Result<Followed> {
         let whole = |location, is_same| Followed {
             location,
-            change: if is_same { LineChange::None } else { LineChange::Own },
+            change: if is_same {
+                LineChange::None
+            } else {
+                LineChange::Own
+            },
             hunks: Vec::new(),
         };
         let Some(location) = anchor.location.as_ref().filter(|_| anchor.at != to) else {
-            return Ok(whole(anchor.location.clone(), self.is_same_change(anchor.at, to)?));
+            return Ok(whole(
+                anchor.location.clone(),
+                self.is_same_change(anchor.at, to)?,
+            ));
         };
         let diff = self.diff(anchor.at, to, &location.path)?;
         let at_lines = |lines| diff.path.clone().map(|path| Location { path, lines });
         let (Some(lines), Some(_), Some(new)) = (location.lines, &diff.old, &diff.new) else {
-            let is_same =
-                diff.old == diff.new || !diff.hunks.is_empty() && self.is_bases(anchor.at, to, &location.path)?;
+            let is_same = diff.old == diff.new
+                || !diff.hunks.is_empty() && self.is_bases(anchor.at, to, &location.path)?;
             return Ok(whole(at_lines(location.lines), is_same));
         };
-        let around = (lines.0.saturating_sub(MARGIN), lines.1.saturating_add(MARGIN));
-        let hunks: Vec<_> = diff.hunks.iter().filter(|hunk| hunk.touches(around)).cloned().collect();
+        let around = (
+            lines.0.saturating_sub(MARGIN),
+            lines.1.saturating_add(MARGIN),
+        );
+        let hunks: Vec<_> = diff
+            .hunks
+            .iter()
+            .filter(|hunk| hunk.touches(around))
+            .cloned()
+            .collect();
         let is_altered = hunks.iter().any(|hunk| hunk.alters(lines));
         if is_altered && let Some(moved) = diff.moved(lines) {
             return Ok(whole(at_lines(Some(moved)), true));
         }
-        let unaltered = if hunks.is_empty() { LineChange::None } else { LineChange::Beside };
+        let unaltered = if hunks.is_empty() {
+            LineChange::None
+        } else {
+            LineChange::Beside
+        };
         let location = at_lines((!new.is_empty()).then(|| diff.mapped(lines, new.len() as u32)));
-        Ok(Followed { location, change: if is_altered { LineChange::Own } else { unaltered }, hunks })
+        Ok(Followed {
+            location,
+            change: if is_altered {
+                LineChange::Own
+            } else {
+                unaltered
+            },
+            hunks,
+        })
     }
 
     /// Whether all that differs in a file came with the base, as it does in a rebase.
@@ -172,32 +240,61 @@ impl<'a> Anchors<'a> {
         if let Some(known) = self.diffs.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let (old, mut new) = (repository.line_hashes(from, path)?, repository.line_hashes(to, path)?);
+        let (old, mut new) = (
+            repository.line_hashes(from, path)?,
+            repository.line_hashes(to, path)?,
+        );
         let mut name = Some(path.to_owned());
         if old.is_some() && new.is_none() {
             name = repository.renamed(from, to, path)?;
-            new = name.as_ref().map(|name| repository.line_hashes(to, name)).transpose()?.flatten();
+            new = name
+                .as_ref()
+                .map(|name| repository.line_hashes(to, name))
+                .transpose()?
+                .flatten();
         }
         let hunks = match (&old, &new) {
             (Some(old), Some(new)) if old != new => Hunk::between(old, new),
             _ => Vec::new(),
         };
-        Ok(self.diffs.borrow_mut().entry(key).or_insert(FileDiff { path: name, old, new, hunks }.into()).clone())
+        Ok(self
+            .diffs
+            .borrow_mut()
+            .entry(key)
+            .or_insert(
+                FileDiff {
+                    path: name,
+                    old,
+                    new,
+                    hunks,
+                }
+                .into(),
+            )
+            .clone())
     }
 }
 
 impl FileDiff {
     /// What took the place of these lines. Lines that were deleted give the one after them.
     fn mapped(&self, (first, last): (u32, u32), length: u32) -> (u32, u32) {
-        let map = |line: u32, within: fn(&Hunk) -> u32| match self.hunks.iter().rfind(|hunk| hunk.old.start <= line) {
+        let map = |line: u32, within: fn(&Hunk) -> u32| match self
+            .hunks
+            .iter()
+            .rfind(|hunk| hunk.old.start <= line)
+        {
             None => line,
             Some(hunk) if line >= hunk.old.end => hunk.new.end + (line - hunk.old.end),
             // Two findings in one rewritten block must stay apart.
-            Some(hunk) if hunk.old.len() == hunk.new.len() => hunk.new.start + (line - hunk.old.start),
+            Some(hunk) if hunk.old.len() == hunk.new.len() => {
+                hunk.new.start + (line - hunk.old.start)
+            }
             Some(hunk) => within(hunk),
         };
         let first = map(first, |hunk| hunk.new.start).clamp(1, length);
-        (first, map(last, |hunk| hunk.new.end - 1).clamp(first, length))
+        (
+            first,
+            map(last, |hunk| hunk.new.end - 1).clamp(first, length),
+        )
     }
 
     /// Where the lines are if they only moved, with their neighbours. A diff shows that as a deletion.
@@ -209,10 +306,14 @@ impl FileDiff {
             .filter(|block| !block.is_empty())?;
         let starts = |file: &[u64]| {
             let windows = (1..).zip(file.windows(block.len()));
-            windows.filter(|(_, lines)| *lines == block).map(|(start, _)| start + before).collect::<Vec<u32>>()
+            windows
+                .filter(|(_, lines)| *lines == block)
+                .map(|(start, _)| start + before)
+                .collect::<Vec<u32>>()
         };
         // With fewer copies than before, what is left is another copy.
-        let copies = Some(starts(new)).filter(|copies| !copies.is_empty() && copies.len() >= starts(old).len())?;
+        let copies = Some(starts(new))
+            .filter(|copies| !copies.is_empty() && copies.len() >= starts(old).len())?;
         let is_written = |start: &&u32| self.hunks.iter().any(|hunk| hunk.new.contains(start));
         let start = *copies.iter().find(is_written).unwrap_or(&copies[0]);
         Some((start, start + (last - first)))

@@ -30,7 +30,10 @@ pub struct PatchOptions<'a> {
 }
 
 impl PatchOptions<'_> {
-    pub const PLAIN: Self = Self { is_pressing: &|_| true, with_generated: false };
+    pub const PLAIN: Self = Self {
+        is_pressing: &|_| true,
+        with_generated: false,
+    };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,13 +48,21 @@ pub struct FilePatch {
 impl FilePatch {
     /// Its own, and the one that it had before a rename.
     pub fn paths(&self) -> impl Iterator<Item = &String> {
-        let from = if let PatchKind::Renamed { from } = &self.kind { Some(from) } else { None };
+        let from = if let PatchKind::Renamed { from } = &self.kind {
+            Some(from)
+        } else {
+            None
+        };
         from.into_iter().chain([&self.path])
     }
 
     /// About how many bytes of diff it is.
     pub fn size(&self) -> usize {
-        let hunks = if let PatchBody::Hunks(hunks) = &self.body { hunks.len() } else { 0 };
+        let hunks = if let PatchBody::Hunks(hunks) = &self.body {
+            hunks.len()
+        } else {
+            0
+        };
         hunks + 2 * (self.path.len() + "+++ b/\n".len())
     }
 }

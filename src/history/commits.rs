@@ -25,7 +25,13 @@ pub struct History {
 impl History {
     /// Whether `later` builds on `at`, or came with a later force-push.
     pub fn precedes(&self, at: At, later: At) -> bool {
-        let first_head = |at| self.replaced.iter().chain([&self.head]).position(|head| self.graph.descends(*head, at));
-        !self.graph.descends(at, later) && (self.graph.descends(later, at) || first_head(at) < first_head(later))
+        let first_head = |at| {
+            self.replaced
+                .iter()
+                .chain([&self.head])
+                .position(|head| self.graph.descends(*head, at))
+        };
+        !self.graph.descends(at, later)
+            && (self.graph.descends(later, at) || first_head(at) < first_head(later))
     }
 }

@@ -95,12 +95,27 @@ impl<'a> PullRequestFacts<'a> {
 
     /// Whether its author needs no review of this change.
     pub fn is_exempt(&self) -> bool {
-        let Self { config, history, info, .. } = self;
-        if !info.author.as_ref().is_some_and(|author| config.exempt_authors.contains(author)) {
+        let Self {
+            config,
+            history,
+            info,
+            ..
+        } = self;
+        if !info
+            .author
+            .as_ref()
+            .is_some_and(|author| config.exempt_authors.contains(author))
+        {
             return false;
         }
-        let Some(paths) = &config.exempt_paths else { return true };
-        let mut own = history.graph.walk(history.head).into_iter().filter(|at| !history.graph.commit(*at).on_base);
+        let Some(paths) = &config.exempt_paths else {
+            return true;
+        };
+        let mut own = history
+            .graph
+            .walk(history.head)
+            .into_iter()
+            .filter(|at| !history.graph.commit(*at).on_base);
         history.changed.keys().all(|path| paths.matches(path))
             && own.all(|at| info.authors_commits.contains(self.oid(at)))
     }
@@ -110,29 +125,64 @@ impl<'a> PullRequestFacts<'a> {
         if self.history.graph.has_landed(at) {
             return Ok(self.history.graph.commit(since).tree != self.history.graph.commit(at).tree);
         }
-        self.repository.is_corrected(since, at, &|path| self.config.is_work(path))
+        self.repository
+            .is_corrected(since, at, &|path| self.config.is_work(path))
     }
 
     /// Has the files of these findings fetched at once, for each of these commits and the head.
-    pub fn prefetch(&self, commits: impl Iterator<Item = At>, paths: impl Iterator<Item = String>) -> Result<()> {
-        let (commits, paths) = (BTreeSet::from_iter(commits.chain([self.history.head])), BTreeSet::from_iter(paths));
-        self.repository.prefetch(&Vec::from_iter(commits), &Vec::from_iter(paths.iter().map(String::as_str)))
+    pub fn prefetch(
+        &self,
+        commits: impl Iterator<Item = At>,
+        paths: impl Iterator<Item = String>,
+    ) -> Result<()> {
+        let (commits, paths) = (
+            BTreeSet::from_iter(commits.chain([self.history.head])),
+            BTreeSet::from_iter(paths),
+        );
+        self.repository.prefetch(
+            &Vec::from_iter(commits),
+            &Vec::from_iter(paths.iter().map(String::as_str)),
+        )
     }
 
     pub fn is_retargeted_after(&self, time: &Time) -> bool {
-        let retargeted = self.info.conversation.as_ref().and_then(|all| all.retargeted.as_ref());
+        let retargeted = self
+            .info
+            .conversation
+            .as_ref()
+            .and_then(|all| all.retargeted.as_ref());
         retargeted.is_some_and(|retargeted| retargeted >= time)
     }
 
     /// The newest commits below `at` that were the base's at `time`, and that a force-push has taken from it since.
     pub fn lost_bases(&self, at: At, time: &Time) -> Vec<At> {
         let graph = &self.history.graph;
-        let mut pushes = self.info.conversation.iter().flat_map(|all| &all.base_pushes);
-        let Some(next) = pushes.find(|push| push.time >= *time) else { return Vec::new() };
-        let dropped: BTreeSet<At> = next.dropped.iter().filter_map(|oid| graph.find_walked(oid.as_str())).collect();
-        let lost: Vec<At> = graph.walk(at).into_iter().filter(|commit| dropped.contains(commit)).collect();
-        let older: BTreeSet<At> = lost.iter().flat_map(|commit| graph.parents(*commit)).copied().collect();
-        lost.into_iter().filter(|commit| !older.contains(commit)).collect()
+        let mut pushes = self
+            .info
+            .conversation
+            .iter()
+            .flat_map(|all| &all.base_pushes);
+        let Some(next) = pushes.find(|push| push.time >= *time) else {
+            return Vec::new();
+        };
+        let dropped: BTreeSet<At> = next
+            .dropped
+            .iter()
+            .filter_map(|oid| graph.find_walked(oid.as_str()))
+            .collect();
+        let lost: Vec<At> = graph
+            .walk(at)
+            .into_iter()
+            .filter(|commit| dropped.contains(commit))
+            .collect();
+        let older: BTreeSet<At> = lost
+            .iter()
+            .flat_map(|commit| graph.parents(*commit))
+            .copied()
+            .collect();
+        lost.into_iter()
+            .filter(|commit| !older.contains(commit))
+            .collect()
     }
 
     /// What a review with this stamp saw. Without a commit in it, that is `at`.
@@ -147,18 +197,32 @@ impl<'a> PullRequestFacts<'a> {
         };
         ReviewedCode::Commit {
             at,
-            own_bases: scope.base.iter().filter_map(|base| graph.find_walked(base.as_str())).collect(),
+            own_bases: scope
+                .base
+                .iter()
+                .filter_map(|base| graph.find_walked(base.as_str()))
+                .collect(),
         }
     }
 
     /// The files of `to` whose own change differs from what was seen at `from`.
     pub fn unseen(&self, from: At, own_bases: &[At], to: At) -> Result<BTreeSet<String>> {
         if own_bases.is_empty() {
-            return Ok(self.repository.own_change(from, to)?.iter().cloned().collect());
+            return Ok(self
+                .repository
+                .own_change(from, to)?
+                .iter()
+                .cloned()
+                .collect());
         }
         let mut paths = BTreeSet::new();
         for base in own_bases {
-            paths.extend(self.repository.own_change_over(*base, from, to)?.iter().cloned());
+            paths.extend(
+                self.repository
+                    .own_change_over(*base, from, to)?
+                    .iter()
+                    .cloned(),
+            );
         }
         Ok(paths)
     }

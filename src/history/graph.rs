@@ -47,11 +47,23 @@ impl Graph {
         let (mut nodes, mut stack) = (Vec::new(), vec![0]);
         while let Some(next) = stack.pop() {
             let end = nodes.len() + 1;
-            nodes.extend(commits[next].take().map(|commit| Node { commit, parents: vec![], end }));
+            nodes.extend(commits[next].take().map(|commit| Node {
+                commit,
+                parents: vec![],
+                end,
+            }));
             stack.extend(&children[next]);
         }
-        let index = nodes.iter().map(|node| node.commit.oid.clone()).zip(0..).collect();
-        let mut graph = Self { nodes, index, landed: HashSet::new() };
+        let index = nodes
+            .iter()
+            .map(|node| node.commit.oid.clone())
+            .zip(0..)
+            .collect();
+        let mut graph = Self {
+            nodes,
+            index,
+            landed: HashSet::new(),
+        };
         for at in (1..graph.len()).rev() {
             let parents = graph.nodes[at].commit.parents.iter();
             graph.nodes[at].parents = parents.filter_map(|parent| graph.find(parent)).collect();
@@ -62,7 +74,10 @@ impl Graph {
     }
 
     pub fn with_landed(self, commits: &[Oid]) -> Self {
-        Self { landed: commits.iter().filter_map(|oid| self.find(oid)).collect(), ..self }
+        Self {
+            landed: commits.iter().filter_map(|oid| self.find(oid)).collect(),
+            ..self
+        }
     }
 
     pub fn has_landed(&self, at: At) -> bool {

@@ -60,6 +60,11 @@ pub trait Repository {
 
 /// A number for each line. A BOM and the line endings are left out, so saving a file in another way changes none.
 pub fn hash_lines(bytes: &[u8]) -> Rc<[u64]> {
-    let lines = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).split_inclusive(|byte| *byte == b'\n');
-    lines.map(|line| BuildHasherDefault::<DefaultHasher>::default().hash_one(line.trim_ascii_end())).collect()
+    let lines = bytes
+        .strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(bytes)
+        .split_inclusive(|byte| *byte == b'\n');
+    lines
+        .map(|line| BuildHasherDefault::<DefaultHasher>::default().hash_one(line.trim_ascii_end()))
+        .collect()
 }

@@ -51,55 +51,113 @@ impl Replay<'_> {
     /// Each pull request with what became of it, in the order of their closing.
     pub fn run(&self) -> Result<Vec<(Time, Outcome)>> {
         let (client, name) = (Client::new(self.site.clone())?, self.site.repository());
-        let listed = closed_since(&client, self.since).map_err(|error| anyhow::anyhow!(explain(&error)));
-        let (tip, mut pulls) = listed.with_context(|| format!("cannot list the pull requests of {name}"))?;
+        let listed =
+            closed_since(&client, self.since).map_err(|error| anyhow::anyhow!(explain(&error)));
+        let (tip, mut pulls) =
+            listed.with_context(|| format!("cannot list the pull requests of {name}"))?;
         pulls.retain(|pull| pull.merged || !self.only_merged);
-        let config = self.config.map_or_else(|| self.default_config(&tip), |text| Ok(text.into()))?;
+        let config = self
+            .config
+            .map_or_else(|| self.default_config(&tip), |text| Ok(text.into()))?;
         if let Some(error) = parse(&config).errors.first() {
-            let line = error.line.map(|line| format!(", on line {line}")).unwrap_or_default();
-            bail!("the configuration for {name} has an error{line}: {}. {}", error.message, error.help);
+            let line = error
+                .line
+                .map(|line| format!(", on line {line}"))
+                .unwrap_or_default();
+            bail!(
+                "the configuration for {name} has an error{line}: {}. {}",
+                error.message,
+                error.help
+            );
         }
 
         let cached = |pull: &ClosedPull| {
-            Cached::at("pulls-1", &[env!("CARGO_PKG_VERSION"), &pull.url, &pull.updated_at.to_string(), &config])
+            Cached::at(
+                "pulls-1",
+                &[
+                    env!("CARGO_PKG_VERSION"),
+                    &pull.url,
+                    &pull.updated_at.to_string(),
+                    &config,
+                ],
+            )
         };
-        let outcomes: Vec<OnceLock<Outcome>> =
-            pulls.iter().map(|pull| cached(pull).read().map(Ok).map(OnceLock::from).unwrap_or_default()).collect();
-        let unread: Vec<_> = pulls.iter().zip(&outcomes).filter(|(_, outcome)| outcome.get().is_none()).collect();
-        console::complain(&format!("{name}: {}, {} to replay.\n", count(pulls.len(), "pull request"), unread.len()));
-        let (bar, workers) = (progress("pull requests", unread.len()), AT_ONCE.min(unread.len()));
+        let outcomes: Vec<OnceLock<Outcome>> = pulls
+            .iter()
+            .map(|pull| {
+                cached(pull)
+                    .read()
+                    .map(Ok)
+                    .map(OnceLock::from)
+                    .unwrap_or_default()
+            })
+            .collect();
+        let unread: Vec<_> = pulls
+            .iter()
+            .zip(&outcomes)
+            .filter(|(_, outcome)| outcome.get().is_none())
+            .collect();
+        console::complain(&format!(
+            "{name}: {}, {} to replay.\n",
+            count(pulls.len(), "pull request"),
+            unread.len()
+        ));
+        let (bar, workers) = (
+            progress("pull requests", unread.len()),
+            AT_ONCE.min(unread.len()),
+        );
         let (waiting, stop) = (Mutex::new(unread.into_iter()), OnceLock::new());
         let work = || {
             let mut worker = Worker::new(self, &config)?;
-            while let Some((pull, outcome)) =
-                waiting.lock().ok().and_then(|mut waiting| waiting.next()).filter(|_| stop.get().is_none())
+            while let Some((pull, outcome)) = waiting
+                .lock()
+                .ok()
+                .and_then(|mut waiting| waiting.next())
+                .filter(|_| stop.get().is_none())
             {
-                let replayed = worker.replay(pull).inspect(|summary| cached(pull).write(summary));
+                let replayed = worker
+                    .replay(pull)
+                    .inspect(|summary| cached(pull).write(summary));
                 if let Err(error) = &replayed
                     && stops_all(error)
                 {
                     stop.get_or_init(|| explain(error));
                 }
-                outcome.get_or_init(|| replayed.map_err(|error| self.skipped(pull, explain(&error), may_pass(&error))));
+                outcome.get_or_init(|| {
+                    replayed.map_err(|error| self.skipped(pull, explain(&error), may_pass(&error)))
+                });
                 bar.inc(1);
             }
             anyhow::Ok(())
         };
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            threads.into_iter().try_for_each(|thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
         })?;
         let why = stop.into_inner().unwrap_or_default();
         let settled = |(pull, outcome): (&ClosedPull, OnceLock<Outcome>)| {
-            (pull.closed_at, outcome.into_inner().unwrap_or_else(|| Err(self.skipped(pull, why.clone(), true))))
+            (
+                pull.closed_at,
+                outcome
+                    .into_inner()
+                    .unwrap_or_else(|| Err(self.skipped(pull, why.clone(), true))),
+            )
         };
         Ok(pulls.iter().zip(outcomes).map(settled).collect())
     }
 
     fn skipped(&self, pull: &ClosedPull, why: String, may_pass: bool) -> Skipped {
-        Skipped { repository: self.site.repository(), number: Some(pull.number), url: pull.url.clone(), why, may_pass }
+        Skipped {
+            repository: self.site.repository(),
+            number: Some(pull.number),
+            url: pull.url.clone(),
+            why,
+            may_pass,
+        }
     }
 
     /// No file is the same as an empty one.
@@ -108,11 +166,21 @@ impl Replay<'_> {
         if let Some(known) = cached.read() {
             return Ok(known);
         }
-        let file = self.site.remote().download_commit(tip)?.file(tip, DEFAULT_PATH)?.transpose();
+        let file = self
+            .site
+            .remote()
+            .download_commit(tip)?
+            .file(tip, DEFAULT_PATH)?
+            .transpose();
         let file = file.map_err(|cause| {
-            anyhow::anyhow!("cannot use {DEFAULT_PATH}: {}", cause.diagnostic(DEFAULT_PATH).message)
+            anyhow::anyhow!(
+                "cannot use {DEFAULT_PATH}: {}",
+                cause.diagnostic(DEFAULT_PATH).message
+            )
         })?;
-        let text = file.map(|source| source.text().to_owned()).unwrap_or_default();
+        let text = file
+            .map(|source| source.text().to_owned())
+            .unwrap_or_default();
         cached.write(&text);
         Ok(text)
     }
@@ -131,7 +199,10 @@ struct Worker {
 
 impl Worker {
     fn new(replay: &Replay, config: &str) -> Result<Self> {
-        let local = replay.is_here.then(|| Local::open(Path::new(".")).ok()).flatten();
+        let local = replay
+            .is_here
+            .then(|| Local::open(Path::new(".")).ok())
+            .flatten();
         Ok(Self {
             client: Client::new(replay.site.clone())?.into(),
             config: parse(config),
@@ -141,24 +212,40 @@ impl Worker {
     }
 
     fn replay(&mut self, closed: &ClosedPull) -> Result<Summary> {
-        let pull = PullRequest::read_as_of(&self.client, closed.number, &self.config, closed.closed_at)?;
+        let pull =
+            PullRequest::read_as_of(&self.client, closed.number, &self.config, closed.closed_at)?;
         let heads = pull.heads();
-        let store = self.client.site.remote().download(&heads, &heads.base, self.local.as_ref())?;
+        let store = self
+            .client
+            .site
+            .remote()
+            .download(&heads, &heads.base, self.local.as_ref())?;
         let writers = std::mem::replace(&mut self.writers, KnownWriters::presuming());
-        let mut link = Link { client: self.client.clone(), pull, writers };
+        let mut link = Link {
+            client: self.client.clone(),
+            pull,
+            writers,
+        };
         let opened = link.opened(store, self.config.clone(), heads)?;
         self.writers = link.writers.carried_over();
         let report = opened.evaluate(None)?;
         if let (false, Some(error)) = (report.evaluated, report.failure()) {
             bail!("{}", error.message);
         }
-        Ok(Summary::of(self.client.site.repository(), closed, opened.info.author.as_deref(), &report))
+        Ok(Summary::of(
+            self.client.site.repository(),
+            closed,
+            opened.info.author.as_deref(),
+            &report,
+        ))
     }
 }
 
 /// Every later request would fail alike.
 fn stops_all(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<ApiError>().is_some_and(|error| error.is_rate_limit() || error.refusal(401).is_some())
+    error
+        .downcast_ref::<ApiError>()
+        .is_some_and(|error| error.is_rate_limit() || error.refusal(401).is_some())
 }
 
 fn may_pass(error: &anyhow::Error) -> bool {
@@ -170,7 +257,10 @@ fn may_pass(error: &anyhow::Error) -> bool {
 
 /// Without the advice that is meant for a workflow's job.
 fn explain(error: &anyhow::Error) -> String {
-    untrusted::line(&match (error.downcast_ref::<ApiError>(), error.downcast_ref::<Advised>()) {
+    untrusted::line(&match (
+        error.downcast_ref::<ApiError>(),
+        error.downcast_ref::<Advised>(),
+    ) {
         (Some(error), _) if error.refusal(401).is_some() => {
             "GitHub refused the token, which may have expired. Set a new one".into()
         }

@@ -10,9 +10,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// It is drawn only if standard error is a terminal.
 fn progress(noun: &'static str, total: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos} of {len} {msg} ({elapsed})").expect("a fixed template is valid");
-    ProgressBar::new(total as u64).with_style(style).with_message(noun).with_finish(ProgressFinish::AndClear)
+    let style = ProgressStyle::with_template("{bar:30} {pos} of {len} {msg} ({elapsed})")
+        .expect("a fixed template is valid");
+    ProgressBar::new(total as u64)
+        .with_style(style)
+        .with_message(noun)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 /// To a millionth of a dollar. An empty sum is not negative.

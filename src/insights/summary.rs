@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::github::closed::ClosedPull;
 use crate::model::words::words;
-use crate::model::{Attempt, Command, CountedReview, Decision, FixResult, Phase, Severity, Status, Time, Usage};
+use crate::model::{
+    Attempt, Command, CountedReview, Decision, FixResult, Phase, Severity, Status, Time, Usage,
+};
 use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
 
 #[derive(Serialize, Deserialize)]
@@ -65,17 +67,33 @@ pub enum Wrong {
 }
 
 impl Summary {
-    pub fn of(repository: String, pull: &ClosedPull, author: Option<&str>, report: &Report) -> Self {
+    pub fn of(
+        repository: String,
+        pull: &ClosedPull,
+        author: Option<&str>,
+        report: &Report,
+    ) -> Self {
         let cost = |usage: Option<&Usage>| usage?.cost_usd;
         // Its lease has run out since.
-        let was_running =
-            |fix: &Attempt| fix.has_expired && fix.start.as_ref().is_some_and(|start| start.until > pull.closed_at);
-        let retired = report.gates.iter().filter(|gate| gate.spec.policy.is_retired);
+        let was_running = |fix: &Attempt| {
+            fix.has_expired
+                && fix
+                    .start
+                    .as_ref()
+                    .is_some_and(|start| start.until > pull.closed_at)
+        };
+        let retired = report
+            .gates
+            .iter()
+            .filter(|gate| gate.spec.policy.is_retired);
         Self {
             repository,
             pull: pull.clone(),
             is_overridden: report.waiver == Some(Waiver::Override),
-            gates: report.current().map(|gate| GateSummary::of(gate, report, author)).collect(),
+            gates: report
+                .current()
+                .map(|gate| GateSummary::of(gate, report, author))
+                .collect(),
             fixes: report
                 .fixes
                 .iter()
@@ -93,19 +111,35 @@ impl Summary {
 
 impl GateSummary {
     fn of(gate: &GateReport, report: &Report, author: Option<&str>) -> Self {
-        let findings: Vec<_> = gate.findings.iter().map(|listed| FindingSummary::of(listed, report, author)).collect();
-        let named =
-            Usage::sum(gate.rounds.iter().filter_map(|round| round.usage.as_ref())).and_then(|usage| usage.reviewer);
-        let is_decided = |round: &CountedReview| round.phase.waits_for_maintainer() || round.decision.is_some();
+        let findings: Vec<_> = gate
+            .findings
+            .iter()
+            .map(|listed| FindingSummary::of(listed, report, author))
+            .collect();
+        let named = Usage::sum(gate.rounds.iter().filter_map(|round| round.usage.as_ref()))
+            .and_then(|usage| usage.reviewer);
+        let is_decided =
+            |round: &CountedReview| round.phase.waits_for_maintainer() || round.decision.is_some();
         Self {
             name: gate.key.gate.to_string(),
-            reviewer: named.or(gate.spec.bot().map(|bot| bot.to_string())).unwrap_or("unnamed".into()),
-            costs: gate.rounds.iter().map(|round| round.usage.as_ref().and_then(|usage| usage.cost_usd)).collect(),
-            was_blocked: gate.rounds.iter().any(|round| round.phase != Phase::Accepted)
+            reviewer: named
+                .or(gate.spec.bot().map(|bot| bot.to_string()))
+                .unwrap_or("unnamed".into()),
+            costs: gate
+                .rounds
+                .iter()
+                .map(|round| round.usage.as_ref().and_then(|usage| usage.cost_usd))
+                .collect(),
+            was_blocked: gate
+                .rounds
+                .iter()
+                .any(|round| round.phase != Phase::Accepted)
                 || findings.iter().any(|finding| finding.was_blocker),
             needed_person: gate.status == Status::UserDecisionRequired
                 || gate.rounds.iter().any(is_decided)
-                || findings.iter().any(|finding| finding.fate == Fate::Dismissed),
+                || findings
+                    .iter()
+                    .any(|finding| finding.fate == Fate::Dismissed),
             was_due: gate.due().is_some(),
             passed_at: gate
                 .rounds
@@ -121,12 +155,19 @@ impl GateSummary {
 fn passed_at(gate: &GateReport, last: &CountedReview, report: &Report) -> Option<Time> {
     let passes_it = |decision: &&Decision| match decision.in_force() {
         Some(Command::Accept(review, _)) => *review == last.review_id,
-        Some(Command::Dismiss(_)) => {
-            gate.findings.iter().any(|listed| listed.entry.was_open && dismisses(decision, listed))
-        }
+        Some(Command::Dismiss(_)) => gate
+            .findings
+            .iter()
+            .any(|listed| listed.entry.was_open && dismisses(decision, listed)),
         _ => false,
     };
-    report.decisions.iter().filter(passes_it).map(|decision| decision.time).chain(last.time).max()
+    report
+        .decisions
+        .iter()
+        .filter(passes_it)
+        .map(|decision| decision.time)
+        .chain(last.time)
+        .max()
 }
 
 fn dismisses(decision: &Decision, listed: &ListedFinding) -> bool {
@@ -136,23 +177,33 @@ fn dismisses(decision: &Decision, listed: &ListedFinding) -> bool {
 impl FindingSummary {
     fn of(listed: &ListedFinding, report: &Report, author: Option<&str>) -> Self {
         let (entry, finding) = (&listed.entry, &listed.entry.finding);
-        let dismissal = report.decisions.iter().rfind(|decision| dismisses(decision, listed));
+        let dismissal = report
+            .decisions
+            .iter()
+            .rfind(|decision| dismisses(decision, listed));
         let (fate, wrong) = match (entry.state, dismissal) {
             (State::Fixed, _) => (Fate::Fixed, None),
             (State::PresumedFixed, _) => (Fate::Presumed, None),
-            (State::Withdrawn, _) => {
-                (Fate::Withdrawn, (entry.dispute == Dispute::Heard).then(|| Wrong::Reviewer(entry.note.clone())))
-            }
+            (State::Withdrawn, _) => (
+                Fate::Withdrawn,
+                (entry.dispute == Dispute::Heard).then(|| Wrong::Reviewer(entry.note.clone())),
+            ),
             (State::Dismissed, Some(decision)) if decision.by.as_deref() == author => {
                 (Fate::Dismissed, Some(Wrong::Author))
             }
-            (State::Dismissed, _) => {
-                (Fate::Dismissed, dismissal.and_then(|decision| decision.reason.clone()).map(Wrong::Maintainer))
-            }
+            (State::Dismissed, _) => (
+                Fate::Dismissed,
+                dismissal
+                    .and_then(|decision| decision.reason.clone())
+                    .map(Wrong::Maintainer),
+            ),
             (State::Deferred | State::Accepted, _) => (Fate::Deferred, None),
             (State::Open, _) => (Fate::Open, None),
         };
-        let title = finding.title.clone().unwrap_or_else(|| entry.id.to_string());
+        let title = finding
+            .title
+            .clone()
+            .unwrap_or_else(|| entry.id.to_string());
         Self {
             severity: finding.severity,
             title,

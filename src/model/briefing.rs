@@ -3,7 +3,12 @@
 use std::collections::HashMap;
 
 /// What `init` writes for `guidelines`, and what `review` uses where there is no configuration.
-pub const USUAL_GUIDELINES: [&str; 4] = ["**/REVIEW.md", "**/AGENTS.md", "**/CLAUDE.md", ".github/copilot-*.md"];
+pub const USUAL_GUIDELINES: [&str; 4] = [
+    "**/REVIEW.md",
+    "**/AGENTS.md",
+    "**/CLAUDE.md",
+    ".github/copilot-*.md",
+];
 
 /// A file of rules, from the commit that the configuration comes from.
 #[derive(Clone, Debug)]

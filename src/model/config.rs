@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::words::{series, words};
 use super::{
-    Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Plan, ProgramName, ReviewSource, Reviewer,
-    Severity,
+    Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Plan, ProgramName,
+    ReviewSource, Reviewer, Severity,
 };
 
 pub const DEFAULT_PATH: &str = ".github/review-gate.toml";
@@ -88,14 +88,19 @@ impl Config {
     /// For a command that cannot work from a broken file, and has no report to show its errors in.
     pub fn ensure_valid(&self) -> anyhow::Result<()> {
         match self.errors.first() {
-            Some(error) => anyhow::bail!("{}: {}. `review-gate check` says more", error.code, error.message),
+            Some(error) => anyhow::bail!(
+                "{}: {}. `review-gate check` says more",
+                error.code,
+                error.message
+            ),
             None => Ok(()),
         }
     }
 
     /// What applies when there is no file at `path`.
     pub fn absent(path: &str) -> Self {
-        let builtin = |gate: &Builtin| Rc::new(GateSpec::new((*gate).into(), ReviewSource::files(), None));
+        let builtin =
+            |gate: &Builtin| Rc::new(GateSpec::new((*gate).into(), ReviewSource::files(), None));
         Self {
             path: path.into(),
             errors: Vec::new(),
@@ -128,12 +133,18 @@ impl Config {
 
     /// One from `[reviewers]`, or an agent program that needs no entry there.
     pub fn reviewer(&self, name: &str) -> Result<Reviewer, String> {
-        let configured = self.reviewers.iter().find(|reviewer| reviewer.name == name).cloned();
-        configured.or(ProgramName::parse(name).map(|_| Reviewer::named(name))).ok_or_else(|| {
-            let own = self.reviewers.iter().map(|known| known.name.as_str());
-            let known: BTreeSet<_> = ProgramName::WORDS.iter().copied().chain(own).collect();
-            format!("there is no reviewer {name}. Use {}", series(known, "or"))
-        })
+        let configured = self
+            .reviewers
+            .iter()
+            .find(|reviewer| reviewer.name == name)
+            .cloned();
+        configured
+            .or(ProgramName::parse(name).map(|_| Reviewer::named(name)))
+            .ok_or_else(|| {
+                let own = self.reviewers.iter().map(|known| known.name.as_str());
+                let known: BTreeSet<_> = ProgramName::WORDS.iter().copied().chain(own).collect();
+                format!("there is no reviewer {name}. Use {}", series(known, "or"))
+            })
     }
 
     /// Why no fix is committed to this branch.
@@ -160,15 +171,20 @@ impl Config {
         }
         let is_panel = |spec: &&GateSpec| spec.format == Format::Panel;
         let in_file = self.gates().filter(|spec| !is_panel(spec));
-        let owners =
-            in_file.chain(self.gates().filter(is_panel)).filter_map(|spec| Some((spec, place_in(spec, path)?)));
+        let owners = in_file
+            .chain(self.gates().filter(is_panel))
+            .filter_map(|spec| Some((spec, place_in(spec, path)?)));
         // A gate whose reviews are elsewhere must not hide the files of one that reads them.
         let mut fallback = PathKind::Work;
         for (spec, place) in owners {
             if spec.is_in_files() {
                 return place;
             }
-            fallback = if let PathKind::Review(key) = place { PathKind::Retired(key) } else { PathKind::Ignored };
+            fallback = if let PathKind::Review(key) = place {
+                PathKind::Retired(key)
+            } else {
+                PathKind::Ignored
+            };
         }
         fallback
     }
@@ -183,16 +199,22 @@ impl Config {
         if !spec.paths.matches(path) || !self.is_work(path) {
             return false;
         }
-        let is_critics_plan = spec.name.builtin() == Some(Builtin::Critic) && spec.handoffs.matches(path);
+        let is_critics_plan =
+            spec.name.builtin() == Some(Builtin::Critic) && spec.handoffs.matches(path);
         let within_handoffs = |root: &String| {
             let mut folders = self.gates().flat_map(|gate| gate.handoffs.roots());
-            !root.is_empty() && path.starts_with(root) && folders.any(|folder| root.starts_with(folder))
+            !root.is_empty()
+                && path.starts_with(root)
+                && folders.any(|folder| root.starts_with(folder))
         };
         !self.is_handoff(path) || is_critics_plan || spec.paths.roots().iter().any(within_handoffs)
     }
 
     pub fn is_review(&self, path: &str) -> bool {
-        matches!(self.kind_of(path), PathKind::Review(_) | PathKind::Run { .. })
+        matches!(
+            self.kind_of(path),
+            PathKind::Review(_) | PathKind::Run { .. }
+        )
     }
 
     pub fn is_handoff(&self, path: &str) -> bool {
@@ -201,8 +223,13 @@ impl Config {
 
     /// Markdown beside the review folders, where a reviewer may have put a review by mistake.
     pub fn is_stray(&self, path: &str) -> bool {
-        let Some((top, _)) = path.split_once('/') else { return false };
-        let mut roots = self.gates().filter(|spec| spec.is_in_files()).flat_map(|gate| gate.artifacts.roots());
+        let Some((top, _)) = path.split_once('/') else {
+            return false;
+        };
+        let mut roots = self
+            .gates()
+            .filter(|spec| spec.is_in_files())
+            .flat_map(|gate| gate.artifacts.roots());
         path.to_ascii_lowercase().ends_with(".md")
             && roots.any(|root| root.split('/').next() == Some(top))
             && self.is_work(path)
@@ -216,17 +243,38 @@ impl Config {
 
     /// Folders that together hold every artifact. Empty if one may be anywhere.
     pub fn artifact_roots(&self) -> Vec<String> {
-        let roots: Vec<_> = self.gates().flat_map(|gate| gate.artifacts.roots()).cloned().collect();
-        if roots.iter().any(String::is_empty) { Vec::new() } else { roots }
+        let roots: Vec<_> = self
+            .gates()
+            .flat_map(|gate| gate.artifacts.roots())
+            .cloned()
+            .collect();
+        if roots.iter().any(String::is_empty) {
+            Vec::new()
+        } else {
+            roots
+        }
     }
 }
 
 fn place_in<'a>(spec: &GateSpec, path: &'a str) -> Option<PathKind<'a>> {
     if spec.format != Format::Panel {
-        let key = || Key { gate: spec.name.clone(), plan: Plan::of_path(path) };
-        return spec.artifacts.matches(path).then(|| PathKind::Review(key()));
+        let key = || Key {
+            gate: spec.name.clone(),
+            plan: Plan::of_path(path),
+        };
+        return spec
+            .artifacts
+            .matches(path)
+            .then(|| PathKind::Review(key()));
     }
-    let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+    let mut ends = path
+        .match_indices('/')
+        .map(|(end, _)| end)
+        .chain([path.len()]);
     let end = ends.find(|end| spec.artifacts.matches(&path[..*end]))?;
-    Some(PathKind::Run { gate: spec.name.clone(), folder: &path[..end], name: path.get(end + 1..).unwrap_or("") })
+    Some(PathKind::Run {
+        gate: spec.name.clone(),
+        folder: &path[..end],
+        name: path.get(end + 1..).unwrap_or(""),
+    })
 }

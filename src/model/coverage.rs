@@ -27,7 +27,11 @@ impl FileSet {
 
     /// Whichever list is shorter, since a marker has little room.
     pub fn new(inside: BTreeSet<String>, outside: BTreeSet<String>) -> Self {
-        if inside.len() < outside.len() { Self::Only(inside) } else { Self::AllBut(outside) }
+        if inside.len() < outside.len() {
+            Self::Only(inside)
+        } else {
+            Self::AllBut(outside)
+        }
     }
 
     pub fn contains(&self, path: &str) -> bool {

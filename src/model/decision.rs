@@ -62,7 +62,9 @@ impl Command {
 
     pub fn commit(&self) -> Option<&Oid> {
         match self {
-            Self::Accept(_, commit) | Self::Resume(_, commit) | Self::Override(commit) => Some(commit),
+            Self::Accept(_, commit) | Self::Resume(_, commit) | Self::Override(commit) => {
+                Some(commit)
+            }
             Self::Review(commit) | Self::Fix(commit) => commit.as_ref(),
             Self::Dismiss(_) | Self::Dispute(_) => None,
         }
@@ -125,7 +127,11 @@ impl Decision {
     }
 
     pub fn not_taken(&self) -> Option<NotTaken> {
-        if let Effect::Refused(why) = self.effect { Some(why) } else { None }
+        if let Effect::Refused(why) = self.effect {
+            Some(why)
+        } else {
+            None
+        }
     }
 }
 
@@ -172,9 +178,13 @@ pub enum NotTaken {
     UnknownFinding,
     #[display("that finding is not open")]
     AlreadyClosed,
-    #[display("in this format the verdict decides. A maintainer can `accept` the review, or `dismiss` a `TBR-` id")]
+    #[display(
+        "in this format the verdict decides. A maintainer can `accept` the review, or `dismiss` a `TBR-` id"
+    )]
     RuledByVerdict,
-    #[display("a review that may have come later rates it worse. Dismiss it again if you still agree")]
+    #[display(
+        "a review that may have come later rates it worse. Dismiss it again if you still agree"
+    )]
     MayBeWorse,
     #[display("a finding can be disputed once")]
     DisputedBefore,

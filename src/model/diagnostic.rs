@@ -58,15 +58,24 @@ impl Diagnostic {
     }
 
     pub fn blocking(self, blocks: bool) -> Self {
-        Self { level: if blocks { Level::Error } else { Level::Warning }, ..self }
+        Self {
+            level: if blocks { Level::Error } else { Level::Warning },
+            ..self
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn in_file(self, path: &str) -> Self {
-        Self { path: Some(path.into()), ..self }
+        Self {
+            path: Some(path.into()),
+            ..self
+        }
     }
 
     pub fn is_error(&self) -> bool {

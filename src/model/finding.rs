@@ -105,14 +105,21 @@ impl Finding {
     }
 
     pub fn id(&self, gate: &Gate) -> FindingId {
-        let own =
-            self.verdict_fields.as_ref().and_then(|verdict_fields| verdict_fields.id.as_deref()).map(FindingId::own);
+        let own = self
+            .verdict_fields
+            .as_ref()
+            .and_then(|verdict_fields| verdict_fields.id.as_deref())
+            .map(FindingId::own);
         let given = own.or(self.stored_id.clone());
-        given.unwrap_or_else(|| FindingId::new(gate, self.path(), self.title.as_deref().unwrap_or_default()))
+        given.unwrap_or_else(|| {
+            FindingId::new(gate, self.path(), self.title.as_deref().unwrap_or_default())
+        })
     }
 
     pub fn path(&self) -> Option<&str> {
-        self.location.as_ref().map(|location| location.path.as_str())
+        self.location
+            .as_ref()
+            .map(|location| location.path.as_str())
     }
 
     pub fn lines(&self) -> Option<(u32, u32)> {
@@ -121,7 +128,11 @@ impl Finding {
 
     /// The severity as its format spells it, which is also how `hold` names it.
     pub fn severity_word(&self) -> &'static str {
-        self.verdict_fields.as_ref().map_or(self.severity.word(), |verdict_fields| verdict_fields.severity)
+        self.verdict_fields
+            .as_ref()
+            .map_or(self.severity.word(), |verdict_fields| {
+                verdict_fields.severity
+            })
     }
 }
 
@@ -132,13 +143,19 @@ impl Location {
         let path = path.strip_prefix("./").unwrap_or(path).into();
         // GitHub takes line numbers as signed 32-bit integers.
         let is_line = |number: &u32| (1..=i32::MAX.unsigned_abs()).contains(number);
-        let lines = line.filter(is_line).map(|first| (first, end_line.filter(is_line).unwrap_or(first).max(first)));
+        let lines = line
+            .filter(is_line)
+            .map(|first| (first, end_line.filter(is_line).unwrap_or(first).max(first)));
         Self { path, lines }
     }
 
     /// Whether both have lines, and share one.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.path == other.path && self.lines.zip(other.lines).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
+        self.path == other.path
+            && self
+                .lines
+                .zip(other.lines)
+                .is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
     }
 
     /// `path:line` or `path:first-last`.

@@ -12,8 +12,19 @@ pub const TEST_NAME: &str = "{test}";
 /// Where tests usually are, and what they are usually called.
 pub fn usual_tests() -> Globs {
     let folders = "**/{test,tests,__tests__,spec,specs,testdata,__snapshots__}/**";
-    let names = ["**/test_*", "**/*{_test,_tests,_spec,.test,.spec}.*", "**/*{Test,Tests}.*", "**/tests.*"];
-    Globs::new([folders].into_iter().chain(names).map(String::from).collect())
+    let names = [
+        "**/test_*",
+        "**/*{_test,_tests,_spec,.test,.spec}.*",
+        "**/*{Test,Tests}.*",
+        "**/tests.*",
+    ];
+    Globs::new(
+        [folders]
+            .into_iter()
+            .chain(names)
+            .map(String::from)
+            .collect(),
+    )
 }
 
 /// The `[fix]` table. Each command is a program and its arguments.
@@ -153,7 +164,16 @@ pub struct AttemptEnd {
 impl AttemptEnd {
     pub fn new(result: FixResult, why: impl Into<Option<String>>) -> Self {
         let (why, findings) = (why.into(), Vec::new());
-        Self { result, why, commit: None, starts_ci: false, findings, diff: None, log: None, usage: None }
+        Self {
+            result,
+            why,
+            commit: None,
+            starts_ci: false,
+            findings,
+            diff: None,
+            log: None,
+            usage: None,
+        }
     }
 
     pub fn failed(why: impl Into<String>) -> Self {
@@ -167,7 +187,9 @@ impl Attempt {
     }
 
     pub fn answers(&self, comment: u64) -> bool {
-        self.start.as_ref().is_some_and(|start| start.asked.contains(&comment))
+        self.start
+            .as_ref()
+            .is_some_and(|start| start.asked.contains(&comment))
     }
 }
 
@@ -176,15 +198,26 @@ const TRAILER: &str = "Review-gate-fix: ";
 
 /// It has none of the model's words, which could close an issue, mention someone or skip CI.
 pub fn fix_message(claims: &[Claim]) -> String {
-    let fixed: Vec<_> = claims.iter().filter_map(|claim| Some((&claim.id, claim.evidence?))).collect();
+    let fixed: Vec<_> = claims
+        .iter()
+        .filter_map(|claim| Some((&claim.id, claim.evidence?)))
+        .collect();
     let ids: Vec<_> = fixed.iter().map(|(id, _)| id).collect();
-    let trailers: String = fixed.iter().map(|(id, evidence)| format!("{TRAILER}{id} {evidence}\n")).collect();
+    let trailers: String = fixed
+        .iter()
+        .map(|(id, evidence)| format!("{TRAILER}{id} {evidence}\n"))
+        .collect();
     format!("Fix {}\n\n{trailers}", super::words::some_of(&ids, 3))
 }
 
 /// The findings that a commit's message calls `reproduced`. `None` if the commit is not a fixer's.
 pub fn reproduced_in(message: &str) -> Option<Vec<FindingId>> {
-    let trailers: Vec<_> = message.lines().filter_map(|line| line.strip_prefix(TRAILER)?.split_once(' ')).collect();
-    let reproduced = trailers.iter().filter(|(_, evidence)| Evidence::parse(evidence) == Some(Evidence::Reproduced));
+    let trailers: Vec<_> = message
+        .lines()
+        .filter_map(|line| line.strip_prefix(TRAILER)?.split_once(' '))
+        .collect();
+    let reproduced = trailers
+        .iter()
+        .filter(|(_, evidence)| Evidence::parse(evidence) == Some(Evidence::Reproduced));
     (!trailers.is_empty()).then(|| reproduced.map(|(id, _)| FindingId::written(id)).collect())
 }

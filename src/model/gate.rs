@@ -19,18 +19,30 @@ words! {
 }
 
 /// A gate's name. It is safe in a path, a shell command and Markdown.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize, Display)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    Display,
+)]
 #[serde(try_from = "String")]
 pub struct Gate(Arc<str>);
 
 impl Gate {
-    pub const RULE: &str =
-        "a gate's name starts with a small letter, goes on with small letters, digits and dashes, and has at most 60";
+    pub const RULE: &str = "a gate's name starts with a small letter, goes on with small letters, digits and dashes, and has at most 60";
 
     pub fn parse(name: &str) -> Option<Self> {
         let fits = name.starts_with(|c: char| c.is_ascii_lowercase())
             && name.len() <= 60
-            && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+            && name
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
         fits.then(|| Self(name.into()))
     }
 
@@ -40,12 +52,20 @@ impl Gate {
 
     /// What a handoff's `route_to` ends in when it goes back to this gate.
     pub fn reviewer(&self) -> &str {
-        if self.builtin() == Some(Builtin::CodeReview) { "code-reviewer" } else { &self.0 }
+        if self.builtin() == Some(Builtin::CodeReview) {
+            "code-reviewer"
+        } else {
+            &self.0
+        }
     }
 
     /// Who answers this gate's rejections.
     pub fn corrector(&self) -> Actor {
-        if self.builtin() == Some(Builtin::Critic) { Actor::Planner } else { Actor::Implementer }
+        if self.builtin() == Some(Builtin::Critic) {
+            Actor::Planner
+        } else {
+            Actor::Implementer
+        }
     }
 }
 
@@ -92,7 +112,10 @@ pub struct Key {
 impl Key {
     /// The lifecycle of the reviews that have no plan number.
     pub fn of(gate: &Gate) -> Self {
-        Self { gate: gate.clone(), plan: None }
+        Self {
+            gate: gate.clone(),
+            plan: None,
+        }
     }
 }
 

@@ -13,7 +13,10 @@ pub struct Globs {
 }
 
 pub fn compile(pattern: &str) -> Result<GlobSet, globset::Error> {
-    GlobSet::new([GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?])
+    GlobSet::new([GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .backslash_escape(true)
+        .build()?])
 }
 
 /// Whether it can match other paths than itself. What does not compile is a file's odd name.
@@ -24,9 +27,16 @@ pub fn is_glob(pattern: &str) -> bool {
 impl Globs {
     /// The patterns have been checked.
     pub fn new(patterns: Vec<String>) -> Self {
-        let roots =
-            patterns.iter().filter(|pattern| !pattern.starts_with('!')).flat_map(|pattern| roots(pattern, 2)).collect();
-        Self { patterns, roots, set: OnceCell::new() }
+        let roots = patterns
+            .iter()
+            .filter(|pattern| !pattern.starts_with('!'))
+            .flat_map(|pattern| roots(pattern, 2))
+            .collect();
+        Self {
+            patterns,
+            roots,
+            set: OnceCell::new(),
+        }
     }
 
     pub fn patterns(&self) -> &[String] {
@@ -46,8 +56,12 @@ impl Globs {
         if !self.roots.iter().any(|root| path.starts_with(root)) {
             return false;
         }
-        let sets = self.set.get_or_init(|| self.patterns.iter().filter_map(compiled).collect());
-        sets.iter().rfind(|(_, set)| set.is_match(path)).is_some_and(|(includes, _)| *includes)
+        let sets = self
+            .set
+            .get_or_init(|| self.patterns.iter().filter_map(compiled).collect());
+        sets.iter()
+            .rfind(|(_, set)| set.is_match(path))
+            .is_some_and(|(includes, _)| *includes)
     }
 }
 
@@ -62,7 +76,12 @@ fn roots(pattern: &str, braces: usize) -> Vec<String> {
             let choose = |choice| roots(&format!("{literal}{choice}{after}"), braces - 1);
             choices.split(',').flat_map(choose).collect()
         }
-        _ => vec![literal.rsplit_once('/').map_or("", |(folder, _)| folder).into()],
+        _ => vec![
+            literal
+                .rsplit_once('/')
+                .map_or("", |(folder, _)| folder)
+                .into(),
+        ],
     }
 }
 
@@ -73,12 +92,18 @@ mod tests {
     #[test]
     fn the_last_glob_that_matches_wins() {
         let globs = Globs::new(["**", "!docs/**", "docs/api/**"].map(String::from).into());
-        assert_eq!(["a.rs", "docs/a.md", "docs/api/a.md"].map(|path| globs.matches(path)), [true, false, true]);
+        assert_eq!(
+            ["a.rs", "docs/a.md", "docs/api/a.md"].map(|path| globs.matches(path)),
+            [true, false, true]
+        );
     }
 
     #[test]
     fn roots_stop_at_the_first_wildcard() {
-        assert_eq!(roots("{a,b/c}/{x,y}/**/*.md", 2), ["a/x", "a/y", "b/c/x", "b/c/y"]);
+        assert_eq!(
+            roots("{a,b/c}/{x,y}/**/*.md", 2),
+            ["a/x", "a/y", "b/c/x", "b/c/y"]
+        );
         assert_eq!(roots("docs/review-*.md", 2), ["docs"]);
         assert_eq!(roots("REVIEW.md", 2), ["REVIEW.md"]);
         assert_eq!(roots("**/review.md", 2), [""]);

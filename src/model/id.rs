@@ -10,7 +10,9 @@ use sha2::{Digest as _, Sha256};
 use super::{Gate, Key};
 
 /// The full name of a git object, SHA-1 or SHA-256.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, Display)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, Display,
+)]
 #[serde(try_from = "String")]
 pub struct Oid(Arc<str>);
 
@@ -65,7 +67,10 @@ impl Digest {
     }
 
     pub fn hex(&self, digits: usize) -> String {
-        self.0[..digits / 2].iter().map(|byte| format!("{byte:02x}")).collect()
+        self.0[..digits / 2]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 }
 
@@ -96,33 +101,54 @@ pub struct ArchiveId(String);
 impl ArchiveId {
     pub fn new(key: &Key, finding_id: &str, title: &str) -> Self {
         let parts = [finding_id.as_bytes(), title.as_bytes()];
-        Self(format!("TBR-{}", Digest::twelve_digits("archive", key, &parts)))
+        Self(format!(
+            "TBR-{}",
+            Digest::twelve_digits("archive", key, &parts)
+        ))
     }
 }
 
 /// What the ledger knows a finding by. The outcome format's findings keep their `findingId`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, Display)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, Display,
+)]
 pub struct FindingId(String);
 
 impl FindingId {
     /// Case, spacing and a closing full stop make no new finding.
     pub fn new(gate: &Gate, path: Option<&str>, title: &str) -> Self {
-        let title = title.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let digest = Digest::of(["finding", &gate.to_string(), path.unwrap_or_default(), title.trim_end_matches('.')]);
+        let title = title
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_lowercase();
+        let digest = Digest::of([
+            "finding",
+            &gate.to_string(),
+            path.unwrap_or_default(),
+            title.trim_end_matches('.'),
+        ]);
         Self(format!("F-{}", digest.hex(8)))
     }
 
     /// For another finding with the path and title of this one. `rival` counts those on the same lines.
     pub fn twin(&self, lines: Option<(u32, u32)>, rival: usize) -> Self {
         let (first, last) = lines.unwrap_or_default();
-        Self(format!("F-{}", Digest::of(["twin", &self.0, &format!("{first} {last} {rival}")]).hex(8)))
+        Self(format!(
+            "F-{}",
+            Digest::of(["twin", &self.0, &format!("{first} {last} {rival}")]).hex(8)
+        ))
     }
 
     /// An id as a model or a person wrote it. Ours are the same in any case.
     pub fn written(text: &str) -> Self {
         match text.trim().split_once('-') {
             Some((kind, digits)) if digits.len() >= 6 && is_hex(digits, digits.len()) => {
-                Self(format!("{}-{}", kind.to_ascii_uppercase(), digits.to_ascii_lowercase()))
+                Self(format!(
+                    "{}-{}",
+                    kind.to_ascii_uppercase(),
+                    digits.to_ascii_lowercase()
+                ))
             }
             _ => Self(text.trim().into()),
         }

@@ -60,6 +60,10 @@ pub struct Exceeded {
 
 impl Exceeded {
     pub fn check(found: usize, limit: usize, what: &'static str) -> Result<(), Self> {
-        if found > limit { Err(Self { limit, what }) } else { Ok(()) }
+        if found > limit {
+            Err(Self { limit, what })
+        } else {
+            Ok(())
+        }
     }
 }

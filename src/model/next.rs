@@ -24,7 +24,12 @@ pub struct Next {
 
 impl Next {
     pub fn new(actor: Actor, action: impl Into<String>, instruction: impl Into<String>) -> Self {
-        Self { actor, action: action.into(), instruction: instruction.into(), commands: Vec::new() }
+        Self {
+            actor,
+            action: action.into(),
+            instruction: instruction.into(),
+            commands: Vec::new(),
+        }
     }
 
     pub fn with(mut self, command: impl ToString) -> Self {
@@ -34,7 +39,10 @@ impl Next {
 
     /// Puts a sentence before the instruction.
     pub fn because(self, why: &str) -> Self {
-        Self { instruction: format!("{why} {}", self.instruction).trim_start().into(), ..self }
+        Self {
+            instruction: format!("{why} {}", self.instruction).trim_start().into(),
+            ..self
+        }
     }
 
     /// `due` is the gate's next stage, if it has one.
@@ -51,14 +59,19 @@ impl Next {
     }
 
     pub fn accept_or_resume(review: &ReviewId, head: &Oid) -> Self {
-        let instruction = "Comment `accept` to pass the gate as it is, or `resume` to start a new review.";
+        let instruction =
+            "Comment `accept` to pass the gate as it is, or `resume` to start a new review.";
         Self::new(Actor::Maintainer, "accept or resume", instruction)
             .with(Command::Accept(review.clone(), head.clone()))
             .with(Command::Resume(review.clone(), head.clone()))
     }
 
     pub fn override_head(head: &Oid) -> Self {
-        Self::new(Actor::Maintainer, "override", "To let this one commit merge, comment `override`.")
-            .with(Command::Override(head.clone()))
+        Self::new(
+            Actor::Maintainer,
+            "override",
+            "To let this one commit merge, comment `override`.",
+        )
+        .with(Command::Override(head.clone()))
     }
 }

@@ -117,7 +117,11 @@ impl Stop {
             StopKind::CutDiff => "the change is too large to review whole",
             StopKind::Unverified => "a review cannot be trusted",
         };
-        Self { kind, label, reason: reason.into() }
+        Self {
+            kind,
+            label,
+            reason: reason.into(),
+        }
     }
 }
 
@@ -161,11 +165,17 @@ fn is_zero(number: &usize) -> bool {
 
 impl ReviewScope {
     pub fn of(commit: &Oid) -> Self {
-        Self { commit: Some(commit.to_string()), ..Self::default() }
+        Self {
+            commit: Some(commit.to_string()),
+            ..Self::default()
+        }
     }
 
     pub fn has_shown(&self, path: &str) -> bool {
-        let is_covered = self.coverage.as_ref().is_none_or(|coverage| coverage.files.contains(path));
+        let is_covered = self
+            .coverage
+            .as_ref()
+            .is_none_or(|coverage| coverage.files.contains(path));
         is_covered && !self.unseen_all && !self.unseen.iter().any(|unseen| unseen == path)
     }
 
@@ -186,6 +196,8 @@ impl ReviewScope {
     }
 
     pub fn came_after(&self, comment: u64) -> bool {
-        self.after.as_ref().is_some_and(|comments| comments.contains(&comment))
+        self.after
+            .as_ref()
+            .is_some_and(|comments| comments.contains(&comment))
     }
 }

@@ -23,7 +23,14 @@ pub struct Reviewing {
 impl Default for Reviewing {
     fn default() -> Self {
         let (instructions, guidelines, reviewers, fallback, synthesizer) = Default::default();
-        Self { instructions, guidelines, reviewers, fallback, synthesizer, max_parts: 10 }
+        Self {
+            instructions,
+            guidelines,
+            reviewers,
+            fallback,
+            synthesizer,
+            max_parts: 10,
+        }
     }
 }
 

@@ -14,18 +14,29 @@ impl Signer {
     /// As `ssh-keygen -l` prints it: the fingerprint, then the key's comment.
     fn name(&self) -> String {
         let comment = self.0.comment().as_str_lossy();
-        format!("{} {comment}", self.0.fingerprint(HashAlg::Sha256)).trim_end().into()
+        format!("{} {comment}", self.0.fingerprint(HashAlg::Sha256))
+            .trim_end()
+            .into()
     }
 }
 
 /// The name of the signer who signed this raw commit object, else why none did.
 pub fn verify(commit: &[u8], sha256: bool, signers: &[Signer]) -> Result<String, &'static str> {
-    let (signed, armored) = split(commit, if sha256 { b"gpgsig-sha256 " } else { b"gpgsig " });
+    let (signed, armored) = split(
+        commit,
+        if sha256 {
+            b"gpgsig-sha256 "
+        } else {
+            b"gpgsig "
+        },
+    );
     if armored.is_empty() {
         return Err("is not signed");
     }
     let signature = SshSig::from_pem(armored).map_err(|_| "has a signature that is not SSH")?;
-    let signer = signers.iter().find(|signer| signer.0.key_data() == signature.public_key());
+    let signer = signers
+        .iter()
+        .find(|signer| signer.0.key_data() == signature.public_key());
     let signer = signer.ok_or("is signed with a key that is not in `signers`")?;
     match signer.0.verify("git", &signed, &signature) {
         Ok(()) => Ok(signer.name()),

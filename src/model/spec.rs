@@ -2,7 +2,8 @@
 
 use super::words::words;
 use super::{
-    Arrival, Builtin, Decider, Exhausted, Gate, Globs, Late, Logins, Policy, Reviewing, Severity, Signer, Stale,
+    Arrival, Builtin, Decider, Exhausted, Gate, Globs, Late, Logins, Policy, Reviewing, Severity,
+    Signer, Stale,
 };
 
 words! {
@@ -34,7 +35,10 @@ pub enum ReviewSource {
 
 impl ReviewSource {
     pub fn files() -> Self {
-        Self::Files { reviewing: Reviewing::default(), signers: Vec::new() }
+        Self::Files {
+            reviewing: Reviewing::default(),
+            signers: Vec::new(),
+        }
     }
 
     pub fn word(&self) -> &'static str {
@@ -76,7 +80,11 @@ impl GateSpec {
         });
         let policy = Policy {
             arrival,
-            decider: if format == Format::Findings { Decider::Ledger } else { Decider::Verdict },
+            decider: if format == Format::Findings {
+                Decider::Ledger
+            } else {
+                Decider::Verdict
+            },
             required: !in_files,
             stale: match builtin {
                 _ if !in_files => Stale::Block,
@@ -88,11 +96,21 @@ impl GateSpec {
             late: Late::Defer,
             is_retired: false,
             rounds: 3,
-            exhausted: if format == Format::Outcome { Exhausted::Close } else { Exhausted::Ask },
+            exhausted: if format == Format::Outcome {
+                Exhausted::Close
+            } else {
+                Exhausted::Ask
+            },
             exhaustion_label: (format == Format::Panel).then_some("a third iterate"),
         };
-        let handoffs = if builtin == Some(Builtin::Critic) { "{planning,plans}" } else { "implementation" };
-        let handoffs = Globs::new(vec![format!("{{.reviews,agents.output}}/{handoffs}/**/*.md")]);
+        let handoffs = if builtin == Some(Builtin::Critic) {
+            "{planning,plans}"
+        } else {
+            "implementation"
+        };
+        let handoffs = Globs::new(vec![format!(
+            "{{.reviews,agents.output}}/{handoffs}/**/*.md"
+        )]);
         let artifacts = Globs::new(vec![default_artifacts(&name, format)]);
         Self {
             name,
@@ -115,35 +133,55 @@ impl GateSpec {
     }
 
     pub fn bot(&self) -> Option<BotName> {
-        if let ReviewSource::Hosted { bot, .. } = self.source { Some(bot) } else { None }
+        if let ReviewSource::Hosted { bot, .. } = self.source {
+            Some(bot)
+        } else {
+            None
+        }
     }
 
     /// `None` for a bot, which runs by itself.
     pub fn reviewing(&self) -> Option<&Reviewing> {
         match &self.source {
-            ReviewSource::Files { reviewing, .. } | ReviewSource::Posted(reviewing) => Some(reviewing),
+            ReviewSource::Files { reviewing, .. } | ReviewSource::Posted(reviewing) => {
+                Some(reviewing)
+            }
             ReviewSource::Hosted { .. } => None,
         }
     }
 
     pub fn reviewers(&self) -> &[String] {
-        self.reviewing().map_or(&[], |reviewing| &reviewing.reviewers)
+        self.reviewing()
+            .map_or(&[], |reviewing| &reviewing.reviewers)
     }
 
     pub fn guidelines(&self) -> &[String] {
-        self.reviewing().map_or(&[], |reviewing| &reviewing.guidelines)
+        self.reviewing()
+            .map_or(&[], |reviewing| &reviewing.guidelines)
     }
 
     /// The same gate for reviews that are only shown, which it takes as it would posted ones.
     pub fn only_shown(&self) -> Self {
         let source = ReviewSource::Posted(self.reviewing().cloned().unwrap_or_default());
         let posted = Self::new(self.name.clone(), source, Some(self.format));
-        let policy = Policy { required: self.policy.required, block: self.policy.block, ..posted.policy };
-        Self { policy, paths: self.paths.clone(), ..posted }
+        let policy = Policy {
+            required: self.policy.required,
+            block: self.policy.block,
+            ..posted.policy
+        };
+        Self {
+            policy,
+            paths: self.paths.clone(),
+            ..posted
+        }
     }
 
     pub fn signers(&self) -> &[Signer] {
-        if let ReviewSource::Files { signers, .. } = &self.source { signers } else { &[] }
+        if let ReviewSource::Files { signers, .. } = &self.source {
+            signers
+        } else {
+            &[]
+        }
     }
 }
 

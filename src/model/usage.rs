@@ -19,15 +19,20 @@ impl Usage {
     pub fn sum<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
         let all = Vec::from_iter(all);
         let whole = |figure: fn(&Self) -> Option<u64>| {
-            all.iter().try_fold(0, |sum: u64, usage| Some(sum.saturating_add(figure(usage)?)))
+            all.iter().try_fold(0, |sum: u64, usage| {
+                Some(sum.saturating_add(figure(usage)?))
+            })
         };
         let decimal = |figure: fn(&Self) -> Option<f64>| {
             let sum: f64 = all.iter().map(|usage| figure(usage)).sum::<Option<f64>>()?;
             Some((sum * 1e6).round() / 1e6).filter(|sum| sum.is_finite())
         };
         let names = |name: fn(&Self) -> &Option<String>| {
-            let mut names: Vec<_> =
-                all.iter().filter_map(|usage| name(usage).as_ref()).flat_map(|names| names.split(", ")).collect();
+            let mut names: Vec<_> = all
+                .iter()
+                .filter_map(|usage| name(usage).as_ref())
+                .flat_map(|names| names.split(", "))
+                .collect();
             names.sort_unstable();
             names.dedup();
             (!names.is_empty()).then(|| names.join(", "))
@@ -55,9 +60,22 @@ mod tests {
             cost_usd,
             ..Usage::default()
         };
-        let priced = Usage::sum(&[part("b", Some(0.1)), part("a", Some(0.2)), part("b", Some(0.0))]);
-        assert_eq!(priced, Some(Usage { input_tokens: Some(15), ..part("a, b", Some(0.3)) }));
-        assert_eq!(Usage::sum(&[part("a", Some(0.1)), part("a", None)]).map(|sum| sum.cost_usd), Some(None));
+        let priced = Usage::sum(&[
+            part("b", Some(0.1)),
+            part("a", Some(0.2)),
+            part("b", Some(0.0)),
+        ]);
+        assert_eq!(
+            priced,
+            Some(Usage {
+                input_tokens: Some(15),
+                ..part("a, b", Some(0.3))
+            })
+        );
+        assert_eq!(
+            Usage::sum(&[part("a", Some(0.1)), part("a", None)]).map(|sum| sum.cost_usd),
+            Some(None)
+        );
         assert_eq!(Usage::sum(&[]), None);
     }
 }

@@ -35,8 +35,9 @@ macro_rules! words {
 /// A regular expression that is compiled on first use.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a fixed pattern compiles"));
+        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($pattern).expect("a fixed pattern compiles")
+        });
         &*COMPILED
     }};
 }
@@ -46,7 +47,11 @@ pub(crate) use words;
 
 /// The known word that `found` is most likely a misspelling of.
 pub fn nearest<'a>(found: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let found: String = found.chars().take(64).flat_map(char::to_lowercase).collect();
+    let found: String = found
+        .chars()
+        .take(64)
+        .flat_map(char::to_lowercase)
+        .collect();
     known
         .into_iter()
         .map(|word| (strsim::jaro_winkler(&found, &word.to_lowercase()), word))

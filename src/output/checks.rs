@@ -50,14 +50,28 @@ pub fn status(report: &Report) -> (State, String) {
         1 => State::Failure,
         _ => State::Error,
     };
-    let worst = report.gates.iter().find(|gate| gate.status == report.status);
-    let next = match report.next.as_ref().or(worst.and_then(|gate| gate.next.as_ref())) {
+    let worst = report
+        .gates
+        .iter()
+        .find(|gate| gate.status == report.status);
+    let next = match report
+        .next
+        .as_ref()
+        .or(worst.and_then(|gate| gate.next.as_ref()))
+    {
         Some(next) if report.blocked => format!(". {}", wording::next_step(next)),
         _ => String::new(),
     };
     // "CHANGES_REQUESTED: Merge allowed" would contradict itself.
-    let status = if report.blocked || report.status.passes() { format!("{}: ", report.status) } else { String::new() };
-    (state, description(&format!("{status}{}{next}", wording::headline(report))))
+    let status = if report.blocked || report.status.passes() {
+        format!("{}: ", report.status)
+    } else {
+        String::new()
+    };
+    (
+        state,
+        description(&format!("{status}{}{next}", wording::headline(report))),
+    )
 }
 
 /// GitHub takes 140 characters, and no emoji.
@@ -67,7 +81,11 @@ pub fn description(text: &str) -> String {
 
 pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
     let run = |name: &Gate| {
-        let mut gates: Vec<_> = report.gates.iter().filter(|gate| gate.key.gate == *name).collect();
+        let mut gates: Vec<_> = report
+            .gates
+            .iter()
+            .filter(|gate| gate.key.gate == *name)
+            .collect();
         gates.sort_by_key(|gate| gate.status);
         let title = gates.first()?.status;
         let conclusion = match title {
@@ -77,11 +95,23 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
             Status::UserDecisionRequired => Some(Conclusion::ActionRequired),
             _ => Some(Conclusion::Failure),
         };
-        let mut annotations: Vec<_> = gates.iter().flat_map(|gate| annotations(gate, report)).collect();
+        let mut annotations: Vec<_> = gates
+            .iter()
+            .flat_map(|gate| annotations(gate, report))
+            .collect();
         annotations.sort_by_key(|annotation| annotation.level);
         annotations.truncate(ANNOTATIONS);
-        let (name, summary) = (format!("review-gate / {name}"), summary(&gates, report, links));
-        Some(CheckRun { name, conclusion, title, summary, annotations })
+        let (name, summary) = (
+            format!("review-gate / {name}"),
+            summary(&gates, report, links),
+        );
+        Some(CheckRun {
+            name,
+            conclusion,
+            title,
+            summary,
+            annotations,
+        })
     };
     let mut names: Vec<_> = report.gates.iter().map(|gate| &gate.key.gate).collect();
     names.sort_by_key(|name| report.gates.iter().position(|gate| gate.key.gate == **name));
@@ -90,13 +120,26 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
 }
 
 fn summary(gates: &[&GateReport], report: &Report, links: &Links) -> String {
-    let mut out = Sections { page: Page::new(COMMENT_BYTES), links, report, names_gates: gates.len() > 1 };
+    let mut out = Sections {
+        page: Page::new(COMMENT_BYTES),
+        links,
+        report,
+        names_gates: gates.len() > 1,
+    };
     for gate in gates {
         let rounds = |round: &CountedReview| {
-            format!(": {} ({})", wording::story(gate), text(&wording::author(&round.origin.author)))
+            format!(
+                ": {} ({})",
+                wording::story(gate),
+                text(&wording::author(&round.origin.author))
+            )
         };
         let rounds = gate.rounds.last().map(rounds).unwrap_or_default();
-        out.page.put(&format!("**{}** is `{}`{rounds}\n\n", wording::key(&gate.key), gate.status));
+        out.page.put(&format!(
+            "**{}** is `{}`{rounds}\n\n",
+            wording::key(&gate.key),
+            gate.status
+        ));
     }
     out.open(gates);
     for gate in gates.iter().filter(|_| wording::has_next_step(report)) {
@@ -108,18 +151,40 @@ fn summary(gates: &[&GateReport], report: &Report, links: &Links) -> String {
 
 impl Annotation {
     /// `None` for a path that cannot be shown as it is.
-    fn new(path: &str, lines: (usize, usize), level: Weight, title: &str, message: &str) -> Option<Self> {
+    fn new(
+        path: &str,
+        lines: (usize, usize),
+        level: Weight,
+        title: &str,
+        message: &str,
+    ) -> Option<Self> {
         let (title, message) = (cut(&line(title), 60), cut(&line(message), 2_000));
-        (line(path) == path).then(|| Self { path: path.into(), lines, level, title, message })
+        (line(path) == path).then(|| Self {
+            path: path.into(),
+            lines,
+            level,
+            title,
+            message,
+        })
     }
 
     pub fn of(found: &Diagnostic) -> Option<Self> {
         let (line, level) = (
             found.line.unwrap_or(1),
-            if found.is_error() && !wording::is_routine(found) { Weight::Failure } else { Weight::Warning },
+            if found.is_error() && !wording::is_routine(found) {
+                Weight::Failure
+            } else {
+                Weight::Warning
+            },
         );
         let message = format!("{}. {}", found.message, found.help);
-        Self::new(found.path.as_ref()?, (line, line), level, found.code.word(), &message)
+        Self::new(
+            found.path.as_ref()?,
+            (line, line),
+            level,
+            found.code.word(),
+            &message,
+        )
     }
 }
 
@@ -132,29 +197,55 @@ fn of_finding(listed: &ListedFinding, gate: &GateReport, report: &Report) -> Opt
         _ => return None,
     };
     let (path, lines) = match (&finding.location, &listed.stated) {
-        (Some(Location { path, lines }), _) if listed.holds_at_head => {
-            (path, lines.map_or((1, 1), |(from, to)| (from as usize, to as usize)))
-        }
+        (Some(Location { path, lines }), _) if listed.holds_at_head => (
+            path,
+            lines.map_or((1, 1), |(from, to)| (from as usize, to as usize)),
+        ),
         (_, Some(stated)) if listed.is_active() && stated.commit == report.head => {
             (&stated.path, (stated.line, stated.line))
         }
         _ => return None,
     };
-    let words: Vec<_> = [&finding.title, &finding.body].into_iter().flatten().map(|words| line(words)).collect();
+    let words: Vec<_> = [&finding.title, &finding.body]
+        .into_iter()
+        .flatten()
+        .map(|words| line(words))
+        .collect();
     let message = format!("{} is {}. {}", entry.id, entry.state(), words.join(": "));
-    Annotation::new(path, lines, level, &format!("{} finding", finding.severity_word()), message.trim_end())
+    Annotation::new(
+        path,
+        lines,
+        level,
+        &format!("{} finding", finding.severity_word()),
+        message.trim_end(),
+    )
 }
 
-pub fn annotations<'a>(gate: &'a GateReport, report: &'a Report) -> impl Iterator<Item = Annotation> + 'a {
-    let findings = gate.findings.iter().filter_map(|listed| of_finding(listed, gate, report));
+pub fn annotations<'a>(
+    gate: &'a GateReport,
+    report: &'a Report,
+) -> impl Iterator<Item = Annotation> + 'a {
+    let findings = gate
+        .findings
+        .iter()
+        .filter_map(|listed| of_finding(listed, gate, report));
     let seats = gate.details.panel.iter().flat_map(|panel| &panel.reviewers);
-    let placed =
-        seats.flat_map(|seat| seat.findings.iter().map(move |placed| (seat, placed))).filter_map(|(seat, placed)| {
+    let placed = seats
+        .flat_map(|seat| seat.findings.iter().map(move |placed| (seat, placed)))
+        .filter_map(|(seat, placed)| {
             let (at, finding) = (placed.place.as_ref()?, &placed.finding);
-            let level = if finding.severity <= panel::Weight::Major { Weight::Warning } else { Weight::Notice };
+            let level = if finding.severity <= panel::Weight::Major {
+                Weight::Warning
+            } else {
+                Weight::Notice
+            };
             let title = format!("{} finding by {}", finding.severity, seat.id);
             let message = format!("{}: {}", line(&finding.title), finding.body);
             Annotation::new(&at.path, (at.from, at.to), level, &title, &message)
         });
-    gate.diagnostics.iter().filter_map(Annotation::of).chain(findings).chain(placed)
+    gate.diagnostics
+        .iter()
+        .filter_map(Annotation::of)
+        .chain(findings)
+        .chain(placed)
 }

@@ -6,7 +6,9 @@ use super::page::{COMMENT_BYTES, Page, SUMMARY_BYTES};
 use super::section::{Sections, fence};
 use super::{fixes, wording};
 use crate::model::words::{count, series};
-use crate::model::{Actor, Author, COMMENT_MARKER, Command, Decision, FindingState, NotTaken, Status, Verb};
+use crate::model::{
+    Actor, Author, COMMENT_MARKER, Command, Decision, FindingState, NotTaken, Status, Verb,
+};
 use crate::rules::{GateReport, Report};
 use crate::text::escape::{Links, code, link, text};
 
@@ -25,9 +27,21 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
     let mut gates: Vec<_> = report.gates.iter().collect();
     gates.sort_by_key(|gate| gate.status);
     // Errors that stop the judging are in the default branch's configuration, not in the head's copy of it.
-    let links = if report.evaluated { links } else { &Links::default() };
-    let mut out = Sections { page: Page::new(most_bytes), links, report, names_gates: gates.len() > 1 };
-    out.page.put(&format!("{COMMENT_MARKER}\n### {}\n\n", wording::headline(report)));
+    let links = if report.evaluated {
+        links
+    } else {
+        &Links::default()
+    };
+    let mut out = Sections {
+        page: Page::new(most_bytes),
+        links,
+        report,
+        names_gates: gates.len() > 1,
+    };
+    out.page.put(&format!(
+        "{COMMENT_MARKER}\n### {}\n\n",
+        wording::headline(report)
+    ));
     out.open(&gates);
     let has_next_step = wording::has_next_step(report);
     if report.blocked
@@ -36,8 +50,10 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
     {
         out.next(None, next);
     }
-    for (gate, next) in
-        gates.iter().take(if has_next_step { ROWS } else { 0 }).filter_map(|gate| Some((gate, gate.next.as_ref()?)))
+    for (gate, next) in gates
+        .iter()
+        .take(if has_next_step { ROWS } else { 0 })
+        .filter_map(|gate| Some((gate, gate.next.as_ref()?)))
     {
         out.next(Some(gate), next);
     }
@@ -52,10 +68,17 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
         out.page.put("---\n\n");
     }
     if report.status == Status::NoReviews && report.waiver.is_none() {
-        out.page.fold("Where it looked", report.searched.iter().map(|glob| format!("- {}\n", code(glob))));
+        out.page.fold(
+            "Where it looked",
+            report
+                .searched
+                .iter()
+                .map(|glob| format!("- {}\n", code(glob))),
+        );
     }
     if report.blocked && has_next_step && report.next.is_none() {
-        out.page.fold("Other ways out, for a maintainer", ways_out(report));
+        out.page
+            .fold("Other ways out, for a maintainer", ways_out(report));
     }
     out.page.put(&footer(report));
     out.page.finish()
@@ -63,46 +86,90 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
 
 fn table(gates: &[&GateReport], has_next_step: bool) -> String {
     let row = |gate: &&GateReport| {
-        let next = gate.next.as_ref().filter(|_| has_next_step).map(wording::next_step);
+        let next = gate
+            .next
+            .as_ref()
+            .filter(|_| has_next_step)
+            .map(wording::next_step);
         let (key, status) = (wording::gate(gate), wording::status(gate.status));
-        format!("| {key} | {status} | {} | {} |\n", wording::story(gate), next.unwrap_or_default())
+        format!(
+            "| {key} | {status} | {} | {} |\n",
+            wording::story(gate),
+            next.unwrap_or_default()
+        )
     };
     let rows: String = gates.iter().take(ROWS).map(row).collect();
-    let more = if gates.len() > ROWS { format!("| and {} more | | | |\n", gates.len() - ROWS) } else { String::new() };
+    let more = if gates.len() > ROWS {
+        format!("| and {} more | | | |\n", gates.len() - ROWS)
+    } else {
+        String::new()
+    };
     format!("| Gate | Status | Rounds | Next |\n|---|---|---|---|\n{rows}{more}\n")
 }
 
 fn decisions(page: &mut Page, report: &Report) {
     let item = |decision: &Decision| {
-        let why = wording::why(decision).map(|why| format!(": {}", text(&why))).unwrap_or_default();
+        let why = wording::why(decision)
+            .map(|why| format!(": {}", text(&why)))
+            .unwrap_or_default();
         let label = wording::label(decision);
-        format!("- **{}:** {}{why}\n", link(label, &decision.url), text(&wording::decision(decision)))
+        format!(
+            "- **{}:** {}{why}\n",
+            link(label, &decision.url),
+            text(&wording::decision(decision))
+        )
     };
-    let (taken, left): (Vec<_>, Vec<_>) =
-        report.decisions.iter().rev().partition(|decision| decision.not_taken().is_none());
+    let (taken, left): (Vec<_>, Vec<_>) = report
+        .decisions
+        .iter()
+        .rev()
+        .partition(|decision| decision.not_taken().is_none());
     page.list_and_fold(5, "decision", taken.into_iter().take(50).map(item));
     // Anyone can write these, so they get little room. The newest may be what its writer waits on.
-    let is_newest = report.decisions.last().is_some_and(|decision| decision.not_taken().is_some());
-    let folded = count(left.len() - usize::from(is_newest), if is_newest { "more command" } else { "command" });
-    let (title, mut items) = (format!("{folded} not taken"), left.into_iter().take(20).map(item));
+    let is_newest = report
+        .decisions
+        .last()
+        .is_some_and(|decision| decision.not_taken().is_some());
+    let folded = count(
+        left.len() - usize::from(is_newest),
+        if is_newest { "more command" } else { "command" },
+    );
+    let (title, mut items) = (
+        format!("{folded} not taken"),
+        left.into_iter().take(20).map(item),
+    );
     page.list(items.by_ref().take(usize::from(is_newest)));
-    let meant = report.decisions.last().and_then(|decision| meant(decision, report));
+    let meant = report
+        .decisions
+        .last()
+        .and_then(|decision| meant(decision, report));
     page.list(meant.map(|command| format!("To do that now:\n\n{}", fence(&command.to_string()))));
     page.fold(&title, items);
 }
 
 /// The command that one with a wrong or short sha or review id should have been.
 fn meant(decision: &Decision, report: &Report) -> Option<Command> {
-    let verb = match decision.not_taken().filter(|_| report.blocked && !report.is_merged)? {
+    let verb = match decision
+        .not_taken()
+        .filter(|_| report.blocked && !report.is_merged)?
+    {
         NotTaken::Lacks(verb, _) => verb,
-        NotTaken::NotTheHead | NotTaken::NotTheLatest | NotTaken::ForeignCommit | NotTaken::NeedsCommit => {
-            decision.command.as_ref()?.verb()
-        }
+        NotTaken::NotTheHead
+        | NotTaken::NotTheLatest
+        | NotTaken::ForeignCommit
+        | NotTaken::NeedsCommit => decision.command.as_ref()?.verb(),
         _ => return None,
     };
-    let (head, mut blocked) = (report.head.clone(), report.gates.iter().filter(|gate| !gate.status.passes()));
+    let (head, mut blocked) = (
+        report.head.clone(),
+        report.gates.iter().filter(|gate| !gate.status.passes()),
+    );
     // With several gates, the command might have been for any of them.
-    let review = blocked.next().filter(|_| blocked.next().is_none()).and_then(GateReport::review_id).cloned();
+    let review = blocked
+        .next()
+        .filter(|_| blocked.next().is_none())
+        .and_then(GateReport::review_id)
+        .cloned();
     match verb {
         Verb::Override => Some(Command::Override(head)),
         Verb::Review => Some(Command::Review(Some(head))),
@@ -119,35 +186,75 @@ fn ways_out(report: &Report) -> Vec<String> {
     let mut ways = Vec::new();
     for gate in report.gates.iter().take(ROWS) {
         if let Some(review) = gate.review_id()
-            && gate.next.as_ref().is_some_and(|next| next.actor != Actor::Maintainer)
+            && gate
+                .next
+                .as_ref()
+                .is_some_and(|next| next.actor != Actor::Maintainer)
         {
             let accept = offer(Command::Accept(review.clone(), report.head.clone()));
-            ways.push(format!("Pass {} as it is:\n\n{accept}", wording::key(&gate.key)));
+            ways.push(format!(
+                "Pass {} as it is:\n\n{accept}",
+                wording::key(&gate.key)
+            ));
         }
     }
-    let ledgers = report.gates.iter().filter(|gate| gate.spec.policy.keeps_ledger());
-    if let Some(listed) = ledgers.flat_map(|gate| gate.sorted(FindingState::Open)).next() {
-        ways.push(format!("Set one finding aside, by its id:\n\n{}", offer(Command::Dismiss(listed.entry.id.clone()))));
+    let ledgers = report
+        .gates
+        .iter()
+        .filter(|gate| gate.spec.policy.keeps_ledger());
+    if let Some(listed) = ledgers
+        .flat_map(|gate| gate.sorted(FindingState::Open))
+        .next()
+    {
+        ways.push(format!(
+            "Set one finding aside, by its id:\n\n{}",
+            offer(Command::Dismiss(listed.entry.id.clone()))
+        ));
     }
-    ways.push(format!("Let this one commit merge:\n\n{}", offer(Command::Override(report.head.clone()))));
+    ways.push(format!(
+        "Let this one commit merge:\n\n{}",
+        offer(Command::Override(report.head.clone()))
+    ));
     ways
 }
 
 fn footer(report: &Report) -> String {
-    let authors: BTreeSet<_> =
-        report.gates.iter().filter_map(|gate| Some(&gate.rounds.last()?.origin.author)).collect();
+    let authors: BTreeSet<_> = report
+        .gates
+        .iter()
+        .filter_map(|gate| Some(&gate.rounds.last()?.origin.author))
+        .collect();
     // That is so on every pull request of the repository, and `doctor` says what it means.
-    let authors = authors.into_iter().filter(|author| !matches!(author, Author::AnyWorkflow(_)));
+    let authors = authors
+        .into_iter()
+        .filter(|author| !matches!(author, Author::AnyWorkflow(_)));
     let vouched = series(authors.map(wording::author), "and");
-    let vouched = if vouched.is_empty() { vouched } else { format!(" {}", text(&format!("Reviews are {vouched}."))) };
+    let vouched = if vouched.is_empty() {
+        vouched
+    } else {
+        format!(" {}", text(&format!("Reviews are {vouched}.")))
+    };
     let story = match &report.gates[..] {
         [gate] if gate.rounds.is_empty() => format!(" Gate: {}.", wording::key(&gate.key)),
         [gate] => format!(" {}: {}.", wording::key(&gate.key), wording::story(gate)),
         _ => String::new(),
     };
-    let uncommitted = if report.uncommitted { " and uncommitted work" } else { "" };
+    let uncommitted = if report.uncommitted {
+        " and uncommitted work"
+    } else {
+        ""
+    };
     let (status, head) = (report.status, &report.head);
-    let plain = if status == Status::Accepted { String::new() } else { format!(" ({})", wording::status(status)) };
-    let cost = report.usage().map(|total| format!(" {}.", text(&wording::usage(&total)))).unwrap_or_default();
-    format!("<sub>review-gate: `{status}`{plain} at `{head}`{uncommitted}.{story}{vouched}{cost}</sub>\n")
+    let plain = if status == Status::Accepted {
+        String::new()
+    } else {
+        format!(" ({})", wording::status(status))
+    };
+    let cost = report
+        .usage()
+        .map(|total| format!(" {}.", text(&wording::usage(&total))))
+        .unwrap_or_default();
+    format!(
+        "<sub>review-gate: `{status}`{plain} at `{head}`{uncommitted}.{story}{vouched}{cost}</sub>\n"
+    )
 }

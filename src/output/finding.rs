@@ -11,26 +11,50 @@ const TITLE_CHARS: usize = 200;
 const SUGGESTION_CHARS: usize = 2_000;
 
 pub fn title(listed: &ListedFinding) -> Option<String> {
-    listed.entry.finding.title.as_ref().map(|title| text(&cut(&untrusted::line(title), TITLE_CHARS)))
+    listed
+        .entry
+        .finding
+        .title
+        .as_ref()
+        .map(|title| text(&cut(&untrusted::line(title), TITLE_CHARS)))
 }
 
 /// Its place in the code, or else in the review file that states it.
 pub fn place(listed: &ListedFinding, links: &Links) -> Option<String> {
     if let Some(Location { path, lines }) = &listed.entry.finding.location {
-        return Some(links.file(&listed.entry.commit, path, lines.map(|(from, to)| (from as usize, to as usize))));
+        return Some(links.file(
+            &listed.entry.commit,
+            path,
+            lines.map(|(from, to)| (from as usize, to as usize)),
+        ));
     }
-    listed.stated.as_ref().map(|stated| links.file(&stated.commit, &stated.path, Some((stated.line, stated.line))))
+    listed.stated.as_ref().map(|stated| {
+        links.file(
+            &stated.commit,
+            &stated.path,
+            Some((stated.line, stated.line)),
+        )
+    })
 }
 
 /// Severity, title, linked location and id.
 pub fn line(listed: &ListedFinding, links: &Links) -> String {
     let (entry, finding) = (&listed.entry, &listed.entry.finding);
-    let heading = format!("**{}** {}", finding.severity_word(), title(listed).unwrap_or_default());
+    let heading = format!(
+        "**{}** {}",
+        finding.severity_word(),
+        title(listed).unwrap_or_default()
+    );
     let id = code(entry.id.as_str());
     let parts = [
         Some(heading.trim_end().into()),
         place(listed, links),
-        Some(finding.url.as_ref().map_or(id.clone(), |url| link(&id, url))),
+        Some(
+            finding
+                .url
+                .as_ref()
+                .map_or(id.clone(), |url| link(&id, url)),
+        ),
         entry.waiting_dispute().map(|_| "disputed".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
@@ -39,11 +63,19 @@ pub fn line(listed: &ListedFinding, links: &Links) -> String {
 /// The explanation and the suggestion, below a line of the caller's.
 pub fn explanation(listed: &ListedFinding) -> String {
     let (entry, finding) = (&listed.entry, &listed.entry.finding);
-    let suggestion = |lines: &String| format!("Suggested instead:\n\n{}\n", escape::fenced(lines, SUGGESTION_CHARS));
+    let suggestion = |lines: &String| {
+        format!(
+            "Suggested instead:\n\n{}\n",
+            escape::fenced(lines, SUGGESTION_CHARS)
+        )
+    };
     let parts = [
         finding.body.as_ref().map(|body| quote("", body)),
         finding.suggestion.as_ref().map(suggestion),
-        entry.note.as_ref().map(|note| quote("**Since then:** ", note)),
+        entry
+            .note
+            .as_ref()
+            .map(|note| quote("**Since then:** ", note)),
     ];
     parts.into_iter().flatten().collect()
 }
@@ -58,6 +90,13 @@ pub fn closed(listed: &ListedFinding) -> String {
         _ => "Fixed",
     };
     let title = title(listed).map(|title| title + " · ").unwrap_or_default();
-    let note = entry.note.as_ref().map(|note| format!("\\\n  {}", text(&cut(&untrusted::line(note), 300))));
-    format!("- {how}: {title}{}{}\n", code(entry.id.as_str()), note.unwrap_or_default())
+    let note = entry
+        .note
+        .as_ref()
+        .map(|note| format!("\\\n  {}", text(&cut(&untrusted::line(note), 300))));
+    format!(
+        "- {how}: {title}{}{}\n",
+        code(entry.id.as_str()),
+        note.unwrap_or_default()
+    )
 }

@@ -23,11 +23,20 @@ pub(super) fn write(out: &mut Sections) {
         if last.end.is_some() || report.fixable().is_empty() {
             in_full(page, last, report);
         }
-        let told = |attempt: &Attempt| heading(attempt) + &String::from_iter(claims(attempt, report)) + "\n";
-        page.fold(&count(earlier.len(), "earlier attempt"), earlier.iter().rev().map(told));
+        let told = |attempt: &Attempt| {
+            heading(attempt) + &String::from_iter(claims(attempt, report)) + "\n"
+        };
+        page.fold(
+            &count(earlier.len(), "earlier attempt"),
+            earlier.iter().rev().map(told),
+        );
     }
     if let Fixer::IfAsked(command) = &report.fixer {
-        let again = if report.fixes.is_empty() { "" } else { " again" };
+        let again = if report.fixes.is_empty() {
+            ""
+        } else {
+            " again"
+        };
         page.put(&format!(
             "To have the fixer try{again}, someone with write access comments:\n\n{}",
             fence(&command.to_string())
@@ -40,7 +49,11 @@ pub fn posted(marker: &str, attempt: &Attempt, report: &Report) -> String {
     let mut page = Page::new(COMMENT_BYTES);
     page.put(&format!("{marker}\n"));
     match attempt.end {
-        None => page.put(&format!("**Fix attempt {}** started on `{}`.\n", attempt.number, attempt.head.short())),
+        None => page.put(&format!(
+            "**Fix attempt {}** started on `{}`.\n",
+            attempt.number,
+            attempt.head.short()
+        )),
         Some(_) => page.put(&heading(attempt)),
     };
     page.list(claims(attempt, report));
@@ -50,28 +63,57 @@ pub fn posted(marker: &str, attempt: &Attempt, report: &Report) -> String {
 
 fn heading(attempt: &Attempt) -> String {
     let name = format!("Fix attempt {}", attempt.number);
-    let name = attempt.url.as_ref().map_or(name.clone(), |url| link(&name, url));
+    let name = attempt
+        .url
+        .as_ref()
+        .map_or(name.clone(), |url| link(&name, url));
     format!("**{name}** {}.\n\n", text(&wording::attempt(attempt)))
 }
 
-fn claims<'a>(attempt: &'a Attempt, report: &'a Report) -> impl ExactSizeIterator<Item = String> + 'a {
+fn claims<'a>(
+    attempt: &'a Attempt,
+    report: &'a Report,
+) -> impl ExactSizeIterator<Item = String> + 'a {
     let line = |claim: &Claim| {
-        let title = report.gates.iter().flat_map(|gate| &gate.findings).find(|listed| listed.entry.id == claim.id);
-        let parts = [title.and_then(finding::title), Some(code(claim.id.as_str())), claim.test.as_deref().map(code)];
-        let note = if claim.note.trim().is_empty() { String::new() } else { format!("\\\n  {}", text(&claim.note)) };
+        let title = report
+            .gates
+            .iter()
+            .flat_map(|gate| &gate.findings)
+            .find(|listed| listed.entry.id == claim.id);
+        let parts = [
+            title.and_then(finding::title),
+            Some(code(claim.id.as_str())),
+            claim.test.as_deref().map(code),
+        ];
+        let note = if claim.note.trim().is_empty() {
+            String::new()
+        } else {
+            format!("\\\n  {}", text(&claim.note))
+        };
         format!(
             "- **{}:** {}{note}\n",
             wording::evidence(claim),
             Vec::from_iter(parts.into_iter().flatten()).join(" · ")
         )
     };
-    attempt.end.as_ref().map_or(&[][..], |end| &end.findings).iter().map(line)
+    attempt
+        .end
+        .as_ref()
+        .map_or(&[][..], |end| &end.findings)
+        .iter()
+        .map(line)
 }
 
 fn in_full(page: &mut Page, attempt: &Attempt, report: &Report) {
     page.put(&heading(attempt));
     page.list_and_fold(5, "finding", claims(attempt, report));
-    let Some(end) = attempt.end.as_ref().filter(|_| wording::has_next_step(report)) else { return };
+    let Some(end) = attempt
+        .end
+        .as_ref()
+        .filter(|_| wording::has_next_step(report))
+    else {
+        return;
+    };
     if end.commit.as_ref() == Some(&report.head) && !end.starts_ci && attempt.start.is_some() {
         page.put(NO_CI);
     }
@@ -90,5 +132,8 @@ fn details(page: &mut Page, end: &AttemptEnd) {
         fenced(diff, DIFF_CHARS + 1).replacen("text\n", "diff\n", 1) + rest
     };
     page.fold("The patch", end.diff.iter().map(patch));
-    page.fold("The end of the tests' log", end.log.iter().map(|log| fenced(log, LOG_CHARS + 1)));
+    page.fold(
+        "The end of the tests' log",
+        end.log.iter().map(|log| fenced(log, LOG_CHARS + 1)),
+    );
 }

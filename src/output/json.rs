@@ -32,7 +32,11 @@ fn mask(value: &mut Value) {
 fn inert(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.replace("##[", "##\\u005b").chars() {
-        if untrusted::is_hazard(c) { safe += &format!("\\u{:04x}", c as u32) } else { safe.push(c) }
+        if untrusted::is_hazard(c) {
+            safe += &format!("\\u{:04x}", c as u32)
+        } else {
+            safe.push(c)
+        }
     }
     safe
 }

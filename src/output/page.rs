@@ -4,8 +4,7 @@
 pub const COMMENT_BYTES: usize = 64_000;
 pub const SUMMARY_BYTES: usize = 1_000_000;
 
-const CUT: &str =
-    "\n*Some details did not fit. The job's summary has more, and `review-gate check --format json` has all.*\n";
+const CUT: &str = "\n*Some details did not fit. The job's summary has more, and `review-gate check --format json` has all.*\n";
 const FOLD_END: &str = "\n</details>\n\n";
 
 pub struct Page {
@@ -16,7 +15,11 @@ pub struct Page {
 
 impl Page {
     pub fn new(most_bytes: usize) -> Self {
-        Self { text: String::new(), room: most_bytes - CUT.len() - 1, is_cut: false }
+        Self {
+            text: String::new(),
+            room: most_bytes - CUT.len() - 1,
+            is_cut: false,
+        }
     }
 
     /// Adds a piece whole, or not at all.
@@ -53,9 +56,17 @@ impl Page {
     }
 
     /// The first few items in view, and the others folded.
-    pub fn list_and_fold(&mut self, in_view: usize, noun: &str, mut items: impl ExactSizeIterator<Item = String>) {
+    pub fn list_and_fold(
+        &mut self,
+        in_view: usize,
+        noun: &str,
+        mut items: impl ExactSizeIterator<Item = String>,
+    ) {
         self.list(items.by_ref().take(in_view));
-        self.fold(&crate::model::words::count(items.len(), &format!("more {noun}")), items);
+        self.fold(
+            &crate::model::words::count(items.len(), &format!("more {noun}")),
+            items,
+        );
     }
 
     /// Lets `write` add at most this many bytes.
@@ -67,6 +78,10 @@ impl Page {
     }
 
     pub fn finish(self) -> String {
-        format!("{}\n{}", self.text.trim_end(), if self.is_cut { CUT } else { "" })
+        format!(
+            "{}\n{}",
+            self.text.trim_end(),
+            if self.is_cut { CUT } else { "" }
+        )
     }
 }

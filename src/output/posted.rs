@@ -30,8 +30,12 @@ pub fn inline_comments(
     is_advisory: bool,
 ) -> Vec<InlineComment> {
     let stands = |listed: &&ListedFinding| listed.entry.stands();
-    let known: HashSet<_> =
-        before.iter().flat_map(|gate| &gate.findings).filter(stands).map(|listed| &listed.entry.id).collect();
+    let known: HashSet<_> = before
+        .iter()
+        .flat_map(|gate| &gate.findings)
+        .filter(stands)
+        .map(|listed| &listed.entry.id)
+        .collect();
     let mut new: Vec<_> = gate
         .findings
         .iter()
@@ -40,16 +44,24 @@ pub fn inline_comments(
         .filter(|listed| listed.entry.finding.url.is_none())
         .collect();
     new.sort_by_key(|listed| listed.entry.finding.severity);
-    new.into_iter().filter_map(|listed| inline(listed, diff, is_advisory)).take(limits::INLINE_COMMENTS).collect()
+    new.into_iter()
+        .filter_map(|listed| inline(listed, diff, is_advisory))
+        .take(limits::INLINE_COMMENTS)
+        .collect()
 }
 
 fn inline(listed: &ListedFinding, diff: &[FilePatch], is_advisory: bool) -> Option<InlineComment> {
     // The comment goes on the commit that was reviewed, which may no longer be the head.
     let location = listed.entry.anchor.location.as_ref()?;
     let (path, (first, last)) = (location.path.as_str(), location.lines?);
-    let PatchBody::Hunks(hunks) = &diff.iter().find(|patch| patch.path == path)?.body else { return None };
+    let PatchBody::Hunks(hunks) = &diff.iter().find(|patch| patch.path == path)?.body else {
+        return None;
+    };
     // A comment must lie within one hunk, so a longer range is cut to the first that it meets.
-    let (start, end) = hunks.lines().filter_map(new_lines).find(|(start, end)| *start <= last && first <= *end)?;
+    let (start, end) = hunks
+        .lines()
+        .filter_map(new_lines)
+        .find(|(start, end)| *start <= last && first <= *end)?;
     let (from, to) = (first.max(start), last.min(end));
     let entry = &listed.entry;
     let state = match (entry.is_open(), is_advisory) {
@@ -57,14 +69,19 @@ fn inline(listed: &ListedFinding, diff: &[FilePatch], is_advisory: bool) -> Opti
         (true, true) => "It would block the merge, if the gate were not advisory",
         (false, _) => "It is deferred, and does not block",
     };
-    let has_its_lines =
-        (from, to) == (first, last) && listed.reported.as_ref().and_then(|reported| reported.lines) == location.lines;
+    let has_its_lines = (from, to) == (first, last)
+        && listed.reported.as_ref().and_then(|reported| reported.lines) == location.lines;
     let body = format!(
         "{}\n**{}** {}\n\n{}{}<sub>{state}: {}</sub>",
         saved::thread_marker(&entry.id),
         entry.finding.severity_word(),
         finding::title(listed).unwrap_or_default(),
-        entry.finding.body.as_ref().map(|body| quote("", body)).unwrap_or_default(),
+        entry
+            .finding
+            .body
+            .as_ref()
+            .map(|body| quote("", body))
+            .unwrap_or_default(),
         entry
             .finding
             .suggestion
@@ -73,12 +90,21 @@ fn inline(listed: &ListedFinding, diff: &[FilePatch], is_advisory: bool) -> Opti
             .unwrap_or_default(),
         code(entry.id.as_str()),
     );
-    Some(InlineComment { path: path.into(), lines: (from, to), body, finding: entry.id.clone() })
+    Some(InlineComment {
+        path: path.into(),
+        lines: (from, to),
+        body,
+        finding: entry.id.clone(),
+    })
 }
 
 /// The first and last line that a hunk's header gives for the new file.
 fn new_lines(header: &str) -> Option<(u32, u32)> {
-    let range = header.strip_prefix("@@ ")?.split(' ').nth(1)?.strip_prefix('+')?;
+    let range = header
+        .strip_prefix("@@ ")?
+        .split(' ')
+        .nth(1)?
+        .strip_prefix('+')?;
     let (start, length) = range.split_once(',').unwrap_or((range, "1"));
     let (start, length): (u32, u32) = (start.parse().ok()?, length.parse().ok()?);
     Some((start, start.checked_add(length.checked_sub(1)?)?))
@@ -98,7 +124,11 @@ fn fits(suggestion: &str, hunks: &str, (first, last): (u32, u32)) -> bool {
     }
     let indentation = |line: &str| line[..line.len() - line.trim_start().len()].to_owned();
     let has_code = |line: &&str| !line.trim().is_empty();
-    let old: Vec<_> = file.range(first..=last).map(|(_, line)| *line).filter(has_code).collect();
+    let old: Vec<_> = file
+        .range(first..=last)
+        .map(|(_, line)| *line)
+        .filter(has_code)
+        .collect();
     let new: Vec<_> = suggestion.lines().filter(has_code).collect();
     let repeats = |neighbours: Vec<&str>, is_at_edge: fn(&[&str], &[&str]) -> bool| {
         let neighbours: Vec<_> = neighbours.into_iter().filter(has_code).collect();
@@ -106,10 +136,16 @@ fn fits(suggestion: &str, hunks: &str, (first, last): (u32, u32)) -> bool {
     };
     let lines = |range: Range<u32>| file.range(range).map(|(_, line)| *line).collect();
     let repeats_some = (1..=3).any(|count| {
-        repeats(lines(first.saturating_sub(count)..first), |all, some| all.starts_with(some))
-            || repeats(lines(last + 1..last + 1 + count), |all, some| all.ends_with(some))
+        repeats(lines(first.saturating_sub(count)..first), |all, some| {
+            all.starts_with(some)
+        }) || repeats(lines(last + 1..last + 1 + count), |all, some| {
+            all.ends_with(some)
+        })
     });
-    old.first().zip(new.first()).is_none_or(|(old, new)| indentation(old) == indentation(new)) && !repeats_some
+    old.first()
+        .zip(new.first())
+        .is_none_or(|(old, new)| indentation(old) == indentation(new))
+        && !repeats_some
 }
 
 /// One click commits a suggested change, so it is offered only whole and for exactly its lines.
@@ -129,22 +165,51 @@ pub fn body(marker: &str, gate: &GateReport, inline: &[InlineComment], links: &L
     let mut page = Page::new(COMMENT_BYTES);
     let said = gate.rounds.last().map(wording::outcome).unwrap_or_default();
     let commit = gate.rounds.last().map_or("", |round| round.commit.short());
-    page.put(&format!("{marker}\n### {} at `{commit}`: {said}\n\n", gate.key));
-    page.list(gate.stop.iter().map(|stop| quote("**Why it stopped:** ", &stop.reason)));
+    page.put(&format!(
+        "{marker}\n### {} at `{commit}`: {said}\n\n",
+        gate.key
+    ));
+    page.list(
+        gate.stop
+            .iter()
+            .map(|stop| quote("**Why it stopped:** ", &stop.reason)),
+    );
     page.list(gate.summary.iter().map(|summary| quote("", summary)));
-    let stated = |state| gate.sorted(state).into_iter().filter(|listed| listed.news == News::Stated);
-    for (heading, state) in [("Blocking", FindingState::Open), ("Deferred", FindingState::Deferred)] {
+    let stated = |state| {
+        gate.sorted(state)
+            .into_iter()
+            .filter(|listed| listed.news == News::Stated)
+    };
+    for (heading, state) in [
+        ("Blocking", FindingState::Open),
+        ("Deferred", FindingState::Deferred),
+    ] {
         if stated(state).next().is_some() {
             page.put(&format!("**{heading}**\n\n"));
         }
         page.list(stated(state).map(|listed| format!("- {}\n", finding::line(listed, links))));
     }
-    page.list(gate.findings.iter().filter(|listed| listed.news == News::Closed).map(finding::closed));
+    page.list(
+        gate.findings
+            .iter()
+            .filter(|listed| listed.news == News::Closed)
+            .map(finding::closed),
+    );
     let rest = stated(FindingState::Open).chain(stated(FindingState::Deferred));
-    let rest = rest.filter(|listed| inline.iter().all(|comment| comment.finding != listed.entry.id));
+    let rest = rest.filter(|listed| {
+        inline
+            .iter()
+            .all(|comment| comment.finding != listed.entry.id)
+    });
     page.fold(
         "Explanations",
-        rest.map(|listed| format!("{}\n\n{}", finding::line(listed, links), finding::explanation(listed))),
+        rest.map(|listed| {
+            format!(
+                "{}\n\n{}",
+                finding::line(listed, links),
+                finding::explanation(listed)
+            )
+        }),
     );
     page.finish()
 }

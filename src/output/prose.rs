@@ -10,11 +10,17 @@ const BODY_CHARS: usize = 4_000;
 /// As a quote, whose end closes whatever the text left open. `lead` is our own Markdown.
 pub fn quote(lead: &str, markdown: &str) -> String {
     let markdown = cut(&lines(markdown), BODY_CHARS);
-    let mut writer = Writer { prefix: lead.into(), ..Writer::default() };
+    let mut writer = Writer {
+        prefix: lead.into(),
+        ..Writer::default()
+    };
     Parser::new(&markdown).for_each(|event| writer.take(event));
     writer.end_line();
     let body = writer.blocks.join("\n\n");
-    body.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect::<String>() + "\n"
+    body.lines()
+        .map(|line| format!("> {line}").trim_end().to_owned() + "\n")
+        .collect::<String>()
+        + "\n"
 }
 
 #[derive(Default)]
@@ -58,7 +64,11 @@ impl Writer {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => self.code = Some(String::new()),
             Event::End(TagEnd::CodeBlock | TagEnd::HtmlBlock) => {
-                self.blocks.extend(self.code.take().map(|code| escape::fenced(&code, BODY_CHARS).trim_end().into()));
+                self.blocks.extend(
+                    self.code
+                        .take()
+                        .map(|code| escape::fenced(&code, BODY_CHARS).trim_end().into()),
+                );
             }
             Event::Start(Tag::List(first)) => self.lists.push(first),
             Event::End(TagEnd::List(_)) => drop(self.lists.pop()),

@@ -17,12 +17,25 @@ pub struct Palette {
 
 impl Palette {
     fn renderer(self) -> Renderer {
-        if self.colour { Renderer::styled() } else { Renderer::plain() }.term_width(400)
+        if self.colour {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        }
+        .term_width(400)
     }
 
     pub fn verdict(self, good: bool, text: &str) -> String {
-        let colour = if good { AnsiColor::Green } else { AnsiColor::Red };
-        let style = if self.colour { colour.on_default().bold() } else { Style::new() };
+        let colour = if good {
+            AnsiColor::Green
+        } else {
+            AnsiColor::Red
+        };
+        let style = if self.colour {
+            colour.on_default().bold()
+        } else {
+            Style::new()
+        };
         format!("{style}{text}{style:#}")
     }
 }
@@ -34,16 +47,33 @@ pub fn diagnostic(diagnostic: &Diagnostic, palette: Palette) -> String {
         true => Level::ERROR,
         false => Level::WARNING,
     };
-    let mut group = Group::with_title(level.primary_title(line(&diagnostic.message)).id(diagnostic.code.word()));
+    let mut group = Group::with_title(
+        level
+            .primary_title(line(&diagnostic.message))
+            .id(diagnostic.code.word()),
+    );
     let position = wording::position(diagnostic).map(|position| line(&position));
     if let (Some(snippet), Some(number)) = (&diagnostic.snippet, diagnostic.line) {
-        let label = diagnostic.pointer.as_deref().filter(|pointer| !pointer.is_empty()).map(line);
-        let mark = AnnotationKind::Primary.span(snippet.mark.clone()).label(label);
-        group = group.element(Snippet::source(&snippet.text).path("@").line_start(number).annotation(mark));
+        let label = diagnostic
+            .pointer
+            .as_deref()
+            .filter(|pointer| !pointer.is_empty())
+            .map(line);
+        let mark = AnnotationKind::Primary
+            .span(snippet.mark.clone())
+            .label(label);
+        group = group.element(
+            Snippet::source(&snippet.text)
+                .path("@")
+                .line_start(number)
+                .annotation(mark),
+        );
     } else if position.is_some() {
         group = group.element(Origin::path("@"));
     }
-    let text = palette.renderer().render(&[group.element(Level::HELP.message(line(&diagnostic.help)))]);
+    let text = palette
+        .renderer()
+        .render(&[group.element(Level::HELP.message(line(&diagnostic.help)))]);
     // The renderer counts the column within the cut snippet, so the true position replaces its own.
     let mut lines: Vec<_> = text.lines().map(String::from).collect();
     if let (Some(position), Some(origin)) = (position, lines.get_mut(1)) {
@@ -58,38 +88,87 @@ pub fn diagnostics(all: &[Diagnostic], palette: Palette) -> String {
 
 /// The verdict comes last, where a terminal leaves it in view.
 pub fn report(report: &Report, palette: Palette) -> String {
-    let mut text: String = report.all_diagnostics().map(|found| diagnostic(found, palette)).collect();
+    let mut text: String = report
+        .all_diagnostics()
+        .map(|found| diagnostic(found, palette))
+        .collect();
     for found in &report.gates {
-        let next = found.next.clone().filter(|_| wording::has_next_step(report));
-        text += &gate(&GateReport { next, ..found.clone() }, palette);
+        let next = found
+            .next
+            .clone()
+            .filter(|_| wording::has_next_step(report));
+        text += &gate(
+            &GateReport {
+                next,
+                ..found.clone()
+            },
+            palette,
+        );
     }
     let mut rows = Vec::new();
     for decision in &report.decisions {
-        let why = wording::why(decision).map(|why| format!(": {why}")).unwrap_or_default();
+        let why = wording::why(decision)
+            .map(|why| format!(": {why}"))
+            .unwrap_or_default();
         rows.push((wording::label(decision), wording::decision(decision) + &why));
     }
 
-    rows.extend(
-        report.fixes.iter().map(|attempt| ("fix", format!("attempt {} {}", attempt.number, wording::attempt(attempt)))),
-    );
-    let claims = report.fixes.last().into_iter().flat_map(|last| &last.end).flat_map(|end| &end.findings);
+    rows.extend(report.fixes.iter().map(|attempt| {
+        (
+            "fix",
+            format!("attempt {} {}", attempt.number, wording::attempt(attempt)),
+        )
+    }));
+    let claims = report
+        .fixes
+        .last()
+        .into_iter()
+        .flat_map(|last| &last.end)
+        .flat_map(|end| &end.findings);
     let left = claims.filter(|claim| claim.outcome == FixOutcome::NeedsPerson);
     rows.extend(left.map(|claim| ("fixer", format!("{} {}", claim.id, claim.note))));
-    rows.extend(report.next.iter().filter(|_| wording::has_next_step(report)).flat_map(next));
+    rows.extend(
+        report
+            .next
+            .iter()
+            .filter(|_| wording::has_next_step(report))
+            .flat_map(next),
+    );
     if report.status == Status::NoReviews && report.waiver.is_none() {
-        rows.extend(report.searched.iter().map(|glob| ("looked in", glob.clone())));
+        rows.extend(
+            report
+                .searched
+                .iter()
+                .map(|glob| ("looked in", glob.clone())),
+        );
     }
-    let uncommitted = if report.uncommitted { " and uncommitted work" } else { "" };
+    let uncommitted = if report.uncommitted {
+        " and uncommitted work"
+    } else {
+        ""
+    };
     let verdict = palette.verdict(!report.blocked, &wording::headline(report));
-    let base = report.base_name.as_ref().map(|name| format!(", against {}", line(name))).unwrap_or_default();
-    format!("{text}{verdict} ({} at {}{uncommitted}{base})\n{}", report.status, report.head.short(), table(rows))
+    let base = report
+        .base_name
+        .as_ref()
+        .map(|name| format!(", against {}", line(name)))
+        .unwrap_or_default();
+    format!(
+        "{text}{verdict} ({} at {}{uncommitted}{base})\n{}",
+        report.status,
+        report.head.short(),
+        table(rows)
+    )
 }
 
 pub fn gate(gate: &GateReport, palette: Palette) -> String {
-    let origin = gate
-        .rounds
-        .last()
-        .map(|round| format!("{}, {}", round.review_id, wording::author(&round.origin.author).replace('`', "")));
+    let origin = gate.rounds.last().map(|round| {
+        format!(
+            "{}, {}",
+            round.review_id,
+            wording::author(&round.origin.author).replace('`', "")
+        )
+    });
     gate_with(origin, gate, palette)
 }
 
@@ -104,28 +183,63 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
         rows.push(("rounds", wording::story(gate)));
     }
     rows.extend(origin.map(|origin| ("review", origin)));
-    rows.extend(gate.summary.iter().map(|summary| ("summary", cut(&line(summary), 600))));
-    rows.extend(gate.stop.iter().map(|stop| ("stopped", cut(&line(&stop.reason), 600))));
+    rows.extend(
+        gate.summary
+            .iter()
+            .map(|summary| ("summary", cut(&line(summary), 600))),
+    );
+    rows.extend(
+        gate.stop
+            .iter()
+            .map(|stop| ("stopped", cut(&line(&stop.reason), 600))),
+    );
     for seat in gate.details.panel.iter().flat_map(|panel| &panel.reviewers) {
         rows.push((
             "reviewer",
-            format!("{}: {}", line(&seat.id), seat.verdict.map_or(seat.status.word(), |v| v.word())),
+            format!(
+                "{}: {}",
+                line(&seat.id),
+                seat.verdict.map_or(seat.status.word(), |v| v.word())
+            ),
         ));
     }
-    rows.extend(gate.sorted(FindingState::Open).into_iter().map(|listed| ("open", finding(listed))));
+    rows.extend(
+        gate.sorted(FindingState::Open)
+            .into_iter()
+            .map(|listed| ("open", finding(listed))),
+    );
     for listed in gate.sorted(FindingState::Deferred) {
-        let filed =
-            if listed.is_filed() { format!(", to be filed as {}", listed.entry.archive_id) } else { String::new() };
+        let filed = if listed.is_filed() {
+            format!(", to be filed as {}", listed.entry.archive_id)
+        } else {
+            String::new()
+        };
         rows.push(("deferred", finding(listed) + &filed));
     }
-    for listed in gate.findings.iter().filter(|listed| listed.news == News::Closed) {
-        let presumed = if listed.entry.state == State::PresumedFixed { ", presumed fixed" } else { "" };
+    for listed in gate
+        .findings
+        .iter()
+        .filter(|listed| listed.news == News::Closed)
+    {
+        let presumed = if listed.entry.state == State::PresumedFixed {
+            ", presumed fixed"
+        } else {
+            ""
+        };
         rows.push((listed.entry.state().word(), finding(listed) + presumed));
     }
     rows.extend(gate.next.iter().flat_map(next));
-    let in_full: String =
-        gate.sorted(FindingState::Open).into_iter().filter_map(|listed| on_source(listed, palette)).collect();
-    format!("{in_full}{}: {}\n{}\n", gate.key, palette.verdict(gate.status.passes(), gate.status.word()), table(rows))
+    let in_full: String = gate
+        .sorted(FindingState::Open)
+        .into_iter()
+        .filter_map(|listed| on_source(listed, palette))
+        .collect();
+    format!(
+        "{in_full}{}: {}\n{}\n",
+        gate.key,
+        palette.verdict(gate.status.passes(), gate.status.word()),
+        table(rows)
+    )
 }
 
 /// What an attempt did, with the evidence for each finding.
@@ -133,7 +247,11 @@ pub fn attempt(attempt: &Attempt, palette: Palette) -> String {
     let mut rows = Vec::new();
     for claim in attempt.end.iter().flat_map(|end| &end.findings) {
         rows.push(("finding", format!("{} {}", claim.id, claim.note)));
-        let test = claim.test.as_ref().map(|name| format!(": {name}")).unwrap_or_default();
+        let test = claim
+            .test
+            .as_ref()
+            .map(|name| format!(": {name}"))
+            .unwrap_or_default();
         rows.push(("evidence", format!("{}{test}", wording::evidence(claim))));
     }
     let what = line(&wording::attempt(attempt));
@@ -144,11 +262,29 @@ pub fn attempt(attempt: &Attempt, palette: Palette) -> String {
 /// Id, severity, title and place, on one line.
 pub fn finding(listed: &ListedFinding) -> String {
     let finding = &listed.entry.finding;
-    let words = [Some(listed.entry.id.as_str()), Some(finding.severity_word()), finding.title.as_deref()];
-    let words: Vec<_> = words.into_iter().flatten().map(|word| cut(&line(word), 200)).collect();
-    let stated = listed.stated.as_ref().map(|stated| format!("{}:{}", stated.path, stated.line));
-    let place = finding.location.as_ref().map(ToString::to_string).or(stated);
-    words.join(" ") + &place.map(|place| format!(" ({})", line(&place))).unwrap_or_default()
+    let words = [
+        Some(listed.entry.id.as_str()),
+        Some(finding.severity_word()),
+        finding.title.as_deref(),
+    ];
+    let words: Vec<_> = words
+        .into_iter()
+        .flatten()
+        .map(|word| cut(&line(word), 200))
+        .collect();
+    let stated = listed
+        .stated
+        .as_ref()
+        .map(|stated| format!("{}:{}", stated.path, stated.line));
+    let place = finding
+        .location
+        .as_ref()
+        .map(ToString::to_string)
+        .or(stated);
+    words.join(" ")
+        + &place
+            .map(|place| format!(" ({})", line(&place)))
+            .unwrap_or_default()
 }
 
 /// An open finding as a compiler would show it. `None` if it has no words.
@@ -164,26 +300,57 @@ fn on_source(listed: &ListedFinding, palette: Palette) -> Option<String> {
     let source = source.join("\n");
     match (finding.path(), finding.lines()) {
         (Some(path), Some((first, _))) if !source.trim().is_empty() => {
-            let mark = AnnotationKind::Primary.span(source.len() - source.trim_start().len()..source.trim_end().len());
+            let mark = AnnotationKind::Primary
+                .span(source.len() - source.trim_start().len()..source.trim_end().len());
             group = group.element(
-                Snippet::source(&source).path(line(path)).line_start(first as usize).fold(false).annotation(mark),
+                Snippet::source(&source)
+                    .path(line(path))
+                    .line_start(first as usize)
+                    .fold(false)
+                    .annotation(mark),
             );
         }
         (Some(path), _) => group = group.element(Origin::path(line(path))),
         (None, _) => {}
     }
-    let shown = |text: &String| cut(untrusted::lines(text).replace('\t', "    ").trim_end(), 2_000);
-    group = group.elements(finding.body.iter().map(|body| Level::NOTE.with_name("why").message(shown(body))));
-    group =
-        group.elements(finding.suggestion.iter().map(|lines| Level::HELP.with_name("instead").message(shown(lines))));
+    let shown = |text: &String| {
+        cut(
+            untrusted::lines(text).replace('\t', "    ").trim_end(),
+            2_000,
+        )
+    };
+    group = group.elements(
+        finding
+            .body
+            .iter()
+            .map(|body| Level::NOTE.with_name("why").message(shown(body))),
+    );
+    group = group.elements(
+        finding
+            .suggestion
+            .iter()
+            .map(|lines| Level::HELP.with_name("instead").message(shown(lines))),
+    );
     Some(palette.renderer().render(&[group]) + "\n\n")
 }
 
 fn next(next: &Next) -> Vec<(&'static str, String)> {
-    let step = ("next", format!("{}: {}", wording::actor(next.actor), next.instruction));
-    [step].into_iter().chain(next.commands.iter().map(|command| ("", format!("  {command}")))).collect()
+    let step = (
+        "next",
+        format!("{}: {}", wording::actor(next.actor), next.instruction),
+    );
+    [step]
+        .into_iter()
+        .chain(
+            next.commands
+                .iter()
+                .map(|command| ("", format!("  {command}"))),
+        )
+        .collect()
 }
 
 fn table(rows: Vec<(&str, String)>) -> String {
-    rows.iter().map(|(label, text)| format!("  {:<9} {}\n", label.to_lowercase(), line(text))).collect()
+    rows.iter()
+        .map(|(label, text)| format!("  {:<9} {}\n", label.to_lowercase(), line(text)))
+        .collect()
 }

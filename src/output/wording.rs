@@ -2,39 +2,65 @@
 
 use crate::model::words::count;
 use crate::model::{
-    Actor, Attempt, Author, Claim, Code, Command, CountedReview, Decision, Diagnostic, Evidence, FindingState,
-    FixOutcome, FixResult, Key, Next, Oid, Phase, Round, Status, Usage, Verb,
+    Actor, Attempt, Author, Claim, Code, Command, CountedReview, Decision, Diagnostic, Evidence,
+    FindingState, FixOutcome, FixResult, Key, Next, Oid, Phase, Round, Status, Usage, Verb,
 };
 use crate::rules::{GateReport, Report, Waiver};
 use crate::text::untrusted::{cut, line};
 
 /// May it merge, and why.
 pub fn headline(report: &Report) -> String {
-    let open = report.gates.iter().map(|gate| gate.in_state(FindingState::Open).count()).sum();
+    let open = report
+        .gates
+        .iter()
+        .map(|gate| gate.in_state(FindingState::Open).count())
+        .sum();
     let filed = report.gates.iter().map(|gate| gate.filed().count()).sum();
-    let is_decided = |gate: &GateReport| gate.rounds.last().is_some_and(|round| round.decision.is_some());
+    let is_decided = |gate: &GateReport| {
+        gate.rounds
+            .last()
+            .is_some_and(|round| round.decision.is_some())
+    };
     let why = match report.status {
         _ if !report.evaluated => "the gate could not read this pull request".into(),
         _ if report.failure().is_some() => "the reviewer failed".into(),
-        Status::ChangesRequested if report.is_being_fixed() => format!("the fixer is on {}", count(open, "finding")),
+        Status::ChangesRequested if report.is_being_fixed() => {
+            format!("the fixer is on {}", count(open, "finding"))
+        }
         Status::ChangesRequested if open > 0 => format!("{} to fix", count(open, "finding")),
         Status::ReviewRequired if report.is_pending() => "waiting for the review".into(),
-        Status::ClosedWithTbr => format!("the rounds are used up, with {} to be filed", count(filed, "finding")),
-        Status::Accepted if report.gates.iter().any(is_decided) => "a maintainer let it pass".into(),
+        Status::ClosedWithTbr => format!(
+            "the rounds are used up, with {} to be filed",
+            count(filed, "finding")
+        ),
+        Status::Accepted if report.gates.iter().any(is_decided) => {
+            "a maintainer let it pass".into()
+        }
         Status::Accepted => "the review passed".into(),
         other => status(other).into(),
     };
     // They did not block, and a reader must not take the pass for a clean review.
-    let why = match report.gates.iter().flat_map(|gate| &gate.findings).filter(|listed| listed.is_late).count() {
+    let why = match report
+        .gates
+        .iter()
+        .flat_map(|gate| &gate.findings)
+        .filter(|listed| listed.is_late)
+        .count()
+    {
         0 => why,
         late => {
-            format!("{why}, and {} deferred for being in code that was reviewed before", count(late, "late blocker"))
+            format!(
+                "{why}, and {} deferred for being in code that was reviewed before",
+                count(late, "late blocker")
+            )
         }
     };
     match report.waiver {
         _ if report.is_merged => format!("Merged: {}", left_behind(report)),
         _ if report.blocked => format!("Merge blocked: {why}"),
-        Some(Waiver::Override) => "Merge allowed: a maintainer overrode the gate for this commit".into(),
+        Some(Waiver::Override) => {
+            "Merge allowed: a maintainer overrode the gate for this commit".into()
+        }
         Some(Waiver::Advisory) => format!("Merge allowed in advisory mode, but {why}"),
         Some(Waiver::ExemptBranch) => "Merge allowed: this branch is exempt".into(),
         None => format!("Merge allowed: {why}"),
@@ -45,9 +71,15 @@ fn left_behind(report: &Report) -> String {
     let findings = || report.gates.iter().flat_map(|gate| &gate.findings);
     let (left, open) = (
         findings().filter(|listed| listed.is_filed()).count(),
-        findings().filter(|listed| listed.is_filed() && listed.entry.is_open()).count(),
+        findings()
+            .filter(|listed| listed.is_filed() && listed.entry.is_open())
+            .count(),
     );
-    let still_open = if open > 0 { format!(", {open} of them open") } else { String::new() };
+    let still_open = if open > 0 {
+        format!(", {open} of them open")
+    } else {
+        String::new()
+    };
     match (left, report.filing) {
         (0, _) if report.status.passes() => "nothing is left to file".into(),
         (0, _) => "the gate had not passed".into(),
@@ -72,7 +104,12 @@ pub fn has_next_step(report: &Report) -> bool {
 
 /// Who does what, without the names that only the JSON report has for rounds.
 pub fn next_step(next: &Next) -> String {
-    let action = next.action.split(" (").next().unwrap_or_default().replace("correction", "fix");
+    let action = next
+        .action
+        .split(" (")
+        .next()
+        .unwrap_or_default()
+        .replace("correction", "fix");
     format!("{}: {action}", actor(next.actor))
 }
 
@@ -105,11 +142,18 @@ pub fn status(status: Status) -> &'static str {
 }
 
 pub fn key(key: &Key) -> String {
-    key.plan.as_ref().map_or(key.gate.to_string(), |plan| format!("{}, plan {plan}", key.gate))
+    key.plan.as_ref().map_or(key.gate.to_string(), |plan| {
+        format!("{}, plan {plan}", key.gate)
+    })
 }
 
 pub fn gate(gate: &GateReport) -> String {
-    key(&gate.key) + if gate.spec.policy.is_retired { ", as it was configured before" } else { "" }
+    key(&gate.key)
+        + if gate.spec.policy.is_retired {
+            ", as it was configured before"
+        } else {
+            ""
+        }
 }
 
 /// Who could have written a review. A name is between backticks.
@@ -117,7 +161,9 @@ pub fn author(author: &Author) -> String {
     match author {
         Author::Nobody => "self-reported".into(),
         Author::Signer(key) => format!("signed by `{}`", key.replace('`', "'")),
-        Author::AnyWorkflow(login) | Author::Poster(login) | Author::HostedBot(login) => format!("posted by `{login}`"),
+        Author::AnyWorkflow(login) | Author::Poster(login) | Author::HostedBot(login) => {
+            format!("posted by `{login}`")
+        }
     }
 }
 
@@ -130,7 +176,10 @@ pub fn story(gate: &GateReport) -> String {
         is_complete = !round.is_partial;
     }
     if gate.status == Status::ReadyForReview && is_complete {
-        let is_disputed = gate.findings.iter().any(|listed| listed.entry.waiting_dispute().is_some());
+        let is_disputed = gate
+            .findings
+            .iter()
+            .any(|listed| listed.entry.waiting_dispute().is_some());
         steps.push(if is_disputed { "disputed" } else { "corrected" });
     }
     if steps.len() > MOST {
@@ -156,7 +205,11 @@ fn steps(round: &CountedReview, follows_whole_review: bool) -> impl Iterator<Ite
         _ => "accepted by a maintainer",
     });
     (round.number != Round::INITIAL && follows_whole_review)
-        .then_some(if round.follows_dispute { "disputed" } else { "corrected" })
+        .then_some(if round.follows_dispute {
+            "disputed"
+        } else {
+            "corrected"
+        })
         .into_iter()
         .chain([outcome(round)])
         .chain(decided)
@@ -166,7 +219,9 @@ fn steps(round: &CountedReview, follows_whole_review: bool) -> impl Iterator<Ite
 pub fn cost(usage: &Usage) -> String {
     let figures = [
         usage.cost_usd.map(|dollars| format!("${dollars:.2}")),
-        usage.input_tokens.map(|tokens| format!("{tokens} tokens in")),
+        usage
+            .input_tokens
+            .map(|tokens| format!("{tokens} tokens in")),
         usage.output_tokens.map(|tokens| format!("{tokens} out")),
         usage.seconds.map(|seconds| format!("{seconds:.0} s")),
     ];
@@ -175,13 +230,17 @@ pub fn cost(usage: &Usage) -> String {
 
 /// `By claude (opus): $0.42, …`. The names may come from a file of the pull request.
 pub fn usage(usage: &Usage) -> String {
-    let name =
-        |name: &Option<String>| name.as_ref().map(|name| format!("`{}`", cut(&line(name), 200).replace('`', "'")));
+    let name = |name: &Option<String>| {
+        name.as_ref()
+            .map(|name| format!("`{}`", cut(&line(name), 200).replace('`', "'")))
+    };
     let who = match (name(&usage.reviewer), name(&usage.model)) {
         (Some(reviewer), Some(model)) => Some(format!("By {reviewer} with {model}")),
         (reviewer, model) => reviewer.or(model).map(|name| format!("By {name}")),
     };
-    let parts = who.into_iter().chain(Some(cost(usage)).filter(|cost| !cost.is_empty()));
+    let parts = who
+        .into_iter()
+        .chain(Some(cost(usage)).filter(|cost| !cost.is_empty()));
     parts.collect::<Vec<_>>().join(": ")
 }
 
@@ -197,13 +256,22 @@ pub fn actor(actor: Actor) -> &'static str {
 
 /// Who gave the command, and what it names.
 pub fn decision(decision: &Decision) -> String {
-    let by = decision.by.as_ref().map_or("a deleted account".into(), |login| format!("`{login}`"));
-    let Some(command) = &decision.command else { return format!("a command by {by}") };
+    let by = decision
+        .by
+        .as_ref()
+        .map_or("a deleted account".into(), |login| format!("`{login}`"));
+    let Some(command) = &decision.command else {
+        return format!("a command by {by}");
+    };
     let parts = [
         Some(format!("`{}`", command.verb())),
         command.review().map(|id| format!("of review `{id}`")),
-        command.finding().map(|id| format!("of `{}`", id.as_str().replace('`', "'"))),
-        command.commit().map(|commit| format!("at `{}`", commit.short())),
+        command
+            .finding()
+            .map(|id| format!("of `{}`", id.as_str().replace('`', "'"))),
+        command
+            .commit()
+            .map(|commit| format!("at `{}`", commit.short())),
         Some(format!("by {by}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
@@ -211,23 +279,35 @@ pub fn decision(decision: &Decision) -> String {
 
 /// Why it was not taken, or else its writer's reason.
 pub fn why(decision: &Decision) -> Option<String> {
-    decision.not_taken().map(|why| why.to_string()).or(decision.reason.clone())
+    decision
+        .not_taken()
+        .map(|why| why.to_string())
+        .or(decision.reason.clone())
 }
 
 /// `path:line:column`, as far as it is known.
 pub fn position(diagnostic: &Diagnostic) -> Option<String> {
-    let numbers: String =
-        [diagnostic.line, diagnostic.column].iter().flatten().map(|number| format!(":{number}")).collect();
+    let numbers: String = [diagnostic.line, diagnostic.column]
+        .iter()
+        .flatten()
+        .map(|number| format!(":{number}"))
+        .collect();
     Some(format!("{}{numbers}", diagnostic.path.as_ref()?))
 }
 
 /// What became of an attempt. The reason may quote the pull request.
 pub fn attempt(attempt: &Attempt) -> String {
-    let Some(end) = &attempt.end else { return "is under way".into() };
+    let Some(end) = &attempt.end else {
+        return "is under way".into();
+    };
     let why = end.why.as_deref().unwrap_or_default().trim_end_matches('.');
     match (end.result, &end.commit) {
-        (FixResult::Pushed, Some(commit)) if attempt.start.is_none() => format!("committed `{}`", commit.short()),
-        (FixResult::Pushed, commit) => format!("pushed `{}`", commit.as_ref().map_or("", Oid::short)),
+        (FixResult::Pushed, Some(commit)) if attempt.start.is_none() => {
+            format!("committed `{}`", commit.short())
+        }
+        (FixResult::Pushed, commit) => {
+            format!("pushed `{}`", commit.as_ref().map_or("", Oid::short))
+        }
         (FixResult::Offered, _) => format!("offers a patch for a person to read, since {why}"),
         (FixResult::Dropped, _) => format!("dropped its work, since {why}"),
         (FixResult::Declined, _) => format!("declined: {why}"),
@@ -239,7 +319,9 @@ pub fn attempt(attempt: &Attempt) -> String {
 pub fn evidence(claim: &Claim) -> &'static str {
     match claim.evidence {
         Some(Evidence::Reproduced) => "Its test failed before the fix, and passes now",
-        Some(Evidence::Passing) if claim.passed_before => "The tests pass, but its test passed before the fix too",
+        Some(Evidence::Passing) if claim.passed_before => {
+            "The tests pass, but its test passed before the fix too"
+        }
         Some(Evidence::Passing) => "The tests pass, but none shows the bug",
         Some(Evidence::Untested) => "No test backs the fix",
         None if claim.outcome == FixOutcome::Fixed => "Called fixed, with no patch",

@@ -34,10 +34,17 @@ impl OpenedPullRequest {
     pub fn evaluate(&self, draft: Option<&Uncommitted>) -> Result<Report> {
         let info = &self.info_with(draft);
         if !self.config.errors.is_empty() {
-            return Ok(rules::unjudged(&self.config, info, self.config.errors.clone()));
+            return Ok(rules::unjudged(
+                &self.config,
+                info,
+                self.config.errors.clone(),
+            ));
         }
         self.load(draft, rules::judge).or_else(|error| {
-            let exceeded = Diagnostic::error(Code::LimitExceeded, error.downcast::<Exceeded>()?.to_string());
+            let exceeded = Diagnostic::error(
+                Code::LimitExceeded,
+                error.downcast::<Exceeded>()?.to_string(),
+            );
             Ok(rules::unjudged(&self.config, info, vec![exceeded]))
         })
     }
@@ -50,14 +57,37 @@ impl OpenedPullRequest {
     ) -> Result<T> {
         self.config.ensure_valid()?;
         let judged = self.load(draft, |pr| work(pr, rules::judge(pr)?));
-        judged.map_err(|error| if error.is::<Exceeded>() { error.context(Code::LimitExceeded) } else { error })
+        judged.map_err(|error| {
+            if error.is::<Exceeded>() {
+                error.context(Code::LimitExceeded)
+            } else {
+                error
+            }
+        })
     }
 
-    fn load<T>(&self, draft: Option<&Uncommitted>, work: impl FnOnce(&PullRequestFacts) -> Result<T>) -> Result<T> {
-        let head = draft.map_or(&self.heads.head, |draft| &draft.commit).clone();
-        let reviewed = self.info.conversation.as_ref().map(|all| sources::reviewed_commits(all, &self.config));
-        let (history, repository) =
-            git::load(&self.store, &Heads { head, ..self.heads.clone() }, &reviewed.unwrap_or_default(), &self.config)?;
+    fn load<T>(
+        &self,
+        draft: Option<&Uncommitted>,
+        work: impl FnOnce(&PullRequestFacts) -> Result<T>,
+    ) -> Result<T> {
+        let head = draft
+            .map_or(&self.heads.head, |draft| &draft.commit)
+            .clone();
+        let reviewed = self
+            .info
+            .conversation
+            .as_ref()
+            .map(|all| sources::reviewed_commits(all, &self.config));
+        let (history, repository) = git::load(
+            &self.store,
+            &Heads {
+                head,
+                ..self.heads.clone()
+            },
+            &reviewed.unwrap_or_default(),
+            &self.config,
+        )?;
         work(&PullRequestFacts {
             config: &self.config,
             history: &history,
@@ -67,12 +97,20 @@ impl OpenedPullRequest {
     }
 
     fn info_with(&self, draft: Option<&Uncommitted>) -> PullRequestInfo {
-        let to_be_signed = draft.filter(|draft| draft.will_sign).map(|draft| draft.commit.clone());
-        PullRequestInfo { uncommitted: draft.is_some(), to_be_signed, ..self.info.clone() }
+        let to_be_signed = draft
+            .filter(|draft| draft.will_sign)
+            .map(|draft| draft.commit.clone());
+        PullRequestInfo {
+            uncommitted: draft.is_some(),
+            to_be_signed,
+            ..self.info.clone()
+        }
     }
 
     pub fn spec(&self, gate: &Gate) -> Result<&GateSpec> {
-        self.config.gate(gate).with_context(|| no_such_gate(gate, &self.config))
+        self.config
+            .gate(gate)
+            .with_context(|| no_such_gate(gate, &self.config))
     }
 }
 
@@ -84,11 +122,18 @@ pub fn no_such_gate(gate: &Gate, config: &Config) -> String {
 /// The configuration as `commit` has it. Only the default file may be absent.
 pub fn read_config(store: &Store, commit: &Oid, path: &str) -> Result<Config> {
     Ok(match store.file(commit, path)? {
-        Some(content) => config::parse_with_guidelines(path, &content, |paths| store.files(commit, paths))?,
+        Some(content) => {
+            config::parse_with_guidelines(path, &content, |paths| store.files(commit, paths))?
+        }
         None => {
             let mut config = Config::absent(path);
-            let error = Diagnostic::error(Code::ConfigInvalid, "the default branch has no such file").in_file(path);
-            config.errors.extend((path != DEFAULT_PATH).then(|| error.help("Add it, or correct the `config` input.")));
+            let error =
+                Diagnostic::error(Code::ConfigInvalid, "the default branch has no such file")
+                    .in_file(path);
+            config.errors.extend(
+                (path != DEFAULT_PATH)
+                    .then(|| error.help("Add it, or correct the `config` input.")),
+            );
             config
         }
     })

@@ -17,7 +17,8 @@ use crate::rules::Report;
 use crate::system::{console, files};
 use crate::text::escape::Links;
 
-const NO_BASE: &str = "there is no origin/HEAD, main or master to compare with. Name the base with --base";
+const NO_BASE: &str =
+    "there is no origin/HEAD, main or master to compare with. Name the base with --base";
 
 /// The names that the user gave.
 #[derive(Clone, Copy, Default)]
@@ -53,11 +54,19 @@ struct Resolved {
 
 impl Wanted<'_> {
     pub fn open(&self) -> Result<Workspace> {
-        let needs_checkout = self.head.is_some() || self.base.is_some() || !self.previous_heads.is_empty();
-        match (self.local.cloned().map_or_else(|| Local::open(Path::new(".")), Ok), self.pr) {
+        let needs_checkout =
+            self.head.is_some() || self.base.is_some() || !self.previous_heads.is_empty();
+        match (
+            self.local
+                .cloned()
+                .map_or_else(|| Local::open(Path::new(".")), Ok),
+            self.pr,
+        ) {
             (Ok(local), _) => self.open_in(local),
             // All that is needed can be fetched.
-            (Err(_), Some(number)) if !needs_checkout && variable("GITHUB_REPOSITORY").is_some() => {
+            (Err(_), Some(number))
+                if !needs_checkout && variable("GITHUB_REPOSITORY").is_some() =>
+            {
                 let mut link = Link::open_for_user(connect(None)?, number.into())?;
                 let heads = link.pull.heads();
                 let opened = self.fetch(&mut link, heads, None)?;
@@ -74,29 +83,66 @@ impl Wanted<'_> {
     }
 
     fn open_in(&self, local: Local) -> Result<Workspace> {
-        let Resolved { head, branch, base, previous } = self.resolve(&local)?;
+        let Resolved {
+            head,
+            branch,
+            base,
+            previous,
+        } = self.resolve(&local)?;
         let is_checked_out = self.head.is_none() && local.has_work_tree;
         let Some(number) = self.pr else {
-            let pushed = branch.as_ref().map(|branch| local.pushed_tip(branch)).transpose()?.flatten();
+            let pushed = branch
+                .as_ref()
+                .map(|branch| local.pushed_tip(branch))
+                .transpose()?
+                .flatten();
             let (base, base_name) = match base {
                 Some(base) => (base, self.base.map(Into::into)),
-                None => local.default_base()?.map(|base| (base.commit, Some(base.name))).context(NO_BASE)?,
+                None => local
+                    .default_base()?
+                    .map(|base| (base.commit, Some(base.name)))
+                    .context(NO_BASE)?,
             };
             let store = local.store()?;
-            let config =
-                self.given_config(&store, &base)?.map_or_else(|| read_config(&store, &base, DEFAULT_PATH), Ok)?;
-            let info = PullRequestInfo { branch: branch.clone(), base_name, ..PullRequestInfo::of(head.clone()) };
-            let heads = Heads { base: base.clone(), head, replaced: previous, pushed: pushed.into_iter().collect() };
-            let opened = OpenedPullRequest { store, config, trusted: base, heads, info, about: None };
-            return Ok(Workspace { opened, local: Some(local), link: None, branch, is_checked_out });
+            let config = self
+                .given_config(&store, &base)?
+                .map_or_else(|| read_config(&store, &base, DEFAULT_PATH), Ok)?;
+            let info = PullRequestInfo {
+                branch: branch.clone(),
+                base_name,
+                ..PullRequestInfo::of(head.clone())
+            };
+            let heads = Heads {
+                base: base.clone(),
+                head,
+                replaced: previous,
+                pushed: pushed.into_iter().collect(),
+            };
+            let opened = OpenedPullRequest {
+                store,
+                config,
+                trusted: base,
+                heads,
+                info,
+                about: None,
+            };
+            return Ok(Workspace {
+                opened,
+                local: Some(local),
+                link: None,
+                branch,
+                is_checked_out,
+            });
         };
 
         let mut link = Link::open_for_user(connect(Some(&local))?, number.into())?;
         let (pull, mut heads) = (&link.pull, link.pull.heads());
         // A fork's branch is often called main, as the checkout's may be.
-        let is_its_branch = branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;
-        let is_ours =
-            self.head.is_some() || is_its_branch || (pull.state == State::Open && local.contains(&head, &pull.head)?);
+        let is_its_branch =
+            branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;
+        let is_ours = self.head.is_some()
+            || is_its_branch
+            || (pull.state == State::Open && local.contains(&head, &pull.head)?);
         if is_ours {
             (heads.head, heads.pushed) = (head, vec![pull.head.clone()]);
         }
@@ -114,7 +160,12 @@ impl Wanted<'_> {
         })
     }
 
-    fn fetch(&self, link: &mut Link, heads: Heads, local: Option<&Local>) -> Result<OpenedPullRequest> {
+    fn fetch(
+        &self,
+        link: &mut Link,
+        heads: Heads,
+        local: Option<&Local>,
+    ) -> Result<OpenedPullRequest> {
         let store = fetch::commits(&link.client.site, &link.pull, &heads, local)?;
         let given = self.given_config(&store, &link.pull.default_tip)?;
         let config = given.map_or_else(|| fetch::config(&store, &link.pull, DEFAULT_PATH), Ok)?;
@@ -129,13 +180,21 @@ impl Wanted<'_> {
             "a rebase is unfinished, so the branch is not all here. Finish it with `git rebase --continue`, \
              or undo it with `git rebase --abort`"
         );
-        let unknown =
-            |role: &str, name: &str| format!("the {role} `{name}` is not a commit here. Check the name, or fetch it");
+        let unknown = |role: &str, name: &str| {
+            format!("the {role} `{name}` is not a commit here. Check the name, or fetch it")
+        };
         let head = local.first_of(&[name])?.with_context(|| match self.head {
             Some(name) => unknown("head", name),
             None => "the current branch has no commit yet. Make one first".into(),
         })?;
-        let base = self.base.map(|name| local.first_of(&[name])?.with_context(|| unknown("base", name))).transpose()?;
+        let base = self
+            .base
+            .map(|name| {
+                local
+                    .first_of(&[name])?
+                    .with_context(|| unknown("base", name))
+            })
+            .transpose()?;
 
         // A full sha that is not here is a lost head. Any other unknown name is a mistake.
         let names: Vec<_> = self.previous_heads.iter().map(String::as_str).collect();
@@ -146,21 +205,34 @@ impl Wanted<'_> {
                 .with_context(|| format!("the previous head `{name}` is not a commit here"))?;
             previous.push(Some(commit));
         }
-        Ok(Resolved { head, branch: local.branch(name)?, base, previous })
+        Ok(Resolved {
+            head,
+            branch: local.branch(name)?,
+            base,
+            previous,
+        })
     }
 
     fn given_config(&self, store: &Store, trusted: &Oid) -> Result<Option<Config>> {
-        let Some(path) = self.config else { return Ok(None) };
+        let Some(path) = self.config else {
+            return Ok(None);
+        };
         let content = files::read_up_to(path, limits::FILE_BYTES)?;
-        let config = config::parse_with_guidelines(&files::name(path), &content, |paths| store.files(trusted, paths))?;
-        Ok(Some(Config { path: DEFAULT_PATH.into(), ..config }))
+        let config = config::parse_with_guidelines(&files::name(path), &content, |paths| {
+            store.files(trusted, paths)
+        })?;
+        Ok(Some(Config {
+            path: DEFAULT_PATH.into(),
+            ..config
+        }))
     }
 }
 
 /// A client for the repository that the environment names, or else the checkout's remote.
 pub fn connect(local: Option<&Local>) -> Result<Rc<Client>> {
     let token = users_token()?;
-    let remote = local.and_then(|local| local.remote_url("upstream").or(local.remote_url("origin")));
+    let remote =
+        local.and_then(|local| local.remote_url("upstream").or(local.remote_url("origin")));
     Client::new(Site::from_env(token, remote)?).map(Rc::new)
 }
 
@@ -175,48 +247,88 @@ fn is_relative_to_head(name: &str) -> bool {
 
 impl Workspace {
     pub fn checkout(&self) -> Result<&Local> {
-        self.local.as_ref().context("there is no checkout here. Check the branch out first")
+        self.local
+            .as_ref()
+            .context("there is no checkout here. Check the branch out first")
     }
 
     pub fn links(&self) -> Links {
-        self.link.as_ref().map(|link| link.client.site.links()).unwrap_or_default()
+        self.link
+            .as_ref()
+            .map(|link| link.client.site.links())
+            .unwrap_or_default()
     }
 
     /// At most two requests. A review goes on without what cannot be read.
     pub fn discussion(&self, report: &Report) -> Rc<Discussion> {
-        let Some(Link { client, pull, .. }) = &self.link else { return Rc::default() };
-        let mut findings: Vec<_> =
-            report.current().filter(|gate| gate.spec.is_posted()).flat_map(|gate| &gate.findings).collect();
-        findings.retain(|listed| listed.entry.stands() || listed.entry.state() == FindingState::Dismissed);
-        findings.sort_by_key(|listed| listed.entry.state());
-        let thread = |url: &String| pull.conversation.threads.iter().find(|thread| thread.post.url == *url);
-        let threads: Vec<_> = findings.iter().filter_map(|listed| thread(listed.entry.finding.url.as_ref()?)).collect();
-        let warn = |what: &str, error: &ApiError| {
-            console::complain(&format!("warning: the reviewer is not shown {what}: {}\n", error.without_advice()));
+        let Some(Link { client, pull, .. }) = &self.link else {
+            return Rc::default();
         };
-        let issues = discussion::closed_issues(client, pull.number)
-            .inspect_err(|error| warn("the issues that this closes, which needs `issues: read`", error));
+        let mut findings: Vec<_> = report
+            .current()
+            .filter(|gate| gate.spec.is_posted())
+            .flat_map(|gate| &gate.findings)
+            .collect();
+        findings.retain(|listed| {
+            listed.entry.stands() || listed.entry.state() == FindingState::Dismissed
+        });
+        findings.sort_by_key(|listed| listed.entry.state());
+        let thread = |url: &String| {
+            pull.conversation
+                .threads
+                .iter()
+                .find(|thread| thread.post.url == *url)
+        };
+        let threads: Vec<_> = findings
+            .iter()
+            .filter_map(|listed| thread(listed.entry.finding.url.as_ref()?))
+            .collect();
+        let warn = |what: &str, error: &ApiError| {
+            console::complain(&format!(
+                "warning: the reviewer is not shown {what}: {}\n",
+                error.without_advice()
+            ));
+        };
+        let issues = discussion::closed_issues(client, pull.number).inspect_err(|error| {
+            warn(
+                "the issues that this closes, which needs `issues: read`",
+                error,
+            )
+        });
         let replies = discussion::replies(client, &threads, pull.author.as_deref())
             .inspect_err(|error| warn("the replies to its findings", error));
-        Rc::new(Discussion { issues: issues.unwrap_or_default(), replies: replies.unwrap_or_default() })
+        Rc::new(Discussion {
+            issues: issues.unwrap_or_default(),
+            replies: replies.unwrap_or_default(),
+        })
     }
 
     /// The work tree, if it is the head's.
     pub fn snapshot(&self) -> Result<Option<Snapshot<'_>>> {
-        let local = if self.is_checked_out { self.local.as_ref() } else { None };
-        local.map(|local| Snapshot::take(local, &self.opened.store)).transpose()
+        let local = if self.is_checked_out {
+            self.local.as_ref()
+        } else {
+            None
+        };
+        local
+            .map(|local| Snapshot::take(local, &self.opened.store))
+            .transpose()
     }
 
     /// The work tree without its uncommitted work, and the paths of that. Uncommitted reviews stay.
     pub fn committed_work(&self) -> Result<(Option<Snapshot<'_>>, Vec<String>)> {
-        let Some(mut snapshot) = self.snapshot()? else { return Ok((None, Vec::new())) };
+        let Some(mut snapshot) = self.snapshot()? else {
+            return Ok((None, Vec::new()));
+        };
         let left_out = snapshot.keep_only(|path| !self.opened.config.is_work(path))?;
         Ok((Some(snapshot), left_out))
     }
 
     /// Makes uncommitted work the head, as a commit that only the temporary store has.
     pub fn take_uncommitted(&mut self) -> Result<()> {
-        let snapshot = self.snapshot()?.context("--uncommitted needs the branch to be checked out here")?;
+        let snapshot = self
+            .snapshot()?
+            .context("--uncommitted needs the branch to be checked out here")?;
         if let Some(commit) = snapshot.commit()? {
             (self.opened.heads.head, self.opened.info.head) = (commit.clone(), commit);
         }
@@ -225,7 +337,10 @@ impl Workspace {
 
     /// Judges the pull request as GitHub has it, whatever is checked out.
     pub fn leave_checkout(&mut self) -> Result<&mut Link> {
-        let link = self.link.as_mut().context("a review is posted on a pull request. Name it with --pr")?;
+        let link = self
+            .link
+            .as_mut()
+            .context("a review is posted on a pull request. Name it with --pr")?;
         let heads = &mut self.opened.heads;
         heads.head = heads.pushed.pop().unwrap_or(heads.head.clone());
         (self.opened.info.head, self.is_checked_out) = (heads.head.clone(), false);
@@ -239,5 +354,9 @@ impl Workspace {
 }
 
 pub fn draft(snapshot: Option<&Snapshot>, will_sign: bool) -> Result<Option<Uncommitted>> {
-    Ok(snapshot.map(Snapshot::commit).transpose()?.flatten().map(|commit| Uncommitted { commit, will_sign }))
+    Ok(snapshot
+        .map(Snapshot::commit)
+        .transpose()?
+        .flatten()
+        .map(|commit| Uncommitted { commit, will_sign }))
 }

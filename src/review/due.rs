@@ -16,32 +16,68 @@ pub fn round(gate: Option<&GateReport>) -> Option<Round> {
 }
 
 /// `hint` is the plan that the answer's own file name gives.
-pub fn key(spec: &GateSpec, report: &Report, plan: Option<&Plan>, hint: Option<Plan>) -> Result<Key> {
-    ensure!(spec.bot().is_none(), "{} is reviewed by a hosted bot, which runs by itself", spec.name);
+pub fn key(
+    spec: &GateSpec,
+    report: &Report,
+    plan: Option<&Plan>,
+    hint: Option<Plan>,
+) -> Result<Key> {
+    ensure!(
+        spec.bot().is_none(),
+        "{} is reviewed by a hosted bot, which runs by itself",
+        spec.name
+    );
     if spec.format == Format::Panel || !spec.is_in_files() {
-        ensure!(plan.is_none(), "{} has no plans. Leave out --plan", spec.name);
+        ensure!(
+            plan.is_none(),
+            "{} has no plans. Leave out --plan",
+            spec.name
+        );
         return Ok(Key::of(&spec.name));
     }
-    let known: Vec<_> = report.current().map(|gate| &gate.key).filter(|key| key.gate == spec.name).collect();
+    let known: Vec<_> = report
+        .current()
+        .map(|gate| &gate.key)
+        .filter(|key| key.gate == spec.name)
+        .collect();
     match (plan.cloned().or(hint), &known[..]) {
         (None, [key]) => Ok((*key).clone()),
         // The one without a number has no other name than no `--plan`.
         (None, [first, _, ..]) if first.plan.is_some() => {
-            bail!("this branch has {}. Choose one with --plan", series(known, "and"))
+            bail!(
+                "this branch has {}. Choose one with --plan",
+                series(known, "and")
+            )
         }
-        (plan, _) => Ok(Key { gate: spec.name.clone(), plan }),
+        (plan, _) => Ok(Key {
+            gate: spec.name.clone(),
+            plan,
+        }),
     }
 }
 
 /// Why no review of this gate is due.
 pub fn not_due(gate: &GateReport) -> String {
-    let next =
-        gate.next.as_ref().map(|next| format!(" {}: {}", crate::output::wording::actor(next.actor), next.instruction));
+    let next = gate.next.as_ref().map(|next| {
+        format!(
+            " {}: {}",
+            crate::output::wording::actor(next.actor),
+            next.instruction
+        )
+    });
     let cause = match &gate.request {
-        Request::Failed(error) => format!(", and {}", untrusted::line(error.message.trim_end_matches('.'))),
+        Request::Failed(error) => format!(
+            ", and {}",
+            untrusted::line(error.message.trim_end_matches('.'))
+        ),
         _ => String::new(),
     };
-    format!("{} is {}{cause}.{}", gate.key, gate.status, next.unwrap_or_default())
+    format!(
+        "{} is {}{cause}.{}",
+        gate.key,
+        gate.status,
+        next.unwrap_or_default()
+    )
 }
 
 /// Why no review is due, if the head is no longer the commit that a job was started for.
@@ -69,9 +105,16 @@ pub fn for_request(
     }
     let needs_request = request.destination != Destination::Here && spec.is_posted();
     let Some(gate) = report.gate(key) else {
-        let has_work = pr.history.changed.keys().any(|path| pr.config.is_reviewable(spec, path));
+        let has_work = pr
+            .history
+            .changed
+            .keys()
+            .any(|path| pr.config.is_reviewable(spec, path));
         let is_asked = request.gate.is_some() || !needs_request;
-        return match (has_work, is_asked && !(needs_request && pr.info.needs_consent)) {
+        return match (
+            has_work,
+            is_asked && !(needs_request && pr.info.needs_consent),
+        ) {
             (true, true) => Ok(Round::INITIAL),
             (true, false) => Err(format!("{} is not required here.", spec.name)),
             (false, _) => Err(format!(

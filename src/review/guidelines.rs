@@ -21,23 +21,37 @@ pub fn read<'a>(
     changed: impl Iterator<Item = &'a String>,
 ) -> Result<Vec<Guideline>> {
     // Only the folders above a changed file are searched, so the size of the tree costs nothing.
-    let above: HashSet<_> = changed.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..=end])).collect();
-    let mut guidelines = gather(opened, listed, |folder| above.contains(folder) || folder.starts_with(EVERYWHERE))?;
+    let above: HashSet<_> = changed
+        .flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..=end]))
+        .collect();
+    let mut guidelines = gather(opened, listed, |folder| {
+        above.contains(folder) || folder.starts_with(EVERYWHERE)
+    })?;
     guidelines.retain(|guideline| !guideline.text.is_empty());
     Ok(guidelines)
 }
 
 /// Every file that the rules of any folder come from, through links and imports too.
 pub fn all_paths(opened: &OpenedPullRequest, listed: &[String]) -> Result<Vec<String>> {
-    Ok(gather(opened, listed, |_| true)?.into_iter().map(|guideline| guideline.real_path).collect())
+    Ok(gather(opened, listed, |_| true)?
+        .into_iter()
+        .map(|guideline| guideline.real_path)
+        .collect())
 }
 
-fn gather(opened: &OpenedPullRequest, listed: &[String], enters: impl Fn(&str) -> bool) -> Result<Vec<Guideline>> {
+fn gather(
+    opened: &OpenedPullRequest,
+    listed: &[String],
+    enters: impl Fn(&str) -> bool,
+) -> Result<Vec<Guideline>> {
     if listed.is_empty() {
         return Ok(Vec::new());
     }
     let found = find(opened, listed, enters)?;
-    let contents = opened.store.files(&opened.trusted, &Vec::from_iter(found.iter().map(|file| file.path.as_str())))?;
+    let contents = opened.store.files(
+        &opened.trusted,
+        &Vec::from_iter(found.iter().map(|file| file.path.as_str())),
+    )?;
     let mut waiting: VecDeque<_> = found.into_iter().zip(contents).collect();
     let (mut guidelines, mut imported) = (Vec::new(), HashSet::new());
     while let Some((file, content)) = waiting.pop_front() {
@@ -55,23 +69,45 @@ fn gather(opened: &OpenedPullRequest, listed: &[String], enters: impl Fn(&str) -
         // A reviewer that opened an import itself would get the branch's version.
         let mut kept = String::new();
         for line in without_front_matter(&text).split_inclusive('\n') {
-            let path = line.trim().strip_prefix('@').and_then(|target| resolve(&real_path, target));
-            let content = path.as_ref().map(|path| opened.store.file(&opened.trusted, path)).transpose()?.flatten();
+            let path = line
+                .trim()
+                .strip_prefix('@')
+                .and_then(|target| resolve(&real_path, target));
+            let content = path
+                .as_ref()
+                .map(|path| opened.store.file(&opened.trusted, path))
+                .transpose()?
+                .flatten();
             let (Some(path), Some(_)) = (path, &content) else {
                 kept += line;
                 continue;
             };
             if imported.insert((file.folder.clone(), path.clone())) {
-                waiting.push_back((Guideline { path, is_named: false, ..file.clone() }, content));
+                waiting.push_back((
+                    Guideline {
+                        path,
+                        is_named: false,
+                        ..file.clone()
+                    },
+                    content,
+                ));
             }
         }
-        guidelines.push(Guideline { text: kept.trim().into(), real_path, ..file });
+        guidelines.push(Guideline {
+            text: kept.trim().into(),
+            real_path,
+            ..file
+        });
     }
     Ok(guidelines)
 }
 
 /// With no text yet.
-fn find(opened: &OpenedPullRequest, listed: &[String], enters: impl Fn(&str) -> bool) -> Result<Vec<Guideline>> {
+fn find(
+    opened: &OpenedPullRequest,
+    listed: &[String],
+    enters: impl Fn(&str) -> bool,
+) -> Result<Vec<Guideline>> {
     let guideline = |path: &str, folder: &str, is_named| Guideline {
         path: path.into(),
         real_path: path.into(),
@@ -80,17 +116,41 @@ fn find(opened: &OpenedPullRequest, listed: &[String], enters: impl Fn(&str) -> 
         text: String::new(),
     };
     // A file may have brackets in its name.
-    let present = opened.store.files(&opened.trusted, &Vec::from_iter(listed.iter().map(String::as_str)))?;
-    let (named, patterns): (Vec<_>, Vec<_>) =
-        listed.iter().zip(present).partition(|(name, file)| file.is_some() || !globs::is_glob(name));
-    let mut found: Vec<_> = named.iter().map(|(name, _)| guideline(name, "", true)).collect();
+    let present = opened.store.files(
+        &opened.trusted,
+        &Vec::from_iter(listed.iter().map(String::as_str)),
+    )?;
+    let (named, patterns): (Vec<_>, Vec<_>) = listed
+        .iter()
+        .zip(present)
+        .partition(|(name, file)| file.is_some() || !globs::is_glob(name));
+    let mut found: Vec<_> = named
+        .iter()
+        .map(|(name, _)| guideline(name, "", true))
+        .collect();
     if patterns.is_empty() {
         return Ok(found);
     }
-    let patterns = Globs::new(patterns.into_iter().map(|(pattern, _)| pattern.clone()).collect());
+    let patterns = Globs::new(
+        patterns
+            .into_iter()
+            .map(|(pattern, _)| pattern.clone())
+            .collect(),
+    );
     let files = opened.store.files_in(&opened.trusted, enters)?;
-    for path in files.iter().filter(|path| patterns.matches(path) && !listed.contains(path)) {
-        found.push(guideline(path, if path.starts_with(EVERYWHERE) { "" } else { folder_of(path) }, false));
+    for path in files
+        .iter()
+        .filter(|path| patterns.matches(path) && !listed.contains(path))
+    {
+        found.push(guideline(
+            path,
+            if path.starts_with(EVERYWHERE) {
+                ""
+            } else {
+                folder_of(path)
+            },
+            false,
+        ));
     }
     Ok(found)
 }
@@ -113,10 +173,15 @@ fn follow_links(
             Some(Err(cause)) => return Ok(Err(cause.diagnostic(&path).message)),
             None => None,
         };
-        let Some(next) = target.and_then(|target| resolve(&path, &target)) else { break };
+        let Some(next) = target.and_then(|target| resolve(&path, &target)) else {
+            break;
+        };
         (content, path) = (opened.store.file(&opened.trusted, &next)?, next);
     }
-    Ok(Err(format!("it leads to no file of {}, where the configuration is", opened.trusted.short())))
+    Ok(Err(format!(
+        "it leads to no file of {}, where the configuration is",
+        opened.trusted.short()
+    )))
 }
 
 /// `target` as seen from the file at `path`. `None` if it leaves the repository.

@@ -28,7 +28,10 @@ impl Input {
         if path.is_dir() {
             return Ok(Self::Folder(path.into()));
         }
-        Ok(Self::File(files::name(path), files::read_up_to(path, limits::ANSWER_BYTES)?))
+        Ok(Self::File(
+            files::name(path),
+            files::read_up_to(path, limits::ANSWER_BYTES)?,
+        ))
     }
 
     /// What `review --output` saved here, if anything.
@@ -36,13 +39,24 @@ impl Input {
         let contents = match self {
             Self::File(_, content) => vec![content.clone()],
             Self::Folder(folder) => {
-                let paths: BTreeSet<_> = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+                let paths: BTreeSet<_> = fs::read_dir(folder)?
+                    .map(|entry| Ok(entry?.path()))
+                    .collect::<Result<_>>()?;
                 let read = |path: &PathBuf| files::read_up_to(path, limits::ANSWER_BYTES);
-                paths.iter().filter(|path| path.is_file()).map(read).collect::<Result<_>>()?
+                paths
+                    .iter()
+                    .filter(|path| path.is_file())
+                    .map(read)
+                    .collect::<Result<_>>()?
             }
         };
-        let saved_reviews = contents.iter().flatten().filter_map(|source| SavedReview::from_file(source.text()));
-        saved_reviews.map(|saved| saved.map_err(anyhow::Error::msg)).collect()
+        let saved_reviews = contents
+            .iter()
+            .flatten()
+            .filter_map(|source| SavedReview::from_file(source.text()));
+        saved_reviews
+            .map(|saved| saved.map_err(anyhow::Error::msg))
+            .collect()
     }
 
     /// The gate's review, if `review --output` saved this.
@@ -59,7 +73,10 @@ impl Input {
             }
             [first, ..] => match &first.outcome {
                 Delivery::Review(review) if review.format == spec.format => Ok(Some(first.clone())),
-                Delivery::Review(_) => bail!("the saved answer is in another format than {} has", spec.name),
+                Delivery::Review(_) => bail!(
+                    "the saved answer is in another format than {} has",
+                    spec.name
+                ),
                 Delivery::Failure(why) | Delivery::Skipped(why) => {
                     bail!("no review was saved: {}", untrusted::line(why))
                 }
@@ -71,10 +88,14 @@ impl Input {
     pub fn answer(&self, spec: &GateSpec) -> Result<Answer> {
         let gate = &spec.name;
         let answer = match (self, spec.format) {
-            (Self::Folder(folder), Format::Panel) => {
-                Answer::new(spec.format, Rc::new(Run::parse(files::read_run(folder)?)), &files::name(folder))
+            (Self::Folder(folder), Format::Panel) => Answer::new(
+                spec.format,
+                Rc::new(Run::parse(files::read_run(folder)?)),
+                &files::name(folder),
+            ),
+            (Self::File(..), Format::Panel) => {
+                bail!("{gate} takes a folder with reviews/<id>.json and synthesis.json")
             }
-            (Self::File(..), Format::Panel) => bail!("{gate} takes a folder with reviews/<id>.json and synthesis.json"),
             (Self::Folder(_), _) => bail!("{gate} takes a file. Only a panel takes a folder"),
             (Self::File(path, content), format) => file(path, content, format),
         };
@@ -84,13 +105,20 @@ impl Input {
 
 pub fn file(path: &str, content: &Content, format: Format) -> Result<Answer, Vec<Diagnostic>> {
     let error = match content {
-        Ok(source) if source.text().contains(prompt::CAUTION) && source.text().contains("\n# Your answer\n") => {
-            Diagnostic::error(Code::AnswerInvalid, "this is the prompt, not an answer to it")
+        Ok(source)
+            if source.text().contains(prompt::CAUTION)
+                && source.text().contains("\n# Your answer\n") =>
+        {
+            Diagnostic::error(
+                Code::AnswerInvalid,
+                "this is the prompt, not an answer to it",
+            )
         }
         Ok(source) => return Answer::parse(source.clone(), format, path),
-        Err(Unreadable::TooLarge) => {
-            Diagnostic::error(Code::ArtifactTooLarge, format!("the answer is over {} MiB", limits::ANSWER_BYTES >> 20))
-        }
+        Err(Unreadable::TooLarge) => Diagnostic::error(
+            Code::ArtifactTooLarge,
+            format!("the answer is over {} MiB", limits::ANSWER_BYTES >> 20),
+        ),
         Err(cause) => cause.diagnostic(path),
     };
     Err(vec![error.in_file(path)])
@@ -99,8 +127,14 @@ pub fn file(path: &str, content: &Content, format: Format) -> Result<Answer, Vec
 /// Errors in a few words, for a failure that is posted.
 pub fn in_brief(errors: &[Diagnostic]) -> String {
     let brief = |error: &Diagnostic| {
-        error.line.map_or(error.message.clone(), |line| format!("{} (line {line})", error.message))
+        error.line.map_or(error.message.clone(), |line| {
+            format!("{} (line {line})", error.message)
+        })
     };
-    let errors: Vec<_> = errors.iter().filter(|found| found.is_error()).map(brief).collect();
+    let errors: Vec<_> = errors
+        .iter()
+        .filter(|found| found.is_error())
+        .map(brief)
+        .collect();
     some_of(&errors, 3)
 }

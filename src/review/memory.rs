@@ -15,7 +15,8 @@ use crate::agents;
 use crate::formats::fix::{AttemptEvent, AttemptRecord};
 use crate::formats::saved::{Delivery, SavedReview};
 use crate::model::{
-    Attempt, Config, Digest, ForcePush, GateSpec, Late, Oid, Phase, Policy, ReviewSource, Reviewing, Stale, Time,
+    Attempt, Config, Digest, ForcePush, GateSpec, Late, Oid, Phase, Policy, ReviewSource,
+    Reviewing, Stale, Time,
 };
 use crate::pull::Workspace;
 use crate::rules::GateReport;
@@ -56,34 +57,58 @@ struct Look {
 
 /// Differs for another reviewer, model or configuration.
 pub(super) fn setup(config: &Config, chosen: &[String], spec: &GateSpec) -> String {
-    let names = if chosen.is_empty() { spec.reviewers() } else { chosen };
-    let models = names.iter().map(|name| format!("{name} {}", agents::users_model(name).unwrap_or_default()));
+    let names = if chosen.is_empty() {
+        spec.reviewers()
+    } else {
+        chosen
+    };
+    let models = names
+        .iter()
+        .map(|name| format!("{name} {}", agents::users_model(name).unwrap_or_default()));
     Digest::of(models.chain([config.digest.hex(64)])).hex(32)
 }
 
 impl Memory {
     /// With `fresh`, it starts empty.
     pub fn open(workspace: &Workspace, fresh: bool) -> Result<Self> {
-        let Some(local) = workspace.local.as_ref().filter(|_| workspace.is_checked_out) else {
+        let Some(local) = workspace
+            .local
+            .as_ref()
+            .filter(|_| workspace.is_checked_out)
+        else {
             return Ok(Self::default());
         };
         // With a pull request, the ledger starts with what is posted there, and so is another.
         let (info, store) = (&workspace.opened.info, &workspace.opened.store);
-        let branch = workspace.branch.clone().unwrap_or_else(|| info.head.to_string());
+        let branch = workspace
+            .branch
+            .clone()
+            .unwrap_or_else(|| info.head.to_string());
         let name = Digest::of([branch, info.number.unwrap_or_default().to_string()]).hex(32);
         let file = local.git_dir.join(format!("review-gate/{name}.json"));
         if fresh && file.exists() {
-            std::fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+            std::fs::remove_file(&file)
+                .with_context(|| format!("cannot remove {}", file.display()))?;
         }
         if !file.exists() {
-            return Ok(Self { file: Some(file), kept: Kept::default() });
+            return Ok(Self {
+                file: Some(file),
+                kept: Kept::default(),
+            });
         }
-        let damaged = || format!("cannot read {}. `review-gate review --fresh` forgets it", file.display());
+        let damaged = || {
+            format!(
+                "cannot read {}. `review-gate review --fresh` forgets it",
+                file.display()
+            )
+        };
         let Versioned::V1(mut kept): Versioned<Kept> =
             serde_json::from_slice(&std::fs::read(&file)?).with_context(damaged)?;
         for look in std::mem::take(&mut kept.looks) {
             if let Some(pack) = &look.pack {
-                store.unpack(&BASE64_STANDARD.decode(pack).with_context(damaged)?).with_context(damaged)?;
+                store
+                    .unpack(&BASE64_STANDARD.decode(pack).with_context(damaged)?)
+                    .with_context(damaged)?;
             }
             // Git has thrown the commit away, or the base has taken it in.
             let commit = look.review.commit().with_context(damaged)?;
@@ -91,20 +116,32 @@ impl Memory {
                 kept.looks.push(look);
             }
         }
-        Ok(Self { file: Some(file), kept })
+        Ok(Self {
+            file: Some(file),
+            kept,
+        })
     }
 
     /// For `review`, with the workspace that the request has opened.
-    pub fn for_review(request: &ReviewRequest, workspace: &mut Workspace, fresh: bool) -> Result<Self> {
+    pub fn for_review(
+        request: &ReviewRequest,
+        workspace: &mut Workspace,
+        fresh: bool,
+    ) -> Result<Self> {
         if request.destination != Destination::Here {
             return Ok(Self::default());
         }
         let mut memory = Self::open(workspace, fresh)?;
         let config = &workspace.opened.config;
         let is_same = |look: &Look| {
-            config.gate(&look.review.gate).is_some_and(|spec| look.setup == setup(config, request.reviewers, spec))
+            config
+                .gate(&look.review.gate)
+                .is_some_and(|spec| look.setup == setup(config, request.reviewers, spec))
         };
-        memory.kept.looks.retain(|look| look.continues || is_same(look));
+        memory
+            .kept
+            .looks
+            .retain(|look| look.continues || is_same(look));
         memory.recall_fixes(workspace);
         memory.recall_reviews(workspace);
         Ok(memory)
@@ -119,8 +156,15 @@ impl Memory {
     }
 
     pub fn recall_fixes(&self, workspace: &mut Workspace) {
-        for AttemptRecord { attempt: number, head, event } in self.kept.fixes.iter().cloned() {
-            let AttemptEvent::End(end) = event else { continue };
+        for AttemptRecord {
+            attempt: number,
+            head,
+            event,
+        } in self.kept.fixes.iter().cloned()
+        {
+            let AttemptEvent::End(end) = event else {
+                continue;
+            };
             workspace.opened.info.attempts.push(Attempt {
                 number,
                 head,
@@ -135,9 +179,19 @@ impl Memory {
     /// For `brief` and `fix`: puts each remembered review's gate in the place of the configured one.
     pub fn take_over(&mut self, workspace: &mut Workspace) {
         for SavedReview { gate, outcome, .. } in self.kept.looks.iter().map(|look| &look.review) {
-            let (config, Delivery::Review(review)) = (&mut workspace.opened.config, outcome) else { continue };
-            let new = || GateSpec::new(gate.clone(), ReviewSource::Posted(Reviewing::default()), Some(review.format));
-            let known = config.gate(gate).filter(|spec| spec.format == review.format);
+            let (config, Delivery::Review(review)) = (&mut workspace.opened.config, outcome) else {
+                continue;
+            };
+            let new = || {
+                GateSpec::new(
+                    gate.clone(),
+                    ReviewSource::Posted(Reviewing::default()),
+                    Some(review.format),
+                )
+            };
+            let known = config
+                .gate(gate)
+                .filter(|spec| spec.format == review.format);
             config.set_gate(known.map_or_else(new, GateSpec::only_shown));
         }
         workspace.assume_nothing_posted();
@@ -147,20 +201,35 @@ impl Memory {
     fn recall_reviews(&mut self, workspace: &mut Workspace) {
         let (opened, has_pull_request) = (&mut workspace.opened, workspace.link.is_some());
         let head = Some(opened.heads.head.clone());
-        self.kept.looks.retain(|look| look.continues || look.review.commit() == head);
+        self.kept
+            .looks
+            .retain(|look| look.continues || look.review.commit() == head);
         let fits = |look: &Look, spec: &GateSpec| {
             let has_format = matches!(&look.review.outcome, Delivery::Review(review) if review.format == spec.format);
             look.review.gate == spec.name && spec.is_posted() && has_format
         };
-        for spec in opened.config.gates.iter_mut().filter(|spec| spec.is_posted() && spec.policy.keeps_ledger()) {
+        for spec in opened
+            .config
+            .gates
+            .iter_mut()
+            .filter(|spec| spec.is_posted() && spec.policy.keeps_ledger())
+        {
             if !has_pull_request || self.kept.looks.iter().any(|look| fits(look, spec)) {
                 let policy = &mut Rc::make_mut(spec).policy;
-                (policy.late, policy.rounds, policy.stale) = (Late::Block, Policy::ENDLESS, Stale::Block);
+                (policy.late, policy.rounds, policy.stale) =
+                    (Late::Block, Policy::ENDLESS, Stale::Block);
             }
         }
         let conversation = Rc::make_mut(opened.info.conversation.get_or_insert_default());
-        for look in self.kept.looks.iter().filter(|look| opened.config.gates().any(|spec| fits(look, spec))) {
-            conversation.reviews.push(post::as_posted(&look.review, &opened.config, look.time));
+        for look in self
+            .kept
+            .looks
+            .iter()
+            .filter(|look| opened.config.gates().any(|spec| fits(look, spec)))
+        {
+            conversation
+                .reviews
+                .push(post::as_posted(&look.review, &opened.config, look.time));
             // It may have been amended, rebased or never committed. Then the next review is still the later one.
             conversation.force_pushes.push(ForcePush {
                 before: look.review.commit(),
@@ -169,15 +238,26 @@ impl Memory {
             });
             opened.heads.pushed.extend(look.review.commit());
         }
-        conversation.reviews.sort_by_key(|review| review.post.created);
+        conversation
+            .reviews
+            .sort_by_key(|review| review.post.created);
         conversation.force_pushes.sort_by_key(|push| push.time);
     }
 
     /// Whether a review with this set-up has been shown for the code that the gate last saw. `None` if none has at all.
     pub(super) fn has_shown(&self, gate: &GateReport, setup: &str) -> Option<bool> {
-        let own = self.kept.looks.iter().filter(|look| look.review.gate == gate.key.gate && gate.spec.is_posted());
-        let mut since = own.skip_while(|look| look.review.commit() != gate.reviewed).peekable();
-        since.peek().is_some().then(|| since.any(|look| look.setup == setup))
+        let own = self
+            .kept
+            .looks
+            .iter()
+            .filter(|look| look.review.gate == gate.key.gate && gate.spec.is_posted());
+        let mut since = own
+            .skip_while(|look| look.review.commit() != gate.reviewed)
+            .peekable();
+        since
+            .peek()
+            .is_some()
+            .then(|| since.any(|look| look.setup == setup))
     }
 
     /// `gate` is as the review leaves it.
@@ -188,11 +268,19 @@ impl Memory {
         review: SavedReview,
         gate: &GateReport,
     ) -> Result<()> {
-        let (Some(local), Some(_)) = (&workspace.local, &self.file) else { return Ok(()) };
+        let (Some(local), Some(_)) = (&workspace.local, &self.file) else {
+            return Ok(());
+        };
         let (opened, committed) = (&workspace.opened, local.first_of(&["HEAD"])?);
-        let committed = committed.filter(|committed| request.uncommitted && *committed != opened.heads.head);
-        let pack = committed.map(|committed| opened.store.pack(&opened.heads.head, &committed)).transpose()?;
-        let has_stopped = gate.rounds.last().is_some_and(|round| round.phase == Phase::Stopped);
+        let committed =
+            committed.filter(|committed| request.uncommitted && *committed != opened.heads.head);
+        let pack = committed
+            .map(|committed| opened.store.pack(&opened.heads.head, &committed))
+            .transpose()?;
+        let has_stopped = gate
+            .rounds
+            .last()
+            .is_some_and(|round| round.phase == Phase::Stopped);
         self.kept.looks.push(Look {
             review,
             time: Time::now(),
@@ -204,13 +292,24 @@ impl Memory {
         self.save()
     }
 
-    pub fn keep_fix(&mut self, number: usize, head: &Oid, end: crate::model::AttemptEnd) -> Result<()> {
-        self.kept.fixes.push(AttemptRecord { attempt: number, head: head.clone(), event: AttemptEvent::End(end) });
+    pub fn keep_fix(
+        &mut self,
+        number: usize,
+        head: &Oid,
+        end: crate::model::AttemptEnd,
+    ) -> Result<()> {
+        self.kept.fixes.push(AttemptRecord {
+            attempt: number,
+            head: head.clone(),
+            event: AttemptEvent::End(end),
+        });
         self.save()
     }
 
     fn save(&self) -> Result<()> {
         let json = serde_json::to_vec(&Versioned::V1(&self.kept))?;
-        self.file.iter().try_for_each(|file| files::write(file, &json))
+        self.file
+            .iter()
+            .try_for_each(|file| files::write(file, &json))
     }
 }

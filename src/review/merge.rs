@@ -45,17 +45,28 @@ pub struct NoAnswer {
 
 impl From<Failure> for NoAnswer {
     fn from(failure: Failure) -> Self {
-        Self { output: failure.output, ..Self::because(failure.message) }
+        Self {
+            output: failure.output,
+            ..Self::because(failure.message)
+        }
     }
 }
 
 impl NoAnswer {
     pub fn because(why: String) -> Self {
-        Self { why, diagnostics: Vec::new(), output: None }
+        Self {
+            why,
+            diagnostics: Vec::new(),
+            output: None,
+        }
     }
 
     fn invalid(diagnostics: Vec<Diagnostic>, output: &str) -> Self {
-        Self { why: why_invalid(&diagnostics), diagnostics, output: Some(output.into()) }
+        Self {
+            why: why_invalid(&diagnostics),
+            diagnostics,
+            output: Some(output.into()),
+        }
     }
 }
 
@@ -83,22 +94,36 @@ pub fn merge(
     scope.usage = Usage::sum(runner.notes.iter().filter_map(Note::usage));
     let review = answer.with_scope(task.key, scope);
     let reading = review.artifact(&task.key.gate).read(task.round);
-    reading.review.ok_or_else(|| NoAnswer::invalid(reading.diagnostics, &printed))?;
-    Ok(Outcome::Answer { review, name: answer.document.own_name().map(Into::into), printed })
+    reading
+        .review
+        .ok_or_else(|| NoAnswer::invalid(reading.diagnostics, &printed))?;
+    Ok(Outcome::Answer {
+        review,
+        name: answer.document.own_name().map(Into::into),
+        printed,
+    })
 }
 
 fn read(text: String, format: Format) -> Result<(Answer, String), NoAnswer> {
     let answer = input::file("the answer", &Source::decode(text.as_bytes()), format);
-    Ok((answer.map_err(|errors| NoAnswer::invalid(errors, &text))?, text))
+    Ok((
+        answer.map_err(|errors| NoAnswer::invalid(errors, &text))?,
+        text,
+    ))
 }
 
-fn of_whole(task: &Task, team: &Team, mut replies: Replies, runner: &mut Runner) -> Result<(Answer, String), NoAnswer> {
+fn of_whole(
+    task: &Task,
+    team: &Team,
+    mut replies: Replies,
+    runner: &mut Runner,
+) -> Result<(Answer, String), NoAnswer> {
     if task.spec.format != Format::Panel {
         return read(replies.swap_remove(0)?, task.spec.format);
     }
     let (run, synthesis) = panel(task, team, replies, runner)?;
-    let answer =
-        Answer::new(Format::Panel, Rc::new(run), "-").map_err(|errors| NoAnswer::invalid(errors, &synthesis))?;
+    let answer = Answer::new(Format::Panel, Rc::new(run), "-")
+        .map_err(|errors| NoAnswer::invalid(errors, &synthesis))?;
     Ok((answer, synthesis))
 }
 
@@ -111,7 +136,9 @@ fn of_parts(
 ) -> Result<(Answer, String), NoAnswer> {
     let (mut answers, mut has_answered, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     for (task, reply) in parts.tasks.iter().zip(replies) {
-        let answer = reply.map_err(NoAnswer::from).and_then(|text| answered(task, text));
+        let answer = reply
+            .map_err(NoAnswer::from)
+            .and_then(|text| answered(task, text));
         has_answered.push(answer.is_ok());
         match answer {
             Ok(answer) => answers.push(answer),
@@ -120,23 +147,52 @@ fn of_parts(
     }
     let why = failures.first().map(|(_, first)| {
         let why = cut(first.why.trim_end_matches('.'), 900);
-        format!("{why}. No answer came for {} of {}", failures.len(), count(parts.tasks.len(), "part"))
+        format!(
+            "{why}. No answer came for {} of {}",
+            failures.len(),
+            count(parts.tasks.len(), "part")
+        )
     });
     if answers.is_empty() {
-        let diagnostics = failures.first().map(|(_, first)| first.diagnostics.clone()).unwrap_or_default();
-        let printed: Vec<_> = failures.into_iter().filter_map(|(_, failure)| failure.output).collect();
-        return Err(NoAnswer { why: why.unwrap_or_default(), diagnostics, output: Some(printed.join("\n")) });
+        let diagnostics = failures
+            .first()
+            .map(|(_, first)| first.diagnostics.clone())
+            .unwrap_or_default();
+        let printed: Vec<_> = failures
+            .into_iter()
+            .filter_map(|(_, failure)| failure.output)
+            .collect();
+        return Err(NoAnswer {
+            why: why.unwrap_or_default(),
+            diagnostics,
+            output: Some(printed.join("\n")),
+        });
     }
-    notes.extend(failures.into_iter().map(|(label, failure)| Note::Failed(label, failure)));
-    parts.mark(scope, &has_answered, why.map(|why| console::concealed(&untrusted::line(&why))));
-    let failed = parts.tasks.iter().zip(has_answered).filter(|(_, has_answered)| !has_answered).map(|(task, _)| task);
+    notes.extend(
+        failures
+            .into_iter()
+            .map(|(label, failure)| Note::Failed(label, failure)),
+    );
+    parts.mark(
+        scope,
+        &has_answered,
+        why.map(|why| console::concealed(&untrusted::line(&why))),
+    );
+    let failed = parts
+        .tasks
+        .iter()
+        .zip(has_answered)
+        .filter(|(_, has_answered)| !has_answered)
+        .map(|(task, _)| task);
     let joined = joining::join(&answers, &Vec::from_iter(failed));
     Ok((Answer::joined(&joined), format!("{joined:#}")))
 }
 
 fn answered<'a>(task: &'a Task, text: String) -> Result<Answered<'a>, NoAnswer> {
     let (answer, text) = read(text, Format::Findings)?;
-    let reading = answer.document.read("the answer", &task.key.gate, task.round);
+    let reading = answer
+        .document
+        .read("the answer", &task.key.gate, task.round);
     match (answer.document.json().and_then(Node::typed), reading.review) {
         (Some(json), Some(review)) => Ok(Answered { task, json, review }),
         _ => Err(NoAnswer::invalid(reading.diagnostics, &text)),
@@ -144,8 +200,14 @@ fn answered<'a>(task: &'a Task, text: String) -> Result<Answered<'a>, NoAnswer> 
 }
 
 /// A reviewer that fails is noted in the manifest, and the others go on to the synthesis.
-fn panel(task: &Task, team: &Team, replies: Replies, runner: &mut Runner) -> Result<(Run, String), NoAnswer> {
-    let (mut files, mut answers, mut manifest, mut failures) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+fn panel(
+    task: &Task,
+    team: &Team,
+    replies: Replies,
+    runner: &mut Runner,
+) -> Result<(Run, String), NoAnswer> {
+    let (mut files, mut answers, mut manifest, mut failures) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (Reviewer { name, .. }, reply) in team.reviewers.iter().zip(replies) {
         match reply.map_err(failed).and_then(|text| member(name, text)) {
             Ok((file, text)) => {
@@ -160,14 +222,36 @@ fn panel(task: &Task, team: &Team, replies: Replies, runner: &mut Runner) -> Res
         }
     }
     if answers.is_empty() {
-        let each: Vec<_> = failures.iter().map(|(name, why)| format!("{name}: {why}")).collect();
-        return Err(NoAnswer::because(format!("every reviewer of the panel failed. {}", each.join(" "))));
+        let each: Vec<_> = failures
+            .iter()
+            .map(|(name, why)| format!("{name}: {why}"))
+            .collect();
+        return Err(NoAnswer::because(format!(
+            "every reviewer of the panel failed. {}",
+            each.join(" ")
+        )));
     }
-    runner.notes.extend(failures.into_iter().map(|(name, why)| Note::Failed(name.clone(), NoAnswer::because(why))));
-    let synthesis = runner.run(&[plan::synthesis(task, team, &answers)]).swap_remove(0)?;
+    runner.notes.extend(
+        failures
+            .into_iter()
+            .map(|(name, why)| Note::Failed(name.clone(), NoAnswer::because(why))),
+    );
+    let synthesis = runner
+        .run(&[plan::synthesis(task, team, &answers)])
+        .swap_remove(0)?;
     files.push(("synthesis.json".into(), synthesis.clone()));
-    files.push((MANIFEST_FILE.into(), format!("{:#}\n", json!({"reviewers": manifest}))));
-    Ok((Run::parse(files.into_iter().map(|(name, text)| (name, Ok(Source::new(&text).into())))), synthesis))
+    files.push((
+        MANIFEST_FILE.into(),
+        format!("{:#}\n", json!({"reviewers": manifest})),
+    ));
+    Ok((
+        Run::parse(
+            files
+                .into_iter()
+                .map(|(name, text)| (name, Ok(Source::new(&text).into()))),
+        ),
+        synthesis,
+    ))
 }
 
 /// The manifest's status for a failure, and its reason.
@@ -184,13 +268,26 @@ fn failed(failure: Failure) -> Failed {
 
 /// A reviewer's file in the run. An invalid one would spoil the whole run, so that reviewer failed.
 fn member(name: &str, text: String) -> Result<(String, String), Failed> {
-    let content =
-        if text.len() > limits::FILE_BYTES { Err(Unreadable::TooLarge) } else { Source::decode(text.as_bytes()) };
+    let content = if text.len() > limits::FILE_BYTES {
+        Err(Unreadable::TooLarge)
+    } else {
+        Source::decode(text.as_bytes())
+    };
     let reply = panel::Reply::parse(content);
     let diagnostics = reply.check(ReplyKind::Review, name);
     if any_error(&diagnostics) {
         return Err(("invalid_answer", why_invalid(&diagnostics)));
     }
     let text = reply.source().map_or(text, |source| source.text().into());
-    Ok((format!("reviews/{name}.{}", if reply.object().is_some() { "json" } else { "txt" }), text))
+    Ok((
+        format!(
+            "reviews/{name}.{}",
+            if reply.object().is_some() {
+                "json"
+            } else {
+                "txt"
+            }
+        ),
+        text,
+    ))
 }

@@ -50,7 +50,16 @@ impl<'a> ReviewRequest<'a> {
     /// What `review` asks for with no further option.
     pub fn plain(wanted: Wanted<'a>, gate: Option<&'a Gate>, reviewers: &'a [String]) -> Self {
         let destination = Destination::Here;
-        Self { wanted, gate, plan: None, reviewers, commit: None, destination, deadline: None, uncommitted: false }
+        Self {
+            wanted,
+            gate,
+            plan: None,
+            reviewers,
+            commit: None,
+            destination,
+            deadline: None,
+            uncommitted: false,
+        }
     }
 }
 
@@ -83,7 +92,11 @@ pub enum Note {
 
 impl Note {
     pub fn usage(&self) -> Option<&Usage> {
-        if let Self::Used(usage) = self { Some(usage) } else { None }
+        if let Self::Used(usage) = self {
+            Some(usage)
+        } else {
+            None
+        }
     }
 }
 
@@ -100,7 +113,11 @@ impl Reviewed {
             Outcome::NotDue(why) => Delivery::Skipped(why.clone()),
             Outcome::Remembered => Delivery::Skipped("this code has been reviewed.".into()),
         };
-        SavedReview { gate: self.key.gate.clone(), scope: self.scope.clone(), outcome }
+        SavedReview {
+            gate: self.key.gate.clone(),
+            scope: self.scope.clone(),
+            outcome,
+        }
     }
 }
 
@@ -114,7 +131,10 @@ pub fn review(
     let (opened, started) = (&workspace.opened, Instant::now());
     opened.examine(draft, |pr, report| {
         let (assignments, mut all) = (plan::assignments(request, workspace, &report)?, Vec::new());
-        let deadline = started + request.deadline.unwrap_or_else(|| plan::default_deadline(&assignments));
+        let deadline = started
+            + request
+                .deadline
+                .unwrap_or_else(|| plan::default_deadline(&assignments));
         // Read once, and only if a review is due.
         let discussion = LazyCell::new(|| workspace.discussion(&report));
         for plan::Assignment { key, team, file } in assignments {
@@ -122,35 +142,54 @@ pub fn review(
             let (mut scope, mut notes) = (ReviewScope::of(&report.head), Vec::new());
             let mut ask = |round| {
                 let room = team.room(spec);
-                let whole = task::task(opened, pr, &key, gate, round, room, Rc::clone(&discussion))?;
+                let whole =
+                    task::task(opened, pr, &key, gate, round, room, Rc::clone(&discussion))?;
                 let parts = parts::Parts::of(whole, pr, room)?;
                 task::warn_of_lost_rules(&parts.tasks);
                 // The answer is about the commit that was copied, whatever it says.
                 scope = task::scope(pr, gate, task::head(pr)?, None)?;
-                let mut runner = run::Runner::new(opened, &pr.info.head, &team, deadline, &mut notes)?;
-                let jobs: Vec<_> = parts.tasks.iter().flat_map(|task| plan::jobs(task, &team)).collect();
+                let mut runner =
+                    run::Runner::new(opened, &pr.info.head, &team, deadline, &mut notes)?;
+                let jobs: Vec<_> = parts
+                    .tasks
+                    .iter()
+                    .flat_map(|task| plan::jobs(task, &team))
+                    .collect();
                 let replies = runner.run(&jobs);
                 anyhow::Ok(
-                    merge::merge(&parts, &team, &mut scope, replies, &mut runner).unwrap_or_else(Outcome::Failed),
+                    merge::merge(&parts, &team, &mut scope, replies, &mut runner)
+                        .unwrap_or_else(Outcome::Failed),
                 )
             };
-            let mut due = due::for_request(request, pr, &report, spec, &key).map_err(Outcome::NotDue);
+            let mut due =
+                due::for_request(request, pr, &report, spec, &key).map_err(Outcome::NotDue);
             if let (Err(_), None, Some(gate)) = (&due, request.commit, gate) {
-                due = match memory.has_shown(gate, &setup(&opened.config, request.reviewers, spec)) {
+                due = match memory.has_shown(gate, &setup(&opened.config, request.reviewers, spec))
+                {
                     Some(true) => Err(Outcome::Remembered),
                     // Another reviewer reads the same code.
-                    Some(false) => Ok(gate.rounds.last().map_or(Round::INITIAL, |round| round.number)),
+                    Some(false) => Ok(gate
+                        .rounds
+                        .last()
+                        .map_or(Round::INITIAL, |round| round.number)),
                     None => due,
                 };
             }
             let outcome = match due {
                 // The other gates' answers are paid for, and the pull request should say why this one has none.
-                Ok(round) => {
-                    ask(round).unwrap_or_else(|error| Outcome::Failed(NoAnswer::because(format!("{error:#}"))))
-                }
+                Ok(round) => ask(round).unwrap_or_else(|error| {
+                    Outcome::Failed(NoAnswer::because(format!("{error:#}")))
+                }),
                 Err(outcome) => outcome,
             };
-            all.push(Reviewed { key, scope, outcome, notes, before: gate.cloned(), file });
+            all.push(Reviewed {
+                key,
+                scope,
+                outcome,
+                notes,
+                before: gate.cloned(),
+                file,
+            });
         }
         Ok(all)
     })

@@ -17,10 +17,19 @@ pub struct Packed {
 }
 
 pub fn pack(patches: Vec<FilePatch>, part_bytes: usize, max_parts: usize) -> Packed {
-    let mut packed = Packed { parts: Vec::new(), left_out: Vec::new(), sizes: Vec::new(), part_bytes, max_parts };
+    let mut packed = Packed {
+        parts: Vec::new(),
+        left_out: Vec::new(),
+        sizes: Vec::new(),
+        part_bytes,
+        max_parts,
+    };
     for group in groups(patches) {
         let can_be_shown = group.iter().all(|patch| patch.body != PatchBody::TooLarge);
-        match packed.place(group.iter().map(FilePatch::size).sum()).filter(|_| can_be_shown) {
+        match packed
+            .place(group.iter().map(FilePatch::size).sum())
+            .filter(|_| can_be_shown)
+        {
             Some(index) => group.into_iter().for_each(|patch| packed.put(index, patch)),
             None => group.into_iter().for_each(|patch| packed.add(patch)),
         }
@@ -31,7 +40,9 @@ pub fn pack(patches: Vec<FilePatch>, part_bytes: usize, max_parts: usize) -> Pac
 impl Packed {
     /// The last part, so that neighbours stay together, or a new one. Failing that, any that has room.
     fn place(&self, bytes: usize) -> Option<usize> {
-        let (count, fits) = (self.sizes.len(), |size: &usize| size + bytes <= self.part_bytes);
+        let (count, fits) = (self.sizes.len(), |size: &usize| {
+            size + bytes <= self.part_bytes
+        });
         if self.sizes.last().is_some_and(fits) {
             Some(count - 1)
         } else if count < self.max_parts && fits(&0) {
@@ -52,11 +63,16 @@ impl Packed {
 
     /// A file is shown to its last line, or not at all.
     fn add(&mut self, patch: FilePatch) {
-        let PatchBody::Hunks(all) = &patch.body else { return self.left_out.push(patch) };
+        let PatchBody::Hunks(all) = &patch.body else {
+            return self.left_out.push(patch);
+        };
         if let Some(index) = self.place(patch.size()) {
             return self.put(index, patch);
         }
-        let pieces = hunks::split(all, self.part_bytes.saturating_sub(patch.size() - all.len()));
+        let pieces = hunks::split(
+            all,
+            self.part_bytes.saturating_sub(patch.size() - all.len()),
+        );
         // One line, as of a minified file, may take twice a part's size.
         let is_too_long = pieces.iter().any(|piece| piece.len() > 2 * self.part_bytes);
         if pieces.is_empty() || is_too_long || self.parts.len() + pieces.len() > self.max_parts {
@@ -64,7 +80,15 @@ impl Packed {
         }
         for piece in pieces {
             let (path, kind) = (patch.path.clone(), patch.kind.clone());
-            self.put(self.parts.len(), FilePatch { path, kind, entry: patch.entry, body: PatchBody::Hunks(piece) });
+            self.put(
+                self.parts.len(),
+                FilePatch {
+                    path,
+                    kind,
+                    entry: patch.entry,
+                    body: PatchBody::Hunks(piece),
+                },
+            );
         }
     }
 }
@@ -72,16 +96,26 @@ impl Packed {
 /// Each file with its tests, in the order of the paths. Deleted files come last, since they can best do without room.
 fn groups(patches: Vec<FilePatch>) -> impl Iterator<Item = Vec<FilePatch>> {
     let mut by_stem: HashMap<String, Vec<String>> = HashMap::new();
-    for patch in patches.iter().filter(|patch| tested_stem(&patch.path).is_none()) {
-        by_stem.entry(stem(&patch.path).into()).or_default().push(patch.path.clone());
+    for patch in patches
+        .iter()
+        .filter(|patch| tested_stem(&patch.path).is_none())
+    {
+        by_stem
+            .entry(stem(&patch.path).into())
+            .or_default()
+            .push(patch.path.clone());
     }
     by_stem.values_mut().for_each(|paths| paths.sort_unstable());
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for patch in patches {
-        let subject =
-            tested_stem(&patch.path).and_then(|stem| by_stem.get(stem)).and_then(|paths| nearest(paths, &patch.path));
+        let subject = tested_stem(&patch.path)
+            .and_then(|stem| by_stem.get(stem))
+            .and_then(|paths| nearest(paths, &patch.path));
         groups
-            .entry((patch.kind == PatchKind::Deleted, subject.unwrap_or(&patch.path).clone()))
+            .entry((
+                patch.kind == PatchKind::Deleted,
+                subject.unwrap_or(&patch.path).clone(),
+            ))
             .or_default()
             .push(patch);
     }
@@ -91,8 +125,17 @@ fn groups(patches: Vec<FilePatch>) -> impl Iterator<Item = Vec<FilePatch>> {
 /// Of sorted paths, the one that starts most like `path`.
 fn nearest<'a>(paths: &'a [String], path: &str) -> Option<&'a String> {
     let after = paths.partition_point(|other| other.as_str() < path);
-    let common = |other: &&String| other.bytes().zip(path.bytes()).take_while(|(a, b)| a == b).count();
-    paths[after.saturating_sub(1)..].iter().take(2).max_by_key(common)
+    let common = |other: &&String| {
+        other
+            .bytes()
+            .zip(path.bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    paths[after.saturating_sub(1)..]
+        .iter()
+        .take(2)
+        .max_by_key(common)
 }
 
 fn stem(path: &str) -> &str {
@@ -102,9 +145,14 @@ fn stem(path: &str) -> &str {
 /// `pay` for `test_pay.py`, `pay_test.go`, `pay.spec.ts`, `payTest.java` and `tests/pay.rs`.
 fn tested_stem(path: &str) -> Option<&str> {
     let stem = stem(path);
-    let suffixed = ["_test", "_spec", "Test", "Tests"].iter().find_map(|suffix| stem.strip_suffix(suffix));
-    let is_test = || regex!(r"(?:^|/)(?:tests?|__tests__|specs?)/|\.(?:test|spec)\.").is_match(path);
-    stem.strip_prefix("test_").or(suffixed).or_else(|| is_test().then_some(stem))
+    let suffixed = ["_test", "_spec", "Test", "Tests"]
+        .iter()
+        .find_map(|suffix| stem.strip_suffix(suffix));
+    let is_test =
+        || regex!(r"(?:^|/)(?:tests?|__tests__|specs?)/|\.(?:test|spec)\.").is_match(path);
+    stem.strip_prefix("test_")
+        .or(suffixed)
+        .or_else(|| is_test().then_some(stem))
 }
 
 #[cfg(test)]
@@ -115,13 +163,24 @@ mod tests {
     use crate::history::EntryKind;
 
     fn added(path: &str, lines: usize) -> FilePatch {
-        let body: String = (1..=lines).map(|line| format!("+{path} {line:09}\n")).collect();
+        let body: String = (1..=lines)
+            .map(|line| format!("+{path} {line:09}\n"))
+            .collect();
         let body = PatchBody::Hunks(format!("@@ -0,0 +1,{lines} @@\n{body}"));
-        FilePatch { path: path.into(), kind: PatchKind::Added, entry: EntryKind::File, body }
+        FilePatch {
+            path: path.into(),
+            kind: PatchKind::Added,
+            entry: EntryKind::File,
+            body,
+        }
     }
 
     fn names(patches: &[FilePatch]) -> String {
-        patches.iter().map(|patch| patch.path.as_str()).collect::<Vec<_>>().join(" ")
+        patches
+            .iter()
+            .map(|patch| patch.path.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
@@ -138,14 +197,36 @@ mod tests {
         ];
         let packed = pack(paths.map(|path| added(path, 10)).into(), 700, 10);
         let parts: Vec<_> = packed.parts.iter().map(|part| names(part)).collect();
-        assert_eq!(parts, paths.chunks(2).map(|pair| pair.join(" ")).collect::<Vec<_>>());
+        assert_eq!(
+            parts,
+            paths
+                .chunks(2)
+                .map(|pair| pair.join(" "))
+                .collect::<Vec<_>>()
+        );
     }
 
     #[test]
     fn a_file_that_does_not_fit_is_left_out_whole() {
-        let packed = pack(vec![added("a", 10), added("b", 500), added("c", 100), added("d", 1)], 1_000, 3);
+        let packed = pack(
+            vec![
+                added("a", 10),
+                added("b", 500),
+                added("c", 100),
+                added("d", 1),
+            ],
+            1_000,
+            3,
+        );
         assert_eq!(
-            (packed.parts.iter().map(|part| names(part)).collect::<Vec<_>>(), names(&packed.left_out)),
+            (
+                packed
+                    .parts
+                    .iter()
+                    .map(|part| names(part))
+                    .collect::<Vec<_>>(),
+                names(&packed.left_out)
+            ),
             (["a", "c", "c d"].map(String::from).into(), "b".into())
         );
     }

@@ -30,41 +30,83 @@ impl<'a> Parts<'a> {
     pub fn of(whole: Task<'a>, pr: &PullRequestFacts, part_bytes: usize) -> Result<Self> {
         if !whole.spec.policy.keeps_ledger() || !whole.change.is_large {
             let is_cut = whole.change.is_cut;
-            return Ok(Self { tasks: vec![whole], files: vec![BTreeSet::new()], others: BTreeSet::new(), is_cut });
+            return Ok(Self {
+                tasks: vec![whole],
+                files: vec![BTreeSet::new()],
+                others: BTreeSet::new(),
+                is_cut,
+            });
         }
         let (head, spec) = (task::head(pr)?, whole.spec);
         let due = due_files(&whole, pr, head)?;
         let mut all = pr.repository.patch(
             None,
             head,
-            &PatchOptions { is_pressing: &|path| due.contains(path), ..PatchOptions::PLAIN },
+            &PatchOptions {
+                is_pressing: &|path| due.contains(path),
+                ..PatchOptions::PLAIN
+            },
         )?;
         all.retain(|patch| patch.paths().any(|path| pr.config.is_work(path)));
-        let mut places: Vec<_> = all.iter().map(|patch| (patch.path.clone(), only_named(patch))).collect();
-        let (own, context): (Vec<_>, Vec<_>) = all.into_iter().partition(|patch| is_gates_own(patch, pr.config, spec));
-        let (due, done): (Vec<_>, Vec<_>) =
-            own.into_iter().partition(|patch| patch.paths().any(|path| due.contains(path)));
-        let (mut named, shown): (Vec<_>, Vec<_>) = due.into_iter().partition(|patch| only_named(patch).is_some());
+        let mut places: Vec<_> = all
+            .iter()
+            .map(|patch| (patch.path.clone(), only_named(patch)))
+            .collect();
+        let (own, context): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .partition(|patch| is_gates_own(patch, pr.config, spec));
+        let (due, done): (Vec<_>, Vec<_>) = own
+            .into_iter()
+            .partition(|patch| patch.paths().any(|path| due.contains(path)));
+        let (mut named, shown): (Vec<_>, Vec<_>) = due
+            .into_iter()
+            .partition(|patch| only_named(patch).is_some());
         let max_parts = spec.reviewing().map_or(1, |reviewing| reviewing.max_parts);
-        let Packed { mut parts, left_out, .. } = pack(shown, part_bytes, max_parts);
-        let (deleted, left_out): (Vec<_>, Vec<_>) =
-            left_out.into_iter().partition(|patch| patch.kind == PatchKind::Deleted);
-        named.extend(deleted.into_iter().map(|patch| FilePatch { body: PatchBody::TooLarge, ..patch }));
+        let Packed {
+            mut parts,
+            left_out,
+            ..
+        } = pack(shown, part_bytes, max_parts);
+        let (deleted, left_out): (Vec<_>, Vec<_>) = left_out
+            .into_iter()
+            .partition(|patch| patch.kind == PatchKind::Deleted);
+        named.extend(deleted.into_iter().map(|patch| FilePatch {
+            body: PatchBody::TooLarge,
+            ..patch
+        }));
         // With no file to show, there are still findings to ask about, or a file that has left the diff.
         parts.resize_with(parts.len().max(1), Vec::new);
         parts[0].extend(named);
 
-        let paths =
-            |patches: &[FilePatch]| -> BTreeSet<_> { patches.iter().flat_map(FilePatch::paths).cloned().collect() };
+        let paths = |patches: &[FilePatch]| -> BTreeSet<_> {
+            patches.iter().flat_map(FilePatch::paths).cloned().collect()
+        };
         let files: Vec<_> = parts.iter().map(|part| paths(part)).collect();
         let (done, left_out) = (paths(&done), paths(&left_out));
         for (path, place) in &mut places {
-            let elsewhere = [(&done, "reviewed before, and unchanged since"), (&left_out, "left out for its size")];
-            *place = place.or(elsewhere.iter().find(|(paths, _)| paths.contains(path)).map(|(_, why)| *why));
+            let elsewhere = [
+                (&done, "reviewed before, and unchanged since"),
+                (&left_out, "left out for its size"),
+            ];
+            *place = place.or(elsewhere
+                .iter()
+                .find(|(paths, _)| paths.contains(path))
+                .map(|(_, why)| *why));
         }
-        let splitter = Splitter { whole: &whole, pr, head, part_bytes, holders: holders(&files) };
+        let splitter = Splitter {
+            whole: &whole,
+            pr,
+            head,
+            part_bytes,
+            holders: holders(&files),
+        };
         let tasks = splitter.tasks(parts, context, &places)?;
-        Ok(Self { tasks, files, is_cut: !left_out.is_empty(), others: &done | &left_out })
+        Ok(Self {
+            tasks,
+            files,
+            is_cut: !left_out.is_empty(),
+            others: &done | &left_out,
+        })
     }
 
     /// Notes in the stamp what the parts that answered were shown. `failure` is why the others did not answer.
@@ -74,14 +116,39 @@ impl<'a> Parts<'a> {
         if !self.tasks[0].spec.policy.keeps_ledger() {
             return;
         }
-        let failed = self.files.iter().zip(has_answered).filter(|(_, has_answered)| !**has_answered);
-        let outside: BTreeSet<_> = failed.flat_map(|(files, _)| files).chain(&self.others).cloned().collect();
-        let inside = self.files.iter().flatten().filter(|path| !outside.contains(*path)).cloned().collect();
-        let answered: Vec<_> = self.tasks.iter().zip(has_answered).filter(|(_, has_answered)| **has_answered).collect();
-        let asked = answered.iter().flat_map(|(task, _)| task.findings(FindingState::Open));
+        let failed = self
+            .files
+            .iter()
+            .zip(has_answered)
+            .filter(|(_, has_answered)| !**has_answered);
+        let outside: BTreeSet<_> = failed
+            .flat_map(|(files, _)| files)
+            .chain(&self.others)
+            .cloned()
+            .collect();
+        let inside = self
+            .files
+            .iter()
+            .flatten()
+            .filter(|path| !outside.contains(*path))
+            .cloned()
+            .collect();
+        let answered: Vec<_> = self
+            .tasks
+            .iter()
+            .zip(has_answered)
+            .filter(|(_, has_answered)| **has_answered)
+            .collect();
+        let asked = answered
+            .iter()
+            .flat_map(|(task, _)| task.findings(FindingState::Open));
         let asked: HashSet<_> = asked.map(|listed| &listed.entry.id).collect();
         scope.heard.retain(|id| asked.contains(id));
-        scope.coverage = Some(Coverage { files: FileSet::new(inside, outside), parts: answered.len(), failure });
+        scope.coverage = Some(Coverage {
+            files: FileSet::new(inside, outside),
+            parts: answered.len(),
+            failure,
+        });
     }
 }
 
@@ -89,15 +156,23 @@ impl<'a> Parts<'a> {
 fn is_asked(listed: &ListedFinding, gate: &GateReport, head: At) -> bool {
     let entry = &listed.entry;
     let completes = !gate.is_resumed && gate.rounds.last().is_some_and(|round| round.is_partial);
-    !(entry.is_open() && completes && entry.was_judged_at(head) && entry.waiting_dispute().is_none())
+    !(entry.is_open()
+        && completes
+        && entry.was_judged_at(head)
+        && entry.waiting_dispute().is_none())
 }
 
 /// Those that have changed since they were last shown, and those with an open finding.
 fn due_files(whole: &Task, pr: &PullRequestFacts, head: At) -> Result<HashSet<String>> {
-    let covered = whole.gate.map(|gate| gate.covered.clone()).unwrap_or_default();
+    let covered = whole
+        .gate
+        .map(|gate| gate.covered.clone())
+        .unwrap_or_default();
     let mut due = HashSet::from_iter(covered.missing(pr, whole.spec, head)?);
     if let Some(gate) = whole.gate {
-        let open = gate.in_state(FindingState::Open).filter(|listed| is_asked(listed, gate, head));
+        let open = gate
+            .in_state(FindingState::Open)
+            .filter(|listed| is_asked(listed, gate, head));
         due.extend(open.filter_map(|listed| listed.entry.finding.path().map(String::from)));
     }
     Ok(due)
@@ -107,7 +182,9 @@ fn due_files(whole: &Task, pr: &PullRequestFacts, head: At) -> Result<HashSet<St
 fn holders(files: &[BTreeSet<String>]) -> HashMap<&str, Vec<usize>> {
     let mut holders: HashMap<_, Vec<_>> = HashMap::new();
     for (index, paths) in files.iter().enumerate() {
-        paths.iter().for_each(|path| holders.entry(path.as_str()).or_default().push(index));
+        paths
+            .iter()
+            .for_each(|path| holders.entry(path.as_str()).or_default().push(index));
     }
     holders
 }
@@ -123,7 +200,8 @@ struct Splitter<'s, 'a> {
 impl<'a> Splitter<'_, 'a> {
     /// What is about a file goes to the parts with that file, or else to the first.
     fn goes_to(&self, index: usize, path: Option<&str>) -> bool {
-        path.and_then(|path| self.holders.get(path)).map_or(index == 0, |holders| holders.contains(&index))
+        path.and_then(|path| self.holders.get(path))
+            .map_or(index == 0, |holders| holders.contains(&index))
     }
 
     /// `context` is the change outside the gate's paths, and `places` has each file with why no part shows it.
@@ -133,29 +211,58 @@ impl<'a> Splitter<'_, 'a> {
         mut context: Vec<FilePatch>,
         places: &[(String, Option<&str>)],
     ) -> Result<Vec<Task<'a>>> {
-        let Self { whole, pr, head, part_bytes, .. } = *self;
-        let since =
-            task::last_reviewed(pr, whole.gate).map(|at| task::patch(pr, whole.spec, Some(at), head)).transpose()?;
+        let Self {
+            whole,
+            pr,
+            head,
+            part_bytes,
+            ..
+        } = *self;
+        let since = task::last_reviewed(pr, whole.gate)
+            .map(|at| task::patch(pr, whole.spec, Some(at), head))
+            .transpose()?;
         let (of, all_files) = (parts.len(), self.list(places));
         let mut tasks = Vec::new();
         for (index, mut patches) in parts.into_iter().enumerate() {
-            let room =
-                part_bytes.max(patches.iter().filter(|patch| only_named(patch).is_none()).map(FilePatch::size).sum());
+            let room = part_bytes.max(
+                patches
+                    .iter()
+                    .filter(|patch| only_named(patch).is_none())
+                    .map(FilePatch::size)
+                    .sum(),
+            );
             if index + 1 == of {
                 patches.append(&mut context);
             }
             let correction = match &since {
                 Some(since) if of > 1 => {
-                    let own = since.iter().filter(|patch| self.goes_to(index, Some(&patch.path))).cloned().collect();
-                    Some(Diff::select(own, part_bytes.min(limits::PROMPT_CORRECTION_BYTES), pr.config, whole.spec))
+                    let own = since
+                        .iter()
+                        .filter(|patch| self.goes_to(index, Some(&patch.path)))
+                        .cloned()
+                        .collect();
+                    Some(Diff::select(
+                        own,
+                        part_bytes.min(limits::PROMPT_CORRECTION_BYTES),
+                        pr.config,
+                        whole.spec,
+                    ))
                 }
                 _ => whole.correction.clone(),
             };
-            let known =
-                whole.gate.iter().flat_map(|gate| gate.findings.iter().filter(|listed| is_asked(listed, gate, head)));
+            let known = whole.gate.iter().flat_map(|gate| {
+                gate.findings
+                    .iter()
+                    .filter(|listed| is_asked(listed, gate, head))
+            });
             let findings = known.filter(|listed| self.goes_to(index, listed.entry.finding.path()));
             let findings = findings.map(|listed| listed.entry.id.clone()).collect();
-            let part = Some(Part { number: index + 1, of, all_files: all_files.clone(), findings });
+            let part = Some(Part {
+                number: index + 1,
+                of,
+                all_files: all_files.clone(),
+                findings,
+            });
             tasks.push(Task {
                 change: Diff::select(patches, room, pr.config, whole.spec),
                 correction,
@@ -168,8 +275,12 @@ impl<'a> Splitter<'_, 'a> {
 
     fn list(&self, places: &[(String, Option<&str>)]) -> String {
         let line = |(path, why): &(String, Option<&str>)| {
-            let numbers =
-                self.holders.get(path.as_str()).into_iter().flatten().map(|index| format!("part {}", index + 1));
+            let numbers = self
+                .holders
+                .get(path.as_str())
+                .into_iter()
+                .flatten()
+                .map(|index| format!("part {}", index + 1));
             let place = match (why, Vec::from_iter(numbers)) {
                 (Some(why), _) => (*why).to_owned(),
                 (None, numbers) if numbers.is_empty() => "outside your area".into(),

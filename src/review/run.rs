@@ -27,8 +27,17 @@ impl<'a> Runner<'a> {
         notes: &'a mut Vec<Note>,
     ) -> Result<Self> {
         let has_command = team.everyone().any(|reviewer| reviewer.command.is_some());
-        let copies = Copies::make(&opened.store, commit, has_command.then_some(&opened.trusted))?;
-        Ok(Self { copies, at_once: limits::PARTS_AT_ONCE.max(team.reviewers.len()), deadline, notes })
+        let copies = Copies::make(
+            &opened.store,
+            commit,
+            has_command.then_some(&opened.trusted),
+        )?;
+        Ok(Self {
+            copies,
+            at_once: limits::PARTS_AT_ONCE.max(team.reviewers.len()),
+            deadline,
+            notes,
+        })
     }
 
     /// Each job's answer, in their order.
@@ -37,7 +46,11 @@ impl<'a> Runner<'a> {
         for Done { answer, usage } in agents::run(jobs, &self.copies, self.at_once, self.deadline) {
             self.notes.extend(usage.into_iter().map(Note::Used));
             // An agent's tools give it absolute paths, and it repeats them.
-            answers.push(answer.map(|text| text.replace(&format!("{}/", self.copies.reviewed().display()), "")));
+            answers.push(
+                answer.map(|text| {
+                    text.replace(&format!("{}/", self.copies.reviewed().display()), "")
+                }),
+            );
         }
         answers
     }

@@ -30,13 +30,25 @@ pub fn task<'a>(
     discussion: Rc<Discussion>,
 ) -> Result<Task<'a>> {
     let (spec, head) = (opened.spec(&key.gate)?, head(pr)?);
-    let since = |at| diff(pr, spec, Some(at), head, limits::PROMPT_CORRECTION_BYTES.min(most_bytes));
+    let since = |at| {
+        diff(
+            pr,
+            spec,
+            Some(at),
+            head,
+            limits::PROMPT_CORRECTION_BYTES.min(most_bytes),
+        )
+    };
     let about = match opened.about.clone() {
         Some((title, description)) => About::PullRequest { title, description },
         None => About::Commits(subjects(pr, head)?),
     };
-    let last_pushed =
-        pr.info.attempts.iter().filter_map(|attempt| attempt.end.as_ref()).rfind(|end| end.commit.is_some());
+    let last_pushed = pr
+        .info
+        .attempts
+        .iter()
+        .filter_map(|attempt| attempt.end.as_ref())
+        .rfind(|end| end.commit.is_some());
     let change = diff(pr, spec, None, head, most_bytes)?;
     Ok(Task {
         key,
@@ -48,16 +60,24 @@ pub fn task<'a>(
         gate,
         guidelines: guidelines::read(opened, spec.guidelines(), change.own_files.iter())?.into(),
         discussion,
-        claims: last_pushed.map(|end| end.findings.clone()).unwrap_or_default(),
+        claims: last_pushed
+            .map(|end| end.findings.clone())
+            .unwrap_or_default(),
         about,
         change,
-        correction: last_reviewed(pr, gate).map(since).transpose().context("cannot compare with the last review")?,
+        correction: last_reviewed(pr, gate)
+            .map(since)
+            .transpose()
+            .context("cannot compare with the last review")?,
         part: None,
     })
 }
 
 pub fn head(pr: &PullRequestFacts) -> Result<At> {
-    pr.history.graph.find(&pr.info.head).context("git did not list the head")
+    pr.history
+        .graph
+        .find(&pr.info.head)
+        .context("git did not list the head")
 }
 
 pub fn last_reviewed(pr: &PullRequestFacts, gate: Option<&GateReport>) -> Option<At> {
@@ -65,18 +85,35 @@ pub fn last_reviewed(pr: &PullRequestFacts, gate: Option<&GateReport>) -> Option
 }
 
 /// The own change since a commit, or else the whole change. Other files never take the room of the gate's own.
-pub fn patch(pr: &PullRequestFacts, spec: &GateSpec, since: Option<At>, at: At) -> Result<Vec<FilePatch>> {
+pub fn patch(
+    pr: &PullRequestFacts,
+    spec: &GateSpec,
+    since: Option<At>,
+    at: At,
+) -> Result<Vec<FilePatch>> {
     pr.repository.patch(
         since,
         at,
-        &PatchOptions { is_pressing: &|path| pr.config.is_reviewable(spec, path), ..PatchOptions::PLAIN },
+        &PatchOptions {
+            is_pressing: &|path| pr.config.is_reviewable(spec, path),
+            ..PatchOptions::PLAIN
+        },
     )
 }
 
-pub fn diff(pr: &PullRequestFacts, spec: &GateSpec, since: Option<At>, at: At, most_bytes: usize) -> Result<Diff> {
+pub fn diff(
+    pr: &PullRequestFacts,
+    spec: &GateSpec,
+    since: Option<At>,
+    at: At,
+    most_bytes: usize,
+) -> Result<Diff> {
     let mut diff = Diff::select(patch(pr, spec, since, at)?, most_bytes, pr.config, spec);
     if diff.has_only_output {
-        let options = PatchOptions { is_pressing: &|path| pr.config.is_reviewable(spec, path), with_generated: true };
+        let options = PatchOptions {
+            is_pressing: &|path| pr.config.is_reviewable(spec, path),
+            with_generated: true,
+        };
         diff.show_output(&pr.repository.patch(since, at, &options)?, most_bytes);
     }
     Ok(diff)
@@ -84,21 +121,38 @@ pub fn diff(pr: &PullRequestFacts, spec: &GateSpec, since: Option<At>, at: At, m
 
 fn subjects(pr: &PullRequestFacts, head: At) -> Result<Vec<String>> {
     let graph = &pr.history.graph;
-    let own: Vec<_> =
-        graph.walk(head).into_iter().filter(|at| !graph.commit(*at).on_base && graph.parents(*at).len() < 2).collect();
+    let own: Vec<_> = graph
+        .walk(head)
+        .into_iter()
+        .filter(|at| !graph.commit(*at).on_base && graph.parents(*at).len() < 2)
+        .collect();
     let subject = |at: &At| {
         let raw = pr.repository.raw_commit(pr.oid(*at))?;
         let text = String::from_utf8_lossy(&raw);
-        Ok(text.split_once("\n\n").and_then(|(_, message)| message.lines().next()).unwrap_or_default().to_owned())
+        Ok(text
+            .split_once("\n\n")
+            .and_then(|(_, message)| message.lines().next())
+            .unwrap_or_default()
+            .to_owned())
     };
-    own[own.len().saturating_sub(SUBJECTS)..].iter().map(subject).collect()
+    own[own.len().saturating_sub(SUBJECTS)..]
+        .iter()
+        .map(subject)
+        .collect()
 }
 
 /// Names the guidelines for which one of these prompts has no room.
 pub fn warn_of_lost_rules(tasks: &[Task]) {
-    let paths: BTreeSet<_> = tasks.iter().flat_map(|task| task.rules().left_out).map(untrusted::line).collect();
+    let paths: BTreeSet<_> = tasks
+        .iter()
+        .flat_map(|task| task.rules().left_out)
+        .map(untrusted::line)
+        .collect();
     if !paths.is_empty() {
-        let (size, paths) = (limits::GUIDELINE_BYTES >> 10, some_of(&Vec::from_iter(paths), 20));
+        let (size, paths) = (
+            limits::GUIDELINE_BYTES >> 10,
+            some_of(&Vec::from_iter(paths), 20),
+        );
         console::complain(&format!(
             "warning: the guidelines come to more than {size} KiB, so these are left out: {paths}\n"
         ));
@@ -106,11 +160,23 @@ pub fn warn_of_lost_rules(tasks: &[Task]) {
 }
 
 /// For a review of the commit `at` that is written now.
-pub fn scope(pr: &PullRequestFacts, gate: Option<&GateReport>, at: At, shown: Option<&Diff>) -> Result<ReviewScope> {
-    let disputed =
-        gate.iter().flat_map(|gate| &gate.findings).filter(|listed| listed.entry.waiting_dispute().is_some());
-    let mut comments: Vec<_> =
-        pr.info.decisions.iter().filter(|decision| decision.in_force().is_some()).map(|d| d.comment).collect();
+pub fn scope(
+    pr: &PullRequestFacts,
+    gate: Option<&GateReport>,
+    at: At,
+    shown: Option<&Diff>,
+) -> Result<ReviewScope> {
+    let disputed = gate
+        .iter()
+        .flat_map(|gate| &gate.findings)
+        .filter(|listed| listed.entry.waiting_dispute().is_some());
+    let mut comments: Vec<_> = pr
+        .info
+        .decisions
+        .iter()
+        .filter(|decision| decision.in_force().is_some())
+        .map(|d| d.comment)
+        .collect();
     comments.dedup();
     let mut scope = ReviewScope {
         base: pr.repository.merge_bases(at)?,
@@ -139,10 +205,14 @@ pub fn bind(
     let find = |name: Option<&str>| name.map(|name| find(pr, name)).transpose().map_err(refuse);
     let at = match (find(declared.commit.as_deref())?, find(given)?) {
         (Some(named), Some(given)) if named != given => {
-            let message =
-                format!("the answer says that it reviewed {}, not {}", pr.oid(named).short(), pr.oid(given).short());
+            let message = format!(
+                "the answer says that it reviewed {}, not {}",
+                pr.oid(named).short(),
+                pr.oid(given).short()
+            );
             bail!(refuse(
-                Diagnostic::error(Code::AnswerInvalid, message).help("Name the commit that the reviewer read.")
+                Diagnostic::error(Code::AnswerInvalid, message)
+                    .help("Name the commit that the reviewer read.")
             ));
         }
         (Some(at), _) | (_, Some(at)) => at,
@@ -167,7 +237,11 @@ pub fn bind(
 pub fn find(pr: &PullRequestFacts, name: &str) -> Result<At, Diagnostic> {
     let (graph, head) = (&pr.history.graph, &pr.info.head);
     let is_head = name.len() >= 7 && head.as_str().starts_with(&name.to_ascii_lowercase());
-    let found = if is_head { graph.find(head) } else { graph.find_walked(name) };
+    let found = if is_head {
+        graph.find(head)
+    } else {
+        graph.find_walked(name)
+    };
     found.ok_or_else(|| {
         let help = "Review the current code. If the branch was rewritten since, name its old head with --previous-head. \
                     A commit must be pushed before its review is posted.";

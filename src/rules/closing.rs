@@ -11,14 +11,22 @@ impl Ledger<'_> {
     /// The findings whose closing `code` has taken back: the place of each, and how many of its closings still hold.
     pub(super) fn undone_at(&self, code: At) -> Result<Vec<(usize, usize)>> {
         let mut undone = Vec::new();
-        for (index, entry) in
-            self.entries.iter().enumerate().filter(|(_, entry)| entry.finding.verdict_fields.is_none())
+        for (index, entry) in self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.finding.verdict_fields.is_none())
         {
             let (mut state, mut holding) = (entry.state, entry.closings.len());
-            for Closing { at, state_before, .. } in entry.closings.iter().rev() {
+            for Closing {
+                at, state_before, ..
+            } in entry.closings.iter().rev()
+            {
                 // A maintainer may well dismiss or accept a finding because it looks fixed.
                 let is_fix = matches!(state, State::Fixed | State::PresumedFixed);
-                if !(self.is_back(entry, *at, code)? || is_fix && self.is_rejected_again(entry, *at, code)?) {
+                if !(self.is_back(entry, *at, code)?
+                    || is_fix && self.is_rejected_again(entry, *at, code)?)
+                {
                     break;
                 }
                 (state, holding) = (*state_before, holding - 1);
@@ -31,7 +39,11 @@ impl Ledger<'_> {
     /// Whether its lines had changed at `fix`, and are at `code` as one of its reports had them.
     fn is_back(&self, entry: &TrackedFinding, fix: At, code: At) -> Result<bool> {
         for anchor in entry.earlier_anchors.iter().chain([entry.reported_at()]) {
-            let change = |at| self.anchors.follow(anchor, at).map(|followed| followed.change);
+            let change = |at| {
+                self.anchors
+                    .follow(anchor, at)
+                    .map(|followed| followed.change)
+            };
             if fix != code && fix != anchor.at && change(code)? < change(fix)? {
                 return Ok(true);
             }
@@ -42,7 +54,9 @@ impl Ledger<'_> {
     /// Whether the whole change is again one that had the finding.
     fn is_rejected_again(&self, entry: &TrackedFinding, fix: At, code: At) -> Result<bool> {
         for rejected in entry.stood_at.iter().filter(|_| fix != code) {
-            if self.anchors.is_same_change(*rejected, code)? && !self.anchors.is_same_change(*rejected, fix)? {
+            if self.anchors.is_same_change(*rejected, code)?
+                && !self.anchors.is_same_change(*rejected, fix)?
+            {
                 return Ok(true);
             }
         }
@@ -57,7 +71,8 @@ impl Ledger<'_> {
             let first = entry.closings.split_off(holding).swap_remove(0);
             (entry.state, entry.anchor) = (first.state_before, first.anchor_before);
             (entry.closed_in, entry.finding.addressed) = (None, None);
-            entry.note = Some("It was closed after a change that has since been taken back.".into());
+            entry.note =
+                Some("It was closed after a change that has since been taken back.".into());
             reopened.push(entry.id.clone());
         }
         Ok(reopened)
@@ -67,7 +82,14 @@ impl Ledger<'_> {
     pub(super) fn is_addressed(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
         let pr = self.anchors.pr;
         let graph = &pr.history.graph;
-        let Some(fix) = entry.finding.addressed.as_ref().and_then(|fix| graph.find(fix)) else { return Ok(false) };
+        let Some(fix) = entry
+            .finding
+            .addressed
+            .as_ref()
+            .and_then(|fix| graph.find(fix))
+        else {
+            return Ok(false);
+        };
         // A squash or a rebase gives the code that was reported another name.
         if self.anchors.is_same_change(entry.anchor.at, fix)?
             && self.anchors.follow(&entry.anchor, fix)?.change == LineChange::None
@@ -76,21 +98,29 @@ impl Ledger<'_> {
         }
         // After a force-push, the fix may have been rebased, or dropped.
         let was_rebased = || match &entry.anchor.location {
-            Some(location) if !pr.history.precedes(code, fix) => {
-                pr.repository.own_change(entry.anchor.at, code).map(|paths| paths.contains(&location.path))
-            }
+            Some(location) if !pr.history.precedes(code, fix) => pr
+                .repository
+                .own_change(entry.anchor.at, code)
+                .map(|paths| paths.contains(&location.path)),
             _ => Ok(false),
         };
-        Ok((graph.descends(code, fix) || self.anchors.is_same_change(code, fix)? || was_rebased()?)
-            && !self.is_back(entry, fix, code)?
-            && !self.is_rejected_again(entry, fix, code)?)
+        Ok(
+            (graph.descends(code, fix)
+                || self.anchors.is_same_change(code, fix)?
+                || was_rebased()?)
+                && !self.is_back(entry, fix, code)?
+                && !self.is_rejected_again(entry, fix, code)?,
+        )
     }
 
     /// Whether the pull request has changed its lines, or lines beside them that are no other finding's.
     pub(super) fn may_be_presumed(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
-        let (Some(location), from) = (&entry.anchor.location, entry.anchor.at) else { return Ok(false) };
+        let (Some(location), from) = (&entry.anchor.location, entry.anchor.at) else {
+            return Ok(false);
+        };
         let now = self.anchors.follow(&entry.anchor, code)?;
-        if now.change == LineChange::None || entry.finding.severity.is_at_least(Severity::Security) {
+        if now.change == LineChange::None || entry.finding.severity.is_at_least(Severity::Security)
+        {
             return Ok(false);
         }
         for earlier in &entry.earlier_anchors {
@@ -99,12 +129,21 @@ impl Ledger<'_> {
             }
         }
         let mut hunks = now.hunks;
-        if let Some(lines) = location.lines.filter(|lines| !hunks.iter().any(|hunk| hunk.touches(*lines)))
+        if let Some(lines) = location
+            .lines
+            .filter(|lines| !hunks.iter().any(|hunk| hunk.touches(*lines)))
             && now.change == LineChange::Beside
         {
-            for other in self.entries.iter().filter(|other| other.id != entry.id && other.anchor.location.is_some()) {
-                let there =
-                    self.anchors.follow(&other.anchor, from)?.location.filter(|there| there.path == location.path);
+            for other in self
+                .entries
+                .iter()
+                .filter(|other| other.id != entry.id && other.anchor.location.is_some())
+            {
+                let there = self
+                    .anchors
+                    .follow(&other.anchor, from)?
+                    .location
+                    .filter(|there| there.path == location.path);
                 hunks.retain(|hunk| {
                     there
                         .as_ref()
@@ -125,6 +164,8 @@ impl Ledger<'_> {
             return Ok(repository.own_change(from, code)?.contains(&location.path));
         };
         let edited = repository.edited_lines(from, code, &location.path)?;
-        Ok(edited.iter().any(|range| *range.start() <= last + MARGIN && first <= range.end() + MARGIN))
+        Ok(edited
+            .iter()
+            .any(|range| *range.start() <= last + MARGIN && first <= range.end() + MARGIN))
     }
 }

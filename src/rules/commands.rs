@@ -25,7 +25,9 @@ pub fn find(comment: &str) -> Vec<Result<Line, NotTaken>> {
             Event::End(TagEnd::BlockQuote(_) | TagEnd::CodeBlock | TagEnd::Image) => hidden -= 1,
             Event::Text(_) if hidden == 0 => {
                 let (before, rest) = comment.split_at(span.start);
-                let Some(rest) = rest.strip_prefix(PREFIX) else { continue };
+                let Some(rest) = rest.strip_prefix(PREFIX) else {
+                    continue;
+                };
                 let before = before.trim_end_matches([' ', '\t']);
                 let ends_word = rest.chars().next().is_none_or(char::is_whitespace);
                 if ends_word && (before.is_empty() || before.ends_with('\n')) {
@@ -40,9 +42,13 @@ pub fn find(comment: &str) -> Vec<Result<Line, NotTaken>> {
 
 /// Whether a comment has what was meant as a command, but in code or after other words. A quotation is not meant.
 pub fn is_misplaced(comment: &str) -> bool {
-    let mut lines = comment.lines().filter(|line| !line.trim_start().starts_with('>'));
+    let mut lines = comment
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('>'));
     lines.any(|line| {
-        let verb = line.split_once(PREFIX).and_then(|(_, rest)| rest.strip_prefix(' ')?.split([' ', '`']).next());
+        let verb = line
+            .split_once(PREFIX)
+            .and_then(|(_, rest)| rest.strip_prefix(' ')?.split([' ', '`']).next());
         verb.and_then(Verb::parse).is_some()
     })
 }
@@ -50,7 +56,9 @@ pub fn is_misplaced(comment: &str) -> bool {
 fn parse(mut line: &str) -> Result<Option<Line>, NotTaken> {
     let mut word = || {
         let trimmed = line.trim_start();
-        let (word, rest) = trimmed.split_once(char::is_whitespace).unwrap_or((trimmed, ""));
+        let (word, rest) = trimmed
+            .split_once(char::is_whitespace)
+            .unwrap_or((trimmed, ""));
         line = rest;
         word
     };
@@ -58,9 +66,17 @@ fn parse(mut line: &str) -> Result<Option<Line>, NotTaken> {
         "check" => return Ok(None),
         other => Verb::parse(other).ok_or(NotTaken::UnknownVerb)?,
     };
-    let review = |word| ReviewId::parse(word).ok_or(NotTaken::Lacks(verb, "the review's id of 12 digits first"));
+    let review = |word| {
+        ReviewId::parse(word).ok_or(NotTaken::Lacks(verb, "the review's id of 12 digits first"))
+    };
     let commit = |word| Oid::parse(word).ok_or(NotTaken::Lacks(verb, "the head's full sha"));
-    let optional = |word| if str::is_empty(word) { Ok(None) } else { commit(word).map(Some) };
+    let optional = |word| {
+        if str::is_empty(word) {
+            Ok(None)
+        } else {
+            commit(word).map(Some)
+        }
+    };
     // The comment shows an id as code, and people copy that.
     let finding = |word: &str| match word.trim_matches(['`', ':', ',']) {
         id if id.contains('-') && id.len() <= 80 => Ok(FindingId::written(id)),
@@ -77,11 +93,18 @@ fn parse(mut line: &str) -> Result<Option<Line>, NotTaken> {
     };
     let reason = Some(line.trim()).filter(|reason| !["", PLACEHOLDER].contains(reason));
     if reason.is_none() && verb.needs_reason() {
-        let what = if command.finding().is_some() { "your reason after the id" } else { "your reason after the sha" };
+        let what = if command.finding().is_some() {
+            "your reason after the id"
+        } else {
+            "your reason after the sha"
+        };
         return Err(NotTaken::Lacks(verb, what));
     }
     let most = if verb == Verb::Dispute { 2_000 } else { 500 };
-    Ok(Some(Line { command, reason: reason.map(|reason| untrusted::cut(&untrusted::line(reason), most)) }))
+    Ok(Some(Line {
+        command,
+        reason: reason.map(|reason| untrusted::cut(&untrusted::line(reason), most)),
+    }))
 }
 
 #[cfg(test)]
@@ -96,9 +119,22 @@ mod tests {
         for taken in ["@", "Agreed.\r\n@\r\nThanks", "> earlier\n\n@", "  @"] {
             let found = find(&taken.replace('@', &line));
             assert_eq!(found.len(), 1, "{taken}");
-            assert_eq!(found[0].as_ref().unwrap().reason.as_deref(), Some("it is *urgent*"));
+            assert_eq!(
+                found[0].as_ref().unwrap().reason.as_deref(),
+                Some("it is *urgent*")
+            );
         }
-        let hidden = ["> @", "> lazy\n@", "```\n@\n```", "    @", "`a\n@`", "<!--\n@\n-->", "see @", "- @", "\\@"];
+        let hidden = [
+            "> @",
+            "> lazy\n@",
+            "```\n@\n```",
+            "    @",
+            "`a\n@`",
+            "<!--\n@\n-->",
+            "see @",
+            "- @",
+            "\\@",
+        ];
         for text in hidden {
             assert_eq!(find(&text.replace('@', &line)), [], "{text}");
         }
@@ -109,10 +145,23 @@ mod tests {
         for (line, lack) in [
             ("/review-gate".into(), "the commands are"),
             (format!("/review-gate accept {SHA} why"), "id of 12 digits"),
-            ("/review-gate accept 0123456789ab 0123456 why".into(), "full sha"),
-            (format!("/review-gate override {SHA} <reason>"), "your reason"),
+            (
+                "/review-gate accept 0123456789ab 0123456 why".into(),
+                "full sha",
+            ),
+            (
+                format!("/review-gate override {SHA} <reason>"),
+                "your reason",
+            ),
         ] {
-            assert!(find(&line)[0].as_ref().unwrap_err().to_string().contains(lack), "{line}");
+            assert!(
+                find(&line)[0]
+                    .as_ref()
+                    .unwrap_err()
+                    .to_string()
+                    .contains(lack),
+                "{line}"
+            );
         }
         assert_eq!(find("/review-gate check\n/review-gates accept"), []);
     }

@@ -20,27 +20,50 @@ pub fn unjudged(config: &Config, info: &PullRequestInfo, errors: Vec<Diagnostic>
     } else {
         "No review was read, because the configuration on the default branch has errors. Its repair is blocked too."
     };
-    let block = Block { status: Status::Invalid, next: Next::override_head(&info.head).because(why) };
-    let report =
-        Report { evaluated: false, diagnostics: errors, ..blank(config, info, Effect::Refused(NotTaken::NothingRead)) };
+    let block = Block {
+        status: Status::Invalid,
+        next: Next::override_head(&info.head).because(why),
+    };
+    let report = Report {
+        evaluated: false,
+        diagnostics: errors,
+        ..blank(config, info, Effect::Refused(NotTaken::NothingRead))
+    };
     conclude(report, config, Some(block))
 }
 
 pub fn exempt(pr: &PullRequestFacts) -> Report {
     let report = blank(pr.config, pr.info, Effect::Refused(NotTaken::ExemptBranch));
-    check_and_conclude(pr, Report { waiver: Some(Waiver::ExemptBranch), ..report })
+    check_and_conclude(
+        pr,
+        Report {
+            waiver: Some(Waiver::ExemptBranch),
+            ..report
+        },
+    )
 }
 
 pub fn judged(pr: &PullRequestFacts, gates: Vec<GateReport>, decisions: Vec<Decision>) -> Report {
     let report = blank(pr.config, pr.info, Effect::Pending);
-    check_and_conclude(pr, Report { gates, decisions, diagnostics: sources::strays(pr), ..report })
+    check_and_conclude(
+        pr,
+        Report {
+            gates,
+            decisions,
+            diagnostics: sources::strays(pr),
+            ..report
+        },
+    )
 }
 
 /// `unread` is why no decision but `override` has an effect.
 fn blank(config: &Config, info: &PullRequestInfo, unread: Effect) -> Report {
     let mut decisions = info.decisions.clone();
     for decision in &mut decisions {
-        if decision.in_force().is_some_and(|command| command.verb() != Verb::Override) {
+        if decision
+            .in_force()
+            .is_some_and(|command| command.verb() != Verb::Override)
+        {
             decision.effect = unread;
         }
     }
@@ -77,16 +100,28 @@ fn check_lost_heads(pr: &PullRequestFacts, report: &mut Report) -> Option<Block>
         return None;
     }
     let blocks = !report.gates.is_empty();
-    let message = format!("{} that a force-push replaced cannot be read", count(pr.history.lost_heads, "head"));
-    report.diagnostics.push(Diagnostic::error(Code::HistoryIncomplete, message).blocking(blocks));
-    let next = Next::override_head(&report.head).because("A rejection may be missing from the history.");
-    blocks.then_some(Block { status: Status::UserDecisionRequired, next })
+    let message = format!(
+        "{} that a force-push replaced cannot be read",
+        count(pr.history.lost_heads, "head")
+    );
+    report
+        .diagnostics
+        .push(Diagnostic::error(Code::HistoryIncomplete, message).blocking(blocks));
+    let next =
+        Next::override_head(&report.head).because("A rejection may be missing from the history.");
+    blocks.then_some(Block {
+        status: Status::UserDecisionRequired,
+        next,
+    })
 }
 
 fn check_config(pr: &PullRequestFacts, report: &mut Report) -> Option<Block> {
     let path = &pr.config.path;
     let content = pr.history.changed.get(path)?;
-    let warning = Diagnostic::warning(Code::ConfigChanged, "this change applies once it is on the default branch");
+    let warning = Diagnostic::warning(
+        Code::ConfigChanged,
+        "this change applies once it is on the default branch",
+    );
     report.diagnostics.push(warning.in_file(path));
     let errors = config::parse(path, content.as_ref()?).errors;
     let next = Next::new(
@@ -94,13 +129,20 @@ fn check_config(pr: &PullRequestFacts, report: &mut Report) -> Option<Block> {
         "fix the configuration",
         "Fix each error in the configuration file and commit it.",
     );
-    let block = any_error(&errors).then_some(Block { status: Status::Invalid, next });
+    let block = any_error(&errors).then_some(Block {
+        status: Status::Invalid,
+        next,
+    });
     report.diagnostics.extend(errors);
     block
 }
 
 fn conclude(mut report: Report, config: &Config, block: Option<Block>) -> Report {
-    let statuses = report.gates.iter().map(|gate| gate.status).chain(block.as_ref().map(|block| block.status));
+    let statuses = report
+        .gates
+        .iter()
+        .map(|gate| gate.status)
+        .chain(block.as_ref().map(|block| block.status));
     report.status = statuses.min().unwrap_or(Status::NoReviews);
     report.next = block.map(|block| block.next);
 
@@ -115,7 +157,9 @@ fn conclude(mut report: Report, config: &Config, block: Option<Block>) -> Report
         }
     }
     if !report.status.passes() {
-        report.waiver = is_overridden.then_some(Waiver::Override).or(config.advisory.then_some(Waiver::Advisory));
+        report.waiver = is_overridden
+            .then_some(Waiver::Override)
+            .or(config.advisory.then_some(Waiver::Advisory));
     }
     report.blocked = !report.status.passes() && report.waiver.is_none();
     report

@@ -20,9 +20,16 @@ impl Covered {
     /// The gate's files whose change at `at` none of them saw.
     pub fn missing(&self, pr: &PullRequestFacts, spec: &GateSpec, at: At) -> Result<Vec<String>> {
         let changed = pr.repository.changed_at(at)?;
-        let mut missing: Vec<_> = changed.iter().filter(|path| pr.config.is_reviewable(spec, path)).cloned().collect();
+        let mut missing: Vec<_> = changed
+            .iter()
+            .filter(|path| pr.config.is_reviewable(spec, path))
+            .cloned()
+            .collect();
         for (code, files) in self.0.iter().rev() {
-            if let ReviewedCode::Commit { at: seen, own_bases } = code
+            if let ReviewedCode::Commit {
+                at: seen,
+                own_bases,
+            } = code
                 && missing.iter().any(|path| files.contains(path))
             {
                 let changed_since = pr.unseen(*seen, own_bases, at)?;

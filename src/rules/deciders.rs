@@ -3,7 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::commands;
-use crate::model::{AccountKind, COMMENT_MARKER, Config, Decision, Effect, NotTaken, Post, Verb, limits};
+use crate::model::{
+    AccountKind, COMMENT_MARKER, Config, Decision, Effect, NotTaken, Post, Verb, limits,
+};
 
 /// What only the forge knows about the writer of a comment. It is asked only if the answer matters.
 pub trait Writers {
@@ -29,19 +31,32 @@ pub struct Deciders<'a> {
 impl Deciders<'_> {
     pub fn decisions(&mut self, comments: &[Post]) -> Result<Vec<Decision>> {
         let mut decisions = Vec::new();
-        for comment in comments.iter().filter(|comment| !comment.body.starts_with(COMMENT_MARKER)) {
+        for comment in comments
+            .iter()
+            .filter(|comment| !comment.body.starts_with(COMMENT_MARKER))
+        {
             let mut lines = commands::find(&comment.body);
-            if lines.is_empty() && commands::is_misplaced(&comment.body) && self.is_maintainer(comment)? {
+            if lines.is_empty()
+                && commands::is_misplaced(&comment.body)
+                && self.is_maintainer(comment)?
+            {
                 lines.push(Err(NotTaken::Misplaced));
             }
             for line in lines.into_iter().take(limits::COMMANDS_PER_COMMENT) {
-                let objection = match (self.writer(comment, line.as_ref().ok().map(|line| line.command.verb())), &line)
-                {
+                let objection = match (
+                    self.writer(comment, line.as_ref().ok().map(|line| line.command.verb())),
+                    &line,
+                ) {
                     (Err(why), _) | (_, &Err(why)) => Some(why),
                     (Ok(login), Ok(line)) => self.objection(comment, login, line.command.verb())?,
                 };
-                let (command, reason) = line.map(|line| (Some(line.command), line.reason)).unwrap_or_default();
-                let (by, url) = (comment.author.as_ref().map(|author| author.login.clone()), comment.url.clone());
+                let (command, reason) = line
+                    .map(|line| (Some(line.command), line.reason))
+                    .unwrap_or_default();
+                let (by, url) = (
+                    comment.author.as_ref().map(|author| author.login.clone()),
+                    comment.url.clone(),
+                );
                 let effect = objection.map_or(Effect::Pending, Effect::Refused);
                 decisions.push(Decision {
                     comment: comment.id,
@@ -58,15 +73,23 @@ impl Deciders<'_> {
     }
 
     fn is_maintainer(&mut self, comment: &Post) -> Result<bool> {
-        let person = comment.author.as_ref().filter(|writer| writer.kind == AccountKind::Person);
-        Ok(person.map(|person| self.writers.access(&person.login)).transpose()? == Some(Access::Write))
+        let person = comment
+            .author
+            .as_ref()
+            .filter(|writer| writer.kind == AccountKind::Person);
+        Ok(person
+            .map(|person| self.writers.access(&person.login))
+            .transpose()?
+            == Some(Access::Write))
     }
 
     /// The writer's login, unless the comment itself shows that they may not give this command.
     fn writer<'a>(&self, comment: &'a Post, verb: Option<Verb>) -> Result<&'a str, NotTaken> {
         let writer = comment.author.as_ref().ok_or(NotTaken::DeletedAccount)?;
-        let (decides, is_author) =
-            (!matches!(verb, Some(Verb::Dispute | Verb::Review)), self.author == Some(&writer.login));
+        let (decides, is_author) = (
+            !matches!(verb, Some(Verb::Dispute | Verb::Review)),
+            self.author == Some(&writer.login),
+        );
         // A malformed line has no verb, and whoever wrote it should learn what it lacks.
         if decides && writer.kind != AccountKind::Person && (verb.is_some() || !is_author) {
             Err(NotTaken::NotAPerson)
@@ -88,7 +111,8 @@ impl Deciders<'_> {
 
     /// An owner need not be in `decisions.users`. `owners` then keeps them to their own gates.
     fn is_listed(&self, login: &str, verb: Option<Verb>) -> bool {
-        let is_owner = verb != Some(Verb::Override) && self.config.gates().any(|spec| spec.owners.contains(login));
+        let is_owner = verb != Some(Verb::Override)
+            && self.config.gates().any(|spec| spec.owners.contains(login));
         self.config.deciders.is_empty() || self.config.deciders.contains(login) || is_owner
     }
 
@@ -105,7 +129,9 @@ impl Deciders<'_> {
             ),
             Access::Less | Access::Unknown => return Ok(Some(NotTaken::NoWriteAccess)),
         }
-        let is_refused = verb != Verb::Dispute && !self.config.allow_apps && self.writers.is_through_app(comment)?;
+        let is_refused = verb != Verb::Dispute
+            && !self.config.allow_apps
+            && self.writers.is_through_app(comment)?;
         Ok(is_refused.then_some(NotTaken::ThroughApp))
     }
 }

@@ -22,13 +22,17 @@ impl Ledger<'_> {
                 for at in (0..graph.len()).filter(|at| !graph.commit(*at).on_base) {
                     let raw = pr.repository.raw_commit(pr.oid(at))?;
                     all.extend(
-                        reproduced_in(&String::from_utf8_lossy(&raw)).map(|reproduced| FixerCommit { at, reproduced }),
+                        reproduced_in(&String::from_utf8_lossy(&raw))
+                            .map(|reproduced| FixerCommit { at, reproduced }),
                     );
                 }
                 self.fixer_commits.get_or_init(|| all)
             }
         };
-        Ok(all.iter().filter(|commit| graph.descends(to, commit.at) && !graph.descends(from, commit.at)).collect())
+        Ok(all
+            .iter()
+            .filter(|commit| graph.descends(to, commit.at) && !graph.descends(from, commit.at))
+            .collect())
     }
 
     pub(super) fn has_fixer_commit(&self, from: At, to: At) -> Result<bool> {
@@ -43,13 +47,15 @@ impl Ledger<'_> {
         if unproven.is_empty() {
             return Ok(false);
         }
-        let has_changed = |anchor: &_, at| anyhow::Ok(self.anchors.follow(anchor, at)?.change != LineChange::None);
+        let has_changed = |anchor: &_, at| {
+            anyhow::Ok(self.anchors.follow(anchor, at)?.change != LineChange::None)
+        };
         let (mut anchor, mut is_changed_by_others) = (entry.anchor.clone(), false);
         for commit in unproven {
             let parent = self.anchors.pr.history.graph.origin(commit.at);
             // After a rebase, the commits that led to the reported lines seem to come after them.
-            is_changed_by_others =
-                has_changed(&entry.anchor, commit.at)? && (is_changed_by_others || has_changed(&anchor, parent)?);
+            is_changed_by_others = has_changed(&entry.anchor, commit.at)?
+                && (is_changed_by_others || has_changed(&anchor, parent)?);
             anchor = self.moved(&anchor, commit.at)?;
         }
         Ok(!is_changed_by_others && !has_changed(&anchor, code)?)

@@ -49,12 +49,19 @@ impl HeadState {
     /// The one place where a gate gets its status.
     pub fn status(&self) -> Status {
         match self {
-            Self::Obstructed(Obstacle { kind: ObstacleKind::Invalid, .. }) => Status::Invalid,
-            Self::Undecided | Self::Retired | Self::StaleClose | Self::Held => Status::UserDecisionRequired,
+            Self::Obstructed(Obstacle {
+                kind: ObstacleKind::Invalid,
+                ..
+            }) => Status::Invalid,
+            Self::Undecided | Self::Retired | Self::StaleClose | Self::Held => {
+                Status::UserDecisionRequired
+            }
             Self::Uncorrected(_) => Status::ChangesRequested,
             Self::Incomplete(Stage::INITIAL) => Status::ReviewRequired,
             Self::Corrected(_) | Self::Incomplete(_) => Status::ReadyForReview,
-            Self::Obstructed(_) | Self::Unreviewed | Self::Reopened | Self::Stale => Status::ReviewRequired,
+            Self::Obstructed(_) | Self::Unreviewed | Self::Reopened | Self::Stale => {
+                Status::ReviewRequired
+            }
             Self::Closed => Status::ClosedWithTbr,
             Self::Accepted => Status::Accepted,
         }
@@ -67,18 +74,39 @@ impl HeadState {
             Self::Unreviewed | Self::Reopened | Self::Stale => Some(Stage::INITIAL),
             Self::Uncorrected(round) => Some(Stage::CorrectionBefore(*round)),
             Self::Corrected(round) => Some(Stage::Review(*round)),
-            Self::Undecided | Self::StaleClose | Self::Retired | Self::Held | Self::Closed | Self::Accepted => None,
+            Self::Undecided
+            | Self::StaleClose
+            | Self::Retired
+            | Self::Held
+            | Self::Closed
+            | Self::Accepted => None,
         }
     }
 
     pub fn needs_review(&self) -> bool {
-        matches!(self, Self::Unreviewed | Self::Corrected(_) | Self::Incomplete(_) | Self::Reopened | Self::Stale)
+        matches!(
+            self,
+            Self::Unreviewed
+                | Self::Corrected(_)
+                | Self::Incomplete(_)
+                | Self::Reopened
+                | Self::Stale
+        )
     }
 
     /// `ask` is how the gate's source gets a review.
-    pub fn next(&self, pr: &PullRequestFacts, lifecycle: &Lifecycle, ask: Next) -> Result<Option<Next>> {
-        let (head, review) = (&pr.info.head, lifecycle.rounds.last().map(|round| &round.review_id));
-        let decide = |why: &str| review.map(|review| Next::accept_or_resume(review, head).because(why));
+    pub fn next(
+        &self,
+        pr: &PullRequestFacts,
+        lifecycle: &Lifecycle,
+        ask: Next,
+    ) -> Result<Option<Next>> {
+        let (head, review) = (
+            &pr.info.head,
+            lifecycle.rounds.last().map(|round| &round.review_id),
+        );
+        let decide =
+            |why: &str| review.map(|review| Next::accept_or_resume(review, head).because(why));
         Ok(match self {
             Self::Obstructed(obstacle) => Some(obstacle.next.clone()),
             Self::Unreviewed if review.is_none() && ask.actor == Actor::Reviewer => {
@@ -125,7 +153,9 @@ fn correction(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Result<Next> {
     let spec = lifecycle.spec;
     let fix = match spec.policy.arrival {
         Arrival::Committed if lifecycle.has_early_fix()? => EARLY_FIX,
-        Arrival::Committed => "Fix the open findings and commit the change. Leave the review as it is.",
+        Arrival::Committed => {
+            "Fix the open findings and commit the change. Leave the review as it is."
+        }
         _ => "Fix the open findings and push.",
     };
     let next = Next::correct(&spec.name, fix);
@@ -133,14 +163,25 @@ fn correction(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Result<Next> {
         return Ok(next);
     }
     let latest = lifecycle.rounds.last().map(|round| &round.review_id);
-    let is_left_over = |entry: &TrackedFinding| entry.is_open() && Some(&entry.stated_in.0) != latest;
+    let is_left_over =
+        |entry: &TrackedFinding| entry.is_open() && Some(&entry.stated_in.0) != latest;
     let instruction = match spec.policy.arrival == Arrival::Unasked {
-        true if lifecycle.ledger.entries.iter().any(is_left_over) => format!("{fix} {NOT_REPEATED} For the details:"),
+        true if lifecycle.ledger.entries.iter().any(is_left_over) => {
+            format!("{fix} {NOT_REPEATED} For the details:")
+        }
         true => format!("{fix} For the details:"),
         false => format!("{fix} For the details, and how to dispute one:"),
     };
-    let pr = pr.info.number.map(|number| format!(" --pr {number}")).unwrap_or_default();
-    Ok(Next { instruction, ..next }.with(format!("review-gate brief{pr}")))
+    let pr = pr
+        .info
+        .number
+        .map(|number| format!(" --pr {number}"))
+        .unwrap_or_default();
+    Ok(Next {
+        instruction,
+        ..next
+    }
+    .with(format!("review-gate brief{pr}")))
 }
 
 /// The status that a phase gives by itself, as a past round shows it.

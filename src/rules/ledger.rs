@@ -101,46 +101,78 @@ impl TrackedFinding {
     }
 
     pub fn waiting_dispute(&self) -> Option<&String> {
-        if let Dispute::Waiting(reason) = &self.dispute { Some(reason) } else { None }
+        if let Dispute::Waiting(reason) = &self.dispute {
+            Some(reason)
+        } else {
+            None
+        }
     }
 
     /// Its anchor before any maintainer moved it.
     pub(super) fn reported_at(&self) -> &Anchor {
-        self.closings.first().map_or(&self.anchor, |closing| &closing.anchor_before)
+        self.closings
+            .first()
+            .map_or(&self.anchor, |closing| &closing.anchor_before)
     }
 
     /// Gives it a state that holds for the code `at`.
     pub(super) fn close(&mut self, state: State, at: At) {
-        self.closings.push(Closing { at, state_before: self.state, anchor_before: self.anchor.clone() });
+        self.closings.push(Closing {
+            at,
+            state_before: self.state,
+            anchor_before: self.anchor.clone(),
+        });
         self.state = state;
     }
 
     /// Takes the words, the place and the state of a later report, and keeps the worst severity.
     pub(super) fn restate(&mut self, new: Self, knows_decisions: bool) {
         let is_worse = new.finding.severity.is_worse_than(self.finding.severity);
-        let stays_accepted = self.state == State::Accepted && new.state == State::Deferred && !is_worse;
+        let stays_accepted =
+            self.state == State::Accepted && new.state == State::Deferred && !is_worse;
         let is_new_wording = |title: &&Title| !self.titles.iter().any(|known| known.is_same(title));
-        let titles = self.titles.iter().chain(new.titles.iter().filter(is_new_wording)).cloned().collect();
+        let titles = self
+            .titles
+            .iter()
+            .chain(new.titles.iter().filter(is_new_wording))
+            .cloned()
+            .collect();
         let finding = Finding {
             severity: self.finding.severity.min(new.finding.severity),
             url: self.finding.url.take().or(new.finding.url),
             // A dismissal that came between the two reports is not of the worse one.
-            posted: if is_worse { new.finding.posted } else { self.finding.posted },
+            posted: if is_worse {
+                new.finding.posted
+            } else {
+                self.finding.posted
+            },
             addressed: new.finding.addressed.or(self.finding.addressed.take()),
             ..new.finding
         };
         *self = Self {
-            id: if finding.verdict_fields.is_some() { new.id } else { self.id.clone() },
+            id: if finding.verdict_fields.is_some() {
+                new.id
+            } else {
+                self.id.clone()
+            },
             archive_id: self.archive_id.clone(),
             aliases: take(&mut self.aliases),
             earlier_anchors: take(&mut self.earlier_anchors),
             stood_at: [take(&mut self.stood_at), vec![new.anchor.at]].concat(),
             titles,
             finding,
-            state: if stays_accepted { State::Accepted } else { new.state },
+            state: if stays_accepted {
+                State::Accepted
+            } else {
+                new.state
+            },
             was_open: self.was_open || new.was_open,
             dispute: self.dispute.clone(),
-            is_raised_blindly: if is_worse { !knows_decisions } else { self.is_raised_blindly },
+            is_raised_blindly: if is_worse {
+                !knows_decisions
+            } else {
+                self.is_raised_blindly
+            },
             ..new
         };
     }
@@ -183,17 +215,29 @@ impl<'a> Ledger<'a> {
     }
 
     pub(super) fn position(&self, id: &FindingId) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.id == *id || entry.aliases.contains(id))
+        self.entries
+            .iter()
+            .position(|entry| entry.id == *id || entry.aliases.contains(id))
     }
 
     pub fn open_ids(&self) -> HashSet<FindingId> {
-        self.entries.iter().filter(|entry| entry.is_open()).map(|entry| entry.id.clone()).collect()
+        self.entries
+            .iter()
+            .filter(|entry| entry.is_open())
+            .map(|entry| entry.id.clone())
+            .collect()
     }
 
     /// Every id by which an issue for this finding may be known.
     pub fn archive_ids(&self, entry: &TrackedFinding) -> Vec<ArchiveId> {
-        let others = entry.aliases.iter().map(|id| ArchiveId::new(&self.key, id.as_str(), ""));
-        [entry.archive_id.clone()].into_iter().chain(others).collect()
+        let others = entry
+            .aliases
+            .iter()
+            .map(|id| ArchiveId::new(&self.key, id.as_str(), ""));
+        [entry.archive_id.clone()]
+            .into_iter()
+            .chain(others)
+            .collect()
     }
 
     /// A finding whose path and title are taken gets an id of its own.
@@ -210,7 +254,11 @@ impl<'a> Ledger<'a> {
     /// The same lines in another commit, unless their file is gone.
     pub(super) fn moved(&self, anchor: &Anchor, to: At) -> Result<Anchor> {
         let location = self.anchors.follow(anchor, to)?.location;
-        Ok(if location.is_none() && anchor.location.is_some() { anchor.clone() } else { Anchor { at: to, location } })
+        Ok(if location.is_none() && anchor.location.is_some() {
+            anchor.clone()
+        } else {
+            Anchor { at: to, location }
+        })
     }
 
     /// A review of `code` has judged the findings that still stand, at the places for which `was_asked` holds.
@@ -227,27 +275,48 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn has_dispute(&self) -> bool {
-        self.entries.iter().any(|entry| entry.waiting_dispute().is_some())
+        self.entries
+            .iter()
+            .any(|entry| entry.waiting_dispute().is_some())
     }
 
     /// A finding as it first enters, deferred.
-    pub(super) fn entry(&self, finding: &Finding, statement: &Statement, ordinal: usize) -> TrackedFinding {
+    pub(super) fn entry(
+        &self,
+        finding: &Finding,
+        statement: &Statement,
+        ordinal: usize,
+    ) -> TrackedFinding {
         let id = finding.id(&self.key.gate);
         let archive_id = match &finding.verdict_fields {
             // Without a title, only the review tells two uses of one `findingId` apart.
             Some(verdict_fields) => {
-                let title = verdict_fields.title.clone().unwrap_or_else(|| statement.review.to_string());
-                ArchiveId::new(&self.key, verdict_fields.id.as_deref().unwrap_or_default(), &title)
+                let title = verdict_fields
+                    .title
+                    .clone()
+                    .unwrap_or_else(|| statement.review.to_string());
+                ArchiveId::new(
+                    &self.key,
+                    verdict_fields.id.as_deref().unwrap_or_default(),
+                    &title,
+                )
             }
             None => ArchiveId::new(&self.key, id.as_str(), ""),
         };
         let pr = self.anchors.pr;
-        let at = finding.commit.as_ref().and_then(|commit| pr.history.graph.find(commit)).unwrap_or(statement.at);
+        let at = finding
+            .commit
+            .as_ref()
+            .and_then(|commit| pr.history.graph.find(commit))
+            .unwrap_or(statement.at);
         TrackedFinding {
             id,
             aliases: Vec::new(),
             titles: vec![Title::new(finding.title.as_deref().unwrap_or_default())],
-            anchor: Anchor { at, location: finding.location.clone() },
+            anchor: Anchor {
+                at,
+                location: finding.location.clone(),
+            },
             earlier_anchors: Vec::new(),
             stood_at: vec![at],
             closings: Vec::new(),
@@ -266,10 +335,22 @@ impl<'a> Ledger<'a> {
 
     /// Adds a deferred finding. A later review can raise its severity, but cannot talk a hold away.
     pub(super) fn defer(&mut self, new: TrackedFinding, knows_decisions: bool) {
-        let is_kept =
-            |entry: &&mut TrackedFinding| matches!(entry.state(), FindingState::Deferred | FindingState::Dismissed);
-        let new = TrackedFinding { state: State::Deferred, ..new };
-        match self.entries.iter_mut().filter(is_kept).find(|known| known.archive_id == new.archive_id) {
+        let is_kept = |entry: &&mut TrackedFinding| {
+            matches!(
+                entry.state(),
+                FindingState::Deferred | FindingState::Dismissed
+            )
+        };
+        let new = TrackedFinding {
+            state: State::Deferred,
+            ..new
+        };
+        match self
+            .entries
+            .iter_mut()
+            .filter(is_kept)
+            .find(|known| known.archive_id == new.archive_id)
+        {
             Some(known) if new.finding.severity.is_worse_than(known.finding.severity) => {
                 known.restate(new, knows_decisions)
             }
@@ -279,7 +360,11 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn defer_open(&mut self) {
-        for entry in self.entries.extract_if(.., |entry| entry.is_open()).collect::<Vec<_>>() {
+        for entry in self
+            .entries
+            .extract_if(.., |entry| entry.is_open())
+            .collect::<Vec<_>>()
+        {
             self.defer(entry, true);
         }
     }
@@ -287,11 +372,20 @@ impl<'a> Ledger<'a> {
     /// A maintainer lets all that stands be merged with the code `at`.
     pub fn accept(&mut self, at: At) {
         let is_reported = |entry: &&mut TrackedFinding| entry.finding.verdict_fields.is_none();
-        for entry in self.entries.iter_mut().filter(is_reported).filter(|entry| entry.stands()) {
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(is_reported)
+            .filter(|entry| entry.stands())
+        {
             entry.close(State::Accepted, at);
         }
         self.defer_open();
-        for entry in self.entries.iter_mut().filter(|entry| entry.state == State::Deferred) {
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.state == State::Deferred)
+        {
             entry.state = State::Accepted;
         }
     }
@@ -301,10 +395,16 @@ impl<'a> Ledger<'a> {
         let is_named = |index: &usize| {
             let entry = &self.entries[*index];
             let mut ids = [&entry.id].into_iter().chain(&entry.aliases);
-            ids.any(|known| known == id) || self.archive_ids(entry).iter().any(|known| known.to_string() == id.as_str())
+            ids.any(|known| known == id)
+                || self
+                    .archive_ids(entry)
+                    .iter()
+                    .any(|known| known.to_string() == id.as_str())
         };
         // A format with verdicts may use one `findingId` many times.
-        let named = (0..self.entries.len()).filter(is_named).min_by_key(|index| self.entries[*index].state());
+        let named = (0..self.entries.len())
+            .filter(is_named)
+            .min_by_key(|index| self.entries[*index].state());
         let index = named.ok_or(NotTaken::UnknownFinding)?;
         let entry = &mut self.entries[index];
         if entry.finding.verdict_fields.is_some() && (entry.is_open() || entry.id == *id) {
@@ -319,8 +419,15 @@ impl<'a> Ledger<'a> {
     /// A command names no commit, so the maintainer is taken to have seen the code that was last reviewed.
     pub fn dismiss(&mut self, index: usize, reason: Option<&String>) -> Result<()> {
         let entry = &self.entries[index];
-        let seen = entry.stood_at.last().copied().filter(|_| entry.finding.verdict_fields.is_none());
-        let anchor = seen.map(|seen| self.moved(&entry.anchor, seen)).transpose()?.unwrap_or(entry.anchor.clone());
+        let seen = entry
+            .stood_at
+            .last()
+            .copied()
+            .filter(|_| entry.finding.verdict_fields.is_none());
+        let anchor = seen
+            .map(|seen| self.moved(&entry.anchor, seen))
+            .transpose()?
+            .unwrap_or(entry.anchor.clone());
         let entry = &mut self.entries[index];
         entry.close(State::Dismissed, seen.unwrap_or(anchor.at));
         (entry.note, entry.anchor) = (reason.cloned(), anchor);

@@ -8,7 +8,8 @@ use super::ledger::{Dispute, Ledger, State, Statement, TrackedFinding};
 use super::restating::without_repeats;
 use crate::history::LineChange;
 use crate::model::{
-    Arrival, Code, Diagnostic, Earlier, Fate, Finding, FindingId, Identity, Late, Oid, Policy, Review, Ruling, Severity,
+    Arrival, Code, Diagnostic, Earlier, Fate, Finding, FindingId, Identity, Late, Oid, Policy,
+    Review, Ruling, Severity,
 };
 use crate::text::untrusted::quoted;
 
@@ -42,18 +43,33 @@ impl Ledger<'_> {
                 warnings.extend(self.answer(earlier, review, statement, rules)?);
             }
             for id in &rules.heard {
-                self.find_mut(id).into_iter().for_each(|entry| entry.dispute = Dispute::Heard);
+                self.find_mut(id)
+                    .into_iter()
+                    .for_each(|entry| entry.dispute = Dispute::Heard);
             }
         }
         self.report_all(&review.carried, review.identity, statement, policy, rules)?;
-        let stated = self.report_all(&review.findings, review.identity, statement, policy, rules)?;
+        let stated =
+            self.report_all(&review.findings, review.identity, statement, policy, rules)?;
         for index in (0..self.entries.len()).filter(|index| !stated.contains(index)) {
             let entry = &self.entries[index];
-            let is_answered = || review.earlier.iter().any(|earlier| self.position(&earlier.id) == Some(index));
+            let is_answered = || {
+                review
+                    .earlier
+                    .iter()
+                    .any(|earlier| self.position(&earlier.id) == Some(index))
+            };
             if policy.arrival == Arrival::Unasked {
                 self.read_silence(index, review, statement, rules)?;
-            } else if entry.is_open() && rules.expects_answers && review.stop.is_none() && !is_answered() {
-                let message = format!("the review says nothing about `{}`, so it stays open", entry.id);
+            } else if entry.is_open()
+                && rules.expects_answers
+                && review.stop.is_none()
+                && !is_answered()
+            {
+                let message = format!(
+                    "the review says nothing about `{}`, so it stays open",
+                    entry.id
+                );
                 warnings.push(Diagnostic::warning(Code::NotAnswered, message));
             }
         }
@@ -69,38 +85,68 @@ impl Ledger<'_> {
         rules: &Rules,
     ) -> Result<Option<Diagnostic>> {
         let Some(index) = self.position(&earlier.id) else {
-            let message = format!("`earlier` names {}, which is no finding of this gate", quoted(earlier.id.as_str()));
-            return Ok(rules.expects_answers.then(|| Diagnostic::warning(Code::UnknownFinding, message)));
+            let message = format!(
+                "`earlier` names {}, which is no finding of this gate",
+                quoted(earlier.id.as_str())
+            );
+            return Ok(rules
+                .expects_answers
+                .then(|| Diagnostic::warning(Code::UnknownFinding, message)));
         };
         let entry = &self.entries[index];
         if !entry.stands() {
             return Ok(None);
         }
-        let says_open = |other: &Earlier| other.fate == Fate::Open && self.position(&other.id) == Some(index);
+        let says_open =
+            |other: &Earlier| other.fate == Fate::Open && self.position(&other.id) == Some(index);
         if !review.earlier.iter().any(says_open) {
             // A disputed finding may have been fixed on the base, which "Update branch" has brought in since.
             let bases = |at| self.anchors.pr.repository.merge_bases(at);
-            let is_conceded = rules.heard.iter().any(|id| self.position(id) == Some(index))
-                && (earlier.fate == Fate::Withdrawn || bases(entry.anchor.at)? != bases(statement.at)?);
+            let is_conceded = rules
+                .heard
+                .iter()
+                .any(|id| self.position(id) == Some(index))
+                && (earlier.fate == Fate::Withdrawn
+                    || bases(entry.anchor.at)? != bases(statement.at)?);
             if !rules.may_close && !is_conceded && !rules.unjudged.contains(&entry.id) {
-                let message = format!("the review closes `{}`, but the code has not changed", entry.id);
+                let message = format!(
+                    "the review closes `{}`, but the code has not changed",
+                    entry.id
+                );
                 return Ok(Some(Diagnostic::warning(Code::NothingChanged, message)));
             }
-            self.close(index, if earlier.fate == Fate::Withdrawn { State::Withdrawn } else { State::Fixed }, statement);
+            self.close(
+                index,
+                if earlier.fate == Fate::Withdrawn {
+                    State::Withdrawn
+                } else {
+                    State::Fixed
+                },
+                statement,
+            );
         }
         self.entries[index].note = earlier.note.clone();
         Ok(None)
     }
 
     /// A reviewer that comes unasked is not shown the ledger. It only marks a thread, or does not repeat itself.
-    fn read_silence(&mut self, index: usize, review: &Review, statement: &Statement, rules: &Rules) -> Result<()> {
+    fn read_silence(
+        &mut self,
+        index: usize,
+        review: &Review,
+        statement: &Statement,
+        rules: &Rules,
+    ) -> Result<()> {
         let (entry, code) = (&self.entries[index], statement.at);
         if !entry.stands() || !rules.may_close && !rules.unjudged.contains(&entry.id) {
             return Ok(());
         }
         if self.is_addressed(entry, code)? {
             self.close(index, State::Fixed, statement);
-        } else if review.may_presume && self.may_be_presumed(entry, code)? && !self.is_only_fixers_word(entry, code)? {
+        } else if review.may_presume
+            && self.may_be_presumed(entry, code)?
+            && !self.is_only_fixers_word(entry, code)?
+        {
             self.close(index, State::PresumedFixed, statement);
         }
         Ok(())
@@ -124,12 +170,18 @@ impl Ledger<'_> {
         let mut reports = Vec::new();
         for (ordinal, finding) in findings.iter().enumerate() {
             let mut report = self.entry(finding, statement, ordinal);
-            report.anchor = self.anchors.place(report.anchor.at, finding.location.as_ref())?;
+            report.anchor = self
+                .anchors
+                .place(report.anchor.at, finding.location.as_ref())?;
             reports.push(report);
         }
         let reports = without_repeats(reports, identity);
         let mut stated = HashSet::new();
-        for (known, report) in self.restated_by(&reports, identity)?.into_iter().zip(reports) {
+        for (known, report) in self
+            .restated_by(&reports, identity)?
+            .into_iter()
+            .zip(reports)
+        {
             stated.insert(known.unwrap_or(self.entries.len()));
             self.report(report, known, statement, policy, rules)?;
         }
@@ -145,16 +197,24 @@ impl Ledger<'_> {
         rules: &Rules,
     ) -> Result<()> {
         let known = index.map(|index| &self.entries[index]);
-        let severity = known.map_or(new.finding.severity, |known| known.finding.severity.min(new.finding.severity));
+        let severity = known.map_or(new.finding.severity, |known| {
+            known.finding.severity.min(new.finding.severity)
+        });
         let is_set_aside = match known.filter(|known| known.finding.severity == severity) {
             // A second review of the very code that a maintainer accepted tells them nothing new.
-            Some(TrackedFinding { state: State::Accepted, closings, .. }) => match closings.last() {
+            Some(TrackedFinding {
+                state: State::Accepted,
+                closings,
+                ..
+            }) => match closings.last() {
                 Some(accepted) => self.anchors.is_same_change(accepted.at, statement.at)?,
                 None => false,
             },
             known => known.is_some_and(|known| known.state == State::Dismissed),
         };
-        if severity.is_at_least(policy.block) && !self.is_too_late(&new, known, severity, policy, rules)? {
+        if severity.is_at_least(policy.block)
+            && !self.is_too_late(&new, known, severity, policy, rules)?
+        {
             (new.state, new.was_open) = (State::Open, true);
         }
         let Some(index) = index else {
@@ -171,7 +231,12 @@ impl Ledger<'_> {
         new.anchor = self.moved(&new.anchor, statement.at)?;
         // A mark that came before this report did not hold.
         let history = self.anchors.pr.history;
-        let is_later = |fix: &Oid| history.graph.find(fix).is_some_and(|fix| history.precedes(statement.at, fix));
+        let is_later = |fix: &Oid| {
+            history
+                .graph
+                .find(fix)
+                .is_some_and(|fix| history.precedes(statement.at, fix))
+        };
         // An attempt at a fix can be taken back too, and then the defect is as it was first reported.
         let was = self.entries[index].reported_at().clone();
         let has_changed = self.anchors.follow(&was, new.anchor.at)?.change != LineChange::None;
@@ -197,7 +262,11 @@ impl Ledger<'_> {
         let is_late = known.is_none_or(|known| !known.was_open)
             && !severity.is_at_least(Severity::Security)
             && !new.finding.caused_by_correction
-            && new.anchor.location.as_ref().is_some_and(|location| rules.read_before.contains(&location.path));
+            && new
+                .anchor
+                .location
+                .as_ref()
+                .is_some_and(|location| rules.read_before.contains(&location.path));
         Ok(match (policy.late, known) {
             (Late::Defer, _) => is_late,
             (Late::Block, Some(known)) if is_late && known.stands() => {

@@ -48,28 +48,67 @@ use crate::model::{Command, Decision, Effect, GateSpec, Key, NotTaken, limits};
 use crate::sources;
 
 pub fn judge(pr: &PullRequestFacts) -> Result<Report> {
-    if pr.info.branch.as_ref().is_some_and(|branch| pr.config.exempt_branches.matches(branch)) {
+    if pr
+        .info
+        .branch
+        .as_ref()
+        .is_some_and(|branch| pr.config.exempt_branches.matches(branch))
+    {
         return Ok(conclusion::exempt(pr));
     }
     let mut effects = vec![None; pr.info.decisions.len()];
     let mut gates = judge_by_owners(pr, &pr.config.gates, &mut effects)?;
-    gates.sort_by_key(|gate| pr.config.gates().position(|spec| spec.name == gate.key.gate));
+    gates.sort_by_key(|gate| {
+        pr.config
+            .gates()
+            .position(|spec| spec.name == gate.key.gate)
+    });
     for spec in sources::retired_gates(pr) {
         let mut config = pr.config.clone();
         config.set_gate(spec);
-        let retired: Vec<_> = config.gates.iter().filter(|spec| spec.policy.is_retired).cloned().collect();
-        let reports = judge_by_owners(&PullRequestFacts { config: &config, ..*pr }, &retired, &mut effects)?;
+        let retired: Vec<_> = config
+            .gates
+            .iter()
+            .filter(|spec| spec.policy.is_retired)
+            .cloned()
+            .collect();
+        let reports = judge_by_owners(
+            &PullRequestFacts {
+                config: &config,
+                ..*pr
+            },
+            &retired,
+            &mut effects,
+        )?;
         gates.extend(reports.into_iter().filter(|gate| !gate.findings.is_empty()));
     }
     let settled = |(decision, effect): (&Decision, Option<Effect>)| {
-        let names_finding = decision.command.as_ref().and_then(Command::finding).is_some();
-        let names_nothing = if names_finding { NotTaken::UnknownFinding } else { NotTaken::NotTheLatest };
-        Decision { effect: effect.unwrap_or(Effect::Refused(names_nothing)), ..decision.clone() }
+        let names_finding = decision
+            .command
+            .as_ref()
+            .and_then(Command::finding)
+            .is_some();
+        let names_nothing = if names_finding {
+            NotTaken::UnknownFinding
+        } else {
+            NotTaken::NotTheLatest
+        };
+        Decision {
+            effect: effect.unwrap_or(Effect::Refused(names_nothing)),
+            ..decision.clone()
+        }
     };
     let decisions = pr.info.decisions.iter().zip(effects).map(settled).collect();
     listing::add_excerpts(pr, &mut gates)?;
-    Exceeded::check(gates.iter().map(|gate| gate.diagnostics.len()).sum(), limits::DIAGNOSTICS, "errors and warnings")?;
-    Ok(fixer::with_fixer(pr, conclusion::judged(pr, gates, decisions)))
+    Exceeded::check(
+        gates.iter().map(|gate| gate.diagnostics.len()).sum(),
+        limits::DIAGNOSTICS,
+        "errors and warnings",
+    )?;
+    Ok(fixer::with_fixer(
+        pr,
+        conclusion::judged(pr, gates, decisions),
+    ))
 }
 
 /// `effects` has, for each decision, what the first gate that it is about made of it. What any gate takes is taken.
@@ -80,11 +119,18 @@ fn judge_by_owners(
 ) -> Result<Vec<GateReport>> {
     let mut all = Vec::new();
     for circle in owners::circles(pr.config, specs) {
-        let info = PullRequestInfo { decisions: circle.screen(&pr.info.decisions), ..pr.info.clone() };
+        let info = PullRequestInfo {
+            decisions: circle.screen(&pr.info.decisions),
+            ..pr.info.clone()
+        };
         let (gates, judged) = judge_gates(&PullRequestFacts { info: &info, ..*pr }, &circle.gates)?;
         for ((given, judged), effect) in pr.info.decisions.iter().zip(&judged).zip(&mut *effects) {
             let here = circle.effect(given, judged, &gates);
-            *effect = if here == Some(Effect::Applied) { here } else { effect.or(here) };
+            *effect = if here == Some(Effect::Applied) {
+                here
+            } else {
+                effect.or(here)
+            };
         }
         all.extend(gates);
     }
@@ -92,7 +138,10 @@ fn judge_by_owners(
     Ok(all)
 }
 
-fn judge_gates(pr: &PullRequestFacts, specs: &[Rc<GateSpec>]) -> Result<(Vec<GateReport>, Vec<Decision>)> {
+fn judge_gates(
+    pr: &PullRequestFacts,
+    specs: &[Rc<GateSpec>],
+) -> Result<(Vec<GateReport>, Vec<Decision>)> {
     let (mut replay, mut gates) = (Replay::new(pr), Vec::new());
     let mut states = sources::replay(pr, specs, &mut replay)?;
     states.sort_by(|a, b| a.key.cmp(&b.key));

@@ -22,9 +22,16 @@ pub fn circles<'a>(config: &'a Config, gates: &'a [Rc<GateSpec>]) -> Vec<Circle<
         } else {
             (&spec.owners, NotTaken::NotAnOwner)
         };
-        match circles.iter_mut().find(|circle| circle.deciders == deciders) {
+        match circles
+            .iter_mut()
+            .find(|circle| circle.deciders == deciders)
+        {
             Some(circle) => circle.gates.push(spec.clone()),
-            None => circles.push(Circle { gates: vec![spec.clone()], deciders, refusal }),
+            None => circles.push(Circle {
+                gates: vec![spec.clone()],
+                deciders,
+                refusal,
+            }),
         }
     }
     circles
@@ -32,28 +39,46 @@ pub fn circles<'a>(config: &'a Config, gates: &'a [Rc<GateSpec>]) -> Vec<Circle<
 
 impl Circle<'_> {
     fn refuses(&self, decision: &Decision) -> bool {
-        let is_for_a_gate =
-            matches!(decision.in_force().map(Command::verb), Some(Verb::Accept | Verb::Resume | Verb::Dismiss));
+        let is_for_a_gate = matches!(
+            decision.in_force().map(Command::verb),
+            Some(Verb::Accept | Verb::Resume | Verb::Dismiss)
+        );
         is_for_a_gate
             && !self.deciders.is_empty()
-            && !decision.by.as_ref().is_some_and(|login| self.deciders.contains(login))
+            && !decision
+                .by
+                .as_ref()
+                .is_some_and(|login| self.deciders.contains(login))
     }
 
     /// The decisions, with an outsider's refused.
     pub fn screen(&self, decisions: &[Decision]) -> Vec<Decision> {
         let screened = |decision: &Decision| {
-            let effect = if self.refuses(decision) { Effect::Refused(self.refusal) } else { decision.effect };
-            Decision { effect, ..decision.clone() }
+            let effect = if self.refuses(decision) {
+                Effect::Refused(self.refusal)
+            } else {
+                decision.effect
+            };
+            Decision {
+                effect,
+                ..decision.clone()
+            }
         };
         decisions.iter().map(screened).collect()
     }
 
     /// What became of a decision here. `None` if it is about none of these gates.
-    pub fn effect(&self, given: &Decision, judged: &Decision, gates: &[GateReport]) -> Option<Effect> {
+    pub fn effect(
+        &self,
+        given: &Decision,
+        judged: &Decision,
+        gates: &[GateReport],
+    ) -> Option<Effect> {
         let is_ours = match judged.not_taken() {
-            _ if self.refuses(given) => {
-                given.command.as_ref().is_some_and(|command| gates.iter().any(|gate| names(command, gate)))
-            }
+            _ if self.refuses(given) => given
+                .command
+                .as_ref()
+                .is_some_and(|command| gates.iter().any(|gate| names(command, gate))),
             Some(NotTaken::UnknownFinding | NotTaken::NotTheLatest) => false,
             _ => true,
         };
@@ -63,7 +88,9 @@ impl Circle<'_> {
 
 fn names(command: &Command, gate: &GateReport) -> bool {
     let names_finding = |id: &_| gate.findings.iter().any(|listed| listed.is_named(id));
-    gate.rounds.iter().any(|round| command.review() == Some(&round.review_id))
+    gate.rounds
+        .iter()
+        .any(|round| command.review() == Some(&round.review_id))
         || command.finding().is_some_and(names_finding)
 }
 
@@ -76,6 +103,9 @@ pub fn name_owners(gate: &mut GateReport) {
         && !owners.is_empty()
     {
         let logins = series(owners.0.iter().map(|login| format!("`{login}`")), "or");
-        next.instruction = format!("For this gate, only {logins} can decide. {}", next.instruction);
+        next.instruction = format!(
+            "For this gate, only {logins} can decide. {}",
+            next.instruction
+        );
     }
 }

@@ -113,15 +113,23 @@ impl ListedFinding {
     /// By any id that it has had, or that of its issue.
     pub fn is_named(&self, id: &FindingId) -> bool {
         let mut filed = self.archive_ids.iter().map(ToString::to_string);
-        self.entry.id == *id || self.entry.aliases.contains(id) || filed.any(|filed| filed == id.as_str())
+        self.entry.id == *id
+            || self.entry.aliases.contains(id)
+            || filed.any(|filed| filed == id.as_str())
     }
 
     pub fn is_filed(&self) -> bool {
-        matches!(self.disposition, Disposition::Filed | Disposition::MergedOpen)
+        matches!(
+            self.disposition,
+            Disposition::Filed | Disposition::MergedOpen
+        )
     }
 
     pub fn is_active(&self) -> bool {
-        matches!(self.disposition, Disposition::Active | Disposition::MergedOpen)
+        matches!(
+            self.disposition,
+            Disposition::Active | Disposition::MergedOpen
+        )
     }
 }
 
@@ -148,7 +156,9 @@ impl GateReport {
     }
 
     pub fn in_state(&self, state: FindingState) -> impl Iterator<Item = &ListedFinding> {
-        self.findings.iter().filter(move |listed| listed.entry.state() == state)
+        self.findings
+            .iter()
+            .filter(move |listed| listed.entry.state() == state)
     }
 
     /// Worst first.
@@ -170,32 +180,55 @@ impl Report {
 
     /// Without the gates that the configuration no longer has.
     pub fn current(&self) -> impl Iterator<Item = &GateReport> {
-        self.gates.iter().filter(|gate| !gate.spec.policy.is_retired)
+        self.gates
+            .iter()
+            .filter(|gate| !gate.spec.policy.is_retired)
     }
 
     pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.diagnostics.iter().chain(self.gates.iter().flat_map(|gate| &gate.diagnostics))
+        self.diagnostics
+            .iter()
+            .chain(self.gates.iter().flat_map(|gate| &gate.diagnostics))
     }
 
     /// The gates whose review should run now.
     pub fn due(&self) -> impl Iterator<Item = &GateReport> {
-        self.gates.iter().filter(|gate| gate.request == Request::Due)
+        self.gates
+            .iter()
+            .filter(|gate| gate.request == Request::Due)
     }
 
     /// What all its reviews and fixes cost, as far as they say.
     pub fn usage(&self) -> Option<Usage> {
-        let reviews = self.gates.iter().flat_map(|gate| &gate.rounds).filter_map(|round| round.usage.as_ref());
-        Usage::sum(reviews.chain(self.fixes.iter().filter_map(|attempt| attempt.end.as_ref()?.usage.as_ref())))
+        let reviews = self
+            .gates
+            .iter()
+            .flat_map(|gate| &gate.rounds)
+            .filter_map(|round| round.usage.as_ref());
+        Usage::sum(
+            reviews.chain(
+                self.fixes
+                    .iter()
+                    .filter_map(|attempt| attempt.end.as_ref()?.usage.as_ref()),
+            ),
+        )
     }
 
     /// The gates whose review was due at the merge.
     pub fn skipped(&self) -> Vec<&GateReport> {
-        self.current().filter(|gate| self.is_merged && gate.due().is_some()).collect()
+        self.current()
+            .filter(|gate| self.is_merged && gate.due().is_some())
+            .collect()
     }
 
     /// Whether nothing blocks but reviews that come by themselves.
     pub fn is_pending(&self) -> bool {
-        self.blocked && self.next.is_none() && self.gates.iter().all(|gate| gate.status.passes() || gate.is_awaited())
+        self.blocked
+            && self.next.is_none()
+            && self
+                .gates
+                .iter()
+                .all(|gate| gate.status.passes() || gate.is_awaited())
     }
 
     /// What kept the gate from reaching a verdict.
@@ -204,7 +237,11 @@ impl Report {
             Request::Failed(error) => Some(error),
             _ => None,
         });
-        if self.evaluated { failed } else { self.diagnostics.first() }
+        if self.evaluated {
+            failed
+        } else {
+            self.diagnostics.first()
+        }
     }
 
     pub fn exit_code(&self) -> u8 {

@@ -20,7 +20,12 @@ pub(super) struct Taken {
 }
 
 impl Lifecycle<'_> {
-    pub(super) fn take_findings(&mut self, candidate: &CandidateReview, review: &Review, step: Step) -> Result<Taken> {
+    pub(super) fn take_findings(
+        &mut self,
+        candidate: &CandidateReview,
+        review: &Review,
+        step: Step,
+    ) -> Result<Taken> {
         let is_in_turn = candidate.timing != Timing::Late;
         let has_new_code = step != Step::Repeat && self.has_new_code(candidate)?;
         let open_before = self.ledger.open_ids();
@@ -37,16 +42,30 @@ impl Lifecycle<'_> {
         let rules = Rules {
             may_close: (has_new_code || self.phase == Phase::Open) && is_in_turn,
             heard: self.disputes_heard(candidate),
-            read_before: if has_findings { self.read_before(candidate)? } else { HashSet::new() },
+            read_before: if has_findings {
+                self.read_before(candidate)?
+            } else {
+                HashSet::new()
+            },
             // Of a review in two halves, each is asked about some of the findings.
-            expects_answers: step != Step::Repeat && !is_partial && (has_new_code || !self.is_incomplete),
+            expects_answers: step != Step::Repeat
+                && !is_partial
+                && (has_new_code || !self.is_incomplete),
             unjudged,
         };
-        let warnings = self.ledger.take_findings(review, &statement(candidate), self.policy, &rules)?;
+        let warnings =
+            self.ledger
+                .take_findings(review, &statement(candidate), self.policy, &rules)?;
         if is_in_turn {
-            let answered =
-                Vec::from_iter(review.earlier.iter().filter_map(|earlier| self.ledger.position(&earlier.id)));
-            self.ledger.note_reviewed(candidate.code, |index| !is_partial || answered.contains(&index));
+            let answered = Vec::from_iter(
+                review
+                    .earlier
+                    .iter()
+                    .filter_map(|earlier| self.ledger.position(&earlier.id)),
+            );
+            self.ledger.note_reviewed(candidate.code, |index| {
+                !is_partial || answered.contains(&index)
+            });
         }
         let open_now = self.ledger.open_ids();
         let is_progress = open_now.is_subset(&open_before) && open_now != open_before;
@@ -69,13 +88,24 @@ impl Lifecycle<'_> {
 
     /// The open findings that no review has held against `code`: a late review reported them on older code, or a
     /// change of the base has taken their file out of the diff. `next` is the review that is to judge them.
-    pub(super) fn unjudged(&self, code: At, next: Option<&CandidateReview>) -> Result<Vec<FindingId>> {
-        let (Some(latest), true) = (&self.latest, self.policy.keeps_ledger() && self.ledger.has_open()) else {
+    pub(super) fn unjudged(
+        &self,
+        code: At,
+        next: Option<&CandidateReview>,
+    ) -> Result<Vec<FindingId>> {
+        let (Some(latest), true) = (
+            &self.latest,
+            self.policy.keeps_ledger() && self.ledger.has_open(),
+        ) else {
             return Ok(Vec::new());
         };
         let has_new_base = match &latest.baseline {
             ReviewedCode::OtherBase(_) => next.is_none_or(|next| !self.is_from_other_base(next)),
-            _ if latest.scope.base.is_empty() || next.is_some_and(|next| next.scope.base == latest.scope.base) => false,
+            _ if latest.scope.base.is_empty()
+                || next.is_some_and(|next| next.scope.base == latest.scope.base) =>
+            {
+                false
+            }
             _ => latest.scope.base != self.pr.repository.merge_bases(latest.since)?,
         };
         let (anchors, mut unjudged) = (&self.ledger.anchors, Vec::new());
@@ -86,12 +116,17 @@ impl Lifecycle<'_> {
             }
             let now = anchors.follow(&entry.anchor, code)?;
             // A bot's next review could close it only if its lines have changed.
-            let may_be_fixed = self.policy.arrival != Arrival::Unasked || now.change != LineChange::None;
+            let may_be_fixed =
+                self.policy.arrival != Arrival::Unasked || now.change != LineChange::None;
             let has_left = match now.location.as_ref().or(entry.anchor.location.as_ref()) {
                 Some(location) if has_new_base => !anchors.is_in_diff(code, &location.path)?,
                 _ => false,
             };
-            if has_left || reported != latest.since && may_be_fixed && self.pr.is_corrected(reported, code)? {
+            if has_left
+                || reported != latest.since
+                    && may_be_fixed
+                    && self.pr.is_corrected(reported, code)?
+            {
                 unjudged.push(entry.id.clone());
             }
         }
@@ -100,12 +135,26 @@ impl Lifecycle<'_> {
 
     /// Lists the findings of a review that does not count. One that blocks ends a pass.
     pub fn keep(&mut self, candidate: &CandidateReview) -> Result<()> {
-        let Some(review) = (candidate.read)(Round::INITIAL).filter(|_| self.policy.keeps_ledger()) else {
+        let Some(review) = (candidate.read)(Round::INITIAL).filter(|_| self.policy.keeps_ledger())
+        else {
             return Ok(());
         };
-        let read_before = if review.findings.is_empty() { HashSet::new() } else { self.read_before(candidate)? };
-        let rules = Rules { read_before, ..Rules::default() };
-        self.ledger.report_all(&review.findings, review.identity, &statement(candidate), self.policy, &rules)?;
+        let read_before = if review.findings.is_empty() {
+            HashSet::new()
+        } else {
+            self.read_before(candidate)?
+        };
+        let rules = Rules {
+            read_before,
+            ..Rules::default()
+        };
+        self.ledger.report_all(
+            &review.findings,
+            review.identity,
+            &statement(candidate),
+            self.policy,
+            &rules,
+        )?;
         match self.phase {
             Phase::Accepted if self.ledger.has_open() => self.phase = Phase::Rejected,
             _ => self.ask_if_closed_over_a_blocker(),
@@ -123,24 +172,39 @@ impl Lifecycle<'_> {
     /// A gate that has closed takes no further review, so only a maintainer can answer a new blocker.
     fn ask_if_closed_over_a_blocker(&mut self) {
         if self.phase == Phase::Closed && self.ledger.has_open() {
-            let reason = "The rounds are used up, and a blocker has been reported or has come back since.";
-            (self.phase, self.stop) = (Phase::Exhausted, Some(Stop::new(StopKind::Exhausted, reason)));
+            let reason =
+                "The rounds are used up, and a blocker has been reported or has come back since.";
+            (self.phase, self.stop) = (
+                Phase::Exhausted,
+                Some(Stop::new(StopKind::Exhausted, reason)),
+            );
         }
     }
 
     /// The files that the last review was shown, and whose own change is still the same.
     fn read_before(&self, candidate: &CandidateReview) -> Result<HashSet<String>> {
-        let Some(Latest { seen: ReviewedCode::Commit { at, own_bases }, scope, is_stop, baseline, .. }) = &self.latest
+        let Some(Latest {
+            seen: ReviewedCode::Commit { at, own_bases },
+            scope,
+            is_stop,
+            baseline,
+            ..
+        }) = &self.latest
         else {
             return Ok(HashSet::new());
         };
-        let is_first_on_base = matches!(baseline, ReviewedCode::OtherBase(_)) && !self.is_from_other_base(candidate);
+        let is_first_on_base =
+            matches!(baseline, ReviewedCode::OtherBase(_)) && !self.is_from_other_base(candidate);
         // The review that completes a partial one is the same review, so nothing in it is late.
         if *is_stop || is_first_on_base || self.phase == Phase::Open || self.is_incomplete {
             return Ok(HashSet::new());
         }
         let changed = self.pr.unseen(*at, own_bases, candidate.code)?;
         let shown = self.pr.repository.changed_at(*at)?;
-        Ok(shown.iter().filter(|path| scope.has_shown(path) && !changed.contains(*path)).cloned().collect())
+        Ok(shown
+            .iter()
+            .filter(|path| scope.has_shown(path) && !changed.contains(*path))
+            .cloned()
+            .collect())
     }
 }

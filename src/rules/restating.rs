@@ -22,13 +22,19 @@ pub fn without_repeats(reports: Vec<TrackedFinding>, identity: Identity) -> Vec<
     let mut kept: Vec<TrackedFinding> = Vec::new();
     for report in reports {
         let is_same = |other: &&mut TrackedFinding| {
-            let (here, there) = (report.anchor.location.as_ref(), other.anchor.location.as_ref());
+            let (here, there) = (
+                report.anchor.location.as_ref(),
+                other.anchor.location.as_ref(),
+            );
             let has_lines = here.is_some_and(|location| location.lines.is_some());
-            let is_same_place = overlap(here, there) && (has_lines || report.finding.body == other.finding.body);
+            let is_same_place =
+                overlap(here, there) && (has_lines || report.finding.body == other.finding.body);
             match identity {
                 Identity::Title => other.id == report.id,
                 Identity::Anchor => {
-                    is_same_place && other.anchor.at == report.anchor.at && other.titles[0].is_same(&report.titles[0])
+                    is_same_place
+                        && other.anchor.at == report.anchor.at
+                        && other.titles[0].is_same(&report.titles[0])
                 }
             }
         };
@@ -36,8 +42,13 @@ pub fn without_repeats(reports: Vec<TrackedFinding>, identity: Identity) -> Vec<
             kept.push(report);
             continue;
         };
-        let caused_by_correction = first.finding.caused_by_correction || report.finding.caused_by_correction;
-        if report.finding.severity.is_worse_than(first.finding.severity) {
+        let caused_by_correction =
+            first.finding.caused_by_correction || report.finding.caused_by_correction;
+        if report
+            .finding
+            .severity
+            .is_worse_than(first.finding.severity)
+        {
             *first = report;
         }
         first.finding.caused_by_correction = caused_by_correction;
@@ -52,18 +63,29 @@ fn overlap(a: Option<&Location>, b: Option<&Location>) -> bool {
 
 impl Ledger<'_> {
     /// For each report, the place in the ledger of the finding that it restates. No place is given twice.
-    pub(super) fn restated_by(&self, reports: &[TrackedFinding], identity: Identity) -> Result<Vec<Option<usize>>> {
+    pub(super) fn restated_by(
+        &self,
+        reports: &[TrackedFinding],
+        identity: Identity,
+    ) -> Result<Vec<Option<usize>>> {
         if identity == Identity::Title {
-            return Ok(reports.iter().map(|report| self.position(&report.id)).collect());
+            return Ok(reports
+                .iter()
+                .map(|report| self.position(&report.id))
+                .collect());
         }
         let mut pairs = Vec::new();
         for (new, report) in reports.iter().enumerate() {
             for (old, known) in self.entries.iter().enumerate() {
-                pairs.extend(self.compare(report, known)?.map(|fit| ((fit, known.stands()), new, old)));
+                pairs.extend(
+                    self.compare(report, known)?
+                        .map(|fit| ((fit, known.stands()), new, old)),
+                );
             }
         }
         pairs.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
-        let (mut restated, mut is_taken) = (vec![None; reports.len()], vec![false; self.entries.len()]);
+        let (mut restated, mut is_taken) =
+            (vec![None; reports.len()], vec![false; self.entries.len()]);
         for (_, new, old) in pairs {
             if restated[new].is_none() && !is_taken[old] {
                 (restated[new], is_taken[old]) = (Some(old), true);
@@ -74,11 +96,19 @@ impl Ledger<'_> {
 
     fn compare(&self, report: &TrackedFinding, known: &TrackedFinding) -> Result<Option<Match>> {
         let title = &report.titles[0];
-        let Some(likeness) = known.titles.iter().filter_map(|known| known.likeness(title)).reduce(f64::max) else {
+        let Some(likeness) = known
+            .titles
+            .iter()
+            .filter_map(|known| known.likeness(title))
+            .reduce(f64::max)
+        else {
             return Ok(None);
         };
         let now = self.anchors.follow(&known.anchor, report.anchor.at)?;
-        let (here, is_changed) = (report.anchor.location.as_ref(), now.change == LineChange::Own);
+        let (here, is_changed) = (
+            report.anchor.location.as_ref(),
+            now.change == LineChange::Own,
+        );
         // A finding whose file is gone is nowhere, and not one of those that have no file.
         let there = now.location.as_ref().or(known.anchor.location.as_ref());
         if known.state == State::Dismissed {
@@ -91,9 +121,15 @@ impl Ledger<'_> {
         } else if overlap(here, there) {
             return Ok(Some(Match::Lines(likeness)));
         }
-        let Some((here, there)) = here.zip(there).filter(|(here, there)| here.path == there.path) else {
+        let Some((here, there)) = here
+            .zip(there)
+            .filter(|(here, there)| here.path == there.path)
+        else {
             return Ok(None);
         };
-        Ok((has_same_title && (is_changed || here.lines.is_none() || there.lines.is_none())).then_some(Match::Title))
+        Ok(
+            (has_same_title && (is_changed || here.lines.is_none() || there.lines.is_none()))
+                .then_some(Match::Title),
+        )
     }
 }

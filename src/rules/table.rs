@@ -38,7 +38,9 @@ pub struct Tally {
 pub fn phase_after(policy: &Policy, tally: Tally) -> (Phase, Option<Stop>) {
     let is_exhausted = tally.rejects && tally.rejections >= policy.rounds;
     match tally {
-        Tally { stop: Some(stop), .. } => (Phase::Stopped, Some(stop)),
+        Tally {
+            stop: Some(stop), ..
+        } => (Phase::Stopped, Some(stop)),
         _ if is_exhausted && (policy.exhausted == Exhausted::Ask || !tally.may_close) => {
             (Phase::Exhausted, Some(exhaustion(policy)))
         }
@@ -53,7 +55,15 @@ pub fn phase_after(policy: &Policy, tally: Tally) -> (Phase, Option<Stop>) {
 }
 
 fn exhaustion(policy: &Policy) -> Stop {
-    let stop =
-        Stop::new(StopKind::Exhausted, format!("Findings are still open after {}.", count(policy.rounds, "rejection")));
-    Stop { label: policy.exhaustion_label.unwrap_or(stop.label), ..stop }
+    let stop = Stop::new(
+        StopKind::Exhausted,
+        format!(
+            "Findings are still open after {}.",
+            count(policy.rounds, "rejection")
+        ),
+    );
+    Stop {
+        label: policy.exhaustion_label.unwrap_or(stop.label),
+        ..stop
+    }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 /// The share of common words from which two titles are alike. `docs/findings.md` says how it was chosen.
 const ALIKE: f64 = 0.35;
 const FILLERS: [&str; 29] = [
-    "a", "an", "the", "is", "are", "was", "be", "to", "of", "in", "on", "for", "and", "or", "with", "that", "its",
-    "it", "not", "no", "never", "when", "by", "at", "from", "as", "so", "can", "s",
+    "a", "an", "the", "is", "are", "was", "be", "to", "of", "in", "on", "for", "and", "or", "with",
+    "that", "its", "it", "not", "no", "never", "when", "by", "at", "from", "as", "so", "can", "s",
 ];
 
 #[derive(Clone, Debug)]
@@ -20,19 +20,44 @@ pub struct Title {
 
 impl Title {
     pub fn new(text: &str) -> Self {
-        let plain =
-            text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().trim_end_matches('.').to_owned();
+        let plain = text
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_lowercase()
+            .trim_end_matches('.')
+            .to_owned();
         let (mut words, mut numbers) = (BTreeSet::new(), Vec::new());
-        for word in plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        for word in plain
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+        {
             let letters: Vec<_> = word.chars().collect();
             if letters.len() > 2 && letters.iter().any(|c| is_written_without_spaces(*c)) {
                 words.extend(letters.windows(2).map(String::from_iter));
             } else if !FILLERS.contains(&word) {
-                numbers.extend(letters.iter().all(char::is_ascii_digit).then(|| word.to_owned()));
-                words.insert(if word.len() > 3 { word.trim_end_matches('s') } else { word }.to_owned());
+                numbers.extend(
+                    letters
+                        .iter()
+                        .all(char::is_ascii_digit)
+                        .then(|| word.to_owned()),
+                );
+                words.insert(
+                    if word.len() > 3 {
+                        word.trim_end_matches('s')
+                    } else {
+                        word
+                    }
+                    .to_owned(),
+                );
             }
         }
-        Self { text: text.into(), plain, words, numbers }
+        Self {
+            text: text.into(),
+            plain,
+            words,
+            numbers,
+        }
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -43,11 +68,15 @@ impl Title {
     pub fn likeness(&self, other: &Self) -> Option<f64> {
         if self.is_same(other) {
             return Some(1.0);
-        } else if !self.numbers.is_empty() && !other.numbers.is_empty() && self.numbers != other.numbers {
+        } else if !self.numbers.is_empty()
+            && !other.numbers.is_empty()
+            && self.numbers != other.numbers
+        {
             return None;
         }
         let common = self.words.intersection(&other.words).count();
-        Some(2.0 * common as f64 / (self.words.len() + other.words.len()).max(1) as f64).filter(|share| *share >= ALIKE)
+        Some(2.0 * common as f64 / (self.words.len() + other.words.len()).max(1) as f64)
+            .filter(|share| *share >= ALIKE)
     }
 }
 
@@ -63,16 +92,32 @@ mod tests {
     #[test]
     fn a_share_of_common_words_makes_titles_alike() {
         for (first, second, is_alike) in [
-            ("A retry charges the card again", "The card is charged twice on a retry", true),
+            (
+                "A retry charges the card again",
+                "The card is charged twice on a retry",
+                true,
+            ),
             ("Unchecked  NULL.", "unchecked null", true),
-            ("A retry charges the card again", "The card number is written to the log", false),
-            ("The total is not rounded", "The lock is not released", false),
+            (
+                "A retry charges the card again",
+                "The card number is written to the log",
+                false,
+            ),
+            (
+                "The total is not rounded",
+                "The lock is not released",
+                false,
+            ),
             ("Step 2 fails", "Step 3 fails", false),
             ("重试会再次扣款", "重试时会再次扣款两次", true),
             ("重试会再次扣款", "日志中写入了卡号", false),
             ("???", "!!!", false),
         ] {
-            assert_eq!(Title::new(first).likeness(&Title::new(second)).is_some(), is_alike, "{first} | {second}");
+            assert_eq!(
+                Title::new(first).likeness(&Title::new(second)).is_some(),
+                is_alike,
+                "{first} | {second}"
+            );
         }
     }
 }

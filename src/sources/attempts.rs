@@ -9,9 +9,18 @@ use crate::model::{Attempt, AttemptEnd, Config, Conversation, PullReview, Time};
 pub fn attempts(conversation: &Conversation, config: &Config, now: Time) -> Vec<Attempt> {
     let mut attempts = BTreeMap::new();
     for PullReview { post, .. } in &conversation.reviews {
-        let is_trusted = !post.is_tampered && post.author.as_ref().is_some_and(|by| config.posters.contains(&by.login));
-        let Some(AttemptRecord { attempt: number, head, event }) =
-            is_trusted.then(|| AttemptRecord::read(&post.body)).flatten()
+        let is_trusted = !post.is_tampered
+            && post
+                .author
+                .as_ref()
+                .is_some_and(|by| config.posters.contains(&by.login));
+        let Some(AttemptRecord {
+            attempt: number,
+            head,
+            event,
+        }) = is_trusted
+            .then(|| AttemptRecord::read(&post.body))
+            .flatten()
         else {
             continue;
         };
@@ -31,8 +40,16 @@ pub fn attempts(conversation: &Conversation, config: &Config, now: Time) -> Vec<
         attempt.url = Some(post.url.clone());
     }
     for attempt in attempts.values_mut() {
-        if attempt.end.is_none() && attempt.start.as_ref().is_some_and(|start| start.until < now) {
-            (attempt.end, attempt.has_expired) = (Some(AttemptEnd::failed("its run never reported back")), true);
+        if attempt.end.is_none()
+            && attempt
+                .start
+                .as_ref()
+                .is_some_and(|start| start.until < now)
+        {
+            (attempt.end, attempt.has_expired) = (
+                Some(AttemptEnd::failed("its run never reported back")),
+                true,
+            );
         }
     }
     attempts.into_values().collect()

@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use crate::history::At;
-use crate::model::{CountedReview, Digest, Key, Origin, Phase, Review, ReviewId, ReviewScope, Round, Stage, Time};
+use crate::model::{
+    CountedReview, Digest, Key, Origin, Phase, Review, ReviewId, ReviewScope, Round, Stage, Time,
+};
 
 /// A review, as its source found it.
 pub struct CandidateReview<'a> {

@@ -25,18 +25,33 @@ use crate::history::PullRequestFacts;
 use crate::model::{Config, GateSpec, Key, ReviewSource};
 
 /// Gives at least one `SourceState` for each of these gates.
-pub fn replay(pr: &PullRequestFacts, gates: &[Rc<GateSpec>], fold: &mut dyn Fold) -> Result<Vec<SourceState>> {
+pub fn replay(
+    pr: &PullRequestFacts,
+    gates: &[Rc<GateSpec>],
+    fold: &mut dyn Fold,
+) -> Result<Vec<SourceState>> {
     // Review files of all gates are found in one walk of the commits.
-    let in_files: Vec<_> = gates.iter().filter(|spec| spec.is_in_files()).map(|spec| &spec.name).collect();
+    let in_files: Vec<_> = gates
+        .iter()
+        .filter(|spec| spec.is_in_files())
+        .map(|spec| &spec.name)
+        .collect();
     let mut states = files::replay(pr, &in_files, fold)?;
     for spec in gates {
         states.push(match (&spec.source, &pr.info.conversation) {
             (ReviewSource::Files { .. }, _) => continue,
             (_, None) => SourceState::out_of_sight(Key::of(&spec.name)),
-            (ReviewSource::Posted(_), Some(conversation)) => posted::replay(pr, spec, conversation, fold)?,
-            (ReviewSource::Hosted { bot, unrated }, Some(conversation)) => {
-                hosted::replay(pr, &Key::of(&spec.name), Bot::named(*bot), *unrated, conversation, fold)?
+            (ReviewSource::Posted(_), Some(conversation)) => {
+                posted::replay(pr, spec, conversation, fold)?
             }
+            (ReviewSource::Hosted { bot, unrated }, Some(conversation)) => hosted::replay(
+                pr,
+                &Key::of(&spec.name),
+                Bot::named(*bot),
+                *unrated,
+                conversation,
+                fold,
+            )?,
         });
     }
     Ok(states)
@@ -44,5 +59,10 @@ pub fn replay(pr: &PullRequestFacts, gates: &[Rc<GateSpec>], fold: &mut dyn Fold
 
 /// The globs in which reviews are looked for.
 pub fn searched(config: &Config) -> Vec<String> {
-    config.gates().filter(|spec| spec.is_in_files()).flat_map(|spec| spec.artifacts.patterns()).cloned().collect()
+    config
+        .gates()
+        .filter(|spec| spec.is_in_files())
+        .flat_map(|spec| spec.artifacts.patterns())
+        .cloned()
+        .collect()
 }

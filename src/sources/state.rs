@@ -79,13 +79,20 @@ impl SourceState {
 
     /// For a gate whose reviews are on a pull request that was not read.
     pub fn out_of_sight(key: Key) -> Self {
-        let next =
-            Next::new(Actor::Implementer, "check with --pr", "Name the pull request, so that its reviews can be read.")
-                .with("review-gate check --pr N");
+        let next = Next::new(
+            Actor::Implementer,
+            "check with --pr",
+            "Name the pull request, so that its reviews can be read.",
+        )
+        .with("review-gate check --pr N");
         let message = format!("cannot see the reviews of {key}: they are on the pull request");
         Self {
             diagnostics: vec![Diagnostic::error(Code::ReviewsUnseen, message)],
-            obstacle: Some(Obstacle { kind: ObstacleKind::Unfinished, stage: None, next: next.clone() }),
+            obstacle: Some(Obstacle {
+                kind: ObstacleKind::Unfinished,
+                stage: None,
+                next: next.clone(),
+            }),
             ..Self::new(key, next, Request::ByHand)
         }
     }

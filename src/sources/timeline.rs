@@ -25,17 +25,25 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     pub fn new(pr: &'a PullRequestFacts<'a>, key: &'a Key) -> Self {
-        Self { pr, key, decided: Vec::new(), undecided: Vec::new() }
+        Self {
+            pr,
+            key,
+            decided: Vec::new(),
+            undecided: Vec::new(),
+        }
     }
 
     /// A doubt stands just before the decision on it, and else at the end. So the reviews that
     /// counted before anyone edited one still count.
     pub fn doubt(&mut self, doubt: UnverifiableReview) {
         let id = ReviewId::new(self.key, doubt.digest);
-        let names_it = |decision: &&Decision| decision.in_force().and_then(Command::review) == Some(&id);
+        let names_it =
+            |decision: &&Decision| decision.in_force().and_then(Command::review) == Some(&id);
         match self.pr.info.decisions.iter().find(names_it) {
             Some(decision) => {
-                let place = self.decided.partition_point(|(_, earlier)| earlier.comment <= decision.comment);
+                let place = self
+                    .decided
+                    .partition_point(|(_, earlier)| earlier.comment <= decision.comment);
                 self.decided.insert(place, (doubt, decision));
             }
             None => self.undecided.push(doubt),
@@ -62,10 +70,17 @@ impl<'a> Timeline<'a> {
 
     fn raise_before(&mut self, fold: &mut dyn Fold, candidate: &CandidateReview) -> Result<()> {
         let is_earlier = |decision: &Decision| {
-            candidate.time.as_ref().is_some_and(|time| decision.time < *time)
+            candidate
+                .time
+                .as_ref()
+                .is_some_and(|time| decision.time < *time)
                 || candidate.scope.came_after(decision.comment)
         };
-        let earlier = self.decided.iter().take_while(|(_, decision)| is_earlier(decision)).count();
+        let earlier = self
+            .decided
+            .iter()
+            .take_while(|(_, decision)| is_earlier(decision))
+            .count();
         self.raise_decided(fold, earlier)
     }
 
@@ -80,22 +95,37 @@ impl<'a> Timeline<'a> {
 
     fn raise_decided(&mut self, fold: &mut dyn Fold, count: usize) -> Result<()> {
         for (doubt, decision) in self.decided.drain(..count).collect::<Vec<_>>() {
-            if let Admission::Refused(_) = offer_to(fold, self.key, &self.stop(&doubt, Some(decision)))? {
+            if let Admission::Refused(_) =
+                offer_to(fold, self.key, &self.stop(&doubt, Some(decision)))?
+            {
                 self.undecided.push(doubt);
             }
         }
         Ok(())
     }
 
-    fn stop(&self, doubt: &UnverifiableReview, decision: Option<&Decision>) -> CandidateReview<'static> {
+    fn stop(
+        &self,
+        doubt: &UnverifiableReview,
+        decision: Option<&Decision>,
+    ) -> CandidateReview<'static> {
         let stop = Stop::new(StopKind::Unverified, &doubt.reason);
         let before = |named: &Decision| {
-            let comments = self.pr.info.decisions.iter().map(|decision| decision.comment);
-            comments.take_while(|comment| *comment != named.comment).collect()
+            let comments = self
+                .pr
+                .info
+                .decisions
+                .iter()
+                .map(|decision| decision.comment);
+            comments
+                .take_while(|comment| *comment != named.comment)
+                .collect()
         };
         // Once it is decided, it must not move on with the head.
         let decided_at = match decision.and_then(Decision::in_force) {
-            Some(Command::Accept(_, commit) | Command::Resume(_, commit)) => self.pr.history.graph.find(commit),
+            Some(Command::Accept(_, commit) | Command::Resume(_, commit)) => {
+                self.pr.history.graph.find(commit)
+            }
             _ => None,
         };
         let at = decided_at.unwrap_or(self.pr.history.head);
@@ -104,12 +134,22 @@ impl<'a> Timeline<'a> {
             payload: None,
             at,
             code: at,
-            scope: ReviewScope { after: decision.map(before), ..ReviewScope::default() },
+            scope: ReviewScope {
+                after: decision.map(before),
+                ..ReviewScope::default()
+            },
             timing: Timing::Unverifiable,
             time: decision.map(|decision| decision.time),
-            origin: Origin { url: Some(doubt.url.clone()), ..Origin::default() },
+            origin: Origin {
+                url: Some(doubt.url.clone()),
+                ..Origin::default()
+            },
             read: Box::new(move |_| {
-                Some(Review { ruling: Ruling::Abstains, stop: Some(stop.clone()), ..Review::default() })
+                Some(Review {
+                    ruling: Ruling::Abstains,
+                    stop: Some(stop.clone()),
+                    ..Review::default()
+                })
             }),
         }
     }
@@ -133,8 +173,15 @@ pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: &Time) -> b
     if graph.has_landed(commit) || graph.has_landed(latest) {
         return !graph.has_landed(latest);
     }
-    let pushes = pr.info.conversation.as_ref().map(|all| &all.force_pushes[..]).unwrap_or_default();
-    let replaced = pushes.iter().map(|push| push.before.as_ref().and_then(|oid| graph.find(oid)));
+    let pushes = pr
+        .info
+        .conversation
+        .as_ref()
+        .map(|all| &all.force_pushes[..])
+        .unwrap_or_default();
+    let replaced = pushes
+        .iter()
+        .map(|push| push.before.as_ref().and_then(|oid| graph.find(oid)));
     let heads: Vec<_> = replaced.chain([Some(pr.history.head)]).collect();
     let current = pushes.iter().take_while(|push| push.time <= *time).count();
     let last_head_with = |at: At| {
@@ -142,5 +189,9 @@ pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: &Time) -> b
         (0..=current).rev().find(has_it).unwrap_or(current + 1)
     };
     let (ours, theirs) = (last_head_with(commit), last_head_with(latest));
-    if ours == theirs { graph.descends(latest, commit) } else { ours < theirs }
+    if ours == theirs {
+        graph.descends(latest, commit)
+    } else {
+        ours < theirs
+    }
 }

@@ -15,9 +15,12 @@ pub struct Cached(Option<PathBuf>);
 
 impl Cached {
     pub fn at(kind: &str, key: &[&str]) -> Self {
-        Self(
-            dirs::cache_dir().map(|folder| folder.join(format!("review-gate/{kind}/{}.json", Digest::of(key).hex(40)))),
-        )
+        Self(dirs::cache_dir().map(|folder| {
+            folder.join(format!(
+                "review-gate/{kind}/{}.json",
+                Digest::of(key).hex(40)
+            ))
+        }))
     }
 
     /// What cannot be read is done again.
@@ -28,12 +31,19 @@ impl Cached {
     pub fn write(&self, value: &impl Serialize) {
         static WARNED: Once = Once::new();
         if let Err(error) = self.try_write(value) {
-            WARNED.call_once(|| console::complain(&format!("warning: nothing is kept for the next run: {error:#}\n")));
+            WARNED.call_once(|| {
+                console::complain(&format!(
+                    "warning: nothing is kept for the next run: {error:#}\n"
+                ))
+            });
         }
     }
 
     fn try_write(&self, value: &impl Serialize) -> Result<()> {
-        let file = self.0.as_ref().context("there is no cache folder. Set XDG_CACHE_HOME")?;
+        let file = self
+            .0
+            .as_ref()
+            .context("there is no cache folder. Set XDG_CACHE_HOME")?;
         // It holds findings in code that may be private.
         let mut builder = std::fs::DirBuilder::new();
         #[cfg(unix)]

@@ -31,7 +31,11 @@ fn in_own_group(command: &mut Command) -> &mut Command {
 /// For a child that may ask for a passphrase. Only our own process group can read the terminal.
 pub fn spawn_interactive(command: &mut Command) -> io::Result<Supervised> {
     let has_terminal = std::fs::File::open("/dev/tty").is_ok();
-    if has_terminal { supervise(command, Processes::One) } else { spawn(command) }
+    if has_terminal {
+        supervise(command, Processes::One)
+    } else {
+        spawn(command)
+    }
 }
 
 fn supervise(command: &mut Command, kind: fn(u32) -> Processes) -> io::Result<Supervised> {
@@ -47,7 +51,13 @@ impl Supervised {
     pub fn kill_all(&mut self) {
         let mut leftovers = cleanup::leftovers();
         // Only once: afterwards the number may be another process's.
-        let Some(index) = leftovers.processes.iter().position(|listed| *listed == self.processes) else { return };
+        let Some(index) = leftovers
+            .processes
+            .iter()
+            .position(|listed| *listed == self.processes)
+        else {
+            return;
+        };
         leftovers.processes.swap_remove(index);
         let group_may_live_on = cfg!(unix) && !matches!(self.processes, Processes::One(_));
         if group_may_live_on || matches!(self.child.try_wait(), Ok(None)) {
@@ -88,7 +98,11 @@ mod tests {
     #[test]
     fn a_grandchild_goes_too_after_its_parent_has_ended() -> std::io::Result<()> {
         let mut shell = Command::new("sh");
-        let mut child = super::spawn(shell.args(["-c", "(sleep 30; echo alive) &"]).stdout(Stdio::piped()))?;
+        let mut child = super::spawn(
+            shell
+                .args(["-c", "(sleep 30; echo alive) &"])
+                .stdout(Stdio::piped()),
+        )?;
         let mut output = child.stdout.take().ok_or(std::io::ErrorKind::BrokenPipe)?;
         child.wait()?;
         drop(child);

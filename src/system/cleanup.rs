@@ -11,7 +11,10 @@ pub struct Leftovers {
     pub folders: Vec<PathBuf>,
 }
 
-static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { processes: Vec::new(), folders: Vec::new() });
+static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
+    processes: Vec::new(),
+    folders: Vec::new(),
+});
 
 /// Hold this while making a thing and listing it, so that no signal falls between the two.
 pub fn leftovers() -> MutexGuard<'static, Leftovers> {
@@ -36,7 +39,10 @@ pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
 fn clean_up_and_exit(code: i32) {
     let _finished = WRITING.lock();
     let leftovers = leftovers();
-    leftovers.processes.iter().for_each(|processes| processes.kill());
+    leftovers
+        .processes
+        .iter()
+        .for_each(|processes| processes.kill());
     leftovers.folders.iter().for_each(|folder| remove(folder));
     std::process::exit(code);
 }
@@ -67,10 +73,17 @@ impl Processes {
         use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
         let (Self::Group(id) | Self::Tree(id) | Self::One(id)) = self;
-        let Some(pid) = i32::try_from(id).ok().and_then(Pid::from_raw) else { return };
+        let Some(pid) = i32::try_from(id).ok().and_then(Pid::from_raw) else {
+            return;
+        };
         let _ = match self {
             Self::Group(_) => kill_process_group(pid, Signal::KILL),
-            Self::Tree(_) => return super::process_tree::groups(id).into_iter().map(Self::Group).for_each(Self::kill),
+            Self::Tree(_) => {
+                return super::process_tree::groups(id)
+                    .into_iter()
+                    .map(Self::Group)
+                    .for_each(Self::kill);
+            }
             Self::One(_) => kill_process(pid, Signal::TERM),
         };
     }
@@ -78,6 +91,8 @@ impl Processes {
     #[cfg(windows)]
     pub fn kill(self) {
         let (Self::Group(id) | Self::Tree(id) | Self::One(id)) = self;
-        let _ = std::process::Command::new("taskkill").args(["/F", "/T", "/PID", &id.to_string()]).output();
+        let _ = std::process::Command::new("taskkill")
+            .args(["/F", "/T", "/PID", &id.to_string()])
+            .output();
     }
 }

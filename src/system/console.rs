@@ -17,13 +17,20 @@ pub fn conceal(token: &str) {
 }
 
 pub fn concealed(text: &str) -> String {
-    let tokens = CONCEALED.lock().map(|tokens| tokens.clone()).unwrap_or_default();
-    tokens.iter().fold(text.into(), |text, token| text.replace(token, secret::MASK))
+    let tokens = CONCEALED
+        .lock()
+        .map(|tokens| tokens.clone())
+        .unwrap_or_default();
+    tokens
+        .iter()
+        .fold(text.into(), |text, token| text.replace(token, secret::MASK))
 }
 
 pub fn palette() -> Palette {
     let choice = anstream::AutoStream::choice(&std::io::stdout());
-    Palette { colour: std::io::stdout().is_terminal() && choice != anstream::ColorChoice::Never }
+    Palette {
+        colour: std::io::stdout().is_terminal() && choice != anstream::ColorChoice::Never,
+    }
 }
 
 /// Prints rendered text. A reader that has gone away, as `head` does, changes no exit code.

@@ -12,24 +12,38 @@ use crate::model::limits;
 use crate::text::{Content, Source, Unreadable};
 
 pub fn name(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Reads no more than `most` bytes and one. `-` is standard input.
 pub fn read_up_to(path: &Path, most: usize) -> Result<Content> {
     let read = || {
-        let from: Box<dyn Read> =
-            if path.as_os_str() == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+        let from: Box<dyn Read> = if path.as_os_str() == "-" {
+            Box::new(std::io::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        };
         let mut bytes = Vec::new();
-        from.take(most as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        from.take(most as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
     };
     let bytes = read().with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(if bytes.len() > most { Err(Unreadable::TooLarge) } else { Source::decode(&bytes) })
+    Ok(if bytes.len() > most {
+        Err(Unreadable::TooLarge)
+    } else {
+        Source::decode(&bytes)
+    })
 }
 
 /// A file as git would see it.
 pub fn read(path: &Path) -> Result<Content> {
-    if path.is_symlink() { Ok(Err(Unreadable::Symlink)) } else { read_up_to(path, limits::FILE_BYTES) }
+    if path.is_symlink() {
+        Ok(Err(Unreadable::Symlink))
+    } else {
+        read_up_to(path, limits::FILE_BYTES)
+    }
 }
 
 /// The files of a run folder that count, by their path within it. Stops just past the limit.
@@ -42,15 +56,25 @@ fn list_run(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
         }
         let entries = fs::read_dir(&path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
-        let named =
-            entries.iter().map(|entry| (format!("{inner}{}", entry.file_name().to_string_lossy()), entry.path()));
-        files.extend(named.filter(|(name, path)| Member::of(name).is_some() && !path.is_dir()).take(most));
+        let named = entries.iter().map(|entry| {
+            (
+                format!("{inner}{}", entry.file_name().to_string_lossy()),
+                entry.path(),
+            )
+        });
+        files.extend(
+            named
+                .filter(|(name, path)| Member::of(name).is_some() && !path.is_dir())
+                .take(most),
+        );
     }
     Ok(files)
 }
 
 pub fn read_run(folder: &Path) -> Result<BTreeMap<String, Content>> {
-    let files = list_run(folder)?.into_iter().map(|(name, path)| Ok((name, read(&path)?)));
+    let files = list_run(folder)?
+        .into_iter()
+        .map(|(name, path)| Ok((name, read(&path)?)));
     let files = files.collect::<Result<BTreeMap<_, _>>>()?;
     ensure!(
         !files.is_empty(),
@@ -74,7 +98,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Puts these files in place of a panel's run. Its prompt, logs and notes stay.
 pub fn write_run(folder: &Path, files: &BTreeMap<String, String>) -> Result<()> {
-    let old = if folder.is_dir() { list_run(folder)? } else { Vec::new() };
+    let old = if folder.is_dir() {
+        list_run(folder)?
+    } else {
+        Vec::new()
+    };
     for (name, text) in files {
         ensure!(
             !folder.join("reviews").is_symlink() && !folder.is_symlink(),
@@ -84,6 +112,7 @@ pub fn write_run(folder: &Path, files: &BTreeMap<String, String>) -> Result<()> 
         write(&folder.join(name), text.as_bytes())?;
     }
     let mut outdated = old.iter().filter(|(name, _)| !files.contains_key(name));
-    outdated
-        .try_for_each(|(_, path)| fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display())))
+    outdated.try_for_each(|(_, path)| {
+        fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))
+    })
 }

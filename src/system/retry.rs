@@ -18,13 +18,19 @@ impl RetryPolicy {
     pub fn from_env() -> Result<Self> {
         let number = |name: &str, default: f64| match std::env::var(name) {
             Ok(text) => {
-                let number = text.parse().ok().filter(|number| (0.0..=3600.0).contains(number));
+                let number = text
+                    .parse()
+                    .ok()
+                    .filter(|number| (0.0..=3600.0).contains(number));
                 number.with_context(|| format!("{name} must be a number from 0 to 3600"))
             }
             Err(_) => Ok(default),
         };
         let timeout = Duration::from_secs_f64(number("REVIEW_GATE_TIMEOUT", 60.0)?);
-        Ok(Self { timeout, scale: number("REVIEW_GATE_TIME_SCALE", 1.0)? })
+        Ok(Self {
+            timeout,
+            scale: number("REVIEW_GATE_TIME_SCALE", 1.0)?,
+        })
     }
 
     pub fn scaled(self, seconds: u64) -> Duration {

@@ -16,7 +16,11 @@ pub fn folder() -> Result<Scratch> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let path = builder.prefix("review-gate-").tempdir().with_context(advice)?.keep();
+    let path = builder
+        .prefix("review-gate-")
+        .tempdir()
+        .with_context(advice)?
+        .keep();
     leftovers.folders.push(path.clone());
     Ok(Scratch(path))
 }
@@ -28,7 +32,10 @@ pub fn file() -> Result<File> {
 
 /// Writes a file that stays, and that only its owner can read.
 pub fn keep_answer(text: &str) -> Result<PathBuf> {
-    let file = tempfile::Builder::new().prefix("review-gate-answer-").suffix(".txt").tempfile();
+    let file = tempfile::Builder::new()
+        .prefix("review-gate-answer-")
+        .suffix(".txt")
+        .tempfile();
     let (mut file, path) = file.with_context(advice)?.keep()?;
     file.write_all(text.as_bytes()).with_context(advice)?;
     Ok(path)

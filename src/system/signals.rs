@@ -11,10 +11,16 @@ pub fn listen(on_signal: fn(i32)) -> io::Result<()> {
     // `nohup` tells us to ignore SIGHUP. Only Linux says which signals those are.
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    let heard = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| ignored & (1 << (signal - 1)) == 0);
+    let ignored = mask
+        .and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .unwrap_or(0);
+    let heard = [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+        .into_iter()
+        .filter(|signal| ignored & (1 << (signal - 1)) == 0);
     let mut signals = signal_hook::iterator::Signals::new(heard)?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(|signal| on_signal(128 + signal))).map(drop)
+    std::thread::Builder::new()
+        .spawn(move || signals.forever().for_each(|signal| on_signal(128 + signal)))
+        .map(drop)
 }
 
 #[cfg(windows)]

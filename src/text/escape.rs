@@ -39,7 +39,10 @@ pub fn text(text: &str) -> String {
     let text = cut(&line(text), LINE_CHARS);
     let mut inline = Inline::default();
     let mut rest = text.trim();
-    while let Some((before, (inside, after))) = rest.split_once('`').and_then(|(a, b)| Some((a, b.split_once('`')?))) {
+    while let Some((before, (inside, after))) = rest
+        .split_once('`')
+        .and_then(|(a, b)| Some((a, b.split_once('`')?)))
+    {
         inline.words(before);
         inline.code(inside);
         rest = after;
@@ -108,12 +111,17 @@ impl Inline {
 /// GitHub links these after it has parsed the Markdown, so only a code span keeps them plain.
 fn would_link(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
-    let before_digit =
-        |mark| word.split(mark).skip(1).any(|after: &str| after.starts_with(|c: char| c.is_ascii_digit()));
+    let before_digit = |mark| {
+        word.split(mark)
+            .skip(1)
+            .any(|after: &str| after.starts_with(|c: char| c.is_ascii_digit()))
+    };
     let has_sha = word
         .split(|c: char| !c.is_ascii_alphanumeric())
         .any(|run| run.len() >= 7 && run.bytes().all(|b| b.is_ascii_hexdigit()));
-    ["@", "$", "://", "www."].iter().any(|mark| word.contains(mark))
+    ["@", "$", "://", "www."]
+        .iter()
+        .any(|mark| word.contains(mark))
         || before_digit("#")
         || before_digit("gh-")
         || word.matches(':').count() >= 2
@@ -126,7 +134,11 @@ pub struct Links {
     pub repository: Option<String>,
 }
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 const IN_URL: &AsciiSet = &IN_PATH.remove(b':').remove(b'#').remove(b'%');
 
 impl Links {
@@ -141,7 +153,10 @@ impl Links {
         // A path that had to be masked or cut must not come back in the address.
         match &self.repository {
             Some(repository) if cut(&line(path), 300) == path => {
-                format!("[{label}]({repository}/blob/{commit}/{}{anchor})", utf8_percent_encode(path, IN_PATH))
+                format!(
+                    "[{label}]({repository}/blob/{commit}/{}{anchor})",
+                    utf8_percent_encode(path, IN_PATH)
+                )
             }
             _ => label,
         }

@@ -12,19 +12,31 @@ pub struct Faults<'a> {
 
 impl<'a> Faults<'a> {
     pub fn new(path: &'a str, source: &'a Source) -> Self {
-        Self { path, source, found: Vec::new(), left_out: 0 }
+        Self {
+            path,
+            source,
+            found: Vec::new(),
+            left_out: 0,
+        }
     }
 
     pub fn at(&mut self, span: Span, diagnostic: Diagnostic) {
         if self.found.len() < limits::ERRORS_PER_FILE {
-            self.found.push(self.source.locate(diagnostic.in_file(self.path), span));
+            self.found
+                .push(self.source.locate(diagnostic.in_file(self.path), span));
         } else {
             self.left_out += 1;
         }
     }
 
     pub fn at_pointer(&mut self, span: Span, pointer: &str, diagnostic: Diagnostic) {
-        self.at(span, Diagnostic { pointer: Some(pointer.into()), ..diagnostic });
+        self.at(
+            span,
+            Diagnostic {
+                pointer: Some(pointer.into()),
+                ..diagnostic
+            },
+        );
     }
 
     /// A problem with the value of `key` in `object`, whose own pointer is `parent`.
@@ -35,8 +47,15 @@ impl<'a> Faults<'a> {
 
     /// Where `words` stand within `span`, or else all of it.
     pub fn narrow(&self, span: Span, words: Option<&str>) -> Span {
-        let found = words.and_then(|words| Some((self.source.text().get(span.clone())?.find(words)?, words.len())));
-        found.map_or(span.clone(), |(at, length)| span.start + at..span.start + at + length)
+        let found = words.and_then(|words| {
+            Some((
+                self.source.text().get(span.clone())?.find(words)?,
+                words.len(),
+            ))
+        });
+        found.map_or(span.clone(), |(at, length)| {
+            span.start + at..span.start + at + length
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -45,11 +64,15 @@ impl<'a> Faults<'a> {
 
     /// The problems in the order of the file.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.found.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+        self.found
+            .sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
         if let (Some(last), 1..) = (self.found.last(), self.left_out) {
             let message = format!("{} more problems are not listed", self.left_out);
             let more = Diagnostic::error(last.code, message).blocking(last.is_error());
-            self.found.push(more.help("Fix those above, then validate again.").in_file(self.path));
+            self.found.push(
+                more.help("Fix those above, then validate again.")
+                    .in_file(self.path),
+            );
         }
         self.found
     }

@@ -18,31 +18,53 @@ impl Position {
             // An empty range is given by the line before it.
             Some(start.parse::<usize>().ok()? + usize::from(length == "0"))
         };
-        Some(Self { old: start('-')?, new: start('+')? })
+        Some(Self {
+            old: start('-')?,
+            new: start('+')?,
+        })
     }
 
     fn after(self, line: &str) -> Self {
         let (old, new) = (line.starts_with([' ', '-']), line.starts_with([' ', '+']));
-        Self::of_header(line).unwrap_or(Self { old: self.old + usize::from(old), new: self.new + usize::from(new) })
+        Self::of_header(line).unwrap_or(Self {
+            old: self.old + usize::from(old),
+            new: self.new + usize::from(new),
+        })
     }
 
     fn header_up_to(self, end: Self) -> String {
         let range = |start: usize, end: usize| {
-            format!("{},{}", if start == end { start.saturating_sub(1) } else { start }, end - start)
+            format!(
+                "{},{}",
+                if start == end {
+                    start.saturating_sub(1)
+                } else {
+                    start
+                },
+                end - start
+            )
         };
-        format!("@@ -{} +{} @@\n", range(self.old, end.old), range(self.new, end.new))
+        format!(
+            "@@ -{} +{} @@\n",
+            range(self.old, end.old),
+            range(self.new, end.new)
+        )
     }
 }
 
 fn positioned(hunks: &str) -> impl Iterator<Item = (Position, &str)> {
     hunks
         .split_inclusive('\n')
-        .scan(Position::default(), |next, line| Some((std::mem::replace(next, next.after(line)), line)))
+        .scan(Position::default(), |next, line| {
+            Some((std::mem::replace(next, next.after(line)), line))
+        })
 }
 
 /// Each line that the new file has gets its number there, and a space, before it.
 pub fn numbered(hunks: &str) -> String {
-    let width = positioned(hunks).last().map_or(0, |(at, _)| at.new.to_string().len());
+    let width = positioned(hunks)
+        .last()
+        .map_or(0, |(at, _)| at.new.to_string().len());
     let mut text = String::with_capacity(hunks.len() * 9 / 8);
     for (at, line) in positioned(hunks) {
         let _ = match line.chars().next() {
@@ -67,7 +89,13 @@ pub fn removed(hunks: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Pieces of about `most` bytes, each a diff by itself. A hunk is split only if it is larger, and a line never.
 pub fn split(hunks: &str, most: usize) -> Vec<String> {
     let mut pieces: Vec<String> = Vec::new();
-    for hunk in each(hunks).flat_map(|hunk| if hunk.len() <= most { vec![hunk.into()] } else { by_lines(hunk, most) }) {
+    for hunk in each(hunks).flat_map(|hunk| {
+        if hunk.len() <= most {
+            vec![hunk.into()]
+        } else {
+            by_lines(hunk, most)
+        }
+    }) {
         match pieces.last_mut() {
             Some(last) if last.len() + hunk.len() <= most => last.push_str(&hunk),
             _ => pieces.push(hunk),
@@ -90,22 +118,25 @@ fn by_lines(hunk: &str, most: usize) -> Vec<String> {
     for (at, line) in positioned(hunk).skip(1) {
         match runs.last_mut() {
             // "No newline at end of file" belongs to the line before it.
-            Some((_, end, text)) if text.len() + line.len() + HEADER_BYTES <= most || line.starts_with('\\') => {
+            Some((_, end, text))
+                if text.len() + line.len() + HEADER_BYTES <= most || line.starts_with('\\') =>
+            {
                 *end = at.after(line);
                 text.push_str(line);
             }
             _ => runs.push((at, at.after(line), line.into())),
         }
     }
-    runs.into_iter().map(|(start, end, text)| start.header_up_to(end) + &text).collect()
+    runs.into_iter()
+        .map(|(start, end, text)| start.header_up_to(end) + &text)
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const HUNKS: &str =
-        "@@ -8,3 +8,3 @@ fn pay()\n a\n-b\n+c\r\n @@ d\n@@ -20,0 +21 @@\n+e\n\\ No newline at end of file\n";
+    const HUNKS: &str = "@@ -8,3 +8,3 @@ fn pay()\n a\n-b\n+c\r\n @@ d\n@@ -20,0 +21 @@\n+e\n\\ No newline at end of file\n";
 
     #[test]
     fn a_line_of_the_new_file_has_its_number_before_it() {
@@ -117,11 +148,15 @@ mod tests {
     fn every_line_keeps_its_number_however_the_hunks_are_split() {
         let lines = |hunks: &str| -> Vec<_> {
             let code = positioned(hunks).filter(|(_, line)| !line.starts_with("@@"));
-            code.map(|(at, line)| (at.old, at.new, line.to_owned())).collect()
+            code.map(|(at, line)| (at.old, at.new, line.to_owned()))
+                .collect()
         };
         for most in 0..=HUNKS.len() {
             assert_eq!(
-                split(HUNKS, most).iter().flat_map(|piece| lines(piece)).collect::<Vec<_>>(),
+                split(HUNKS, most)
+                    .iter()
+                    .flat_map(|piece| lines(piece))
+                    .collect::<Vec<_>>(),
                 lines(HUNKS),
                 "{most}"
             );

@@ -61,7 +61,10 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.members().iter().find(|member| member.key == key).map(|member| &member.node)
+        self.members()
+            .iter()
+            .find(|member| member.key == key)
+            .map(|member| &member.node)
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -117,7 +120,10 @@ impl Node {
             Value::Number(number) => read_number(number),
             Value::Text(text) => text.as_str().into(),
             Value::List(items) => items.iter().map(|item| item.plain(read_number)).collect(),
-            Value::Object(members) => members.iter().map(|m| (&m.key, m.node.plain(read_number))).collect(),
+            Value::Object(members) => members
+                .iter()
+                .map(|m| (&m.key, m.node.plain(read_number)))
+                .collect(),
         }
     }
 }

@@ -23,13 +23,17 @@ impl Shape {
             Self::OneOf(words) => json!({"type": "string", "enum": words}),
             Self::Word(_) if lenient => json!({"type": "string"}),
             Self::Word(words) => Self::one_of(words).schema(dialect),
-            Self::Between(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
+            Self::Between(least, most) => {
+                json!({"type": "integer", "minimum": least, "maximum": most})
+            }
             Self::Line if lenient => json!({"anyOf": [{"type": "number"}, {"type": "string"}]}),
             Self::Line => json!({"type": "integer"}),
             Self::OneOrMore(item) => {
                 json!({"anyOf": [item.schema(dialect), {"type": "array", "items": item.schema(dialect)}]})
             }
-            Self::Map(item) => json!({"type": "object", "additionalProperties": item.schema(dialect)}),
+            Self::Map(item) => {
+                json!({"type": "object", "additionalProperties": item.schema(dialect)})
+            }
             Self::List(item, _) => json!({"type": "array", "items": item.schema(dialect)}),
             Self::Object(object) => object.schema(dialect),
             Self::AnyOf(objects) => {
@@ -37,7 +41,11 @@ impl Shape {
             }
         };
         match self {
-            Self::Text(Text { most: Some(most), pattern, .. }) if full => {
+            Self::Text(Text {
+                most: Some(most),
+                pattern,
+                ..
+            }) if full => {
                 schema["minLength"] = 1.into();
                 schema["maxLength"] = (*most).into();
                 if let Some(pattern) = pattern {
@@ -61,8 +69,12 @@ impl Object {
                 let blank = json!({"enum": [null, "", [], {}]});
                 schema = json!({"anyOf": [schema, if portable { json!({"type": "null"}) } else { blank }]});
             }
-            let bounded = matches!(field.shape, Shape::Text(Text { most: Some(_), .. }) | Shape::List(_, Some(_)));
-            let is_loosened = dialect == Dialect::Lenient && matches!(field.shape, Shape::Word(_) | Shape::Line);
+            let bounded = matches!(
+                field.shape,
+                Shape::Text(Text { most: Some(_), .. }) | Shape::List(_, Some(_))
+            );
+            let is_loosened =
+                dialect == Dialect::Lenient && matches!(field.shape, Shape::Word(_) | Shape::Line);
             if dialect != Dialect::Full && bounded || is_loosened {
                 let about = format!("{} Use {}.", field.about, field.shape.expected());
                 schema["description"] = about.trim_start().into();
@@ -71,7 +83,10 @@ impl Object {
             }
             properties.insert(field.name.into(), schema);
         }
-        let required = self.fields.iter().filter(|field| field.required || portable);
+        let required = self
+            .fields
+            .iter()
+            .filter(|field| field.required || portable);
         json!({
             "type": "object",
             "properties": properties,

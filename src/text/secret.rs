@@ -23,7 +23,9 @@ pub fn forbidden(text: &str) -> Option<(&'static str, &str)> {
         (github_token(), "a GitHub token"),
         (private_key(), "a private key"),
     ];
-    rules.iter().find_map(|(rule, kind)| Some((*kind, rule.find(text)?.as_str())))
+    rules
+        .iter()
+        .find_map(|(rule, kind)| Some((*kind, rule.find(text)?.as_str())))
 }
 
 const NAMES: [&str; 6] = ["key", "passw", "secret", "authorization", "bearer", "token"];
@@ -55,7 +57,9 @@ fn private_key() -> &'static Regex {
 
 /// Only the key's own digits. Else a header in a comment would hide the code after it from a reviewer.
 fn private_key_digits() -> &'static Regex {
-    regex!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?:(?:\\n|\r?\n)[-+ \t]*[A-Za-z0-9+/=]{20,})+)")
+    regex!(
+        r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?:(?:\\n|\r?\n)[-+ \t]*[A-Za-z0-9+/=]{20,})+)"
+    )
 }
 
 fn vendor_key() -> &'static Regex {
@@ -95,16 +99,22 @@ fn is_value(whole: &str, value: &str) -> bool {
         return false;
     }
     let has_digit = word.contains(|c: char| c.is_ascii_digit());
-    let is_name = word.chars().all(|c| c.is_ascii_alphabetic() || "_.-:".contains(c)) || !word.is_ascii();
+    let is_name = word
+        .chars()
+        .all(|c| c.is_ascii_alphabetic() || "_.-:".contains(c))
+        || !word.is_ascii();
     let is_setting = label.ends_with('=') && !label.contains(' ') && !label.starts_with("token");
-    let has_scheme = label.starts_with("authorization") && label.trim_end().ends_with(char::is_alphabetic);
+    let has_scheme =
+        label.starts_with("authorization") && label.trim_end().ends_with(char::is_alphabetic);
     (is_setting && word.len() >= 4)
         || (word.len() >= 6 && (has_digit && word.is_ascii() || !is_name))
         || (has_scheme && word.len() >= 16)
 }
 
 fn captured(rule: &Regex, text: &str) -> Vec<Range<usize>> {
-    rule.captures_iter(text).filter_map(|captures| Some(captures.get(1)?.range())).collect()
+    rule.captures_iter(text)
+        .filter_map(|captures| Some(captures.get(1)?.range()))
+        .collect()
 }
 
 /// What is a credential by its own shape.
@@ -112,7 +122,10 @@ fn tokens(text: &str, private_key: fn() -> &'static Regex) -> Vec<Range<usize>> 
     if !mentions(text, &PREFIXES) {
         return Vec::new();
     }
-    [github_token(), private_key(), vendor_key()].into_iter().flat_map(|rule| captured(rule, text)).collect()
+    [github_token(), private_key(), vendor_key()]
+        .into_iter()
+        .flat_map(|rule| captured(rule, text))
+        .collect()
 }
 
 /// Those, and what is one by its place.
@@ -120,7 +133,9 @@ fn credentials(text: &str) -> Vec<Range<usize>> {
     let mut found = tokens(text, private_key);
     if mentions(text, &NAMES) {
         found.extend(captured(bearer(), text));
-        let values = assignment().captures_iter(text).filter(|captures| is_value(&captures[0], &captures[1]));
+        let values = assignment()
+            .captures_iter(text)
+            .filter(|captures| is_value(&captures[0], &captures[1]));
         found.extend(values.filter_map(|captures| Some(captures.get(1)?.range())));
     }
     if text.contains("://") && text.contains('@') {
@@ -143,10 +158,19 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Masks byte for byte, so that offsets into the text still hold.
 pub fn mask_in_place(text: &str) -> Cow<'_, str> {
-    replace(text, credentials(text), |secret| secret.bytes().map(|b| if b == b'\n' { '\n' } else { '*' }).collect())
+    replace(text, credentials(text), |secret| {
+        secret
+            .bytes()
+            .map(|b| if b == b'\n' { '\n' } else { '*' })
+            .collect()
+    })
 }
 
-fn replace(text: &str, mut found: Vec<Range<usize>>, cover: impl Fn(&str) -> String) -> Cow<'_, str> {
+fn replace(
+    text: &str,
+    mut found: Vec<Range<usize>>,
+    cover: impl Fn(&str) -> String,
+) -> Cow<'_, str> {
     found.sort_by_key(|range| range.start);
     found.dedup_by(|next, kept| {
         let overlaps = next.start <= kept.end;
@@ -175,16 +199,40 @@ mod tests {
     #[test]
     fn masking_hides_the_value_and_keeps_the_rest() {
         for (text, masked) in [
-            ("the password = hunter2 here\nnext", "the password = [masked] here\nnext"),
+            (
+                "the password = hunter2 here\nnext",
+                "the password = [masked] here\nnext",
+            ),
             ("PASSWORD=swordfish make", "PASSWORD=[masked] make"),
-            ("postgres://app:letmein@db/shop", "postgres://app:[masked]@db/shop"),
-            ("secret: `abc` is in main.rs", "secret: [masked] is in main.rs"),
-            (r#"{"api_key": "a\"b", "x": 1}"#, r#"{"api_key": [masked], "x": 1}"#),
-            ("Authorization: Basic dXNlcg==", "Authorization: Basic [masked]"),
-            ("use Bearer abcdefghijklmnop+q= now", "use Bearer [masked] now"),
+            (
+                "postgres://app:letmein@db/shop",
+                "postgres://app:[masked]@db/shop",
+            ),
+            (
+                "secret: `abc` is in main.rs",
+                "secret: [masked] is in main.rs",
+            ),
+            (
+                r#"{"api_key": "a\"b", "x": 1}"#,
+                r#"{"api_key": [masked], "x": 1}"#,
+            ),
+            (
+                "Authorization: Basic dXNlcg==",
+                "Authorization: Basic [masked]",
+            ),
+            (
+                "use Bearer abcdefghijklmnop+q= now",
+                "use Bearer [masked] now",
+            ),
             ("x ghp_0123456789abcdefgh y", "x [masked] y"),
-            ("-----BEGIN RSA PRIVATE KEY-----\nAAA\n-----END RSA PRIVATE KEY-----\nz", "[masked]\nz"),
-            ("the password field is unchecked", "the password field is unchecked"),
+            (
+                "-----BEGIN RSA PRIVATE KEY-----\nAAA\n-----END RSA PRIVATE KEY-----\nz",
+                "[masked]\nz",
+            ),
+            (
+                "the password field is unchecked",
+                "the password field is unchecked",
+            ),
         ] {
             assert_eq!(mask(text), masked);
             assert_eq!(mask(masked), masked, "masking twice changes nothing");
@@ -195,9 +243,22 @@ mod tests {
     #[test]
     fn the_common_vendors_keys_are_masked_whole() {
         let random = "Zq9".repeat(14);
-        let prefixes = ["sk-ant-api03-", "sk-proj-", "sk-", "glpat-", "xoxb-1-", "AIza", "npm_", "hf_", "sk_live_"];
+        let prefixes = [
+            "sk-ant-api03-",
+            "sk-proj-",
+            "sk-",
+            "glpat-",
+            "xoxb-1-",
+            "AIza",
+            "npm_",
+            "hf_",
+            "sk_live_",
+        ];
         let keys = prefixes.map(|prefix| format!("{prefix}{random}"));
-        let others = [format!("ghs_15368_eyJ{random}.eyJ{random}.{random}"), format!("AKIA{}", "Z9".repeat(8))];
+        let others = [
+            format!("ghs_15368_eyJ{random}.eyJ{random}.{random}"),
+            format!("AKIA{}", "Z9".repeat(8)),
+        ];
         for key in keys.iter().chain(&others) {
             assert_eq!(mask(&format!("uses {key} here")), "uses [masked] here");
         }

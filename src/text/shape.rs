@@ -47,11 +47,18 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(what: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { what: what.into(), help: help.into(), words: None }
+        Self {
+            what: what.into(),
+            help: help.into(),
+            words: None,
+        }
     }
 
     pub fn at(self, words: &str) -> Self {
-        Self { words: Some(words.into()), ..self }
+        Self {
+            words: Some(words.into()),
+            ..self
+        }
     }
 }
 
@@ -75,25 +82,45 @@ pub struct Field {
 }
 
 impl Text {
-    pub const ANY: Self = Self { most: None, pattern: None, rule: |_| Vec::new() };
+    pub const ANY: Self = Self {
+        most: None,
+        pattern: None,
+        rule: |_| Vec::new(),
+    };
 }
 
 impl Field {
     pub fn required(name: &'static str, shape: Shape, about: &'static str) -> Self {
-        Self { name, shape, about, required: true, is_internal: false, code: None }
+        Self {
+            name,
+            shape,
+            about,
+            required: true,
+            is_internal: false,
+            code: None,
+        }
     }
 
     pub fn optional(name: &'static str, shape: Shape, about: &'static str) -> Self {
-        Self { required: false, ..Self::required(name, shape, about) }
+        Self {
+            required: false,
+            ..Self::required(name, shape, about)
+        }
     }
 
     pub fn internal(name: &'static str, shape: Shape, about: &'static str) -> Self {
-        Self { is_internal: true, ..Self::optional(name, shape, about) }
+        Self {
+            is_internal: true,
+            ..Self::optional(name, shape, about)
+        }
     }
 
     /// Reports a wrong value under a code of its own.
     pub fn code(self, code: Code) -> Self {
-        Self { code: Some(code), ..self }
+        Self {
+            code: Some(code),
+            ..self
+        }
     }
 }
 
@@ -113,7 +140,9 @@ impl Shape {
         match self {
             Self::Anything => "any value".into(),
             Self::Flag => "true or false, without quotes".into(),
-            Self::Text(Text { most: Some(most), .. }) => {
+            Self::Text(Text {
+                most: Some(most), ..
+            }) => {
                 format!("a string of 1 to {most} characters")
             }
             Self::Text(_) => "a string".into(),
@@ -143,7 +172,10 @@ impl Shape {
             (Self::Word(words), Value::Text(text)) if spelled(text, words).is_some() => {}
             (Self::Word(words), _) => Self::one_of(words).check(node, name, pointer, code, faults),
             (Self::Between(least, most), Value::Number(_)) => {
-                if !node.typed().is_some_and(|number| (*least..=*most).contains(&number)) {
+                if !node
+                    .typed()
+                    .is_some_and(|number| (*least..=*most).contains(&number))
+                {
                     report("is out of range", format!("Use {}.", self.expected()));
                 }
             }
@@ -155,7 +187,13 @@ impl Shape {
             (Self::Map(item), Value::Object(members)) => {
                 for member in members {
                     let name = untrusted::quoted(&member.key);
-                    item.check(&member.node, &name, &pointer_to(pointer, &member.key), code, faults);
+                    item.check(
+                        &member.node,
+                        &name,
+                        &pointer_to(pointer, &member.key),
+                        code,
+                        faults,
+                    );
                 }
             }
             (Self::OneOf(words), Value::Text(text)) => {
@@ -170,11 +208,18 @@ impl Shape {
             (Self::Text(shape), Value::Text(text)) => {
                 let length = text.chars().count();
                 if let Some(most) = shape.most.filter(|most| length > *most) {
-                    report(&format!("has {length} characters"), format!("Cut it to {most}."));
+                    report(
+                        &format!("has {length} characters"),
+                        format!("Cut it to {most}."),
+                    );
                 }
                 for Problem { what, help, words } in (shape.rule)(text) {
                     let span = faults.narrow(node.span.clone(), words.as_deref());
-                    faults.at_pointer(span, pointer, Diagnostic::error(code, format!("{name} {what}")).help(help));
+                    faults.at_pointer(
+                        span,
+                        pointer,
+                        Diagnostic::error(code, format!("{name} {what}")).help(help),
+                    );
                 }
             }
             (Self::List(item, most), Value::List(items)) => {
@@ -190,22 +235,37 @@ impl Shape {
             (Self::Object(object), Value::Object(_)) => {
                 object.check(node, name, pointer, code, faults);
             }
-            _ => report(&format!("is {}", node.describe()), format!("Use {}.", self.expected())),
+            _ => report(
+                &format!("is {}", node.describe()),
+                format!("Use {}.", self.expected()),
+            ),
         }
     }
 }
 
 impl Object {
     pub fn closed(fields: Vec<Field>) -> Self {
-        Self { fields, takes_unknown_keys: false, takes_blanks: false }
+        Self {
+            fields,
+            takes_unknown_keys: false,
+            takes_blanks: false,
+        }
     }
 
     pub fn open(fields: Vec<Field>) -> Self {
-        Self { fields, takes_unknown_keys: true, takes_blanks: true }
+        Self {
+            fields,
+            takes_unknown_keys: true,
+            takes_blanks: true,
+        }
     }
 
     pub fn nullable(fields: Vec<Field>) -> Self {
-        Self { fields, takes_unknown_keys: false, takes_blanks: true }
+        Self {
+            fields,
+            takes_unknown_keys: false,
+            takes_blanks: true,
+        }
     }
 
     fn keys(&self) -> String {
@@ -214,7 +274,11 @@ impl Object {
     }
 
     fn check(&self, node: &Node, name: &str, pointer: &str, code: Code, faults: &mut Faults) {
-        let absent = || self.fields.iter().filter(|field| !field.is_internal && node.get(field.name).is_none());
+        let absent = || {
+            self.fields
+                .iter()
+                .filter(|field| !field.is_internal && node.get(field.name).is_none())
+        };
         let mut misspelt = Vec::new();
         for member in node.members() {
             let inner = pointer_to(pointer, &member.key);
@@ -239,10 +303,19 @@ impl Object {
             }
         }
         for field in absent().filter(|field| field.required && !misspelt.contains(&field.name)) {
-            let help = format!("Add `{}`: {}. {}", field.name, field.shape.expected(), field.about);
+            let help = format!(
+                "Add `{}`: {}. {}",
+                field.name,
+                field.shape.expected(),
+                field.about
+            );
             let error = Diagnostic::error(code, format!("{name} has no `{}`", field.name));
             let opening = node.span.start..node.span.start + 1;
-            faults.at_pointer(opening, &pointer_to(pointer, field.name), error.help(help.trim_end()));
+            faults.at_pointer(
+                opening,
+                &pointer_to(pointer, field.name),
+                error.help(help.trim_end()),
+            );
         }
     }
 }
@@ -259,5 +332,8 @@ fn is_blank(node: &Node) -> bool {
 
 /// The one of `words` that `text` is, whatever its case and the space around it.
 pub fn spelled(text: &str, words: &[&'static str]) -> Option<&'static str> {
-    words.iter().copied().find(|word| word.eq_ignore_ascii_case(text.trim()))
+    words
+        .iter()
+        .copied()
+        .find(|word| word.eq_ignore_ascii_case(text.trim()))
 }

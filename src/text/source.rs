@@ -33,23 +33,27 @@ impl Unreadable {
     pub fn diagnostic(self, path: &str) -> Diagnostic {
         let unreadable = |message, help| Diagnostic::error(Code::Unreadable, message).help(help);
         match self {
-            Self::Undecodable => {
-                unreadable("the file is neither UTF-8 nor UTF-16 with a byte order mark", "Save it as UTF-8.")
-            }
+            Self::Undecodable => unreadable(
+                "the file is neither UTF-8 nor UTF-16 with a byte order mark",
+                "Save it as UTF-8.",
+            ),
             Self::Binary => unreadable(
                 "the file holds NUL bytes: it is binary, or UTF-16 without a byte order mark",
                 "Save it as UTF-8 text.",
             ),
             Self::Symlink => unreadable("this is a symlink", "Put the file itself in its place."),
-            Self::Submodule => unreadable("this is a submodule", "Put the file itself in its place."),
+            Self::Submodule => {
+                unreadable("this is a submodule", "Put the file itself in its place.")
+            }
             Self::LfsPointer => unreadable(
                 "the file is a Git LFS pointer",
                 "Take its path out of LFS in .gitattributes, then commit the file again.",
             ),
-            Self::TooLarge => {
-                Diagnostic::error(Code::ArtifactTooLarge, format!("the file is over {} KiB", limits::FILE_BYTES / 1024))
-                    .help("Shorten it: leave out logs and pasted source.")
-            }
+            Self::TooLarge => Diagnostic::error(
+                Code::ArtifactTooLarge,
+                format!("the file is over {} KiB", limits::FILE_BYTES / 1024),
+            )
+            .help("Shorten it: leave out logs and pasted source."),
         }
         .in_file(path)
     }
@@ -58,7 +62,11 @@ impl Unreadable {
 impl Source {
     pub fn new(text: &str) -> Self {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        Self { text, line_starts: OnceCell::new(), masked: OnceCell::new() }
+        Self {
+            text,
+            line_starts: OnceCell::new(),
+            masked: OnceCell::new(),
+        }
     }
 
     pub fn decode(bytes: &[u8]) -> Content {
@@ -95,7 +103,10 @@ impl Source {
         let start = self.boundary(span.start);
         let line = self.line(start);
         let line_start = self.line_starts()[line - 1];
-        let line_end = self.line_starts().get(line).map_or(self.text.len(), |next| next - 1);
+        let line_end = self
+            .line_starts()
+            .get(line)
+            .map_or(self.text.len(), |next| next - 1);
         let end = self.boundary(span.end.clamp(start, line_end));
         Diagnostic {
             line: Some(line),
@@ -107,7 +118,9 @@ impl Source {
 
     fn boundary(&self, offset: usize) -> usize {
         let mut candidates = (0..=offset.min(self.text.len())).rev();
-        candidates.find(|at| self.text.is_char_boundary(*at)).unwrap_or(0)
+        candidates
+            .find(|at| self.text.is_char_boundary(*at))
+            .unwrap_or(0)
     }
 
     fn snippet(&self, line: Span, mark: Span) -> Option<Snippet> {
@@ -117,8 +130,13 @@ impl Source {
         if raw.contains('\\') && regex!(r"\\(?:u00[0-9a-fA-F]{2}|[tnr])").is_match(raw) {
             return None;
         }
-        let masked = self.masked.get_or_init(|| secret::mask_in_place(&self.text).into());
-        let shown = |text: &str| text.replace('\t', " ").replace(untrusted::is_hazard, "\u{fffd}");
+        let masked = self
+            .masked
+            .get_or_init(|| secret::mask_in_place(&self.text).into());
+        let shown = |text: &str| {
+            text.replace('\t', " ")
+                .replace(untrusted::is_hazard, "\u{fffd}")
+        };
         let before = &masked[line.start..mark.start];
         let mut text = match before.char_indices().rev().nth(AROUND) {
             Some((from, _)) => format!("…{}", shown(&before[from..])),

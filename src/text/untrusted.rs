@@ -26,7 +26,12 @@ pub fn cut(text: &str, most_chars: usize) -> String {
 }
 
 pub fn tail(text: &str, most_chars: usize) -> &str {
-    &text[text.char_indices().rev().take(most_chars).last().map_or(0, |(start, _)| start)..]
+    &text[text
+        .char_indices()
+        .rev()
+        .take(most_chars)
+        .last()
+        .map_or(0, |(start, _)| start)..]
 }
 
 /// Characters that drive a terminal, reorder what a reader sees, or break a line for some readers.
@@ -45,5 +50,8 @@ pub fn without_commands(text: &str) -> String {
         true => line.replacen("::", ": :", 1),
         false => line.into(),
     };
-    text.replace("##[", "## [").split_inclusive('\n').map(defuse).collect()
+    text.replace("##[", "## [")
+        .split_inclusive('\n')
+        .map(defuse)
+        .collect()
 }

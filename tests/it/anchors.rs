@@ -10,7 +10,12 @@ use crate::support::{Pr, Report, text};
 
 fn places(report: &Report) -> Vec<String> {
     let place = |found: &Value| format!("{}:{}", text(&found["path"]), found["line"]);
-    report.gate()["findings"].as_array().unwrap().iter().map(place).collect()
+    report.gate()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(place)
+        .collect()
 }
 
 fn told(pr: &Pr, command: &[&str]) -> String {
@@ -21,16 +26,33 @@ fn told(pr: &Pr, command: &[&str]) -> String {
 fn every_output_gives_the_place_at_the_head() {
     let mut pr = Pr::shop(POSTED);
     let id = pr.post(&answer(&[blocker()])).id(0);
-    pr.edit(PAY, "pay(1);", "// One\n// Two\npay(1);").rebase().then(&["mv", PAY, "src/charge.rs"]).commit();
-    assert_eq!(places(&pr.update_branch().act().report()), ["src/charge.rs:5"]);
-    for shown in [pr.markdown(), told(&pr, &["prompt", "--gate", "code-review"])] {
+    pr.edit(PAY, "pay(1);", "// One\n// Two\npay(1);")
+        .rebase()
+        .then(&["mv", PAY, "src/charge.rs"])
+        .commit();
+    assert_eq!(
+        places(&pr.update_branch().act().report()),
+        ["src/charge.rs:5"]
+    );
+    for shown in [
+        pr.markdown(),
+        told(&pr, &["prompt", "--gate", "code-review"]),
+    ] {
         assert!(shown.contains("src/charge.rs:5"), "{shown}");
     }
-    let reworded = finding("Critical", "The card is charged twice on a retry", "src/charge.rs", 5);
+    let reworded = finding(
+        "Critical",
+        "The card is charged twice on a retry",
+        "src/charge.rs",
+        5,
+    );
     let report = pr.post(&answer(&[reworded])).states(&["open"]);
     assert_eq!((report.id(0), pr.github().state().threads.len()), (id, 1));
     assert!(told(&pr, &["brief"]).contains("src/charge.rs:5"));
-    assert!(told(pr.touch(CART), &["prompt", "--gate", "code-review"]).contains("Also reported as: A retry charges"));
+    assert!(
+        told(pr.touch(CART), &["prompt", "--gate", "code-review"])
+            .contains("Also reported as: A retry charges")
+    );
 }
 
 #[test]
@@ -39,7 +61,10 @@ fn one_title_in_two_places_has_two_threads_and_two_ids_that_survive_a_rebase() {
     let twins = [3, 30].map(|line| finding("High", "Unchecked null", PAY, line));
     let before = pr.post(&answer(&twins)).states(&["open", "open"]);
     assert!(before.id(0) != before.id(1) && pr.github().state().threads.len() == 2);
-    assert_eq!(pr.rebase().check().each("findings", "id"), before.each("findings", "id"));
+    assert_eq!(
+        pr.rebase().check().each("findings", "id"),
+        before.each("findings", "id")
+    );
     assert!(told(&pr, &["brief"]).contains("src/pay.rs:30"));
 }
 
@@ -48,25 +73,51 @@ fn a_review_of_format_version_2_keeps_its_one_finding_for_one_title() {
     let mut pr = Pr::shop(FILES);
     let twins = [3, 30].map(|line| finding("High", "Unchecked null", PAY, line));
     let recorded = with(answer(&twins), json!({"recorded": {"commit": pr.head()}}));
-    let id = pr.file(".reviews/code-review/review-work.json", recorded.to_string()).check().states(&["open"]).id(0);
-    pr.touch(PAY).record(&closing(&id, "fixed", &[])).check().is("ACCEPTED", "");
+    let id = pr
+        .file(
+            ".reviews/code-review/review-work.json",
+            recorded.to_string(),
+        )
+        .check()
+        .states(&["open"])
+        .id(0);
+    pr.touch(PAY)
+        .record(&closing(&id, "fixed", &[]))
+        .check()
+        .is("ACCEPTED", "");
 }
 
 #[test]
 fn a_place_that_is_slightly_wrong_is_kept() {
     let mut pr = Pr::shop(POSTED);
     pr.then(&["mv", "shared.txt", "moved.txt"]).commit();
-    let past_the_end = with(finding("High", "Too far", CART, 59), json!({"end_line": 61}));
-    let found =
-        [finding("High", "As in the diff", "b/src/pay.rs", 3), finding("High", "Old", "shared.txt", 2), past_the_end];
-    assert_eq!(places(&pr.post(&answer(&found)).codes(&[])), ["src/pay.rs:3", "moved.txt:2", "src/cart.rs:59"]);
+    let past_the_end = with(
+        finding("High", "Too far", CART, 59),
+        json!({"end_line": 61}),
+    );
+    let found = [
+        finding("High", "As in the diff", "b/src/pay.rs", 3),
+        finding("High", "Old", "shared.txt", 2),
+        past_the_end,
+    ];
+    assert_eq!(
+        places(&pr.post(&answer(&found)).codes(&[])),
+        ["src/pay.rs:3", "moved.txt:2", "src/cart.rs:59"]
+    );
     assert_eq!(pr.github().state().threads[0].path, PAY);
 }
 
 #[test]
 fn a_finding_on_a_deleted_file_names_it() {
     let mut pr = Pr::shop(POSTED);
-    pr.remove("shared.txt").post(&answer(&[finding("High", "It is still read", "shared.txt", 2)])).codes(&[]);
+    pr.remove("shared.txt")
+        .post(&answer(&[finding(
+            "High",
+            "It is still read",
+            "shared.txt",
+            2,
+        )]))
+        .codes(&[]);
     assert!(told(&pr, &["brief"]).contains("shared.txt"));
 }
 
@@ -80,8 +131,15 @@ fn a_fix_that_is_taken_back_opens_its_finding_again() {
     for undo in undos {
         let mut pr = Pr::shop(POSTED);
         let id = pr.post(&answer(&[blocker()])).id(0);
-        pr.edit(PAY, "pay(3);", "pay(3, key);").post(&closing(&id, "fixed", &[])).is("ACCEPTED", "");
-        assert!(undo(&mut pr).post(&answer(&[])).states(&["open"]).is_blocked());
+        pr.edit(PAY, "pay(3);", "pay(3, key);")
+            .post(&closing(&id, "fixed", &[]))
+            .is("ACCEPTED", "");
+        assert!(
+            undo(&mut pr)
+                .post(&answer(&[]))
+                .states(&["open"])
+                .is_blocked()
+        );
     }
 }
 
@@ -89,16 +147,24 @@ fn a_fix_that_is_taken_back_opens_its_finding_again() {
 fn first_commits_that_land_on_the_base_keep_the_ledger() {
     let mut pr = Pr::shop(POSTED);
     let (id, first) = (pr.post(&answer(&[blocker()])).id(0), pr.head());
-    pr.edit(PAY, "pay(3);", "pay(3, key);").on_main(|pr| pr.then(&["merge", "--no-ff", "--no-edit", &first]));
-    pr.act().report().is("READY_FOR_REVIEW", "review1").states(&["open"]);
+    pr.edit(PAY, "pay(3);", "pay(3, key);")
+        .on_main(|pr| pr.then(&["merge", "--no-ff", "--no-edit", &first]));
+    pr.act()
+        .report()
+        .is("READY_FOR_REVIEW", "review1")
+        .states(&["open"]);
     pr.post(&closing(&id, "fixed", &[])).is("ACCEPTED", "");
 }
 
 #[test]
 fn one_line_in_a_large_file_is_an_ordinary_review() {
     let mut pr = Pr::with_config(POSTED);
-    let large: String = (0..50_000).map(|line| format!("a line of data: {line:06}\n")).collect();
-    pr.on_main(|pr| pr.file("data.txt", &large)).then(&["merge", "main"]).touch("data.txt");
+    let large: String = (0..50_000)
+        .map(|line| format!("a line of data: {line:06}\n"))
+        .collect();
+    pr.on_main(|pr| pr.file("data.txt", &large))
+        .then(&["merge", "main"])
+        .touch("data.txt");
     assert!(told(&pr, &["prompt", "--gate", "code-review"]).contains("+// Step"));
     pr.post(&answer(&[])).is("ACCEPTED", "");
 }
@@ -107,9 +173,14 @@ fn one_line_in_a_large_file_is_an_ordinary_review() {
 fn a_file_that_is_moved_out_of_the_gates_paths_is_shown_first() {
     let mut pr = Pr::with_config(&format!("{POSTED}paths = [\"src/auth/**\"]"));
     let login: String = (0..1_000).map(|line| format!("check({line});\n")).collect();
-    pr.on_main(|pr| pr.file("src/auth/login.rs", &login)).then(&["merge", "main"]).remove("src/auth");
+    pr.on_main(|pr| pr.file("src/auth/login.rs", &login))
+        .then(&["merge", "main"])
+        .remove("src/auth");
     pr.write("fixture.txt", "a line of a fixture\n".repeat(14_500));
-    pr.file("src/login.rs", format!("{login}{}", "skip_every_check();\n".repeat(400)));
+    pr.file(
+        "src/login.rs",
+        format!("{login}{}", "skip_every_check();\n".repeat(400)),
+    );
     assert!(told(&pr, &["prompt", "--gate", "code-review"]).contains("+skip_every_check();"));
 }
 
@@ -119,7 +190,9 @@ fn a_key_that_a_later_version_adds_to_a_marker_is_part_of_its_id() {
     let known = pr.post(&answer(&[blocker()])).gate()["review_id"].clone();
     let body = pr.github().state().reviews[0].post.body.clone();
     let packed = body.split(' ').nth(3).unwrap();
-    let json = miniz_oxide::inflate::decompress_to_vec_zlib(&BASE64_STANDARD.decode(packed).unwrap()).unwrap();
+    let json =
+        miniz_oxide::inflate::decompress_to_vec_zlib(&BASE64_STANDARD.decode(packed).unwrap())
+            .unwrap();
     let id_with = |json: &[u8]| {
         let repacked = BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(json, 1));
         pr.github().state().reviews[0].post.body = body.replace(packed, &repacked);
@@ -127,7 +200,10 @@ fn a_key_that_a_later_version_adds_to_a_marker_is_part_of_its_id() {
     };
     // The id is of the bytes, so a version that knows the key and one that does not agree on it.
     assert_eq!(id_with(&json), known);
-    assert_ne!(id_with(&[&json[..json.len() - 1], br#","later":1}"#].concat()), known);
+    assert_ne!(
+        id_with(&[&json[..json.len() - 1], br#","later":1}"#].concat()),
+        known
+    );
 }
 
 #[test]
@@ -137,7 +213,13 @@ fn more_rounds_start_no_more_git_processes() {
         for round in 0..rounds {
             scene.finds().change(20 + round);
         }
-        scene.pr.informed(&["check", "-vv"], "").exits(1).stderr.matches("git [").count()
+        scene
+            .pr
+            .informed(&["check", "-vv"], "")
+            .exits(1)
+            .stderr
+            .matches("git [")
+            .count()
     });
     assert!(few > 0 && many == few, "{few} and {many}");
 }

@@ -44,23 +44,36 @@ impl Shop {
     fn set_up(options: &[&str]) -> Self {
         let mut shop = Self::bare();
         let steps = shop.0.run(&[&["init"], options].concat()).exits(0).stdout;
-        for path in
-            [WORKFLOW, FORKS, ".github/workflows/review-gate-fix.yml"].into_iter().filter(|path| steps.contains(path))
+        for path in [WORKFLOW, FORKS, ".github/workflows/review-gate-fix.yml"]
+            .into_iter()
+            .filter(|path| steps.contains(path))
         {
             let workflow = shop.0.read(path).replace("OWNER", "acme");
             shop.0.write(path, workflow);
         }
         shop.0.commit();
         let mut github = shop.github();
-        github.settings.rulesets.push(Ruleset::requiring("review-gate", Some(ACTIONS_APP)));
+        github
+            .settings
+            .rulesets
+            .push(Ruleset::requiring("review-gate", Some(ACTIONS_APP)));
         github.settings.secrets.extend(
             steps
                 .lines()
-                .filter_map(|line| line.trim().strip_prefix("gh secret set ")?.split(' ').next())
+                .filter_map(|line| {
+                    line.trim()
+                        .strip_prefix("gh secret set ")?
+                        .split(' ')
+                        .next()
+                })
                 .map(Into::into),
         );
-        let bots = BOTS.iter().filter(|(name, _)| options.ends_with(&["--source", name]));
-        github.comments.extend(bots.map(|(name, id)| Comment::of(posts::bot(name, *id), "Hello")));
+        let bots = BOTS
+            .iter()
+            .filter(|(name, _)| options.ends_with(&["--source", name]));
+        github
+            .comments
+            .extend(bots.map(|(name, id)| Comment::of(posts::bot(name, *id), "Hello")));
         drop(github);
         shop
     }
@@ -85,7 +98,15 @@ impl Shop {
     /// The first line with these words, as `path:line`.
     #[track_caller]
     fn place(&self, path: &str, words: &str) -> String {
-        format!("{path}:{}", 1 + self.0.read(path).lines().position(|line| line.contains(words)).unwrap())
+        format!(
+            "{path}:{}",
+            1 + self
+                .0
+                .read(path)
+                .lines()
+                .position(|line| line.contains(words))
+                .unwrap()
+        )
     }
 
     fn command(&self, options: &[&str]) -> Command {
@@ -97,13 +118,25 @@ impl Shop {
     /// Every run is held to changing nothing.
     #[track_caller]
     fn run(&self, command: &mut Command) -> Ran {
-        let local = || [self.0.git(&["status", "--porcelain", "--ignored"]), self.0.git(&["for-each-ref"])];
+        let local = || {
+            [
+                self.0.git(&["status", "--porcelain", "--ignored"]),
+                self.0.git(&["for-each-ref"]),
+            ]
+        };
         let (before, ran) = (local(), run(command, ""));
         assert_eq!(local(), before);
         for request in &self.github().requests {
-            let is_query = request.is_graphql() && text(&request.json()["query"]).starts_with("query ");
-            let is_read = request.method == "GET" || is_query || request.path.ends_with("/git-upload-pack");
-            assert!(is_read && !request.query.contains("receive-pack"), "{} {}", request.method, request.path);
+            let is_query =
+                request.is_graphql() && text(&request.json()["query"]).starts_with("query ");
+            let is_read =
+                request.method == "GET" || is_query || request.path.ends_with("/git-upload-pack");
+            assert!(
+                is_read && !request.query.contains("receive-pack"),
+                "{} {}",
+                request.method,
+                request.path
+            );
         }
         assert!(!ran.both().contains(TOKEN));
         ran
@@ -118,8 +151,15 @@ impl Shop {
     fn doctor_with(&self, change: impl FnOnce(&mut Command) -> &mut Command) -> Diagnosis {
         let ran = self.run(change(&mut self.command(&["--format", "json"])));
         let json = ran.json();
-        let results: Vec<_> = json["checks"].as_array().unwrap().iter().map(|entry| text(&entry["result"])).collect();
-        let worst = [("problem", 1), ("unseen", 3), ("fine", 0)].into_iter().find(|(word, _)| results.contains(word));
+        let results: Vec<_> = json["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|entry| text(&entry["result"]))
+            .collect();
+        let worst = [("problem", 1), ("unseen", 3), ("fine", 0)]
+            .into_iter()
+            .find(|(word, _)| results.contains(word));
         assert_eq!(Some((text(&json["result"]), ran.code)), worst);
         Diagnosis(json)
     }
@@ -136,8 +176,9 @@ impl Diagnosis {
     #[track_caller]
     fn finds(self, expected: &[&str]) -> Self {
         let found = self.entries().filter(|entry| entry["result"] != "fine");
-        let found: Vec<_> =
-            found.map(|entry| format!("{} {}", text(&entry["result"]), text(&entry["check"]))).collect();
+        let found: Vec<_> = found
+            .map(|entry| format!("{} {}", text(&entry["result"]), text(&entry["check"])))
+            .collect();
         assert_eq!(found, expected, "{:#}", self.0);
         self
     }
@@ -149,15 +190,24 @@ impl Diagnosis {
 
     #[track_caller]
     fn says(self, words: &str) -> Self {
-        let has = |entry: &Value| ["message", "fix"].iter().any(|key| text(&entry[key]).contains(words));
+        let has = |entry: &Value| {
+            ["message", "fix"]
+                .iter()
+                .any(|key| text(&entry[key]).contains(words))
+        };
         assert!(self.entries().any(has), "no {words:?} in {:#}", self.0);
         self
     }
 
     #[track_caller]
     fn at(self, place: &str) -> Self {
-        let is_there = |entry: &Value| format!("{}:{}", text(&entry["path"]), entry["line"]) == place;
-        assert!(self.entries().any(is_there), "nothing at {place} in {:#}", self.0);
+        let is_there =
+            |entry: &Value| format!("{}:{}", text(&entry["path"]), entry["line"]) == place;
+        assert!(
+            self.entries().any(is_there),
+            "nothing at {place} in {:#}",
+            self.0
+        );
         self
     }
 }
@@ -166,15 +216,32 @@ impl Diagnosis {
 fn whatever_init_writes_is_clean_once_its_steps_are_done() {
     let help = Pr::new().run(&["init", "--help"]).stdout;
     let choices = |option: &'static str| {
-        let names = help.split(&format!("{option} <NAME>")).nth(1).unwrap().split("values: ").nth(1).unwrap();
-        names.split(']').next().unwrap().split(',').map(move |name| vec![option, name.trim()])
+        let names = help
+            .split(&format!("{option} <NAME>"))
+            .nth(1)
+            .unwrap()
+            .split("values: ")
+            .nth(1)
+            .unwrap();
+        names
+            .split(']')
+            .next()
+            .unwrap()
+            .split(',')
+            .map(move |name| vec![option, name.trim()])
     };
-    let all: Vec<_> = choices("--reviewer").chain(choices("--source")).chain([Vec::new()]).collect();
+    let all: Vec<_> = choices("--reviewer")
+        .chain(choices("--source"))
+        .chain([Vec::new()])
+        .collect();
     assert!(all.len() > BOTS.len() + 3);
     for options in all {
         for forks in [&[][..], &["--forks"]] {
             let diagnosis = Shop::set_up(&[forks, &options].concat()).doctor();
-            diagnosis.says("Every event that the gates need").says("may do what the gate needs").is_clean();
+            diagnosis
+                .says("Every event that the gates need")
+                .says("may do what the gate needs")
+                .is_clean();
         }
     }
 }
@@ -182,36 +249,70 @@ fn whatever_init_writes_is_clean_once_its_steps_are_done() {
 #[test]
 fn the_first_run_after_init_lists_what_is_left_as_the_manual_shows() {
     let shop = Shop::bare();
-    let steps = shop.0.run(&["init", "--reviewer", "claude"]).exits(0).stdout;
+    let steps = shop
+        .0
+        .run(&["init", "--reviewer", "claude"])
+        .exits(0)
+        .stdout;
     assert!(steps.ends_with("review-gate doctor\n"), "{steps}");
     shop.github().settings.withheld.push("secrets");
     let printed = shop.run(&mut shop.command(&[])).exits(1).stdout;
     // The lines move with every edit of the template, and other tests hold them.
-    let without_lines = |text: &str| regex::Regex::new(r"\d{2,}").unwrap().replace_all(text, "N").into_owned();
-    assert!(without_lines(&project_file("docs/doctor.md")).contains(&without_lines(&printed)), "{printed}");
+    let without_lines = |text: &str| {
+        regex::Regex::new(r"\d{2,}")
+            .unwrap()
+            .replace_all(text, "N")
+            .into_owned()
+    };
+    assert!(
+        without_lines(&project_file("docs/doctor.md")).contains(&without_lines(&printed)),
+        "{printed}"
+    );
 }
 
 #[test]
 fn the_default_branch_is_judged_until_the_work_tree_is_asked_for() {
     let mut shop = Shop::set_up(&[]);
     let sound = shop.0.read(WORKFLOW);
-    shop.edit(WORKFLOW, "statuses: write", "statuses: read").0.write(WORKFLOW, sound);
-    let merged = shop.doctor().finds(&["problem permissions"]).says("which `--work-tree` checks");
+    shop.edit(WORKFLOW, "statuses: write", "statuses: read")
+        .0
+        .write(WORKFLOW, sound);
+    let merged = shop
+        .doctor()
+        .finds(&["problem permissions"])
+        .says("which `--work-tree` checks");
     assert_eq!(merged.0["branch"], "main");
-    let local = shop.doctor_with(|command| command.arg("--work-tree")).finds(&["problem default-branch"]);
+    let local = shop
+        .doctor_with(|command| command.arg("--work-tree"))
+        .finds(&["problem default-branch"]);
     assert!(local.says("merge that into `main`").0["branch"].is_null());
     shop.0.commit();
-    shop.doctor_with(|command| command.arg("--work-tree")).is_clean();
+    shop.doctor_with(|command| command.arg("--work-tree"))
+        .is_clean();
 }
 
 #[test]
 fn the_configuration_is_the_one_that_the_workflow_names() {
     let mut shop = Shop::set_up(&[]);
-    shop.edit(WORKFLOW, "with:\n", "with:\n          config: ci/gate.toml\n");
-    shop.doctor().finds(&["problem configuration"]).says("names `ci/gate.toml`, which is not there");
+    shop.edit(
+        WORKFLOW,
+        "with:\n",
+        "with:\n          config: ci/gate.toml\n",
+    );
+    shop.doctor()
+        .finds(&["problem configuration"])
+        .says("names `ci/gate.toml`, which is not there");
     shop.0.write("ci/gate.toml", "\nstael = \"block\"\n");
-    shop.doctor().finds(&["problem default-branch", "problem configuration"]).says("`main` has no configuration");
+    shop.doctor()
+        .finds(&["problem default-branch", "problem configuration"])
+        .says("`main` has no configuration");
     shop.0.commit();
-    shop.doctor().finds(&["problem configuration"]).at("ci/gate.toml:2").says("stale");
-    shop.file("ci/gate.toml", "advisory = true").doctor().says("nothing is blocked").is_clean();
+    shop.doctor()
+        .finds(&["problem configuration"])
+        .at("ci/gate.toml:2")
+        .says("stale");
+    shop.file("ci/gate.toml", "advisory = true")
+        .doctor()
+        .says("nothing is blocked")
+        .is_clean();
 }

@@ -17,13 +17,23 @@ type Scene = (Pr, fn(&Pr) -> Job);
 /// Blocked only by a stop that a force-push hid, and a `resume`: losing either would pass it.
 fn blocked() -> Scene {
     let mut pr = Pr::new();
-    pr.code().expand().start_over().code().approve().decide("resume");
+    pr.code()
+        .expand()
+        .start_over()
+        .code()
+        .approve()
+        .decide("resume");
     (pr, Pr::pushed)
 }
 
 fn merged() -> Scene {
     let mut pr = Pr::new();
-    pr.code().review(&payload("APPROVED", &[deferred("N-1", "Low"), deferred("N-2", "Low")])).land("squash");
+    pr.code()
+        .review(&payload(
+            "APPROVED",
+            &[deferred("N-1", "Low"), deferred("N-2", "Low")],
+        ))
+        .land("squash");
     (pr, Pr::closed)
 }
 
@@ -34,11 +44,28 @@ fn answered() -> Scene {
 
 /// The last status, our comments, and the issues or reviews.
 fn posted(pr: &Pr) -> (Option<String>, Vec<String>, Vec<String>) {
-    let mut created: Vec<_> = pr.github().state().issues.iter().map(|issue| text(&issue["title"]).into()).collect();
-    created.extend(pr.github().state().reviews.iter().map(|review| review.post.body.clone()));
+    let mut created: Vec<_> = pr
+        .github()
+        .state()
+        .issues
+        .iter()
+        .map(|issue| text(&issue["title"]).into())
+        .collect();
+    created.extend(
+        pr.github()
+            .state()
+            .reviews
+            .iter()
+            .map(|review| review.post.body.clone()),
+    );
     // A thread that is posted again has a new address.
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"discussion_r\d+").unwrap());
-    let comments = pr.github().our_comments().into_iter().map(|body| ADDRESS.replace_all(&body, "").into()).collect();
+    let comments = pr
+        .github()
+        .our_comments()
+        .into_iter()
+        .map(|body| ADDRESS.replace_all(&body, "").into())
+        .collect();
     (pr.github().states().pop(), comments, created)
 }
 
@@ -63,26 +90,53 @@ fn inject(scene: fn() -> Scene, stride: usize) {
     job(&pr).run().exits(0);
     let requests = pr.github().state().requests.clone();
     let cases = (0..requests.len()).flat_map(|request| {
-        Fault::ALL.into_iter().flat_map(move |fault| [false, true].map(|lasts| Injection { fault, request, lasts }))
+        Fault::ALL.into_iter().flat_map(move |fault| {
+            [false, true].map(|lasts| Injection {
+                fault,
+                request,
+                lasts,
+            })
+        })
     });
-    let cases: Vec<_> = cases.filter(|case| case.fault.fits(&requests[case.request])).step_by(stride).collect();
+    let cases: Vec<_> = cases
+        .filter(|case| case.fault.fits(&requests[case.request]))
+        .step_by(stride)
+        .collect();
     // A hang is mostly waiting, so those run beside the rest, each share on a fake of its own.
-    let (hangs, rest): (Vec<_>, Vec<_>) = cases.iter().copied().partition(|case| case.fault == Fault::Hang);
+    let (hangs, rest): (Vec<_>, Vec<_>) = cases
+        .iter()
+        .copied()
+        .partition(|case| case.fault == Fault::Hang);
     std::thread::scope(|scope| {
         for share in hangs.chunks(6).chain(rest.chunks(250)) {
             scope.spawn(move || survives(scene(), share));
         }
     });
-    println!("{} fault cases over {} requests", cases.len(), requests.len());
+    println!(
+        "{} fault cases over {} requests",
+        cases.len(),
+        requests.len()
+    );
 }
 
 /// All that a run left on GitHub for the next one to read, and the status that the next one replaces.
 fn left_behind(pr: &Pr) -> String {
     let posted = posted(pr);
     let state = pr.github().state();
-    let threads: Vec<_> = state.threads.iter().map(|thread| (&thread.post.body, thread.is_resolved)).collect();
-    let edits: Vec<_> = state.comments.iter().map(|comment| comment.edits.len()).collect();
-    format!("{posted:?} {threads:?} {edits:?} {:?} {:?}", state.issues, state.check_runs)
+    let threads: Vec<_> = state
+        .threads
+        .iter()
+        .map(|thread| (&thread.post.body, thread.is_resolved))
+        .collect();
+    let edits: Vec<_> = state
+        .comments
+        .iter()
+        .map(|comment| comment.edits.len())
+        .collect();
+    format!(
+        "{posted:?} {threads:?} {edits:?} {:?} {:?}",
+        state.issues, state.check_runs
+    )
 }
 
 fn survives((pr, job): Scene, cases: &[Injection]) {
@@ -95,16 +149,33 @@ fn survives((pr, job): Scene, cases: &[Injection]) {
         pr.github().state().injection = Some(*case);
         let timeout = if case.fault == Fault::Hang { "1" } else { "60" };
         let ran = job(&pr).env("REVIEW_GATE_TIMEOUT", timeout).run().ran;
-        let about = format!("{case:?} on {} {}:\n{}", request.method, request.path, ran.both());
+        let about = format!(
+            "{case:?} on {} {}:\n{}",
+            request.method,
+            request.path,
+            ran.both()
+        );
 
         assert!(!pr.github().states().contains(&"success".into()), "{about}");
-        assert!(pr.github().state().requests.len() <= 4 * requests.len(), "retries are bounded: {about}");
+        assert!(
+            pr.github().state().requests.len() <= 4 * requests.len(),
+            "retries are bounded: {about}"
+        );
         if ran.code != 0 || posted(&pr) != clean {
             assert!(ran.both().contains(cause(case.fault)), "{about}");
         }
-        let is_refusal = matches!(case.fault, Fault::Unauthorized | Fault::Forbidden | Fault::NotFound);
-        assert!(case.lasts || is_refusal || (ran.code, posted(&pr)) == (0, clean.clone()), "it recovers: {about}");
-        assert!(ran.code != 0 || (&posted(&pr).0, &posted(&pr).2) == (&clean.0, &clean.2), "exit 0 is true: {about}");
+        let is_refusal = matches!(
+            case.fault,
+            Fault::Unauthorized | Fault::Forbidden | Fault::NotFound
+        );
+        assert!(
+            case.lasts || is_refusal || (ran.code, posted(&pr)) == (0, clean.clone()),
+            "it recovers: {about}"
+        );
+        assert!(
+            ran.code != 0 || (&posted(&pr).0, &posted(&pr).2) == (&clean.0, &clean.2),
+            "exit 0 is true: {about}"
+        );
 
         // Most faults leave the same as an earlier one, so the re-run would be the same too.
         if mended.insert(left_behind(&pr)) {
@@ -153,7 +224,11 @@ fn an_old_success_is_gone_even_if_the_run_fails_at_once() {
     let mut pr = Pr::new();
     pr.approve().act();
     let request = pr.github().state().requests.len();
-    pr.github().state().injection = Some(Injection { fault: Fault::ErrorBefore, request, lasts: true });
+    pr.github().state().injection = Some(Injection {
+        fault: Fault::ErrorBefore,
+        request,
+        lasts: true,
+    });
     pr.pushed().run().exits(2);
     assert_eq!(pr.github().states(), ["pending", "success", "error"]);
 }

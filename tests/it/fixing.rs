@@ -15,7 +15,8 @@ const AGENTS: &str = "reviewer = \"mine\"\n[reviewers.mine]\ncommand = [\"mine\"
 /// With a reviewer and a fixer that do their jobs. `keys` go on from those of `[fix]`.
 fn project(gate: &str, keys: &str) -> Pr {
     let mut pr = Pr::tested_shop(&format!("{gate}{AGENTS}{keys}"));
-    pr.stand_in("mine", honest_reviewer()).stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}")));
+    pr.stand_in("mine", honest_reviewer())
+        .stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}")));
     pr
 }
 
@@ -28,5 +29,11 @@ fn rejected(keys: &str) -> Pr {
 
 #[track_caller]
 fn is_tidy(pr: &Pr) {
-    assert_eq!((pr.git(&["status", "--porcelain"]).as_str(), pr.outside("tmp").read_dir().unwrap().count()), ("", 0));
+    assert_eq!(
+        (
+            pr.git(&["status", "--porcelain"]).as_str(),
+            pr.outside("tmp").read_dir().unwrap().count()
+        ),
+        ("", 0)
+    );
 }

@@ -16,10 +16,19 @@ const UNRECOGNISED: &str = "BOT_TEXT_UNRECOGNISED";
 /// Each finding of the first gate as its state and severity.
 fn ledger(report: &Report) -> Vec<String> {
     let entry = |finding: &serde_json::Value| {
-        let state = if finding["presumed"] == true { "presumed" } else { text(&finding["state"]) };
+        let state = if finding["presumed"] == true {
+            "presumed"
+        } else {
+            text(&finding["state"])
+        };
         format!("{state} {}", text(&finding["severity"]))
     };
-    let mut entries: Vec<_> = report.gate()["findings"].as_array().unwrap().iter().map(entry).collect();
+    let mut entries: Vec<_> = report.gate()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(entry)
+        .collect();
     entries.sort();
     entries
 }
@@ -28,6 +37,9 @@ fn ledger(report: &Report) -> Vec<String> {
 fn is_unverified(report: Report, words: &str) -> Report {
     let report = report.is("USER_DECISION_REQUIRED", "");
     let stop = &report.gate()["stop"];
-    assert!(stop["kind"] == "unverified" && text(&stop["reason"]).contains(words), "{stop}");
+    assert!(
+        stop["kind"] == "unverified" && text(&stop["reason"]).contains(words),
+        "{stop}"
+    );
     report
 }

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use crate::support::findings::{PAY, POSTED, answer, blocker, closing};
 use crate::support::markdown::render;
-use crate::support::review::{self, deferred, merged, panel_finding, panel_review, payload, synthesis, with};
+use crate::support::review::{
+    self, deferred, merged, panel_finding, panel_review, payload, synthesis, with,
+};
 use crate::support::{Pr, sampled, text};
 
 const CREDENTIAL: &str = "Zq9Zq9Zq9Zq9Zq9Zq9";
@@ -24,14 +26,20 @@ const PIECES: [&str; 56] = [
 ];
 
 fn hostile() -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(&PIECES[..]), 1..9).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(&PIECES[..]), 1..9)
+        .prop_map(|pieces| pieces.concat())
 }
 
 /// Each text in every place that a pull request controls.
 fn attacked(texts: &[String]) -> Pr {
     let mut texts = texts.iter().cycle();
     let mut next = || format!("{}.", texts.next().unwrap());
-    let name = |text: String| format!("1-{}", text.replace('/', "_").chars().take(60).collect::<String>());
+    let name = |text: String| {
+        format!(
+            "1-{}",
+            text.replace('/', "_").chars().take(60).collect::<String>()
+        )
+    };
     // A finding that holds one of these is refused, and would show nothing.
     let allowed = |text: String| {
         text.replace(|c: char| c.is_ascii_control(), "")
@@ -45,31 +53,54 @@ fn attacked(texts: &[String]) -> Pr {
     let review = payload("APPROVED", &[with(deferred("N-1", "Low"), finding)]);
     pr.review_at(&format!(".reviews/security/{}.md", name(next())), &review);
     let invalid = with(payload(&next(), &[]), json!({next(): next()}));
-    pr.file(".reviews/qa/1.md", review::markdown("QA", &invalid) + &review::routing(&next(), &next()));
+    pr.file(
+        ".reviews/qa/1.md",
+        review::markdown("QA", &invalid) + &review::routing(&next(), &next()),
+    );
 
     let (id, source) = (name(next()), name(next()));
     let words = json!({"title": next(), "body": next(), "suggestion": next(), "location": format!("{source}:1")});
-    let findings =
-        [with(panel_finding("major"), words), with(panel_finding("nit"), json!({"id": "b", "location": next()}))];
-    let review = with(panel_review("iterate", &findings), json!({"summary": next(), "open_questions": [next()]}));
+    let findings = [
+        with(panel_finding("major"), words),
+        with(panel_finding("nit"), json!({"id": "b", "location": next()})),
+    ];
+    let review = with(
+        panel_review("iterate", &findings),
+        json!({"summary": next(), "open_questions": [next()]}),
+    );
     let words = json!({"title": next(), "body": next(), "disagreement": next()});
     let contested = with(merged("major", "contested", &[&id, &next()]), words);
-    let synthesis = with(synthesis("iterate", &[contested]), json!({"summary": next(), "verdict_rationale": next()}));
-    let manifest = json!({"reviewers": [{"id": next(), "status": "timeout", "failure_reason": next()}]});
-    pr.write(source, "x").write(format!(".reviews/panel/1/reviews/{id}.json"), review.to_string());
+    let synthesis = with(
+        synthesis("iterate", &[contested]),
+        json!({"summary": next(), "verdict_rationale": next()}),
+    );
+    let manifest =
+        json!({"reviewers": [{"id": next(), "status": "timeout", "failure_reason": next()}]});
+    pr.write(source, "x").write(
+        format!(".reviews/panel/1/reviews/{id}.json"),
+        review.to_string(),
+    );
     pr.write(".reviews/panel/1/reviews/prose.txt", next())
         .write(".reviews/panel/1/manifest.json", manifest.to_string());
     pr.file(".reviews/panel/1/synthesis.json", synthesis.to_string());
 
-    let (head, id) = (pr.head(), pr.check().gates().last().unwrap()["review_id"].clone());
-    pr.comment(&format!("/review-gate accept {} {head} ok {}", text(&id), next()))
-        .comment(&format!("/review-gate {}", next()));
+    let (head, id) = (
+        pr.head(),
+        pr.check().gates().last().unwrap()["review_id"].clone(),
+    );
+    pr.comment(&format!(
+        "/review-gate accept {} {head} ok {}",
+        text(&id),
+        next()
+    ))
+    .comment(&format!("/review-gate {}", next()));
     pr
 }
 
 static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let acts = r"@\w|#[0-9]|(?i:gh)-[0-9]|://|www\.";
-    let ours = r"^(<!-- review-gate:[^<>]* -->|<details><summary>[^<>]*</summary>|</details>|</?sub>)$";
+    let ours =
+        r"^(<!-- review-gate:[^<>]* -->|<details><summary>[^<>]*</summary>|</details>|</?sub>)$";
     let our_links = r"^(http://127\.0\.0\.1:\d+|https://github\.invalid)/acme/shop/(blob|pull)/";
     [acts, ours, our_links].map(|pattern| Regex::new(pattern).unwrap())
 });
@@ -78,22 +109,54 @@ static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 fn assert_inert_markdown(markdown: &str, cells: usize) {
     let page = render(markdown);
     let [acts, ours, our_links] = &*PATTERNS;
-    assert_eq!(page.prose.iter().find(|run| acts.is_match(run.trim_start_matches("#1 merged"))), None, "{markdown}");
-    assert_eq!(page.html.iter().find(|html| !ours.is_match(html)), None, "{markdown}");
-    assert_eq!(page.links.iter().find(|link| !our_links.is_match(link)), None, "{markdown}");
-    let count = |tag| page.html.iter().filter(|html| html.starts_with(tag)).count();
-    assert_eq!((page.images, page.cells, count("<details>")), (0, cells, count("</details>")), "{markdown}");
+    assert_eq!(
+        page.prose
+            .iter()
+            .find(|run| acts.is_match(run.trim_start_matches("#1 merged"))),
+        None,
+        "{markdown}"
+    );
+    assert_eq!(
+        page.html.iter().find(|html| !ours.is_match(html)),
+        None,
+        "{markdown}"
+    );
+    assert_eq!(
+        page.links.iter().find(|link| !our_links.is_match(link)),
+        None,
+        "{markdown}"
+    );
+    let count = |tag| {
+        page.html
+            .iter()
+            .filter(|html| html.starts_with(tag))
+            .count()
+    };
+    assert_eq!(
+        (page.images, page.cells, count("<details>")),
+        (0, cells, count("</details>")),
+        "{markdown}"
+    );
     assert!(!markdown.contains(CREDENTIAL), "{markdown}");
 }
 
 #[track_caller]
 fn assert_inert_log(log: &str, is_annotated: bool) {
-    let is_ours =
-        |line: &str| is_annotated && ["::error ", "::warning", "::notice "].iter().any(|ours| line.starts_with(ours));
+    let is_ours = |line: &str| {
+        is_annotated
+            && ["::error ", "::warning", "::notice "]
+                .iter()
+                .any(|ours| line.starts_with(ours))
+    };
     for line in log.lines() {
-        let is_command = line.contains("##[") || line.trim_start().starts_with("::") && !is_ours(line);
-        let has_hazard = line.contains(|c: char| c.is_control() || ['\u{202e}', '\u{2028}'].contains(&c));
-        assert!(!is_command && !has_hazard && !line.contains(CREDENTIAL), "{line:?}");
+        let is_command =
+            line.contains("##[") || line.trim_start().starts_with("::") && !is_ours(line);
+        let has_hazard =
+            line.contains(|c: char| c.is_control() || ['\u{202e}', '\u{2028}'].contains(&c));
+        assert!(
+            !is_command && !has_hazard && !line.contains(CREDENTIAL),
+            "{line:?}"
+        );
     }
 }
 
@@ -170,20 +233,35 @@ sampled! {
 fn a_report_of_any_size_fits_with_its_verdict() {
     let mut pr = Pr::new();
     let long = json!({"title": "😀".repeat(120), "shortDescription": "<".repeat(500)});
-    let findings: Vec<_> = (0..20).map(|id| with(deferred(&format!("N-{id}"), "Critical"), long.clone())).collect();
+    let findings: Vec<_> = (0..20)
+        .map(|id| with(deferred(&format!("N-{id}"), "Critical"), long.clone()))
+        .collect();
     for plan in 1..=120 {
-        pr.write(format!(".reviews/code-review/{plan}.md"), review::markdown("Fine", &payload("APPROVED", &findings)));
+        pr.write(
+            format!(".reviews/code-review/{plan}.md"),
+            review::markdown("Fine", &payload("APPROVED", &findings)),
+        );
     }
-    let wordy = with(merged("major", "contested", &["a"]), json!({"body": "|".repeat(9_000), "disagreement": "x"}));
+    let wordy = with(
+        merged("major", "contested", &["a"]),
+        json!({"body": "|".repeat(9_000), "disagreement": "x"}),
+    );
     pr.write(".reviews/panel/1/reviews/a.txt", "😀".repeat(100_000));
-    pr.file(".reviews/panel/1/synthesis.json", synthesis("reject", &vec![wordy; 50]).to_string());
+    pr.file(
+        ".reviews/panel/1/synthesis.json",
+        synthesis("reject", &vec![wordy; 50]).to_string(),
+    );
     let job = pr.act();
     let comment = &pr.github().our_comments()[0];
     assert!(
-        comment.contains("### Merge blocked: a maintainer has to decide") && comment.contains("/review-gate accept")
+        comment.contains("### Merge blocked: a maintainer has to decide")
+            && comment.contains("/review-gate accept")
     );
     assert!(comment.contains("did not fit") && job.summary.len() <= 1 << 20);
     assert_inert_markdown(comment, 4 * 42);
     assert_eq!(pr.github().state().check_runs.len(), 2);
-    assert_eq!(job.report().is("USER_DECISION_REQUIRED", "").0["truncated"], true);
+    assert_eq!(
+        job.report().is("USER_DECISION_REQUIRED", "").0["truncated"],
+        true
+    );
 }

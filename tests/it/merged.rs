@@ -16,7 +16,12 @@ fn three() -> Value {
 }
 
 fn issues(pr: &Pr) -> Vec<String> {
-    pr.github().state().issues.iter().map(|issue| text(&issue["body"]).into()).collect()
+    pr.github()
+        .state()
+        .issues
+        .iter()
+        .map(|issue| text(&issue["body"]).into())
+        .collect()
 }
 
 #[test]
@@ -27,11 +32,22 @@ fn what_is_open_is_filed_however_the_merge_came_about() {
         if is_overridden {
             pr.decide("override");
         }
-        pr.land("squash").closed().run().exits(0).says("Filed 3 issues");
-        assert_eq!(issues(&pr).iter().filter(|body| body.contains("still open")).count(), 2);
+        pr.land("squash")
+            .closed()
+            .run()
+            .exits(0)
+            .says("Filed 3 issues");
+        assert_eq!(
+            issues(&pr)
+                .iter()
+                .filter(|body| body.contains("still open"))
+                .count(),
+            2
+        );
         let comment = &pr.github().our_comments()[0];
         assert!(
-            comment.contains("### Merged: 3 findings filed, 2 of them open") && !comment.contains("on merge"),
+            comment.contains("### Merged: 3 findings filed, 2 of them open")
+                && !comment.contains("on merge"),
             "{comment}"
         );
     }
@@ -43,24 +59,49 @@ fn without_issues_the_comment_lists_what_is_left() {
     pr.post(&three());
     pr.land("merge").closed().run().exits(0);
     let comment = &pr.github().our_comments()[0];
-    assert!(issues(&pr).is_empty() && comment.contains("3 findings left unfixed"), "{comment}");
-    assert!(["The key is logged", "A retry charges", "The cart leaks"].iter().all(|title| comment.contains(title)));
+    assert!(
+        issues(&pr).is_empty() && comment.contains("3 findings left unfixed"),
+        "{comment}"
+    );
+    assert!(
+        ["The key is logged", "A retry charges", "The cart leaks"]
+            .iter()
+            .all(|title| comment.contains(title))
+    );
 }
 
 #[test]
 fn a_checklist_is_one_issue_and_takes_a_review_that_was_under_way() {
     let mut pr = Pr::shop(&format!("{POSTED}{CHECKLIST}"));
     pr.post(&three());
-    pr.land("squash").closed().run().exits(0).says("Filed 1 issue");
-    let [before] = &issues(&pr)[..] else { panic!("{:?}", issues(&pr)) };
-    assert!(before.starts_with("<!-- review-gate:archive pr=1 -->\n") && before.matches("\n- [ ] ").count() == 3);
-
-    pr.github().state().issues[0]["body"] = before.replacen("- [ ]", "- [x]", 1).replace('\n', "\r\n").into();
-    pr.answered(answer(&[finding("Critical", "The order is lost", PAY, 50)])).run().exits(0);
-    pr.closed().run().exits(0).says("Filed 0 issues");
-    let [after] = &issues(&pr)[..] else { panic!("{:?}", issues(&pr)) };
+    pr.land("squash")
+        .closed()
+        .run()
+        .exits(0)
+        .says("Filed 1 issue");
+    let [before] = &issues(&pr)[..] else {
+        panic!("{:?}", issues(&pr))
+    };
     assert!(
-        after.contains("- [x]") && after.contains("The order is lost") && after.matches("\n- [").count() == 4,
+        before.starts_with("<!-- review-gate:archive pr=1 -->\n")
+            && before.matches("\n- [ ] ").count() == 3
+    );
+
+    pr.github().state().issues[0]["body"] = before
+        .replacen("- [ ]", "- [x]", 1)
+        .replace('\n', "\r\n")
+        .into();
+    pr.answered(answer(&[finding("Critical", "The order is lost", PAY, 50)]))
+        .run()
+        .exits(0);
+    pr.closed().run().exits(0).says("Filed 0 issues");
+    let [after] = &issues(&pr)[..] else {
+        panic!("{:?}", issues(&pr))
+    };
+    assert!(
+        after.contains("- [x]")
+            && after.contains("The order is lost")
+            && after.matches("\n- [").count() == 4,
         "{after}"
     );
 }
@@ -82,18 +123,42 @@ fn a_deferred_finding_is_filed_once_though_its_file_is_renamed() {
     let mut pr = Pr::shop(POSTED);
     pr.post(&answer(&[finding("Medium", "The cart leaks", CART, 2)]));
     pr.then(&["mv", CART, "src/basket.rs"]).commit();
-    pr.post(&answer(&[finding("Medium", "The cart leaks", "src/basket.rs", 2)])).states(&["deferred"]);
-    pr.land("merge").closed().run().exits(0).says("Filed 1 issue");
+    pr.post(&answer(&[finding(
+        "Medium",
+        "The cart leaks",
+        "src/basket.rs",
+        2,
+    )]))
+    .states(&["deferred"]);
+    pr.land("merge")
+        .closed()
+        .run()
+        .exits(0)
+        .says("Filed 1 issue");
 }
 
 #[test]
 fn the_blocker_of_a_gate_that_is_gone_waits_for_a_maintainer_and_is_filed() {
-    for config in ["[gates.bugs]\nsource = \"posted\"\nrequired = false", "[gates.code-review]\nsource = \"files\""] {
+    for config in [
+        "[gates.bugs]\nsource = \"posted\"\nrequired = false",
+        "[gates.code-review]\nsource = \"files\"",
+    ] {
         let mut pr = Pr::shop(POSTED);
         pr.post(&answer(&[blocker()]));
-        let report = pr.on_main(|pr| pr.file(".github/review-gate.toml", config)).act().report();
-        let accept = report.is("USER_DECISION_REQUIRED", "").states(&["open"]).offer("accept").unwrap();
+        let report = pr
+            .on_main(|pr| pr.file(".github/review-gate.toml", config))
+            .act()
+            .report();
+        let accept = report
+            .is("USER_DECISION_REQUIRED", "")
+            .states(&["open"])
+            .offer("accept")
+            .unwrap();
         assert!(!pr.comment(&accept).act().report().is_blocked());
-        pr.land("merge").closed().run().exits(0).says("Filed 1 issue");
+        pr.land("merge")
+            .closed()
+            .run()
+            .exits(0)
+            .says("Filed 1 issue");
     }
 }

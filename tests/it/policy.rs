@@ -9,10 +9,21 @@ const CONFIG: &str = ".github/review-gate.toml";
 
 #[test]
 fn staleness_warns_by_default_and_lists_the_files() {
-    let report =
-        Pr::new().code().approve().file("src/late.rs", "x").check().is("ACCEPTED", "").codes(&["REVIEW_STALE"]);
+    let report = Pr::new()
+        .code()
+        .approve()
+        .file("src/late.rs", "x")
+        .check()
+        .is("ACCEPTED", "")
+        .codes(&["REVIEW_STALE"]);
     assert!(report.each("diagnostics", "message")[0].contains("src/late.rs"));
-    Pr::with_config("stale = \"ignore\"").code().approve().code().check().is("ACCEPTED", "").codes(&[]);
+    Pr::with_config("stale = \"ignore\"")
+        .code()
+        .approve()
+        .code()
+        .check()
+        .is("ACCEPTED", "")
+        .codes(&[]);
 }
 
 #[test]
@@ -26,63 +37,126 @@ fn a_stale_close_needs_a_maintainer() {
 #[test]
 fn the_bases_changes_to_the_same_file_are_not_ours() {
     let mut pr = Pr::with_config(STRICT);
-    pr.edit("shared.txt", "line 2\n", "ours\n").approve().on_main(|pr| pr.edit("shared.txt", "line 19\n", "theirs\n"));
-    pr.then(&["merge", "--no-edit", "main"]).act().report().is("ACCEPTED", "");
-    pr.on_main(|pr| pr.then(&["mv", "shared.txt", "moved.txt"]).edit("moved.txt", "line 10\n", "more\n"));
-    pr.then(&["merge", "--no-edit", "main"]).act().report().is("ACCEPTED", "");
+    pr.edit("shared.txt", "line 2\n", "ours\n")
+        .approve()
+        .on_main(|pr| pr.edit("shared.txt", "line 19\n", "theirs\n"));
+    pr.then(&["merge", "--no-edit", "main"])
+        .act()
+        .report()
+        .is("ACCEPTED", "");
+    pr.on_main(|pr| {
+        pr.then(&["mv", "shared.txt", "moved.txt"])
+            .edit("moved.txt", "line 10\n", "more\n")
+    });
+    pr.then(&["merge", "--no-edit", "main"])
+        .act()
+        .report()
+        .is("ACCEPTED", "");
 }
 
 #[test]
 fn resolving_a_conflict_is_a_change() {
     let mut pr = Pr::with_config(STRICT);
-    pr.edit("shared.txt", "line 2\n", "ours\n").approve().on_main(|pr| pr.edit("shared.txt", "line 2\n", "theirs\n"));
-    pr.then(&["merge", "--no-edit", "-Xours", "main"]).act().report().is("REVIEW_REQUIRED", "initial");
+    pr.edit("shared.txt", "line 2\n", "ours\n")
+        .approve()
+        .on_main(|pr| pr.edit("shared.txt", "line 2\n", "theirs\n"));
+    pr.then(&["merge", "--no-edit", "-Xours", "main"])
+        .act()
+        .report()
+        .is("REVIEW_REQUIRED", "initial");
 }
 
 #[test]
 fn a_second_merge_base_hides_no_change() {
-    for (strategy, status) in [("--strategy=ours", "REVIEW_REQUIRED"), ("--strategy=ort", "ACCEPTED")] {
+    for (strategy, status) in [
+        ("--strategy=ours", "REVIEW_REQUIRED"),
+        ("--strategy=ort", "ACCEPTED"),
+    ] {
         let mut pr = Pr::with_config(STRICT);
-        pr.then(&["switch", "--create", "fix"]).edit("shared.txt", "line 2\n", "fixed\n");
-        pr.on_main(|pr| pr.edit("shared.txt", "line 19\n", "other\n")).then(&["merge", "main"]);
-        pr.on_main(|pr| pr.then(&["merge", "--no-edit", "fix"])).code().approve();
+        pr.then(&["switch", "--create", "fix"])
+            .edit("shared.txt", "line 2\n", "fixed\n");
+        pr.on_main(|pr| pr.edit("shared.txt", "line 19\n", "other\n"))
+            .then(&["merge", "main"]);
+        pr.on_main(|pr| pr.then(&["merge", "--no-edit", "fix"]))
+            .code()
+            .approve();
         pr.then(&["merge", "--no-edit", strategy, "fix"]);
-        assert_eq!(pr.git(&["merge-base", "--all", "main", "work"]).lines().count(), 2);
-        assert_eq!((pr.check().status(), pr.act().report().status()), (status, status));
-        assert_eq!(pr.then(&["merge", "--no-edit", "main"]).act().report().status(), status);
+        assert_eq!(
+            pr.git(&["merge-base", "--all", "main", "work"])
+                .lines()
+                .count(),
+            2
+        );
+        assert_eq!(
+            (pr.check().status(), pr.act().report().status()),
+            (status, status)
+        );
+        assert_eq!(
+            pr.then(&["merge", "--no-edit", "main"])
+                .act()
+                .report()
+                .status(),
+            status
+        );
     }
 }
 
 #[test]
 fn renaming_an_approval_to_another_plan_does_not_renew_it() {
     let mut pr = Pr::with_config(STRICT);
-    pr.code().approve().then(&["mv", REVIEW, ".reviews/code-review/060.md"]).commit().check().is("ACCEPTED", "");
-    pr.code().then(&["mv", ".reviews/code-review/060.md", ".reviews/code-review/001.md"]).commit();
+    pr.code()
+        .approve()
+        .then(&["mv", REVIEW, ".reviews/code-review/060.md"])
+        .commit()
+        .check()
+        .is("ACCEPTED", "");
+    pr.code()
+        .then(&[
+            "mv",
+            ".reviews/code-review/060.md",
+            ".reviews/code-review/001.md",
+        ])
+        .commit();
     pr.check().is("REVIEW_REQUIRED", "initial");
-    pr.review_at(".reviews/code-review/001.md", &approval()).check().is("ACCEPTED", "");
+    pr.review_at(".reviews/code-review/001.md", &approval())
+        .check()
+        .is("ACCEPTED", "");
 }
 
 #[test]
 fn a_review_of_the_bases_satisfies_no_gate_wherever_it_is_moved() {
     for from in [REVIEW, ".reviews/security/060.md", "docs/old-review.md"] {
         let mut pr = Pr::with_config(REQUIRED);
-        pr.on_main(|pr| pr.review_at(from, &approval())).then(&["merge", "main"]).code();
+        pr.on_main(|pr| pr.review_at(from, &approval()))
+            .then(&["merge", "main"])
+            .code();
         let text = pr.read(from);
-        pr.then(&["rm", from]).file(".reviews/code-review/060.md", text).check().is("REVIEW_REQUIRED", "initial");
+        pr.then(&["rm", from])
+            .file(".reviews/code-review/060.md", text)
+            .check()
+            .is("REVIEW_REQUIRED", "initial");
     }
 }
 
 #[test]
 fn making_a_file_executable_is_a_change() {
     let mut pr = Pr::with_config(STRICT);
-    pr.code().approve().then(&["update-index", "--chmod=+x", "shared.txt"]).then(&["commit", "--message", "Mode"]);
+    pr.code()
+        .approve()
+        .then(&["update-index", "--chmod=+x", "shared.txt"])
+        .then(&["commit", "--message", "Mode"]);
     pr.check().is("REVIEW_REQUIRED", "initial");
 }
 
 #[test]
 fn only_changes_in_the_gates_paths_make_it_stale() {
     let mut pr = Pr::with_config("stale = \"block\"\n[gates.code-review]\npaths = [\"src/*\"]");
-    pr.code().approve().file("docs/a.md", "x").file("src/deep/b.rs", "x").check().is("ACCEPTED", "");
+    pr.code()
+        .approve()
+        .file("docs/a.md", "x")
+        .file("src/deep/b.rs", "x")
+        .check()
+        .is("ACCEPTED", "");
     pr.code().check().is("REVIEW_REQUIRED", "initial");
 }
 
@@ -98,9 +172,16 @@ fn handoffs_and_other_gates_reviews_do_not_make_it_stale() {
 
 #[test]
 fn a_critics_approval_is_not_stale_unless_its_gate_says_so() {
-    for (config, status) in [(STRICT, "ACCEPTED"), ("[gates.critic]\nstale = \"block\"", "REVIEW_REQUIRED")] {
+    for (config, status) in [
+        (STRICT, "ACCEPTED"),
+        ("[gates.critic]\nstale = \"block\"", "REVIEW_REQUIRED"),
+    ] {
         assert_eq!(
-            Pr::with_config(config).review_at(".reviews/critic/1.md", &approval()).code().check().status(),
+            Pr::with_config(config)
+                .review_at(".reviews/critic/1.md", &approval())
+                .code()
+                .check()
+                .status(),
             status
         );
     }
@@ -109,28 +190,60 @@ fn a_critics_approval_is_not_stale_unless_its_gate_says_so() {
 #[test]
 fn one_fresh_review_covers_the_gates_other_plans() {
     let mut pr = Pr::with_config(STRICT);
-    pr.code().approve().code().review_at(".reviews/code-review/060.md", &approval()).check().is("ACCEPTED", "");
+    pr.code()
+        .approve()
+        .code()
+        .review_at(".reviews/code-review/060.md", &approval())
+        .check()
+        .is("ACCEPTED", "");
 }
 
 #[test]
 fn an_approval_is_measured_from_the_commit_that_it_names() {
     let mut pr = Pr::with_config(STRICT);
-    let named = |commit: &str| format!("{}\nReviewed-commit: {commit}\n", markdown("Fine", &approval()));
+    let named = |commit: &str| {
+        format!(
+            "{}\nReviewed-commit: {commit}\n",
+            markdown("Fine", &approval())
+        )
+    };
     let old = pr.code().head();
-    pr.code().file(REVIEW, named(&old)).check().is("REVIEW_REQUIRED", "initial");
-    pr.file(REVIEW, named(&"a".repeat(40))).check().is("REVIEW_REQUIRED", "initial");
+    pr.code()
+        .file(REVIEW, named(&old))
+        .check()
+        .is("REVIEW_REQUIRED", "initial");
+    pr.file(REVIEW, named(&"a".repeat(40)))
+        .check()
+        .is("REVIEW_REQUIRED", "initial");
     let head = pr.head();
-    pr.file(REVIEW, named(&head)).check().is("ACCEPTED", "").rounds(&["initial"]);
+    pr.file(REVIEW, named(&head))
+        .check()
+        .is("ACCEPTED", "")
+        .rounds(&["initial"]);
 }
 
 #[test]
 fn a_held_severity_needs_accept_once_for_each_finding() {
     let mut pr = Pr::with_config("hold = [\"Critical\"]\nstale = \"ignore\"");
-    pr.code().review(&payload("APPROVED", &[deferred("N-1", "Critical")]));
-    pr.check().is("USER_DECISION_REQUIRED", "").codes(&["REVIEW_RELEASE_HOLD"]);
-    pr.code().review(&payload("APPROVED", &[deferred("N-1", "Low")])).check().is("USER_DECISION_REQUIRED", "");
-    pr.decide("accept").code().approve().check().is("ACCEPTED", "").codes(&[]);
-    pr.code().review(&payload("APPROVED", &[deferred("N-2", "Critical")])).check().is("USER_DECISION_REQUIRED", "");
+    pr.code()
+        .review(&payload("APPROVED", &[deferred("N-1", "Critical")]));
+    pr.check()
+        .is("USER_DECISION_REQUIRED", "")
+        .codes(&["REVIEW_RELEASE_HOLD"]);
+    pr.code()
+        .review(&payload("APPROVED", &[deferred("N-1", "Low")]))
+        .check()
+        .is("USER_DECISION_REQUIRED", "");
+    pr.decide("accept")
+        .code()
+        .approve()
+        .check()
+        .is("ACCEPTED", "")
+        .codes(&[]);
+    pr.code()
+        .review(&payload("APPROVED", &[deferred("N-2", "Critical")]))
+        .check()
+        .is("USER_DECISION_REQUIRED", "");
 }
 
 #[test]
@@ -147,14 +260,25 @@ fn resume_lifts_no_hold() {
 
 #[test]
 fn without_hold_a_serious_finding_is_a_warning() {
-    let review = payload("APPROVED", &[deferred("N-1", "Security"), deferred("N-2", "High")]);
-    Pr::new().code().review(&review).check().is("ACCEPTED", "").codes(&["REVIEW_RELEASE_HOLD"]);
+    let review = payload(
+        "APPROVED",
+        &[deferred("N-1", "Security"), deferred("N-2", "High")],
+    );
+    Pr::new()
+        .code()
+        .review(&review)
+        .check()
+        .is("ACCEPTED", "")
+        .codes(&["REVIEW_RELEASE_HOLD"]);
 }
 
 #[test]
 fn a_gate_is_required_only_for_work_in_its_paths() {
     let mut pr = Pr::with_config(&format!("{REQUIRED}paths = [\"src/**\", \".reviews/**\"]"));
-    pr.file("docs/a.md", "x").file(".reviews/implementation/1.md", "x").check().is("NO_REVIEWS", "");
+    pr.file("docs/a.md", "x")
+        .file(".reviews/implementation/1.md", "x")
+        .check()
+        .is("NO_REVIEWS", "");
     pr.code().check().is("REVIEW_REQUIRED", "initial");
     pr.approve().check().is("ACCEPTED", "");
 }
@@ -162,12 +286,17 @@ fn a_gate_is_required_only_for_work_in_its_paths() {
 #[test]
 fn a_file_renamed_out_of_the_paths_still_requires_the_gate() {
     let mut pr = Pr::with_config(&format!("{REQUIRED}paths = [\"shared.txt\"]"));
-    pr.then(&["mv", "shared.txt", "elsewhere.txt"]).commit().check().is("REVIEW_REQUIRED", "initial");
+    pr.then(&["mv", "shared.txt", "elsewhere.txt"])
+        .commit()
+        .check()
+        .is("REVIEW_REQUIRED", "initial");
 }
 
 #[test]
 fn an_exempt_author_needs_no_review_but_a_rejection_still_blocks() {
-    let mut pr = Pr::with_config(&format!("exempt_authors = [\"Dependabot[bot]\"]\n{REQUIRED}"));
+    let mut pr = Pr::with_config(&format!(
+        "exempt_authors = [\"Dependabot[bot]\"]\n{REQUIRED}"
+    ));
     pr.code().github().state().open_as("dependabot");
     pr.check().is("REVIEW_REQUIRED", "initial");
     pr.github().state().open_as("dependabot[bot]");
@@ -186,7 +315,14 @@ fn a_branch_is_exempt_only_in_this_repository() {
 #[test]
 fn advisory_mode_reports_and_never_blocks() {
     let mut pr = Pr::with_config("advisory = true");
-    assert!(!pr.code().reject().act().report().is("CHANGES_REQUESTED", "correction1").is_blocked());
+    assert!(
+        !pr.code()
+            .reject()
+            .act()
+            .report()
+            .is("CHANGES_REQUESTED", "correction1")
+            .is_blocked()
+    );
     assert_eq!(pr.github().last_status()["state"], "success");
     assert_eq!(pr.github().state().check_runs[0]["conclusion"], "neutral");
 }
@@ -194,33 +330,58 @@ fn advisory_mode_reports_and_never_blocks() {
 #[test]
 fn artifacts_may_be_anywhere() {
     let mut pr = Pr::with_config("[gates.qa]\nartifacts = [\"**/QA.md\"]");
-    pr.review_at("páginas/テスト/QA.md", &payload("BLOCKED", &[])).check().is("USER_DECISION_REQUIRED", "");
+    pr.review_at("páginas/テスト/QA.md", &payload("BLOCKED", &[]))
+        .check()
+        .is("USER_DECISION_REQUIRED", "");
 }
 
 #[test]
 fn a_pull_request_cannot_loosen_its_own_config() {
     let mut pr = Pr::with_config(REQUIRED);
     pr.code().file(CONFIG, "advisory = true");
-    assert!(pr.check().is("REVIEW_REQUIRED", "initial").codes(&["CONFIG_CHANGED"]).is_blocked());
-    assert!(pr.remove(CONFIG).act().report().codes(&["CONFIG_CHANGED"]).is_blocked());
+    assert!(
+        pr.check()
+            .is("REVIEW_REQUIRED", "initial")
+            .codes(&["CONFIG_CHANGED"])
+            .is_blocked()
+    );
+    assert!(
+        pr.remove(CONFIG)
+            .act()
+            .report()
+            .codes(&["CONFIG_CHANGED"])
+            .is_blocked()
+    );
 }
 
 #[test]
 fn a_pull_request_cannot_choose_its_config_through_its_base() {
     let mut pr = Pr::with_config(REQUIRED);
-    pr.file(CONFIG, "advisory = true").then(&["branch", "loose"]).code().github().state().base_branch = "loose".into();
+    pr.file(CONFIG, "advisory = true")
+        .then(&["branch", "loose"])
+        .code()
+        .github()
+        .state()
+        .base_branch = "loose".into();
     assert!(pr.act().report().is_blocked());
 }
 
 #[test]
 fn a_pull_request_that_breaks_the_config_is_invalid() {
-    Pr::new().file(CONFIG, "stail = 1").check().is("INVALID", "").codes(&["CONFIG_CHANGED", "CONFIG_INVALID"]);
+    Pr::new()
+        .file(CONFIG, "stail = 1")
+        .check()
+        .is("INVALID", "")
+        .codes(&["CONFIG_CHANGED", "CONFIG_INVALID"]);
 }
 
 #[test]
 fn a_broken_config_in_force_is_an_error_that_override_gets_past() {
     let mut pr = Pr::with_config("stale = ");
-    pr.file(CONFIG, STRICT).run(&["check"]).exits(2).says("review-gate.toml:1");
+    pr.file(CONFIG, STRICT)
+        .run(&["check"])
+        .exits(2)
+        .says("review-gate.toml:1");
     let report = pr.pushed().run().exits(2).report();
     assert_eq!(pr.github().last_status()["state"], "error");
     pr.comment(&report.offer("override").unwrap()).act();
@@ -239,10 +400,19 @@ fn every_config_error_is_on_its_line_with_what_would_be_right() {
         ("[gates.code_review]", "code-review"),
     ];
     let mut pr = Pr::new();
-    pr.write("gate.toml", format!("\u{feff}{}", lines.map(|(line, _)| line).join("\r\n")));
-    let report = pr.run(&["check", "--config", "gate.toml", "--format", "json"]).exits(2).report();
+    pr.write(
+        "gate.toml",
+        format!("\u{feff}{}", lines.map(|(line, _)| line).join("\r\n")),
+    );
+    let report = pr
+        .run(&["check", "--config", "gate.toml", "--format", "json"])
+        .exits(2)
+        .report();
     let report = report.codes(&["CONFIG_INVALID"; 7]);
     for (number, (found, (_, hint))) in (1..).zip(report.diagnostics().zip(lines)) {
-        assert!(found["line"] == number && text(&found["help"]).contains(hint), "{found}");
+        assert!(
+            found["line"] == number && text(&found["help"]).contains(hint),
+            "{found}"
+        );
     }
 }

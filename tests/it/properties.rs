@@ -37,19 +37,29 @@ fn steps(most: usize) -> impl Strategy<Value = Vec<Step>> {
         ApproveAndDefer, Expand, Broken, SecondFile, TwoAtOnce, BadHandoff, Delete, Revert, UpdateBranch, Rebase,
         Squash, DropLast, StartOver, SideBranch,
     ];
-    prop::collection::vec(prop_oneof![prop::sample::select(common), prop::sample::select(rare)], 1..most)
+    prop::collection::vec(
+        prop_oneof![prop::sample::select(common), prop::sample::select(rare)],
+        1..most,
+    )
 }
 
 fn config() -> impl Strategy<Value = &'static str> {
-    prop::sample::select(&["", "stale = \"block\"\nhold = [\"Critical\"]\n[gates.code-review]\nrequired = true"][..])
+    prop::sample::select(
+        &[
+            "",
+            "stale = \"block\"\nhold = [\"Critical\"]\n[gates.code-review]\nrequired = true",
+        ][..],
+    )
 }
 
 const HANDOFF: &str = ".reviews/implementation/059.md";
 
 fn take(pr: &mut Pr, step: Step) -> &mut Pr {
     let serial = pr.step();
-    let (another, later) =
-        (format!(".reviews/code-review/059-{serial}.md"), deferred(&format!("N-{serial}"), "Critical"));
+    let (another, later) = (
+        format!(".reviews/code-review/059-{serial}.md"),
+        deferred(&format!("N-{serial}"), "Critical"),
+    );
     let is_empty = pr.git(&["rev-list", "main..HEAD"]).is_empty();
     match step {
         Step::Revert | Step::DropLast if is_empty => pr,
@@ -61,34 +71,49 @@ fn take(pr: &mut Pr, step: Step) -> &mut Pr {
         Step::Expand => pr.expand(),
         Step::Broken => pr.broken(),
         Step::SecondFile => pr.review_at(&another, &review::approval()),
-        Step::TwoAtOnce => {
-            pr.write(another, review::markdown(&format!("Too {serial}"), &review::rejection())).approve()
-        }
+        Step::TwoAtOnce => pr
+            .write(
+                another,
+                review::markdown(&format!("Too {serial}"), &review::rejection()),
+            )
+            .approve(),
         Step::BadHandoff => pr.file(HANDOFF, routing("BLOCKED", &serial.to_string())),
-        Step::Delete => pr.then(&["rm", "-r", "--ignore-unmatch", ".reviews"]).commit(),
-        Step::Revert => pr.then(&["rm", "-r", "--ignore-unmatch", ".reviews"]).restore_reviews("HEAD~").commit(),
+        Step::Delete => pr
+            .then(&["rm", "-r", "--ignore-unmatch", ".reviews"])
+            .commit(),
+        Step::Revert => pr
+            .then(&["rm", "-r", "--ignore-unmatch", ".reviews"])
+            .restore_reviews("HEAD~")
+            .commit(),
         Step::UpdateBranch => pr.update_branch(),
         Step::Rebase => rebase(pr),
         Step::Squash => pr.squash(),
         Step::DropLast => pr.force_push(|pr| pr.then(&["reset", "--hard", "HEAD~"])),
         Step::StartOver => pr.start_over(),
         Step::SideBranch => {
-            pr.then(&["switch", "--detach", "main"]).code().review_at(&another, &review::approval());
+            pr.then(&["switch", "--detach", "main"])
+                .code()
+                .review_at(&another, &review::approval());
             let side = pr.head();
-            pr.then(&["switch", "work"]).then(&["merge", "--no-ff", "--no-edit", &side])
+            pr.then(&["switch", "work"])
+                .then(&["merge", "--no-ff", "--no-edit", &side])
         }
     }
 }
 
 /// Keeps the merges, whose flattening would reorder reviews.
 fn rebase(pr: &mut Pr) -> &mut Pr {
-    pr.on_main(Pr::code).force_push(|pr| pr.then(&["rebase", "--rebase-merges=rebase-cousins", "main"]))
+    pr.on_main(Pr::code)
+        .force_push(|pr| pr.then(&["rebase", "--rebase-merges=rebase-cousins", "main"]))
 }
 
 impl Pr {
     fn restore_reviews(&mut self, commit: &str) -> &mut Self {
         // That commit may have none.
-        run(&mut self.git_command(&["checkout", commit, "--", ".reviews"]), "");
+        run(
+            &mut self.git_command(&["checkout", commit, "--", ".reviews"]),
+            "",
+        );
         self
     }
 }
@@ -100,14 +125,25 @@ fn history(config: &str, steps: &[Step]) -> Pr {
 }
 
 fn outline(report: &Report) -> Value {
-    json!([report.status(), report.each("rounds", "review_id"), report.each("archived", "id")])
+    json!([
+        report.status(),
+        report.each("rounds", "review_id"),
+        report.each("archived", "id")
+    ])
 }
 
 /// Does what the report tells its next actor to do, from its own words.
 fn follow(pr: &mut Pr, report: &Report, prefers: &str) {
     let next = &report.gate()["next"];
-    let errors: Vec<_> = report.diagnostics().filter(|found| found["level"] == "error").collect();
-    let delete_named = |pr: &mut Pr| errors.iter().for_each(|error| drop(pr.git(&["rm", text(&error["path"])])));
+    let errors: Vec<_> = report
+        .diagnostics()
+        .filter(|found| found["level"] == "error")
+        .collect();
+    let delete_named = |pr: &mut Pr| {
+        errors
+            .iter()
+            .for_each(|error| drop(pr.git(&["rm", text(&error["path"])])))
+    };
     match text(&next["action"]) {
         "commit a correction" => pr.code(),
         "fix the handoff" => pr.file(HANDOFF, routing("COMPLETE", "code-reviewer")),
@@ -115,7 +151,10 @@ fn follow(pr: &mut Pr, report: &Report, prefers: &str) {
             pr.comment(&report.offer(prefers).or(report.offer("accept")).unwrap())
         }
         "restore the review" => {
-            let words: Vec<_> = text(&errors[0]["help"]).trim_end_matches('.').split(' ').collect();
+            let words: Vec<_> = text(&errors[0]["help"])
+                .trim_end_matches('.')
+                .split(' ')
+                .collect();
             pr.then(&["checkout", words[4], "--", words[1]]).commit()
         }
         "keep one review" => {
@@ -123,16 +162,25 @@ fn follow(pr: &mut Pr, report: &Report, prefers: &str) {
             pr.commit()
         }
         "fix the review" => {
-            errors[1..].iter().filter(|error| error["path"] != errors[0]["path"]).for_each(|error| {
-                pr.git(&["rm", "--ignore-unmatch", text(&error["path"])]);
-            });
+            errors[1..]
+                .iter()
+                .filter(|error| error["path"] != errors[0]["path"])
+                .for_each(|error| {
+                    pr.git(&["rm", "--ignore-unmatch", text(&error["path"])]);
+                });
             pr.review_at(text(&errors[0]["path"]), &review::approval())
         }
         _ => {
-            let command: Vec<_> =
-                text(&next["commands"][1]).split(' ').skip(1).map(|word| word.replace("ANSWER_FILE", "-")).collect();
-            pr.informed(&command.iter().map(String::as_str).collect::<Vec<_>>(), &review::approval().to_string())
-                .exits(0);
+            let command: Vec<_> = text(&next["commands"][1])
+                .split(' ')
+                .skip(1)
+                .map(|word| word.replace("ANSWER_FILE", "-"))
+                .collect();
+            pr.informed(
+                &command.iter().map(String::as_str).collect::<Vec<_>>(),
+                &review::approval().to_string(),
+            )
+            .exits(0);
             pr.commit()
         }
     };

@@ -10,12 +10,16 @@ mod runners;
 use crate::support::Pr;
 
 fn from_script(variable: &str, script: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("run this test with {script}, or pass `--skip real::`"))
+    std::env::var(variable)
+        .unwrap_or_else(|_| panic!("run this test with {script}, or pass `--skip real::`"))
 }
 
 /// The required status on the head.
 #[track_caller]
 fn stands(pr: &Pr, state: &str) {
     let status = pr.github().last_status();
-    assert_eq!([&status["sha"], &status["context"], &status["state"]], [&pr.head(), "review-gate", state]);
+    assert_eq!(
+        [&status["sha"], &status["context"], &status["state"]],
+        [&pr.head(), "review-gate", state]
+    );
 }

@@ -35,7 +35,11 @@ fn uncommitted(pr: &Pr) -> String {
 
 /// What is left in the temporary folder.
 fn leftovers(pr: &Pr) -> Vec<PathBuf> {
-    pr.outside("tmp").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
+    pr.outside("tmp")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 /// The one file that was kept, which the error must name.

@@ -9,14 +9,18 @@ use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use crate::support::markdown::render;
-use crate::support::review::{active, deferred, in_full, merged, panel_finding, panel_review, payload, synthesis};
+use crate::support::review::{
+    active, deferred, in_full, merged, panel_finding, panel_review, payload, synthesis,
+};
 use crate::support::{Pr, binary, run, sampled, text, validate};
 
 const GATES: [&str; 4] = ["critic", "code-review", "security", "qa"];
 const MODES: [&str; 3] = ["initial", "review1", "review2"];
 
 pub fn schema(args: &[&str]) -> Value {
-    run(binary(&std::env::temp_dir(), &["schema"]).args(args), "").exits(0).json()
+    run(binary(&std::env::temp_dir(), &["schema"]).args(args), "")
+        .exits(0)
+        .json()
 }
 
 /// For a property, which asks for the same few in every case.
@@ -26,7 +30,12 @@ fn remembered(args: &[&str]) -> Arc<(Value, Validator)> {
         let schema = schema(args);
         Arc::new((schema.clone(), validator(&schema)))
     };
-    KNOWN.lock().unwrap().entry(args.join(" ")).or_insert_with(make).clone()
+    KNOWN
+        .lock()
+        .unwrap()
+        .entry(args.join(" "))
+        .or_insert_with(make)
+        .clone()
 }
 
 fn validator(schema: &Value) -> Validator {
@@ -35,32 +44,64 @@ fn validator(schema: &Value) -> Validator {
 }
 
 fn is_accepted(gate: &str, mode: &str, payload: &Value) -> bool {
-    validate(&["--gate", gate, "--mode", mode], crate::support::review::markdown("R", payload))["status"] != "INVALID"
+    validate(
+        &["--gate", gate, "--mode", mode],
+        crate::support::review::markdown("R", payload),
+    )["status"]
+        != "INVALID"
 }
 
 fn assert_portable(schema: &Value) {
-    const KEYWORDS: [&str; 8] =
-        ["type", "properties", "required", "additionalProperties", "items", "enum", "anyOf", "description"];
-    assert!(schema.as_object().unwrap().keys().all(|key| KEYWORDS.contains(&key.as_str())), "{schema}");
+    const KEYWORDS: [&str; 8] = [
+        "type",
+        "properties",
+        "required",
+        "additionalProperties",
+        "items",
+        "enum",
+        "anyOf",
+        "description",
+    ];
+    assert!(
+        schema
+            .as_object()
+            .unwrap()
+            .keys()
+            .all(|key| KEYWORDS.contains(&key.as_str())),
+        "{schema}"
+    );
     let properties = schema["properties"].as_object();
     if let Some(properties) = properties {
-        assert_eq!(schema["required"], json!(properties.keys().collect::<Vec<_>>()));
+        assert_eq!(
+            schema["required"],
+            json!(properties.keys().collect::<Vec<_>>())
+        );
         assert_eq!(schema["additionalProperties"], false);
     }
-    let nested = properties.into_iter().flat_map(|properties| properties.values());
-    nested.chain(schema.get("items")).chain(schema["anyOf"].as_array().into_iter().flatten()).for_each(assert_portable);
+    let nested = properties
+        .into_iter()
+        .flat_map(|properties| properties.values());
+    nested
+        .chain(schema.get("items"))
+        .chain(schema["anyOf"].as_array().into_iter().flatten())
+        .for_each(assert_portable);
 }
 
 #[test]
 fn portable_schemas_keep_to_the_subset() {
-    let outcomes = GATES.into_iter().flat_map(|gate| MODES.map(|mode| vec!["outcome", "--gate", gate, "--mode", mode]));
+    let outcomes = GATES
+        .into_iter()
+        .flat_map(|gate| MODES.map(|mode| vec!["outcome", "--gate", gate, "--mode", mode]));
     for args in outcomes.chain([vec!["panel-review"], vec!["panel-synthesis"]]) {
         let schema = schema(&[&args[..], &["--portable"]].concat());
         assert_eq!(schema["type"], "object");
         assert_portable(&schema);
     }
     let qa = schema(&["outcome", "--gate", "qa", "--portable"]);
-    assert_eq!(qa["properties"]["verdict"]["enum"], json!(["COMPLETE", "FAILED", "BLOCKED"]));
+    assert_eq!(
+        qa["properties"]["verdict"]["enum"],
+        json!(["COMPLETE", "FAILED", "BLOCKED"])
+    );
     assert!(!validator(&qa).is_valid(&payload("FAILED", &[in_full("F-1")])));
 }
 
@@ -71,9 +112,22 @@ fn each_prompts_example_fits_the_portable_schema_and_is_accepted() {
         for mode in MODES {
             let prompt = pr.code().run(&["prompt", "--gate", gate]).exits(0).stdout;
             let example: Value = serde_json::from_str(&render(&prompt).fences[0].1).unwrap();
-            assert!(validator(&schema(&["outcome", "--gate", gate, "--mode", mode, "--portable"])).is_valid(&example));
+            assert!(
+                validator(&schema(&[
+                    "outcome",
+                    "--gate",
+                    gate,
+                    "--mode",
+                    mode,
+                    "--portable"
+                ]))
+                .is_valid(&example)
+            );
             assert_eq!(
-                pr.review_at(&format!(".reviews/{gate}/1.md"), &example).check().each("rounds", "mode").last(),
+                pr.review_at(&format!(".reviews/{gate}/1.md"), &example)
+                    .check()
+                    .each("rounds", "mode")
+                    .last(),
                 Some(&mode)
             );
         }
@@ -90,7 +144,11 @@ fn each_prompts_example_fits_the_portable_schema_and_is_accepted() {
 #[test]
 fn reports_fit_the_report_schema() {
     let (validator, mut pr) = (validator(&schema(&["report"])), Pr::new());
-    pr.close().panel("iterate").decide("accept").comment("/review-gate what").file(".reviews/qa/1.md", "?");
+    pr.close()
+        .panel("iterate")
+        .decide("accept")
+        .comment("/review-gate what")
+        .file(".reviews/qa/1.md", "?");
     validator.validate(&pr.check().0).unwrap();
     assert!(!validator.is_valid(&json!({"status": "ACCEPTED"})));
 }
@@ -98,14 +156,22 @@ fn reports_fit_the_report_schema() {
 /// A random value that fits a portable schema. Each string is new, and one that the prompt allows.
 fn instance(schema: &Value, dice: &mut impl Iterator<Item = (usize, Index)>) -> Value {
     let (serial, die) = dice.next().unwrap();
-    match (schema["anyOf"].as_array(), schema["enum"].as_array(), text(&schema["type"])) {
+    match (
+        schema["anyOf"].as_array(),
+        schema["enum"].as_array(),
+        text(&schema["type"]),
+    ) {
         (Some(choices), ..) => instance(die.get(choices), dice),
         (_, Some(values), _) => die.get(values).clone(),
         (.., "object") => {
             let members = schema["properties"].as_object().unwrap().iter();
-            members.map(|(key, schema)| (key.clone(), instance(schema, dice))).collect()
+            members
+                .map(|(key, schema)| (key.clone(), instance(schema, dice)))
+                .collect()
         }
-        (.., "array") => (0..die.index(3)).map(|_| instance(&schema["items"], dice)).collect(),
+        (.., "array") => (0..die.index(3))
+            .map(|_| instance(&schema["items"], dice))
+            .collect(),
         (.., "boolean") => json!(die.index(2) == 0),
         (.., "null") => Value::Null,
         _ => json!(format!("text-{serial}")),
@@ -114,10 +180,18 @@ fn instance(schema: &Value, dice: &mut impl Iterator<Item = (usize, Index)>) -> 
 
 /// Replaces or removes one value somewhere.
 fn mutate(value: &mut Value, path: &[Index], new: &Option<Value>) {
-    let Some((die, rest)) = path.split_first() else { return *value = new.clone().unwrap_or_default() };
+    let Some((die, rest)) = path.split_first() else {
+        return *value = new.clone().unwrap_or_default();
+    };
     match value {
         Value::Object(members) if rest.is_empty() && new.is_none() => {
-            members.remove(&members.keys().nth(die.index(members.len())).unwrap().clone());
+            members.remove(
+                &members
+                    .keys()
+                    .nth(die.index(members.len()))
+                    .unwrap()
+                    .clone(),
+            );
         }
         Value::Object(members) => {
             let index = die.index(members.len());
@@ -129,8 +203,22 @@ fn mutate(value: &mut Value, path: &[Index], new: &Option<Value>) {
 }
 
 fn replacement() -> impl Strategy<Value = Option<Value>> {
-    let values =
-        json!([null, true, 1, "", "x", "Low", "new", "nit", "a/b", "APPROVED", "😀".repeat(80), [], ["x"], {}]);
+    let values = json!([
+        null,
+        true,
+        1,
+        "",
+        "x",
+        "Low",
+        "new",
+        "nit",
+        "a/b",
+        "APPROVED",
+        "😀".repeat(80),
+        [],
+        ["x"],
+        {}
+    ]);
     prop::option::of(prop::sample::select(values.as_array().unwrap().clone()))
 }
 

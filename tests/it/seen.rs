@@ -11,13 +11,18 @@ use crate::support::{Pr, Report};
 const POSTED_OUTCOME: &str = "[gates.code-review]\nsource = \"posted\"\nformat = \"outcome\"\n";
 
 fn stop() -> Value {
-    with(answer(&[]), json!({"stop": {"kind": "blocked", "reason": "I could not read the code."}}))
+    with(
+        answer(&[]),
+        json!({"stop": {"kind": "blocked", "reason": "I could not read the code."}}),
+    )
 }
 
 /// A pull request into a branch that has a commit which nobody reviewed.
 fn on_side_branch(config: &str) -> Pr {
     let mut pr = Pr::with_config(config);
-    pr.file("side.rs", "unreviewed\n").then(&["branch", "side"]).code();
+    pr.file("side.rs", "unreviewed\n")
+        .then(&["branch", "side"])
+        .code();
     pr.github().state().base_branch = "side".into();
     pr
 }
@@ -28,12 +33,17 @@ fn retargeted(pr: &Pr) -> Report {
 }
 
 fn prompt(pr: &Pr) -> String {
-    pr.informed(&["prompt", "--gate", "code-review"], "").exits(0).stdout
+    pr.informed(&["prompt", "--gate", "code-review"], "")
+        .exits(0)
+        .stdout
 }
 
 /// What a reviewer answers, if it repeats the lines that the prompt asks for.
 fn stamped(prompt: &str) -> String {
-    let lines: Vec<_> = prompt.lines().filter(|line| line.starts_with("Reviewed-")).collect();
+    let lines: Vec<_> = prompt
+        .lines()
+        .filter(|line| line.starts_with("Reviewed-"))
+        .collect();
     format!("{}\n{}\n", answer(&[]), lines.join("\n"))
 }
 
@@ -46,14 +56,21 @@ fn a_posted_review_holds_for_its_base_and_its_commit() {
     pr.post(&answer(&[])).is("ACCEPTED", "");
     // GitHub may move a review's commit, and the marker's stays.
     let head = pr.code().head();
-    pr.github().state().reviews.iter_mut().for_each(|review| review.commit = head.clone());
+    pr.github()
+        .state()
+        .reviews
+        .iter_mut()
+        .for_each(|review| review.commit = head.clone());
     pr.act().report().is("REVIEW_REQUIRED", "initial");
 }
 
 #[test]
 fn a_bot_reviews_again_after_the_base_is_changed() {
     for name in ["gemini", "coderabbit", "bugbot"] {
-        let mut it = Scene::on(on_side_branch(&format!("[gates.code-review]\nsource = \"{name}\"\n")), name);
+        let mut it = Scene::on(
+            on_side_branch(&format!("[gates.code-review]\nsource = \"{name}\"\n")),
+            name,
+        );
         it.passes().check().is("ACCEPTED", "");
         retargeted(&it.pr).is("REVIEW_REQUIRED", "initial");
         it.pr.code();
@@ -75,11 +92,20 @@ fn an_answer_is_bound_to_the_base_of_its_prompt() {
     let pr = on_side_branch(POSTED);
     let answer = stamped(&prompt(&pr));
     pr.github().state().retarget("main");
-    pr.answered(answer).run().report().is("REVIEW_REQUIRED", "initial");
+    pr.answered(answer)
+        .run()
+        .report()
+        .is("REVIEW_REQUIRED", "initial");
 
     let mut pr = Pr::with_config(FILES);
-    pr.file("side.rs", "unreviewed\n").then(&["branch", "side"]).code();
-    pr.try_record(stamped(&pr.run(&["prompt", "--gate", "code-review", "--base", "side"]).stdout)).exits(0);
+    pr.file("side.rs", "unreviewed\n")
+        .then(&["branch", "side"])
+        .code();
+    pr.try_record(stamped(
+        &pr.run(&["prompt", "--gate", "code-review", "--base", "side"])
+            .stdout,
+    ))
+    .exits(0);
     pr.commit().check().is("REVIEW_REQUIRED", "initial");
 }
 
@@ -88,12 +114,21 @@ fn a_review_of_older_code_does_not_pass_what_a_stopped_reviewer_never_read() {
     let mut pr = Pr::shop(POSTED);
     let old = pr.head();
     let resume = pr.code().post(&stop()).offer("resume").unwrap();
-    pr.comment(&resume).answered(answer(&[])).env("INPUT_COMMIT", &old).run().report().is("REVIEW_REQUIRED", "initial");
+    pr.comment(&resume)
+        .answered(answer(&[]))
+        .env("INPUT_COMMIT", &old)
+        .run()
+        .report()
+        .is("REVIEW_REQUIRED", "initial");
 
     let mut pr = Pr::shop(FILES);
     let old = pr.head();
     pr.code().record(&stop()).decide("resume");
-    pr.informed(&["record", "--gate", "code-review", "--commit", &old, "-"], &answer(&[]).to_string()).exits(0);
+    pr.informed(
+        &["record", "--gate", "code-review", "--commit", &old, "-"],
+        &answer(&[]).to_string(),
+    )
+    .exits(0);
     pr.commit().check().is("REVIEW_REQUIRED", "initial");
 }
 
@@ -112,30 +147,49 @@ fn a_review_of_older_code_does_not_pass_what_a_bot_only_claims_to_have_read() {
 fn an_accepted_stop_does_not_accept_the_same_words_about_other_code() {
     let mut pr = Pr::shop(POSTED);
     pr.file("src/bad.rs", "bad\n").post(&stop());
-    let accept = pr.remove("src/bad.rs").act().report().offer("accept").unwrap();
-    pr.comment(&accept).file("src/bad.rs", "bad\n").post(&stop()).is("USER_DECISION_REQUIRED", "");
+    let accept = pr
+        .remove("src/bad.rs")
+        .act()
+        .report()
+        .offer("accept")
+        .unwrap();
+    pr.comment(&accept)
+        .file("src/bad.rs", "bad\n")
+        .post(&stop())
+        .is("USER_DECISION_REQUIRED", "");
 }
 
 #[test]
 fn an_accepted_doubt_stays_at_its_commit() {
     let mut pr = Pr::shop(POSTED);
     pr.post(&answer(&[]));
-    pr.github().state().reviews[0].post.edit(actor("author"), "fine");
+    pr.github().state().reviews[0]
+        .post
+        .edit(actor("author"), "fine");
     let accept = pr.act().report().offer("accept").unwrap();
-    pr.comment(&accept).touch(PAY).post(&answer(&[blocker()])).is("CHANGES_REQUESTED", "correction1");
-    pr.touch(PAY).act().report().is("READY_FOR_REVIEW", "review1");
+    pr.comment(&accept)
+        .touch(PAY)
+        .post(&answer(&[blocker()]))
+        .is("CHANGES_REQUESTED", "correction1");
+    pr.touch(PAY)
+        .act()
+        .report()
+        .is("READY_FOR_REVIEW", "review1");
 }
 
 #[test]
 fn a_commit_that_comes_back_can_be_approved_again_in_the_same_words() {
-    for (config, approval, between) in
-        [(POSTED, answer(&[]), answer(&[])), (POSTED_OUTCOME, review::approval(), review::rejection())]
-    {
+    for (config, approval, between) in [
+        (POSTED, answer(&[]), answer(&[])),
+        (POSTED_OUTCOME, review::approval(), review::rejection()),
+    ] {
         let mut pr = Pr::shop(config);
         let old = pr.head();
         pr.post(&approval);
         pr.touch(PAY).post(&between);
-        pr.force_push(|pr| pr.then(&["reset", "--hard", &old])).post(&approval).is("ACCEPTED", "");
+        pr.force_push(|pr| pr.then(&["reset", "--hard", &old]))
+            .post(&approval)
+            .is("ACCEPTED", "");
     }
 }
 
@@ -143,8 +197,17 @@ fn a_commit_that_comes_back_can_be_approved_again_in_the_same_words() {
 fn a_diff_that_is_too_long_to_show_needs_a_maintainer_in_every_format() {
     for (config, approval) in [(POSTED, answer(&[])), (POSTED_OUTCOME, review::approval())] {
         let mut pr = Pr::shop(config);
-        pr.file("big.rs", (0..40_000).map(|line| format!("big({line});\n")).collect::<String>());
-        assert!(pr.run(&["prompt", "--gate", "code-review"]).stdout.contains("\nReviewed-in-part:"));
+        pr.file(
+            "big.rs",
+            (0..40_000)
+                .map(|line| format!("big({line});\n"))
+                .collect::<String>(),
+        );
+        assert!(
+            pr.run(&["prompt", "--gate", "code-review"])
+                .stdout
+                .contains("\nReviewed-in-part:")
+        );
         pr.post(&approval).is("USER_DECISION_REQUIRED", "");
     }
 }
@@ -152,6 +215,9 @@ fn a_diff_that_is_too_long_to_show_needs_a_maintainer_in_every_format() {
 #[test]
 fn a_large_picture_is_no_reason_to_stop() {
     let mut pr = Pr::shop(POSTED);
-    pr.file("logo.png", (0..=250).cycle().take(1_200_000).collect::<Vec<u8>>());
+    pr.file(
+        "logo.png",
+        (0..=250).cycle().take(1_200_000).collect::<Vec<u8>>(),
+    );
     pr.post(&answer(&[])).is("ACCEPTED", "");
 }

@@ -6,7 +6,10 @@ use crate::support::{Pr, project_file, text};
 fn init_writes_a_strict_gate_and_overwrites_nothing() {
     let mut pr = Pr::new();
     pr.on_main(|pr| {
-        pr.write("src/lib.rs", "").run(&["-C", "src", "init"]).exits(0).says("require the status check `review-gate`");
+        pr.write("src/lib.rs", "")
+            .run(&["-C", "src", "init"])
+            .exits(0)
+            .says("require the status check `review-gate`");
         pr.commit()
     });
     pr.code().check().is("REVIEW_REQUIRED", "initial");
@@ -17,42 +20,83 @@ fn init_writes_a_strict_gate_and_overwrites_nothing() {
         .exits(0)
         .says("Kept .github/review-gate.toml");
     assert_eq!(pr.read(".github/review-gate.toml"), "mine");
-    assert!(pr.read(".github/workflows/review-gate-forks.yml").contains("workflow_run"));
+    assert!(
+        pr.read(".github/workflows/review-gate-forks.yml")
+            .contains("workflow_run")
+    );
 }
 
 #[test]
 fn init_with_a_reviewer_or_a_bot_writes_a_gate_that_waits_for_it() {
     let reviewers = ["claude", "codex", "gemini"].map(|name| ["--reviewer", name]);
-    let bots =
-        ["copilot", "codex", "coderabbit", "bugbot", "greptile", "gemini", "claude"].map(|name| ["--source", name]);
+    let bots = [
+        "copilot",
+        "codex",
+        "coderabbit",
+        "bugbot",
+        "greptile",
+        "gemini",
+        "claude",
+    ]
+    .map(|name| ["--source", name]);
     for [option, name] in reviewers.into_iter().chain(bots) {
         let mut pr = Pr::new();
-        let printed = pr.then(&["switch", "main"]).run(&["init", "--forks", option, name]).exits(0).stdout;
-        let written = ["review-gate.toml", "workflows/review-gate.yml", "workflows/review-gate-forks.yml"];
-        for text in written.map(|file| pr.read(&format!(".github/{file}"))).iter().chain([&printed]) {
-            assert!(!text.contains('%') && !text.contains("#if") && !text.contains("#end"), "{text}");
+        let printed = pr
+            .then(&["switch", "main"])
+            .run(&["init", "--forks", option, name])
+            .exits(0)
+            .stdout;
+        let written = [
+            "review-gate.toml",
+            "workflows/review-gate.yml",
+            "workflows/review-gate-forks.yml",
+        ];
+        for text in written
+            .map(|file| pr.read(&format!(".github/{file}")))
+            .iter()
+            .chain([&printed])
+        {
+            assert!(
+                !text.contains('%') && !text.contains("#if") && !text.contains("#end"),
+                "{text}"
+            );
         }
         pr.commit().then(&["switch", "work"]).code().github();
         pr.check().is("REVIEW_REQUIRED", "initial").codes(&[]);
     }
-    Pr::new().run(&["init", "--reviewer", "claude", "--source", "codex"]).exits(2).says("cannot be used with");
-    Pr::new().run(&["init", "--reviewer", "clod"]).exits(2).says("claude, codex, gemini");
+    Pr::new()
+        .run(&["init", "--reviewer", "claude", "--source", "codex"])
+        .exits(2)
+        .says("cannot be used with");
+    Pr::new()
+        .run(&["init", "--reviewer", "clod"])
+        .exits(2)
+        .says("claude, codex, gemini");
 }
 
 #[test]
 fn the_workflow_installs_the_version_that_was_tested_and_names_its_secret() {
-    let tested: serde_json::Value = serde_json::from_str(&project_file("scripts/agents/package.json")).unwrap();
+    let tested: serde_json::Value =
+        serde_json::from_str(&project_file("scripts/agents/package.json")).unwrap();
     for (name, package, secret) in [
         ("claude", "@anthropic-ai/claude-code", "ANTHROPIC_API_KEY"),
         ("codex", "@openai/codex", "CODEX_API_KEY"),
         ("gemini", "@google/gemini-cli", "GEMINI_API_KEY"),
     ] {
         let pr = Pr::new();
-        pr.run(&["init", "--reviewer", name]).exits(0).says(&format!("gh secret set {secret}"));
+        pr.run(&["init", "--reviewer", name])
+            .exits(0)
+            .says(&format!("gh secret set {secret}"));
         let workflow = pr.read(".github/workflows/review-gate.yml");
         let pinned = format!("{package}@{}", text(&tested["dependencies"][package]));
-        assert!(workflow.split_whitespace().any(|word| word == pinned), "{workflow}");
-        assert!(workflow.contains(&format!("{secret}: ${{{{ secrets.{secret} }}}}")), "{workflow}");
+        assert!(
+            workflow.split_whitespace().any(|word| word == pinned),
+            "{workflow}"
+        );
+        assert!(
+            workflow.contains(&format!("{secret}: ${{{{ secrets.{secret} }}}}")),
+            "{workflow}"
+        );
     }
 }
 
@@ -60,14 +104,22 @@ fn the_workflow_installs_the_version_that_was_tested_and_names_its_secret() {
 fn the_skill_is_written_where_each_program_looks_and_only_inside_the_repository() {
     let mut pr = Pr::new();
     pr.run(&["init", "--skill"]).exits(0);
-    assert_eq!(pr.git(&["status", "--porcelain"]), "?? .agents/\n?? .claude/");
+    assert_eq!(
+        pr.git(&["status", "--porcelain"]),
+        "?? .agents/\n?? .claude/"
+    );
     let skill = pr.read(".claude/skills/review-gate/SKILL.md");
-    assert!(skill.starts_with("---\nname: review-gate\n") && skill.contains("review-gate check --pr N --wait"));
+    assert!(
+        skill.starts_with("---\nname: review-gate\n")
+            && skill.contains("review-gate check --pr N --wait")
+    );
     assert_eq!(pr.read(".agents/skills/review-gate/SKILL.md"), skill);
 
     pr.then(&["clean", "-fd"]).write("../elsewhere/file", "");
     std::os::unix::fs::symlink("../elsewhere", pr.root().join(".claude")).unwrap();
-    pr.run(&["init", "--skill"]).exits(2).says("leads out of the repository");
+    pr.run(&["init", "--skill"])
+        .exits(2)
+        .says("leads out of the repository");
     assert_eq!(pr.git(&["status", "--porcelain"]), "?? .claude");
     assert!(!pr.outside("elsewhere/skills").exists());
 }
@@ -76,27 +128,44 @@ fn the_skill_is_written_where_each_program_looks_and_only_inside_the_repository(
 fn the_demo_leaves_a_repository_that_check_reads() {
     let pr = Pr::new();
     let demo = pr.run(&["demo", "../demo"]).exits(0).stdout;
-    assert!(demo.contains(&pr.run(&["-C", "../demo", "check", "--format", "markdown"]).exits(0).stdout));
+    assert!(
+        demo.contains(
+            &pr.run(&["-C", "../demo", "check", "--format", "markdown"])
+                .exits(0)
+                .stdout
+        )
+    );
     pr.run(&["demo", "../demo"]).exits(2).says("not empty");
 }
 
 #[test]
 fn the_demo_takes_a_blocker_through_a_failing_test_to_a_pass() {
     let demo = Pr::new().run(&["demo"]).exits(0).stdout;
-    let steps = ["code-review: CHANGES_REQUESTED", "committed", "failed before the fix", "code-review: ACCEPTED"];
+    let steps = [
+        "code-review: CHANGES_REQUESTED",
+        "committed",
+        "failed before the fix",
+        "code-review: ACCEPTED",
+    ];
     let places = steps.map(|step| demo.rfind(step).unwrap());
     assert!(places.is_sorted(), "{demo}");
 }
 
 #[test]
 fn explain_suggests_the_nearest_code() {
-    Pr::new().run(&["explain", "REVIEW_STAL"]).exits(2).says("Did you mean REVIEW_STALE?");
+    Pr::new()
+        .run(&["explain", "REVIEW_STAL"])
+        .exits(2)
+        .says("Did you mean REVIEW_STALE?");
 }
 
 #[test]
 fn completions_name_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        Pr::new().run(&["completions", shell]).exits(0).says("validate");
+        Pr::new()
+            .run(&["completions", shell])
+            .exits(0)
+            .says("validate");
     }
 }
 
@@ -104,17 +173,33 @@ fn completions_name_the_commands() {
 fn validate_reports_files_in_the_order_given() {
     let mut pr = Pr::new();
     pr.approve().write(".reviews/qa/1.md", "Fine");
-    let json = pr.run(&["validate", ".reviews/qa/1.md", crate::support::REVIEW, "--format", "json"]).exits(1).json();
-    let file = |index: usize| ["gate", "mode", "status"].map(|key| json["files"][index][key].as_str());
+    let json = pr
+        .run(&[
+            "validate",
+            ".reviews/qa/1.md",
+            crate::support::REVIEW,
+            "--format",
+            "json",
+        ])
+        .exits(1)
+        .json();
+    let file =
+        |index: usize| ["gate", "mode", "status"].map(|key| json["files"][index][key].as_str());
     assert_eq!(file(0), [Some("qa"), None, Some("INVALID")]);
-    assert_eq!(file(1), [Some("code-review"), Some("initial"), Some("ACCEPTED")]);
+    assert_eq!(
+        file(1),
+        [Some("code-review"), Some("initial"), Some("ACCEPTED")]
+    );
 }
 
 #[test]
 fn a_second_init_does_not_give_steps_for_a_gate_that_it_did_not_write() {
     let pr = Pr::new();
     pr.run(&["init", "--source", "codex"]).exits(0);
-    let again = pr.run(&["init", "--reviewer", "claude"]).exits(0).says("The configuration that was kept decides");
+    let again = pr
+        .run(&["init", "--reviewer", "claude"])
+        .exits(0)
+        .says("The configuration that was kept decides");
     assert!(!again.stdout.contains("gh secret set"));
 }
 
@@ -122,6 +207,7 @@ fn a_second_init_does_not_give_steps_for_a_gate_that_it_did_not_write() {
 fn check_names_the_uncommitted_work_that_it_counts() {
     let mut pr = Pr::new();
     pr.code().write("answer.json", "{}");
-    pr.run(&["check"]).says("this counts as committed, unless you pass `--head HEAD`: answer.json");
+    pr.run(&["check"])
+        .says("this counts as committed, unless you pass `--head HEAD`: answer.json");
     assert_eq!(pr.run(&["check", "--head", "HEAD"]).stderr, "");
 }

@@ -9,25 +9,45 @@ use crate::support::review::with;
 fn snapshot(name: &str, pr: &Pr) {
     let terminal = pr.informed(&["check", "--head", "HEAD"], "").stdout;
     let both = format!("{}\n======== terminal\n\n{terminal}", pr.markdown());
-    let both =
-        regex::Regex::new(r"127\.0\.0\.1:\d+|(discussion_r|pullrequestreview-)\d+").unwrap().replace_all(&both, "…");
+    let both = regex::Regex::new(r"127\.0\.0\.1:\d+|(discussion_r|pullrequestreview-)\d+")
+        .unwrap()
+        .replace_all(&both, "…");
     insta::assert_snapshot!(name, both);
 }
 
 #[test]
 fn each_status() {
-    let suggested = with(blocker(), json!({"end_line": 4, "suggestion": "pay(3, key);"}));
+    let suggested = with(
+        blocker(),
+        json!({"end_line": 4, "suggestion": "pay(3, key);"}),
+    );
     snapshot("no_reviews", &Pr::shop(""));
     let mut pr = Pr::shop(FILES);
     snapshot("review_required", &pr);
     let invalid = json!({"summary": "", "verdict": "ship"}).to_string();
-    snapshot("invalid", Pr::shop(FILES).file(".reviews/code-review/a.json", invalid));
-    snapshot("changes_requested", pr.record(&answer(&[suggested, finding("Low", "A typo", CART, 1)])));
+    snapshot(
+        "invalid",
+        Pr::shop(FILES).file(".reviews/code-review/a.json", invalid),
+    );
+    snapshot(
+        "changes_requested",
+        pr.record(&answer(&[suggested, finding("Low", "A typo", CART, 1)])),
+    );
     snapshot("ready_for_review", pr.touch(PAY));
     let id = pr.check().id(0);
-    snapshot("accepted", pr.record(&closing(&id, "fixed", &[finding("High", "The cart leaks", CART, 2)])));
+    snapshot(
+        "accepted",
+        pr.record(&closing(
+            &id,
+            "fixed",
+            &[finding("High", "The cart leaks", CART, 2)],
+        )),
+    );
     let stop = json!({"stop": {"kind": "scope", "reason": "Refunds were not agreed."}});
-    snapshot("user_decision_required", pr.touch(PAY).record(&with(answer(&[]), stop)));
+    snapshot(
+        "user_decision_required",
+        pr.touch(PAY).record(&with(answer(&[]), stop)),
+    );
     snapshot("closed_with_tbr", Pr::new().close());
 }
 
@@ -36,7 +56,12 @@ fn forty_findings_in_two_gates() {
     let mut pr = Pr::shop(FILES);
     let bare = |line| {
         with(
-            finding(["High", "Security", "High"][line as usize % 3], &format!("Bug {line}"), PAY, line),
+            finding(
+                ["High", "Security", "High"][line as usize % 3],
+                &format!("Bug {line}"),
+                PAY,
+                line,
+            ),
             json!({"body": ""}),
         )
     };
@@ -57,6 +82,15 @@ fn a_posted_review() {
         finding("Low", "Elsewhere", "shared.txt", 1),
     ]));
     let state = pr.github().state();
-    let body = state.reviews[1].post.body.split_once('\n').unwrap().1.replace(&pr.github().port.to_string(), "…");
-    insta::assert_snapshot!("posted_review", format!("{body}\n======== inline\n\n{}", state.threads[0].post.body));
+    let body = state.reviews[1]
+        .post
+        .body
+        .split_once('\n')
+        .unwrap()
+        .1
+        .replace(&pr.github().port.to_string(), "…");
+    insta::assert_snapshot!(
+        "posted_review",
+        format!("{body}\n======== inline\n\n{}", state.threads[0].post.body)
+    );
 }

@@ -13,7 +13,10 @@ use crate::support::{Pr, binary, run};
 /// A background job ignores Ctrl-C, and so does all that it starts.
 pub fn is_ignored_here(signal: Signal) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:")).unwrap_or("0");
+    let mask = status
+        .lines()
+        .find_map(|line| line.strip_prefix("SigIgn:"))
+        .unwrap_or("0");
     u64::from_str_radix(mask.trim(), 16).unwrap() & (1 << (signal.as_raw() - 1)) != 0
 }
 
@@ -21,10 +24,22 @@ pub fn is_ignored_here(signal: Signal) -> bool {
 fn a_signal_leaves_no_temporary_folder_and_no_git() {
     let mut pr = Pr::new();
     pr.code();
-    for signal in [Signal::TERM, Signal::INT, Signal::HUP].into_iter().filter(|signal| !is_ignored_here(*signal)) {
-        let (temporary, silent) = (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
-        let mut job = pr.pushed().env("GITHUB_SERVER_URL", &format!("http://{}", silent.local_addr().unwrap()));
-        job.command.env("TMPDIR", temporary.path()).env("REVIEW_GATE_TIMEOUT", "3600").stdout(Stdio::null());
+    for signal in [Signal::TERM, Signal::INT, Signal::HUP]
+        .into_iter()
+        .filter(|signal| !is_ignored_here(*signal))
+    {
+        let (temporary, silent) = (
+            tempfile::tempdir().unwrap(),
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+        );
+        let mut job = pr.pushed().env(
+            "GITHUB_SERVER_URL",
+            &format!("http://{}", silent.local_addr().unwrap()),
+        );
+        job.command
+            .env("TMPDIR", temporary.path())
+            .env("REVIEW_GATE_TIMEOUT", "3600")
+            .stdout(Stdio::null());
         let mut action = job.command.spawn().unwrap();
         let (mut git, _) = silent.accept().unwrap();
         assert_eq!(temporary.path().read_dir().unwrap().count(), 1);
@@ -53,11 +68,20 @@ fn a_refused_download_is_not_waited_out() {
     pr.code().act();
     let downloads = || -> Vec<usize> {
         let requests = pr.github().state().requests.clone();
-        (0..requests.len()).filter(|index| requests[*index].path.ends_with("git-upload-pack")).collect()
+        (0..requests.len())
+            .filter(|index| requests[*index].path.ends_with("git-upload-pack"))
+            .collect()
     };
     let request = downloads()[0];
     pr.github().state().reset();
-    pr.github().state().injection = Some(Injection { fault: Fault::Forbidden, request, lasts: true });
-    pr.pushed().run().exits(2).says("the download was refused (403)");
+    pr.github().state().injection = Some(Injection {
+        fault: Fault::Forbidden,
+        request,
+        lasts: true,
+    });
+    pr.pushed()
+        .run()
+        .exits(2)
+        .says("the download was refused (403)");
     assert_eq!(downloads().len(), 2);
 }

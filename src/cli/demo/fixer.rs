@@ -20,16 +20,41 @@ pub fn play() -> Result<()> {
     let folder = scratch::folder()?;
     let local = Local::create(folder.path())?;
     commit(&local, &("Start the project", project()))?;
-    local.git().args(["switch", "--quiet", "--create", "refunds"]).run()?;
+    local
+        .git()
+        .args(["switch", "--quiet", "--create", "refunds"])
+        .run()?;
     let test = ". ./refund.sh\n[ \"$(refund 50 20)\" = 20 ]\n";
-    commit(&local, &("Add refunds", vec![(CODE, BUGGY.into()), ("tests/partial.sh", test.into())]))?;
+    commit(
+        &local,
+        &(
+            "Add refunds",
+            vec![(CODE, BUGGY.into()), ("tests/partial.sh", test.into())],
+        ),
+    )?;
 
     console::print(
         "\nAnother pull request, with nobody involved: `review-gate fix --loop`. Scripts stand in for the models.\n\n",
     );
-    let wanted = Wanted { local: Some(&local), ..Wanted::default() };
-    let fix = &wanted.open()?.opened.config.fix.context("the demo has no fixer")?;
-    let code = OnBranch { wanted, fix, gate: None, reviewers: &[], repeats: true, trusts: false }.run()?;
+    let wanted = Wanted {
+        local: Some(&local),
+        ..Wanted::default()
+    };
+    let fix = &wanted
+        .open()?
+        .opened
+        .config
+        .fix
+        .context("the demo has no fixer")?;
+    let code = OnBranch {
+        wanted,
+        fix,
+        gate: None,
+        reviewers: &[],
+        repeats: true,
+        trusts: false,
+    }
+    .run()?;
     ensure!(code == 0, "the demo's fix did not pass");
     Ok(())
 }
@@ -46,11 +71,9 @@ fn project() -> Vec<(&'static str, String)> {
         shell("{test}"),
     );
     let id = FindingId::new(&Builtin::CodeReview.into(), Some(CODE), TITLE);
-    let finding =
-        json!({"severity": "High", "title": TITLE, "path": CODE, "line": 3, "body": "Asked for 80 of 50, it pays 80."});
+    let finding = json!({"severity": "High", "title": TITLE, "path": CODE, "line": 3, "body": "Asked for 80 of 50, it pays 80."});
     let rejection = json!({"summary": "Adds refunds, with no upper bound.", "findings": [finding]});
-    let approval =
-        json!({"summary": "Refunds are capped now.", "findings": [], "earlier": [{"id": id, "state": "fixed"}]});
+    let approval = json!({"summary": "Refunds are capped now.", "findings": [], "earlier": [{"id": id, "state": "fixed"}]});
     let reviewer = format!(
         "case $(cat \"$REVIEW_GATE_TREE/{CODE}\") in\n*'< $1'*) echo '{approval}' ;;\n*) echo '{rejection}' ;;\nesac\n"
     );
@@ -60,5 +83,10 @@ fn project() -> Vec<(&'static str, String)> {
         "cd \"$REVIEW_GATE_TREE\"\ncat >{CODE} <<'END'\n{FIXED}END\ncat >tests/capped.sh <<'END'\n{test}END\necho '{answer}'\n"
     );
     let suite = "for test in tests/*.sh; do sh \"$test\" || exit 1; done\n".into();
-    vec![(DEFAULT_PATH, config), ("reviewer.sh", reviewer), ("fixer.sh", fixer), ("run-tests.sh", suite)]
+    vec![
+        (DEFAULT_PATH, config),
+        ("reviewer.sh", reviewer),
+        ("fixer.sh", fixer),
+        ("run-tests.sh", suite),
+    ]
 }

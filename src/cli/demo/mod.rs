@@ -26,18 +26,34 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<u8> {
     let temporary = crate::system::scratch::folder()?;
     let folder = args.folder.as_deref().unwrap_or(temporary.path());
-    let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-    ensure!(is_free, "{} is not empty. Name a new folder", folder.display());
+    let is_free = !folder.exists()
+        || folder
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_none());
+    ensure!(
+        is_free,
+        "{} is not empty. Name a new folder",
+        folder.display()
+    );
     let local = Local::create(folder)?;
     commit(&local, &story::start())?;
-    local.git().args(["switch", "--quiet", "--create", "coupons"]).run()?;
+    local
+        .git()
+        .args(["switch", "--quiet", "--create", "coupons"])
+        .run()?;
 
     console::print("A pull request, one commit a step. Its reviews are model-written samples.\n\n");
     let (palette, mut last) = (console::palette(), String::new());
     for (number, step) in (1..).zip(story::steps()) {
         commit(&local, &step)?;
-        let report =
-            Wanted { head: Some("HEAD"), local: Some(&local), ..Wanted::default() }.open()?.opened.evaluate(None)?;
+        let report = Wanted {
+            head: Some("HEAD"),
+            local: Some(&local),
+            ..Wanted::default()
+        }
+        .open()?
+        .opened
+        .evaluate(None)?;
         console::print(&format!(
             "{number}. {:<58} {}\n",
             step.0,
@@ -48,13 +64,18 @@ pub fn run(args: &Args) -> Result<u8> {
         }
         for gate in &report.gates {
             // A review is shown where it is the commit's news.
-            let is_news = gate.rounds.last().is_some_and(|round| round.commit == report.head);
-            for listed in gate
-                .findings
-                .iter()
-                .filter(|listed| is_news && (listed.news == News::Stated || listed.news == News::Closed))
-            {
-                console::print(&format!("     {:<9} {}\n", listed.entry.state(), terminal::finding(listed)));
+            let is_news = gate
+                .rounds
+                .last()
+                .is_some_and(|round| round.commit == report.head);
+            for listed in gate.findings.iter().filter(|listed| {
+                is_news && (listed.news == News::Stated || listed.news == News::Closed)
+            }) {
+                console::print(&format!(
+                    "     {:<9} {}\n",
+                    listed.entry.state(),
+                    terminal::finding(listed)
+                ));
             }
         }
         last = comment::comment(&report, &Links::default());
@@ -71,9 +92,17 @@ pub fn run(args: &Args) -> Result<u8> {
 }
 
 fn commit(local: &Local, (title, written): &Step) -> Result<()> {
-    written.iter().try_for_each(|(path, text)| files::write(&local.root.join(path), text.as_bytes()))?;
+    written
+        .iter()
+        .try_for_each(|(path, text)| files::write(&local.root.join(path), text.as_bytes()))?;
     local.git().args(["add", "--all"]).run()?;
     // Fixed dates give every run the same commits.
-    let dates = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z"));
-    local.git().envs(dates).args(["commit", "--quiet", "-m", title]).run().map(drop)
+    let dates =
+        ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z"));
+    local
+        .git()
+        .envs(dates)
+        .args(["commit", "--quiet", "-m", title])
+        .run()
+        .map(drop)
 }

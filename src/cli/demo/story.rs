@@ -14,8 +14,15 @@ const BLOCKER: &str = "A retry charges the card again";
 const REGRESSION: &str = "A declined card is marked as paid";
 
 pub fn start() -> Step {
-    let config = "stale = \"block\"\n\n[gates.code-review]\nformat = \"findings\"\nrequired = true\n";
-    ("Start the project", vec![("README.md", "# Shop\n".into()), (DEFAULT_PATH, config.into())])
+    let config =
+        "stale = \"block\"\n\n[gates.code-review]\nformat = \"findings\"\nrequired = true\n";
+    (
+        "Start the project",
+        vec![
+            ("README.md", "# Shop\n".into()),
+            (DEFAULT_PATH, config.into()),
+        ],
+    )
 }
 
 pub fn steps() -> Vec<Step> {
@@ -36,20 +43,48 @@ pub fn steps() -> Vec<Step> {
     });
     let mut misspelt = blocker.clone();
     misspelt["severity"] = json!("Hihg");
-    let first = |finding: &Value| review("Adds coupon codes. One path charges twice.", finding, None);
+    let first =
+        |finding: &Value| review("Adds coupon codes. One path charges twice.", finding, None);
     vec![
-        ("The implementer adds coupons", vec![pay("amount", "Timeout", "raise Timeout()"), (COUPONS, coupons.into())]),
-        ("The reviewer's answer has a mistake, and spends no round", first(&misspelt)),
+        (
+            "The implementer adds coupons",
+            vec![
+                pay("amount", "Timeout", "raise Timeout()"),
+                (COUPONS, coupons.into()),
+            ],
+        ),
+        (
+            "The reviewer's answer has a mistake, and spends no round",
+            first(&misspelt),
+        ),
         ("The reviewer finds a blocker", first(&blocker)),
-        ("The implementer fixes it", vec![pay("amount, key=order.id", "CardError", "order.mark_paid()")]),
+        (
+            "The implementer fixes it",
+            vec![pay(
+                "amount, key=order.id",
+                "CardError",
+                "order.mark_paid()",
+            )],
+        ),
         (
             "The reviewer catches what the fix broke",
-            review("Retries are safe now, but declines are lost.", &regression, Some((BLOCKER, "Keyed by the order."))),
+            review(
+                "Retries are safe now, but declines are lost.",
+                &regression,
+                Some((BLOCKER, "Keyed by the order.")),
+            ),
         ),
-        ("The implementer fixes that", vec![pay("amount, key=order.id", "Timeout", "raise Timeout()")]),
+        (
+            "The implementer fixes that",
+            vec![pay("amount, key=order.id", "Timeout", "raise Timeout()")],
+        ),
         (
             "The reviewer agrees, and a late nit is deferred",
-            review("Payments are right now.", &nit, Some((REGRESSION, "Only a timeout is retried."))),
+            review(
+                "Payments are right now.",
+                &nit,
+                Some((REGRESSION, "Only a timeout is retried.")),
+            ),
         ),
     ]
 }
@@ -71,8 +106,20 @@ fn pay(arguments: &str, retried: &str, at_last: &str) -> (&'static str, String) 
 }
 
 /// `fixed` is the title of an earlier finding, and a note on it.
-fn review(summary: &str, finding: &Value, fixed: Option<(&str, &str)>) -> Vec<(&'static str, String)> {
+fn review(
+    summary: &str,
+    finding: &Value,
+    fixed: Option<(&str, &str)>,
+) -> Vec<(&'static str, String)> {
     let id = |title| FindingId::new(&Builtin::CodeReview.into(), Some(CODE), title);
-    let earlier = Vec::from_iter(fixed.map(|(title, note)| json!({"id": id(title), "state": "fixed", "note": note})));
-    vec![(REVIEW, format!("{:#}\n", json!({"summary": summary, "findings": [finding], "earlier": earlier})))]
+    let earlier = Vec::from_iter(
+        fixed.map(|(title, note)| json!({"id": id(title), "state": "fixed", "note": note})),
+    );
+    vec![(
+        REVIEW,
+        format!(
+            "{:#}\n",
+            json!({"summary": summary, "findings": [finding], "earlier": earlier})
+        ),
+    )]
 }

@@ -34,22 +34,30 @@ impl OnBranch<'_> {
     pub fn run(&self) -> Result<u8> {
         let mut now = self.open()?;
         self.check_trust(&now.workspace)?;
-        let (mut attempts, mut spent, mut is_reviewed) = (0, Vec::new(), self.has_findings(&now.report));
+        let (mut attempts, mut spent, mut is_reviewed) =
+            (0, Vec::new(), self.has_findings(&now.report));
         loop {
             if self.repeats && !is_reviewed {
                 let asked = self.review(&now)?;
                 now = self.open()?;
                 show_cost(&mut spent, asked.usage);
                 if asked.code == 2
-                    || asked.code == 0 && !asked.gates.is_empty() && asked.gates.iter().all(|gate| gate.status.passes())
+                    || asked.code == 0
+                        && !asked.gates.is_empty()
+                        && asked.gates.iter().all(|gate| gate.status.passes())
                 {
                     return Ok(asked.code);
                 }
             }
             if !self.has_findings(&now.report) {
-                let hint =
-                    if self.repeats { "" } else { " `review-gate review` gets a review, and `fix --loop` does both." };
-                console::print(&format!("No finding is open on this code for a fixer to take.{hint}\n"));
+                let hint = if self.repeats {
+                    ""
+                } else {
+                    " `review-gate review` gets a review, and `fix --loop` does both."
+                };
+                console::print(&format!(
+                    "No finding is open on this code for a fixer to take.{hint}\n"
+                ));
                 return Ok(1);
             } else if attempts == self.fix.limit {
                 console::print(&format!(
@@ -61,7 +69,9 @@ impl OnBranch<'_> {
             attempts += 1;
             let end = self.attempt(&mut now)?;
             match end.result {
-                FixResult::Pushed | FixResult::Failed if self.repeats => is_reviewed = end.result == FixResult::Failed,
+                FixResult::Pushed | FixResult::Failed if self.repeats => {
+                    is_reviewed = end.result == FixResult::Failed
+                }
                 result => return Ok(u8::from(result != FixResult::Pushed)),
             }
             show_cost(&mut spent, end.usage);
@@ -70,7 +80,10 @@ impl OnBranch<'_> {
     }
 
     fn has_findings(&self, report: &Report) -> bool {
-        report.fixable().iter().any(|gate| self.gate.is_none_or(|only| gate.key.gate == *only))
+        report
+            .fixable()
+            .iter()
+            .any(|gate| self.gate.is_none_or(|only| gate.key.gate == *only))
     }
 
     fn open(&self) -> Result<Findings> {
@@ -89,24 +102,38 @@ impl OnBranch<'_> {
             memory.take_over(&mut workspace);
             report = workspace.opened.examine(None, |_, report| Ok(report))?;
         }
-        let is_bots = report.fixable().iter().any(|gate| gate.spec.bot().is_some());
+        let is_bots = report
+            .fixable()
+            .iter()
+            .any(|gate| gate.spec.bot().is_some());
         ensure!(
             !(self.repeats && is_bots),
             "a hosted bot reviews only what is pushed. Leave out --loop, and push the fix"
         );
-        Ok(Findings { workspace, memory, report })
+        Ok(Findings {
+            workspace,
+            memory,
+            report,
+        })
     }
 
     /// Before a model is paid.
     fn check_trust(&self, Workspace { local, opened, .. }: &Workspace) -> Result<()> {
-        let user = local.as_ref().context("there is no checkout here")?.author()?;
+        let user = local
+            .as_ref()
+            .context("there is no checkout here")?
+            .author()?;
         if !self.fix.has_tests() {
             console::complain(
                 "warning: there is no test command, so a fix is committed untested. Give --test and --test-one\n",
             );
             return Ok(());
         }
-        let mut others = Vec::from_iter(opened.store.authors(&opened.heads.base, &opened.heads.head)?);
+        let mut others = Vec::from_iter(
+            opened
+                .store
+                .authors(&opened.heads.base, &opened.heads.head)?,
+        );
         others.retain(|author| !author.eq_ignore_ascii_case(&user));
         ensure!(
             self.trusts || others.is_empty(),
@@ -120,29 +147,62 @@ impl OnBranch<'_> {
     }
 
     fn review(&self, now: &Findings) -> Result<review::Asked> {
-        let has_reviewer = now.workspace.opened.config.gates().any(|spec| !spec.reviewers().is_empty());
+        let has_reviewer = now
+            .workspace
+            .opened
+            .config
+            .gates()
+            .any(|spec| !spec.reviewers().is_empty());
         let reviewers = match (self.reviewers, now.memory.last_reviewers()) {
             ([], _) if has_reviewer => &[],
             ([], []) => std::slice::from_ref(&self.fix.agent),
             ([], last) => last,
             (chosen, _) => chosen,
         };
-        review::ask(&ReviewRequest::plain(self.wanted, self.gate, reviewers), false, Style::Text)
+        review::ask(
+            &ReviewRequest::plain(self.wanted, self.gate, reviewers),
+            false,
+            Style::Text,
+        )
     }
 
-    fn attempt(&self, Findings { workspace, memory, report }: &mut Findings) -> Result<AttemptEnd> {
+    fn attempt(
+        &self,
+        Findings {
+            workspace,
+            memory,
+            report,
+        }: &mut Findings,
+    ) -> Result<AttemptEnd> {
         let (opened, number) = (&workspace.opened, report.next_attempt());
-        console::complain(&format!("Fix attempt {number}: asking {}.\n", self.fix.agent));
-        let Proposed { proposal, cannot_run } = fix::propose(opened, self.fix, self.gate)?;
+        console::complain(&format!(
+            "Fix attempt {number}: asking {}.\n",
+            self.fix.agent
+        ));
+        let Proposed {
+            proposal,
+            cannot_run,
+        } = fix::propose(opened, self.fix, self.gate)?;
         let (end, patch) = match fix::check(opened, &proposal, &fix::open_ids(report))? {
             Ok(checked) => (self.conclude(workspace, &checked)?, Some(checked.patch)),
             Err(why) if cannot_run => bail!(why),
             Err(why) => (AttemptEnd::failed(why), None),
         };
-        let end = AttemptEnd { usage: proposal.usage, ..end };
-        let attempt =
-            Attempt { number, head: proposal.head, start: None, end: Some(end.clone()), has_expired: false, url: None };
-        end.log.iter().for_each(|log| console::print(&format!("{log}\n\n")));
+        let end = AttemptEnd {
+            usage: proposal.usage,
+            ..end
+        };
+        let attempt = Attempt {
+            number,
+            head: proposal.head,
+            start: None,
+            end: Some(end.clone()),
+            has_expired: false,
+            url: None,
+        };
+        end.log
+            .iter()
+            .for_each(|log| console::print(&format!("{log}\n\n")));
         console::print(&terminal::attempt(&attempt, console::palette()));
         if let Some(patch) = patch.filter(|patch| end.commit.is_none() && !patch.files.is_empty()) {
             console::print(&format!("{}\n", save(workspace.checkout()?, &patch)?));
@@ -153,13 +213,22 @@ impl OnBranch<'_> {
 
     fn conclude(&self, workspace: &Workspace, checked: &Checked) -> Result<AttemptEnd> {
         let (opened, local, patch) = (&workspace.opened, workspace.checkout()?, &checked.patch);
-        let (results, branch) = (fix::test(&opened.store, self.fix, checked)?, local.branch("HEAD")?);
+        let (results, branch) = (
+            fix::test(&opened.store, self.fix, checked)?,
+            local.branch("HEAD")?,
+        );
         if local.first_of(&["HEAD"])?.as_ref() != Some(&patch.head)
             || opened.info.number.is_none() && branch != workspace.branch
         {
-            return Ok(AttemptEnd::new(FixResult::Dropped, "the head has moved".to_owned()));
+            return Ok(AttemptEnd::new(
+                FixResult::Dropped,
+                "the head has moved".to_owned(),
+            ));
         }
-        let default = local.default_base()?.map(|base| base.branch).unwrap_or_default();
+        let default = local
+            .default_base()?
+            .map(|base| base.branch)
+            .unwrap_or_default();
         let closed = branch.and_then(|branch| opened.config.closed_branch(&branch, &default));
         let mut end = fix::judge(opened, self.fix, checked, results.as_ref(), closed)?;
         if end.result == FixResult::Pushed {
@@ -174,30 +243,60 @@ impl OnBranch<'_> {
 
 /// A review file has to be committed before its fix. Says whether there was one.
 fn commit_reviews(workspace: &Workspace) -> Result<bool> {
-    let changes = workspace.snapshot()?.map(|snapshot| snapshot.changes()).transpose()?.unwrap_or_default();
-    let (config, paths) = (&workspace.opened.config, changes.into_iter().map(|change| change.path));
+    let changes = workspace
+        .snapshot()?
+        .map(|snapshot| snapshot.changes())
+        .transpose()?
+        .unwrap_or_default();
+    let (config, paths) = (
+        &workspace.opened.config,
+        changes.into_iter().map(|change| change.path),
+    );
     let (reviews, work): (Vec<_>, Vec<_>) = paths.partition(|path| config.is_review(path));
-    ensure!(work.is_empty(), "`fix` needs a clean work tree. Commit or stash {}", untrusted::line(&some_of(&work, 5)));
+    ensure!(
+        work.is_empty(),
+        "`fix` needs a clean work tree. Commit or stash {}",
+        untrusted::line(&some_of(&work, 5))
+    );
     if !reviews.is_empty() {
-        workspace.checkout()?.commit_files(&reviews, "Record the review")?;
-        console::print(&format!("Committed {}.\n", untrusted::line(&some_of(&reviews, 3))));
+        workspace
+            .checkout()?
+            .commit_files(&reviews, "Record the review")?;
+        console::print(&format!(
+            "Committed {}.\n",
+            untrusted::line(&some_of(&reviews, 3))
+        ));
     }
     Ok(!reviews.is_empty())
 }
 
 /// Keeps a patch that was not committed, and says where.
 fn save(local: &Local, patch: &Patch) -> Result<String> {
-    let file = local.git_dir.join(format!("review-gate/fix-{}.patch", patch.tree.short()));
+    let file = local
+        .git_dir
+        .join(format!("review-gate/fix-{}.patch", patch.tree.short()));
     files::write(&file, &patch.diff)?;
     let name = file.to_string_lossy();
-    Ok(format!("Read its patch. To take it: git apply {}", shlex::try_quote(&name)?))
+    Ok(format!(
+        "Read its patch. To take it: git apply {}",
+        shlex::try_quote(&name)?
+    ))
 }
 
 fn show_cost(spent: &mut Vec<Usage>, more: impl IntoIterator<Item = Usage>) {
     spent.extend(more);
-    let Some(total) = Usage::sum(&*spent) else { return };
+    let Some(total) = Usage::sum(&*spent) else {
+        return;
+    };
     // The sum has no price unless every run has one.
-    let priced = Usage::sum(spent.iter().filter(|usage| usage.cost_usd.is_some())).and_then(|known| known.cost_usd);
-    let at_least = priced.filter(|_| total.cost_usd.is_none()).map(|dollars| format!("at least ${dollars:.2}, "));
-    console::complain(&format!("So far: {}{}\n", at_least.unwrap_or_default(), wording::cost(&total)));
+    let priced = Usage::sum(spent.iter().filter(|usage| usage.cost_usd.is_some()))
+        .and_then(|known| known.cost_usd);
+    let at_least = priced
+        .filter(|_| total.cost_usd.is_none())
+        .map(|dollars| format!("at least ${dollars:.2}, "));
+    console::complain(&format!(
+        "So far: {}{}\n",
+        at_least.unwrap_or_default(),
+        wording::cost(&total)
+    ));
 }

@@ -68,7 +68,8 @@ impl Args {
     fn settings(&self, config: &Config) -> Result<Fixing> {
         config.ensure_valid()?;
         let fix = config.fix.clone().or(self.agent.as_ref().map(Fixing::by));
-        let fix = fix.context("the configuration has no `[fix]`. Name an agent, such as --agent claude")?;
+        let fix =
+            fix.context("the configuration has no `[fix]`. Name an agent, such as --agent claude")?;
         let words = |line: &String| {
             shlex::split(line)
                 .filter(|words| !words.is_empty())
@@ -77,10 +78,18 @@ impl Args {
         let fix = Fixing {
             agent: self.agent.clone().unwrap_or(fix.agent),
             test: self.test.as_ref().map(words).transpose()?.or(fix.test),
-            test_one: self.test_one.as_ref().map(words).transpose()?.or(fix.test_one),
+            test_one: self
+                .test_one
+                .as_ref()
+                .map(words)
+                .transpose()?
+                .or(fix.test_one),
             ..fix
         };
-        ensure!(fix.test_one.as_deref().is_none_or(names_a_test), "--test-one needs {TEST_NAME} in an argument");
+        ensure!(
+            fix.test_one.as_deref().is_none_or(names_a_test),
+            "--test-one needs {TEST_NAME} in an argument"
+        );
         config.reviewer(&fix.agent).map_err(anyhow::Error::msg)?;
         Ok(fix)
     }
@@ -93,8 +102,15 @@ fn save_proposal(args: &Args, path: &Path) -> Result<u8> {
     let mut workspace = args.options.wanted(None).open()?;
     workspace.leave_checkout()?;
     let (opened, fix) = (&workspace.opened, args.settings(&workspace.opened.config)?);
-    let Some(attempt) = opened.info.attempts.last().filter(|attempt| attempt.end.is_none()) else {
-        console::complain("No attempt is under way. The action starts one with `claim-fix`, if one is due.\n");
+    let Some(attempt) = opened
+        .info
+        .attempts
+        .last()
+        .filter(|attempt| attempt.end.is_none())
+    else {
+        console::complain(
+            "No attempt is under way. The action starts one with `claim-fix`, if one is due.\n",
+        );
         return Ok(1);
     };
     if attempt.head != opened.heads.head {
@@ -102,12 +118,26 @@ fn save_proposal(args: &Args, path: &Path) -> Result<u8> {
         return files::write(path, Proposal::empty(&attempt.head).file("").as_bytes()).map(|()| 0);
     }
     let Proposed { proposal, .. } = fix::propose(opened, &fix, args.gate.as_ref())?;
-    let diff = opened.store.patch(&proposal.head, &proposal.edits)?.map(|patch| patch.diff).unwrap_or_default();
-    files::write(path, proposal.file(&String::from_utf8_lossy(&diff)).as_bytes())?;
+    let diff = opened
+        .store
+        .patch(&proposal.head, &proposal.edits)?
+        .map(|patch| patch.diff)
+        .unwrap_or_default();
+    files::write(
+        path,
+        proposal.file(&String::from_utf8_lossy(&diff)).as_bytes(),
+    )?;
     if let Some(why) = &proposal.failure {
-        console::complain(&format!("error: attempt {} has no patch: {why}\n", attempt.number));
+        console::complain(&format!(
+            "error: attempt {} has no patch: {why}\n",
+            attempt.number
+        ));
         return Ok(2);
     }
-    console::print(&format!("Saved the patch of attempt {} in {}.\n", attempt.number, path.display()));
+    console::print(&format!(
+        "Saved the patch of attempt {} in {}.\n",
+        attempt.number,
+        path.display()
+    ));
     Ok(0)
 }

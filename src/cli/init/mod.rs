@@ -57,13 +57,23 @@ fn program() -> impl TypedValueParser<Value = &'static Program> {
 }
 
 pub(super) fn bot() -> impl TypedValueParser<Value = BotName> {
-    PossibleValuesParser::new(BotName::WORDS).try_map(|name| BotName::parse(&name).ok_or("unknown source"))
+    PossibleValuesParser::new(BotName::WORDS)
+        .try_map(|name| BotName::parse(&name).ok_or("unknown source"))
 }
 
 const CONFIG: &str = include_str!("templates/review-gate.toml");
-const WORKFLOW: &str = concat!(include_str!("templates/events.yml"), include_str!("templates/jobs.yml"));
-const CALLER: &str = concat!(include_str!("templates/events.yml"), include_str!("templates/call.yml"));
-const SHARED: &str = concat!(include_str!("templates/callable.yml"), include_str!("templates/jobs.yml"));
+const WORKFLOW: &str = concat!(
+    include_str!("templates/events.yml"),
+    include_str!("templates/jobs.yml")
+);
+const CALLER: &str = concat!(
+    include_str!("templates/events.yml"),
+    include_str!("templates/call.yml")
+);
+const SHARED: &str = concat!(
+    include_str!("templates/callable.yml"),
+    include_str!("templates/jobs.yml")
+);
 const SHARED_PATH: &str = ".github/workflows/review-gate-shared.yml";
 const SHARED_STEPS: &str = include_str!("templates/shared-steps.txt");
 const FORKS: &str = include_str!("templates/review-gate-forks.yml");
@@ -73,8 +83,14 @@ const STEPS: &str = include_str!("templates/steps.txt");
 
 pub fn run(args: &Args) -> Result<u8> {
     let root = Local::root_of(Path::new("."))?.canonicalize()?;
-    let is_own_fallback = args.reviewer.zip(args.fallback).is_some_and(|(first, second)| first.name == second.name);
-    ensure!(!is_own_fallback, "--fallback needs another program than --reviewer");
+    let is_own_fallback = args
+        .reviewer
+        .zip(args.fallback)
+        .is_some_and(|(first, second)| first.name == second.name);
+    ensure!(
+        !is_own_fallback,
+        "--fallback needs another program than --reviewer"
+    );
     ensure!(
         args.calls.is_none() || args.from.is_none() || args.forks || args.fix.is_some(),
         "the shared workflow says where the action comes from. Leave out --from"
@@ -100,8 +116,15 @@ pub fn run(args: &Args) -> Result<u8> {
     if args.shared {
         planned.push((SHARED_PATH.into(), SHARED));
     } else if writes_gate {
-        let workflow = if args.calls.is_some() { CALLER } else { WORKFLOW };
-        planned.extend([(DEFAULT_PATH.into(), CONFIG), (".github/workflows/review-gate.yml".into(), workflow)]);
+        let workflow = if args.calls.is_some() {
+            CALLER
+        } else {
+            WORKFLOW
+        };
+        planned.extend([
+            (DEFAULT_PATH.into(), CONFIG),
+            (".github/workflows/review-gate.yml".into(), workflow),
+        ]);
     }
     if args.fix.is_some() && !args.shared {
         planned.push((".github/workflows/review-gate-fix.yml".into(), FIXER));
@@ -111,29 +134,45 @@ pub fn run(args: &Args) -> Result<u8> {
     }
     if args.skill {
         let folders: BTreeSet<_> = PROGRAMS.iter().map(|program| program.skills).collect();
-        planned.extend(folders.iter().map(|folder| (format!("{folder}/review-gate/SKILL.md"), SKILL)));
+        planned.extend(
+            folders
+                .iter()
+                .map(|folder| (format!("{folder}/review-gate/SKILL.md"), SKILL)),
+        );
     }
     for (name, _) in &planned {
-        ensure!(stays_inside(&root, name), "a symlink on the way to {name} leads out of the repository");
+        ensure!(
+            stays_inside(&root, name),
+            "a symlink on the way to {name} leads out of the repository"
+        );
     }
 
     let values = values::of(args, &root);
     let mut is_another_way = false;
     for (name, template) in planned {
         let differs = !write(&root, &name, &template::fill(template, &values))?;
-        is_another_way |= differs && name == DEFAULT_PATH && (args.reviewer.is_some() || args.source.is_some());
+        is_another_way |=
+            differs && name == DEFAULT_PATH && (args.reviewer.is_some() || args.source.is_some());
     }
     if is_another_way {
-        console::print("\nThe configuration that was kept decides who reviews. To check it:\n  review-gate doctor\n");
+        console::print(
+            "\nThe configuration that was kept decides who reviews. To check it:\n  review-gate doctor\n",
+        );
     } else if writes_gate {
-        console::print(&template::fill(if args.shared { SHARED_STEPS } else { STEPS }, &values));
+        console::print(&template::fill(
+            if args.shared { SHARED_STEPS } else { STEPS },
+            &values,
+        ));
     }
     Ok(0)
 }
 
 fn stays_inside(root: &Path, name: &str) -> bool {
     let path = root.join(name);
-    let nearest = path.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
+    let nearest = path
+        .ancestors()
+        .skip(1)
+        .find_map(|folder| folder.canonicalize().ok());
     nearest.is_some_and(|folder| folder.starts_with(root))
 }
 
@@ -143,10 +182,13 @@ fn write(root: &Path, name: &str, text: &str) -> Result<bool> {
     if path.symlink_metadata().is_err() {
         files::write(&path, text.as_bytes())?;
         console::print(&format!("Wrote {name}\n"));
-    } else if path.is_file() && std::fs::read(&path).is_ok_and(|present| present == text.as_bytes()) {
+    } else if path.is_file() && std::fs::read(&path).is_ok_and(|present| present == text.as_bytes())
+    {
         console::print(&format!("Kept {name}, which exists already\n"));
     } else {
-        console::print(&format!("Kept {name}, which differs. To get the new one, delete it and run this again\n"));
+        console::print(&format!(
+            "Kept {name}, which differs. To get the new one, delete it and run this again\n"
+        ));
         return Ok(false);
     }
     Ok(true)

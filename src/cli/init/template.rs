@@ -11,8 +11,9 @@ pub fn fill(template: &str, values: &Values) -> String {
     let (mut text, mut is_kept) = (String::new(), true);
     for line in template.lines() {
         if let Some(names) = line.strip_prefix("#if ") {
-            is_kept =
-                names.split(' ').all(|name| values.contains_key(name.trim_start_matches('!')) != name.starts_with('!'));
+            is_kept = names.split(' ').all(|name| {
+                values.contains_key(name.trim_start_matches('!')) != name.starts_with('!')
+            });
         } else if line == "#end" {
             is_kept = true;
         } else if is_kept {
@@ -26,7 +27,8 @@ pub fn fill(template: &str, values: &Values) -> String {
 /// A value of several lines keeps the indentation of the first.
 fn fill_line(line: &str, values: &Values) -> String {
     let new_line = format!("\n{}", &line[..line.len() - line.trim_start().len()]);
-    let fill =
-        |line: String, (name, value): (_, &String)| line.replace(&format!("%{name}%"), &value.replace('\n', &new_line));
+    let fill = |line: String, (name, value): (_, &String)| {
+        line.replace(&format!("%{name}%"), &value.replace('\n', &new_line))
+    };
     values.iter().fold(line.into(), fill)
 }

@@ -12,27 +12,41 @@ use crate::text::escape::code;
 
 pub fn check(facts: &Facts) -> Vec<Note> {
     // A step that posts an answer runs only after a review.
-    let mut gates: Vec<_> = facts.setup.uses(StepRole::Gate).filter(|gate| !gate.posts_reviews()).collect();
+    let mut gates: Vec<_> = facts
+        .setup
+        .uses(StepRole::Gate)
+        .filter(|gate| !gate.posts_reviews())
+        .collect();
     if gates.is_empty() {
         gates.extend(facts.setup.uses(StepRole::Gate));
     }
     let main = gates.iter().max_by_key(|gate| gate.workflow.triggers.len());
-    let (Some(main), true) = (main, facts.setup.is_legible()) else { return Vec::new() };
+    let (Some(main), true) = (main, facts.setup.is_legible()) else {
+        return Vec::new();
+    };
 
     let (needs, mut notes) = (needs::of(facts, !main.has_guarded_key()), Vec::new());
     for (index, need) in needs.iter().enumerate() {
         let listeners = listeners(&gates, need.event);
         if !listeners.is_empty() {
-            notes.extend(missing_types(need, &needs, &listeners).or_else(|| dropped(need, &listeners)));
-        } else if needs[..index].iter().all(|earlier| earlier.event != need.event) {
+            notes.extend(
+                missing_types(need, &needs, &listeners).or_else(|| dropped(need, &listeners)),
+            );
+        } else if needs[..index]
+            .iter()
+            .all(|earlier| earlier.event != need.event)
+        {
             notes.push(missing_event(need, &needs).at(&main.workflow.path, main.workflow.line));
         }
     }
     notes.extend(platform::blocked_events(facts));
     notes.extend(never_waits(facts, main));
     notes.extend(filtered(facts, &listeners(&gates, "pull_request")));
-    notes
-        .extend(listeners(&gates, "workflow_run").iter().filter_map(|listener| follows_nothing(facts, listener, main)));
+    notes.extend(
+        listeners(&gates, "workflow_run")
+            .iter()
+            .filter_map(|listener| follows_nothing(facts, listener, main)),
+    );
     or_fine(notes, "Every event that the gates need starts a run.")
 }
 
@@ -48,8 +62,12 @@ impl Listener<'_> {
 }
 
 fn listeners<'a>(gates: &[Use<'a>], event: &str) -> Vec<Listener<'a>> {
-    let all =
-        gates.iter().flat_map(|gate| gate.workflow.triggers.iter().map(|trigger| Listener { gate: *gate, trigger }));
+    let all = gates.iter().flat_map(|gate| {
+        gate.workflow.triggers.iter().map(|trigger| Listener {
+            gate: *gate,
+            trigger,
+        })
+    });
     all.filter(|listener| listener.trigger.is(event)).collect()
 }
 
@@ -69,22 +87,44 @@ fn entry(event: &str, mut present: Vec<&str>, needs: &[Need]) -> String {
 }
 
 fn missing_event(need: &Need, needs: &[Need]) -> Note {
-    let message = format!("The event `{}` starts no run, so {}.", need.event, need.harm);
-    Note::problem(message, format!("Under `on`, add {}.", entry(need.event, Vec::new(), needs)))
+    let message = format!(
+        "The event `{}` starts no run, so {}.",
+        need.event, need.harm
+    );
+    Note::problem(
+        message,
+        format!("Under `on`, add {}.", entry(need.event, Vec::new(), needs)),
+    )
 }
 
 fn missing_types(need: &Need, needs: &[Need], listeners: &[Listener]) -> Option<Note> {
-    let is_heard = |name: &str| listeners.iter().any(|listener| listener.trigger.has_type(name));
-    let missing: Vec<_> = need.types.iter().filter(|name| !is_heard(name)).map(|name| code(name)).collect();
-    let (first, false) = (listeners.first()?, missing.is_empty()) else { return None };
+    let is_heard = |name: &str| {
+        listeners
+            .iter()
+            .any(|listener| listener.trigger.has_type(name))
+    };
+    let missing: Vec<_> = need
+        .types
+        .iter()
+        .filter(|name| !is_heard(name))
+        .map(|name| code(name))
+        .collect();
+    let (first, false) = (listeners.first()?, missing.is_empty()) else {
+        return None;
+    };
     let event = &first.trigger.event;
-    let message = format!("`{event}` lacks {}, so {}.", series(missing, "and"), need.harm);
-    Some(
-        first.locate(Note::problem(
-            message,
-            format!("Under `on`, write {}.", entry(event, first.trigger.types(), needs)),
-        )),
-    )
+    let message = format!(
+        "`{event}` lacks {}, so {}.",
+        series(missing, "and"),
+        need.harm
+    );
+    Some(first.locate(Note::problem(
+        message,
+        format!(
+            "Under `on`, write {}.",
+            entry(event, first.trigger.types(), needs)
+        ),
+    )))
 }
 
 /// An `if` is not evaluated. But one that picks among a kind of event, and never names the bot, drops the bot's.
@@ -97,20 +137,37 @@ fn dropped(need: &Need, listeners: &[Listener]) -> Option<Note> {
     };
     let lines: Vec<_> = listeners.iter().map(dropping_line).collect::<Option<_>>()?;
     let gate = listeners.first()?.gate;
-    let message =
-        format!("The `if` of the job {} skips some `{}` events, so {}.", gate.job_name(), need.event, need.harm);
-    let fix = format!("Beside its test of `github.event.{}`, allow `{}`.", sign.field, sign.expression);
+    let message = format!(
+        "The `if` of the job {} skips some `{}` events, so {}.",
+        gate.job_name(),
+        need.event,
+        need.harm
+    );
+    let fix = format!(
+        "Beside its test of `github.event.{}`, allow `{}`.",
+        sign.field, sign.expression
+    );
     Some(Note::problem(message, fix).at(&gate.job.path, lines.first().copied()))
 }
 
 fn never_waits(facts: &Facts, gate: &Use) -> Option<Note> {
     let bot = bots::hosted(&facts.setup.config).next()?;
-    if !gate.has_guarded_key() || gate.step.input("wait").is_some_and(|seconds| seconds != "0") {
+    if !gate.has_guarded_key()
+        || gate
+            .step
+            .input("wait")
+            .is_some_and(|seconds| seconds != "0")
+    {
         return None;
     }
-    let message =
-        format!("A run that {}'s review starts cannot reach the App's key, and a push's run does not wait.", bot.title);
-    Some(gate.locate(Note::problem(message, "Give this step the input `wait: 600`.")))
+    let message = format!(
+        "A run that {}'s review starts cannot reach the App's key, and a push's run does not wait.",
+        bot.title
+    );
+    Some(gate.locate(Note::problem(
+        message,
+        "Give this step the input `wait: 600`.",
+    )))
 }
 
 /// A required status that is never posted blocks the merge for good.
@@ -125,7 +182,10 @@ fn filtered(facts: &Facts, listeners: &[Listener]) -> Option<Note> {
             Ok(repository) if !listener.trigger.covers(&repository.default_branch) => {
                 let branch = code(&repository.default_branch);
                 let message = format!("The branch filter skips pull requests into {branch}.");
-                Note::problem(message, format!("Remove the filter, or let it match {branch}."))
+                Note::problem(
+                    message,
+                    format!("Remove the filter, or let it match {branch}."),
+                )
             }
             Err(unseen) if listener.trigger.filters_branches() => {
                 unseen.note("whether the filter matches the default branch")
@@ -134,17 +194,31 @@ fn filtered(facts: &Facts, listeners: &[Listener]) -> Option<Note> {
         };
         Some(listener.locate(note))
     };
-    listeners.iter().map(objection).collect::<Option<Vec<_>>>()?.into_iter().next()
+    listeners
+        .iter()
+        .map(objection)
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .next()
 }
 
 /// The workflow for forks finds the main one by its name.
 fn follows_nothing(facts: &Facts, listener: &Listener, main: &Use) -> Option<Note> {
     let is_known = |name: &String| {
-        name.contains('*') || facts.setup.workflows.iter().any(|known| known.name.eq_ignore_ascii_case(name))
+        name.contains('*')
+            || facts
+                .setup
+                .workflows
+                .iter()
+                .any(|known| known.name.eq_ignore_ascii_case(name))
     };
     if listener.trigger.workflows.iter().any(is_known) {
         return None;
     }
-    let message = "`workflow_run` names no workflow that exists, so a fork's pull request gets no status.";
-    Some(listener.locate(Note::problem(message, format!("List {} in its `workflows`.", code(&main.workflow.name)))))
+    let message =
+        "`workflow_run` names no workflow that exists, so a fork's pull request gets no status.";
+    Some(listener.locate(Note::problem(
+        message,
+        format!("List {} in its `workflows`.", code(&main.workflow.name)),
+    )))
 }

@@ -22,15 +22,28 @@ pub struct Sign {
 }
 
 fn need(event: &'static str, types: &'static [&'static str], harm: impl Into<String>) -> Need {
-    Need { event, types, harm: harm.into(), sign: None }
+    Need {
+        event,
+        types,
+        harm: harm.into(),
+        sign: None,
+    }
 }
 
 /// `hears_reviews`: whether a run that a review starts could post.
 pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
     let config = &facts.setup.config;
     let mut needs = vec![
-        need("pull_request", &["opened", "synchronize", "reopened"], "a new commit gets no status"),
-        need("pull_request", &["edited"], "a pass outlives a change of the base branch"),
+        need(
+            "pull_request",
+            &["opened", "synchronize", "reopened"],
+            "a new commit gets no status",
+        ),
+        need(
+            "pull_request",
+            &["edited"],
+            "a pass outlives a change of the base branch",
+        ),
         need(
             "issue_comment",
             &["created", "edited", "deleted"],
@@ -38,46 +51,89 @@ pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
         ),
     ];
     if config.file_issues {
-        needs.push(need("pull_request", &["closed"], "archived findings are not filed on merge"));
+        needs.push(need(
+            "pull_request",
+            &["closed"],
+            "archived findings are not filed on merge",
+        ));
     }
     if facts.setup.has_posted_gate() {
-        needs.push(need("pull_request", &["ready_for_review"], "a draft that becomes ready is not reviewed"));
+        needs.push(need(
+            "pull_request",
+            &["ready_for_review"],
+            "a draft that becomes ready is not reviewed",
+        ));
     }
-    if facts.settings.rulesets.as_ref().is_ok_and(|rules| rules.has_merge_queue) {
-        needs.push(need("merge_group", &["checks_requested"], "the merge queue waits for a status that never comes"));
+    if facts
+        .settings
+        .rulesets
+        .as_ref()
+        .is_ok_and(|rules| rules.has_merge_queue)
+    {
+        needs.push(need(
+            "merge_group",
+            &["checks_requested"],
+            "the merge queue waits for a status that never comes",
+        ));
     }
     if !hears_reviews {
         return needs;
     }
     if facts.setup.has_posted_gate() {
-        needs.push(need("pull_request_review", &["edited"], "a pass outlives an edit of a posted review"));
+        needs.push(need(
+            "pull_request_review",
+            &["edited"],
+            "a pass outlives an edit of a posted review",
+        ));
     }
     for bot in bots::hosted(config) {
         let unseen = |what: &str| format!("{}'s {what} unseen", bot.title);
         let picked = |field, name: &str| {
-            Some(Sign { field, words: vec![name.into()], expression: format!("github.event.{field} == '{name}'") })
+            Some(Sign {
+                field,
+                words: vec![name.into()],
+                expression: format!("github.event.{field} == '{name}'"),
+            })
         };
         needs.push(need(
             "pull_request_review",
             &["submitted", "edited", "dismissed"],
             unseen("reviews, or changes to them, go"),
         ));
-        needs.push(need("pull_request_review_comment", &["edited", "deleted"], unseen("changed findings go")));
+        needs.push(need(
+            "pull_request_review_comment",
+            &["edited", "deleted"],
+            unseen("changed findings go"),
+        ));
         if let Some(name) = bot.status {
-            needs.push(Need { sign: picked("context", name), ..need("status", &[], unseen("status goes")) });
+            needs.push(Need {
+                sign: picked("context", name),
+                ..need("status", &[], unseen("status goes"))
+            });
         }
         if let Some(name) = bot.check {
             let sign = picked("check_run.name", name);
-            needs.push(Need { sign, ..need("check_run", &["completed"], unseen("check run goes")) });
+            needs.push(Need {
+                sign,
+                ..need("check_run", &["completed"], unseen("check run goes"))
+            });
         }
         if bot.speaks_in_comments {
-            let words = vec![bot.id.to_string(), bot.login.into(), "user.type".into(), "sender.type".into()];
+            let words = vec![
+                bot.id.to_string(),
+                bot.login.into(),
+                "user.type".into(),
+                "sender.type".into(),
+            ];
             let sign = Sign {
                 field: "comment.body",
                 words,
                 expression: format!("github.event.comment.user.id == {}", bot.id),
             };
-            needs.push(Need { sign: Some(sign), ..need("issue_comment", &[], unseen("comments go")) });
+            needs.push(Need {
+                sign: Some(sign),
+                ..need("issue_comment", &[], unseen("comments go"))
+            });
         }
     }
     needs

@@ -34,7 +34,10 @@ pub fn repository(client: &Client) -> Seen<Repository> {
     }
     let reply: Reply = client.get("").map_err(|error| match error.refusal(404) {
         Some(_) => Unseen::new(
-            format!("{}/{} does not exist, or the token has no access to it", client.site.owner, client.site.name),
+            format!(
+                "{}/{} does not exist, or the token has no access to it",
+                client.site.owner, client.site.name
+            ),
             "Check the remote or GITHUB_REPOSITORY, and use a token for that repository.",
         ),
         None => unseen(&error, "Metadata"),
@@ -49,23 +52,44 @@ pub fn repository(client: &Client) -> Seen<Repository> {
 }
 
 /// Reads the rest, as far as `setup` depends on it.
-pub fn read(client: &Client, repository: &Repository, branch: &Seen<Branch>, setup: &Setup) -> Settings {
+pub fn read(
+    client: &Client,
+    repository: &Repository,
+    branch: &Seen<Branch>,
+    setup: &Setup,
+) -> Settings {
     let has_bot = setup.config.gates().any(|gate| gate.bot().is_some());
     let in_environment = |name: &str| (name.into(), secrets::of_environment(client, name));
     let is_enterprise_server = is_enterprise_server(client);
-    let needs_policy = repository.is_public && !is_enterprise_server && setup.on_target().next().is_some();
+    let needs_policy =
+        repository.is_public && !is_enterprise_server && setup.on_target().next().is_some();
     Settings {
         is_enterprise_server,
-        event_policies: if needs_policy { policies::of_events(client) } else { Ok(Vec::new()) },
+        event_policies: if needs_policy {
+            policies::of_events(client)
+        } else {
+            Ok(Vec::new())
+        },
         repository: Ok(repository.clone()),
         rulesets: protection::rulesets(client, &repository.default_branch),
-        classic_protection: branch.as_ref().map(Branch::protection).map_err(Clone::clone),
+        classic_protection: branch
+            .as_ref()
+            .map(Branch::protection)
+            .map_err(Clone::clone),
         actions_app: actions_app(client),
         default_access: default_access(client),
         repository_secrets: secrets::of_repository(client),
         organization_secrets: secrets::of_organization(client, repository),
-        environment_secrets: setup.environments().into_iter().map(in_environment).collect(),
-        recent_pulls: if has_bot { recent::pulls(client) } else { Ok(Vec::new()) },
+        environment_secrets: setup
+            .environments()
+            .into_iter()
+            .map(in_environment)
+            .collect(),
+        recent_pulls: if has_bot {
+            recent::pulls(client)
+        } else {
+            Ok(Vec::new())
+        },
     }
 }
 
@@ -75,7 +99,9 @@ fn actions_app(client: &Client) -> u64 {
     struct App {
         id: u64,
     }
-    client.get("/apps/github-actions").map_or(ACTIONS_APP, |App { id }| id)
+    client
+        .get("/apps/github-actions")
+        .map_or(ACTIONS_APP, |App { id }| id)
 }
 
 fn is_enterprise_server(client: &Client) -> bool {
@@ -83,7 +109,9 @@ fn is_enterprise_server(client: &Client) -> bool {
     struct Meta {
         installed_version: Option<String>,
     }
-    client.get("/meta").is_ok_and(|meta: Meta| meta.installed_version.is_some())
+    client
+        .get("/meta")
+        .is_ok_and(|meta: Meta| meta.installed_version.is_some())
 }
 
 fn default_access(client: &Client) -> Seen<Access> {
@@ -91,7 +119,9 @@ fn default_access(client: &Client) -> Seen<Access> {
     struct Reply {
         default_workflow_permissions: Access,
     }
-    let reply: Reply = client.get("actions/permissions/workflow").map_err(|error| unseen(&error, "Administration"))?;
+    let reply: Reply = client
+        .get("actions/permissions/workflow")
+        .map_err(|error| unseen(&error, "Administration"))?;
     Ok(reply.default_workflow_permissions)
 }
 
@@ -102,7 +132,9 @@ fn all_pages<Page: DeserializeOwned, T>(
 ) -> Result<Vec<T>, ApiError> {
     let mut all = Vec::new();
     for page in 1..=PAGES {
-        all.extend(items(client.get(&format!("{route}?per_page={PAGE_SIZE}&page={page}"))?));
+        all.extend(items(
+            client.get(&format!("{route}?per_page={PAGE_SIZE}&page={page}"))?,
+        ));
         if all.len() < page * PAGE_SIZE {
             break;
         }

@@ -50,12 +50,29 @@ pub fn of_events(client: &Client) -> Seen<Vec<EventPolicy>> {
 fn read(client: &Client) -> Result<Vec<EventPolicy>, ApiError> {
     let mut found = Vec::new();
     let listed = all_pages(client, "actions/policies", |page: Page| page.policies)?;
-    for listed in listed.into_iter().filter(|policy| policy.enforcement == "active") {
-        let policy =
-            if listed.rules.is_some() { listed } else { client.get(&format!("actions/policies/{}", listed.id))? };
-        let paths = policy.conditions.and_then(|conditions| conditions.workflow_path).unwrap_or_default();
-        let events = policy.rules.into_iter().flatten().find_map(|rule| rule.parameters?.allowed_events);
-        found.extend(events.map(|events| EventPolicy { included: paths.include, excluded: paths.exclude, events }));
+    for listed in listed
+        .into_iter()
+        .filter(|policy| policy.enforcement == "active")
+    {
+        let policy = if listed.rules.is_some() {
+            listed
+        } else {
+            client.get(&format!("actions/policies/{}", listed.id))?
+        };
+        let paths = policy
+            .conditions
+            .and_then(|conditions| conditions.workflow_path)
+            .unwrap_or_default();
+        let events = policy
+            .rules
+            .into_iter()
+            .flatten()
+            .find_map(|rule| rule.parameters?.allowed_events);
+        found.extend(events.map(|events| EventPolicy {
+            included: paths.include,
+            excluded: paths.exclude,
+            events,
+        }));
     }
     Ok(found)
 }

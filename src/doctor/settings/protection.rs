@@ -33,24 +33,43 @@ struct Required {
 
 impl Required {
     fn status(&self) -> RequiredStatus {
-        RequiredStatus { name: self.context.clone(), app: self.app_id.and_then(|id| id.try_into().ok()) }
+        RequiredStatus {
+            name: self.context.clone(),
+            app: self.app_id.and_then(|id| id.try_into().ok()),
+        }
     }
 }
 
 /// Only active rules are listed, the organization's among them.
 pub fn rulesets(client: &Client, branch: &str) -> Seen<Protection> {
     let mut protection = Protection::default();
-    let rules = match all_pages(client, &format!("rules/branches/{}", segment(branch)), |rules: Vec<Rule>| rules) {
+    let rules = match all_pages(
+        client,
+        &format!("rules/branches/{}", segment(branch)),
+        |rules: Vec<Rule>| rules,
+    ) {
         Ok(rules) => rules,
-        Err(error) if error.refusal(403).is_some_and(|message| message.starts_with("Upgrade to GitHub")) => {
-            return Ok(Protection { is_unavailable: true, ..protection });
+        Err(error)
+            if error
+                .refusal(403)
+                .is_some_and(|message| message.starts_with("Upgrade to GitHub")) =>
+        {
+            return Ok(Protection {
+                is_unavailable: true,
+                ..protection
+            });
         }
         Err(error) => return Err(unseen(&error, "Metadata")),
     };
     for rule in rules {
         match rule {
             Rule::RequiredStatusChecks { parameters } => {
-                protection.required.extend(parameters.required_status_checks.iter().map(Required::status));
+                protection.required.extend(
+                    parameters
+                        .required_status_checks
+                        .iter()
+                        .map(Required::status),
+                );
             }
             Rule::MergeQueue => protection.has_merge_queue = true,
             Rule::Other => {}
@@ -85,10 +104,14 @@ struct ClassicChecks {
 
 impl Branch {
     pub fn read(client: &Client, name: &str) -> Seen<Self> {
-        client.get(&format!("branches/{}", segment(name))).map_err(|error| match error.refusal(404) {
-            Some("Branch not found") => Unseen::new("the repository is empty", "Push a first commit."),
-            _ => unseen(&error, "Contents"),
-        })
+        client
+            .get(&format!("branches/{}", segment(name)))
+            .map_err(|error| match error.refusal(404) {
+                Some("Branch not found") => {
+                    Unseen::new("the repository is empty", "Push a first commit.")
+                }
+                _ => unseen(&error, "Contents"),
+            })
     }
 
     pub fn tip(&self) -> &Oid {
@@ -96,9 +119,16 @@ impl Branch {
     }
 
     pub(super) fn protection(&self) -> Protection {
-        let enforced = self.protection.required_status_checks.iter().filter(|rule| rule.enforcement_level != "off");
+        let enforced = self
+            .protection
+            .required_status_checks
+            .iter()
+            .filter(|rule| rule.enforcement_level != "off");
         Protection {
-            required: enforced.flat_map(|rule| &rule.checks).map(Required::status).collect(),
+            required: enforced
+                .flat_map(|rule| &rule.checks)
+                .map(Required::status)
+                .collect(),
             ..Protection::default()
         }
     }

@@ -35,8 +35,16 @@ pub fn pulls(client: &Client) -> Seen<Vec<RecentPull>> {
     let reply = client.query(include_str!("recent.graphql"), json!({}));
     let Reply { repository } = reply.map_err(|error| unseen(&error, "Pull requests"))?;
     let recent = |pull: &Pull| {
-        let authors = pull.reviews.nodes.iter().chain(&pull.comments.nodes).filter_map(|post| post.author.as_ref());
-        RecentPull { number: pull.number, speakers: authors.map(Actor::account).collect() }
+        let authors = pull
+            .reviews
+            .nodes
+            .iter()
+            .chain(&pull.comments.nodes)
+            .filter_map(|post| post.author.as_ref());
+        RecentPull {
+            number: pull.number,
+            speakers: authors.map(Actor::account).collect(),
+        }
     };
     Ok(repository.pull_requests.nodes.iter().map(recent).collect())
 }

@@ -18,7 +18,10 @@ struct Secret {
 
 fn names(client: &Client, route: &str) -> Result<SecretNames, ApiError> {
     let secrets = all_pages(client, route, |page: Page| page.secrets)?;
-    Ok(secrets.iter().map(|secret| secret.name.to_uppercase()).collect())
+    Ok(secrets
+        .iter()
+        .map(|secret| secret.name.to_uppercase())
+        .collect())
 }
 
 pub fn of_repository(client: &Client) -> Seen<SecretNames> {

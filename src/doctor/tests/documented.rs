@@ -23,22 +23,38 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 fn as_an_app(mut shop: Shop) -> Shop {
     shop.file(WORKFLOW, &blocks("docs/app.md", "yaml")[0]);
     shop.require("review-gate", Some(7));
-    shop.environments.insert("review-gate", ["GATE_PRIVATE_KEY".into(), "ANTHROPIC_API_KEY".into()].into());
+    shop.environments.insert(
+        "review-gate",
+        ["GATE_PRIVATE_KEY".into(), "ANTHROPIC_API_KEY".into()].into(),
+    );
     shop
 }
 
 #[test]
 fn posting_as_an_app_needs_no_review_events() {
     let mut shop = as_an_app(Shop::set_up("v2"));
-    shop.file(CONFIG, &blocks("docs/app.md", "toml")[0]).doctor().says("Only a status from the App 7").is_clean();
+    shop.file(CONFIG, &blocks("docs/app.md", "toml")[0])
+        .doctor()
+        .says("Only a status from the App 7")
+        .is_clean();
 }
 
 #[test]
 fn an_app_must_wait_for_a_bot() {
     let mut shop = as_an_app(Shop::set_up("v2-source-copilot"));
-    let evaluate = shop.read(WORKFLOW).split("  review:\n").next().unwrap().to_owned();
-    shop.file(WORKFLOW, evaluate).doctor().finds(&["problem events"]).says("`wait: 600`");
-    shop.edit(WORKFLOW, "claim: true", "wait: 600").doctor().is_clean();
+    let evaluate = shop
+        .read(WORKFLOW)
+        .split("  review:\n")
+        .next()
+        .unwrap()
+        .to_owned();
+    shop.file(WORKFLOW, evaluate)
+        .doctor()
+        .finds(&["problem events"])
+        .says("`wait: 600`");
+    shop.edit(WORKFLOW, "claim: true", "wait: 600")
+        .doctor()
+        .is_clean();
 }
 
 #[test]
@@ -46,14 +62,25 @@ fn a_vendors_action_lacks_only_its_secret() {
     let mut shop = Shop::set_up("v2");
     shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[0]);
     for workflow in blocks("docs/recipes.md", "yaml") {
-        shop.file(WORKFLOW, workflow).doctor().finds(&["problem secrets"]).says("_API_KEY");
+        shop.file(WORKFLOW, workflow)
+            .doctor()
+            .finds(&["problem secrets"])
+            .says("_API_KEY");
     }
 }
 
 #[test]
 fn a_workflow_that_signs_reviews_is_clean_beside_the_gates() {
     let mut shop = Shop::set_up("v2");
-    shop.environments.insert("reviewer", ["REVIEWER_KEY".into(), "ANTHROPIC_API_KEY".into()].into());
-    shop.file(".github/workflows/review.yml", &blocks("docs/files.md", "yaml")[0]);
-    shop.doctor().says("The job `review` can start the reviewer of code-review").is_clean();
+    shop.environments.insert(
+        "reviewer",
+        ["REVIEWER_KEY".into(), "ANTHROPIC_API_KEY".into()].into(),
+    );
+    shop.file(
+        ".github/workflows/review.yml",
+        &blocks("docs/files.md", "yaml")[0],
+    );
+    shop.doctor()
+        .says("The job `review` can start the reviewer of code-review")
+        .is_clean();
 }

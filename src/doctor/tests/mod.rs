@@ -12,8 +12,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{
-    ACTIONS_APP, Copies, Facts, Protection, RecentPull, Repository, RequiredStatus, SecretNames, Settings, Setup, Tree,
-    examine, json_v1,
+    ACTIONS_APP, Copies, Facts, Protection, RecentPull, Repository, RequiredStatus, SecretNames,
+    Settings, Setup, Tree, examine, json_v1,
 };
 use crate::doctor::workflow::Access;
 use crate::model::{Account, AccountKind, BotName};
@@ -25,7 +25,9 @@ const FORKS: &str = ".github/workflows/review-gate-forks.yml";
 const CONFIG: &str = ".github/review-gate.toml";
 
 fn project_file(path: &str) -> String {
-    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap().replace("\r\n", "\n")
+    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+        .replace("\r\n", "\n")
 }
 
 /// A repository whose work tree is its default branch.
@@ -41,12 +43,18 @@ struct Shop {
 
 impl Tree for Shop {
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let is_inside = |path: &&String| path.rsplit_once('/').is_some_and(|(parent, _)| parent == folder);
+        let is_inside = |path: &&String| {
+            path.rsplit_once('/')
+                .is_some_and(|(parent, _)| parent == folder)
+        };
         Ok(self.files.keys().filter(is_inside).cloned().collect())
     }
 
     fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
-        Ok(paths.iter().map(|path| self.files.get(*path).map(|bytes| Source::decode(bytes))).collect())
+        Ok(paths
+            .iter()
+            .map(|path| self.files.get(*path).map(|bytes| Source::decode(bytes)))
+            .collect())
     }
 
     fn is_executable(&self, path: &str) -> Result<Option<bool>> {
@@ -62,10 +70,16 @@ impl Shop {
     /// With the files in `tests/data/stored/init/<name>`, after every step that `init` lists.
     fn set_up(name: &str) -> Self {
         let mut shop = Self::bare();
-        shop.install(name, CONFIG).install(name, WORKFLOW).require("review-gate", Some(ACTIONS_APP));
-        shop.secrets.extend((name == "v2-reviewer-claude").then(|| "ANTHROPIC_API_KEY".into()));
+        shop.install(name, CONFIG)
+            .install(name, WORKFLOW)
+            .require("review-gate", Some(ACTIONS_APP));
+        shop.secrets
+            .extend((name == "v2-reviewer-claude").then(|| "ANTHROPIC_API_KEY".into()));
         let bot = name.strip_prefix("v2-source-").and_then(BotName::parse);
-        let account = |bot| Account { login: format!("{bot}[bot]"), kind: AccountKind::Bot(Some(Bot::named(bot).id)) };
+        let account = |bot| Account {
+            login: format!("{bot}[bot]"),
+            kind: AccountKind::Bot(Some(Bot::named(bot).id)),
+        };
         shop.speakers.extend(bot.map(account));
         shop
     }
@@ -77,13 +91,19 @@ impl Shop {
     }
 
     fn install(&mut self, name: &str, path: &str) -> &mut Self {
-        let stored = format!("tests/data/stored/init/{name}/{}", path.rsplit_once('/').unwrap().1);
+        let stored = format!(
+            "tests/data/stored/init/{name}/{}",
+            path.rsplit_once('/').unwrap().1
+        );
         self.file(path, project_file(&stored).replace("OWNER", "acme"))
     }
 
     /// Makes this the only required status.
     fn require(&mut self, name: &str, app: Option<u64>) {
-        self.ruleset.required = vec![RequiredStatus { name: name.into(), app }];
+        self.ruleset.required = vec![RequiredStatus {
+            name: name.into(),
+            app,
+        }];
     }
 
     fn read(&self, path: &str) -> &str {
@@ -106,11 +126,23 @@ impl Shop {
     /// The first line with these words, as `path:line`.
     #[track_caller]
     fn place(&self, path: &str, words: &str) -> String {
-        format!("{path}:{}", 1 + self.read(path).lines().position(|line| line.contains(words)).unwrap())
+        format!(
+            "{path}:{}",
+            1 + self
+                .read(path)
+                .lines()
+                .position(|line| line.contains(words))
+                .unwrap()
+        )
     }
 
     fn settings(&self, setup: &Setup) -> Settings {
-        let in_environment = |name: &str| (name.into(), Ok(self.environments.get(name).cloned().unwrap_or_default()));
+        let in_environment = |name: &str| {
+            (
+                name.into(),
+                Ok(self.environments.get(name).cloned().unwrap_or_default()),
+            )
+        };
         Settings {
             repository: Ok(Repository {
                 default_branch: "main".into(),
@@ -126,22 +158,48 @@ impl Shop {
             default_access: Ok(Access::Read),
             repository_secrets: Ok(self.secrets.clone()),
             organization_secrets: Ok(SecretNames::new()),
-            environment_secrets: setup.environments().into_iter().map(in_environment).collect(),
-            recent_pulls: Ok(vec![RecentPull { number: 1, speakers: self.speakers.clone() }]),
+            environment_secrets: setup
+                .environments()
+                .into_iter()
+                .map(in_environment)
+                .collect(),
+            recent_pulls: Ok(vec![RecentPull {
+                number: 1,
+                speakers: self.speakers.clone(),
+            }]),
         }
     }
 
     #[track_caller]
     fn doctor(&self) -> Diagnosis {
         let [merged, local] = [Some("main".into()), None].map(|branch| {
-            Setup::read(branch, self, &|_| Err(super::Unseen::new("it is private", "Use another token."))).unwrap()
+            Setup::read(branch, self, &|_| {
+                Err(super::Unseen::new("it is private", "Use another token."))
+            })
+            .unwrap()
         });
-        let copies = Copies { default_branch: Ok(merged), work_tree: Some(local), prefers_work_tree: false };
+        let copies = Copies {
+            default_branch: Ok(merged),
+            work_tree: Some(local),
+            prefers_work_tree: false,
+        };
         let setup = copies.judged().unwrap();
-        let facts = Facts { copies: &copies, setup, settings: self.settings(setup), installed: [].into() };
+        let facts = Facts {
+            copies: &copies,
+            setup,
+            settings: self.settings(setup),
+            installed: [].into(),
+        };
         let json = json_v1::of(&examine(&facts));
-        let results: Vec<_> = json["checks"].as_array().unwrap().iter().map(|entry| text(&entry["result"])).collect();
-        let worst = ["problem", "unseen", "fine"].into_iter().find(|word| results.contains(word));
+        let results: Vec<_> = json["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|entry| text(&entry["result"]))
+            .collect();
+        let worst = ["problem", "unseen", "fine"]
+            .into_iter()
+            .find(|word| results.contains(word));
         assert_eq!(Some(text(&json["result"])), worst);
         Diagnosis(json)
     }
@@ -162,8 +220,9 @@ impl Diagnosis {
     #[track_caller]
     fn finds(self, expected: &[&str]) -> Self {
         let found = self.entries().filter(|entry| entry["result"] != "fine");
-        let found: Vec<_> =
-            found.map(|entry| format!("{} {}", text(&entry["result"]), text(&entry["check"]))).collect();
+        let found: Vec<_> = found
+            .map(|entry| format!("{} {}", text(&entry["result"]), text(&entry["check"])))
+            .collect();
         assert_eq!(found, expected, "{:#}", self.0);
         self
     }
@@ -175,15 +234,24 @@ impl Diagnosis {
 
     #[track_caller]
     fn says(self, words: &str) -> Self {
-        let has = |entry: &Value| ["message", "fix"].iter().any(|key| text(&entry[key]).contains(words));
+        let has = |entry: &Value| {
+            ["message", "fix"]
+                .iter()
+                .any(|key| text(&entry[key]).contains(words))
+        };
         assert!(self.entries().any(has), "no {words:?} in {:#}", self.0);
         self
     }
 
     #[track_caller]
     fn at(self, place: &str) -> Self {
-        let is_there = |entry: &Value| format!("{}:{}", text(&entry["path"]), entry["line"]) == place;
-        assert!(self.entries().any(is_there), "nothing at {place} in {:#}", self.0);
+        let is_there =
+            |entry: &Value| format!("{}:{}", text(&entry["path"]), entry["line"]) == place;
+        assert!(
+            self.entries().any(is_there),
+            "nothing at {place} in {:#}",
+            self.0
+        );
         self
     }
 }

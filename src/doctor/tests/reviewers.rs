@@ -9,8 +9,14 @@ fn with_claude() -> Shop {
 #[test]
 fn the_secret_is_the_one_that_the_workflow_names() {
     let mut shop = with_claude();
-    shop.edit(WORKFLOW, "secrets.ANTHROPIC_API_KEY", "secrets.team_key || secrets['SPARE']");
-    shop.doctor().finds(&["problem secrets"]).says("`TEAM_KEY` or `SPARE`");
+    shop.edit(
+        WORKFLOW,
+        "secrets.ANTHROPIC_API_KEY",
+        "secrets.team_key || secrets['SPARE']",
+    );
+    shop.doctor()
+        .finds(&["problem secrets"])
+        .says("`TEAM_KEY` or `SPARE`");
     shop.secrets.insert("SPARE".into());
     shop.doctor().is_clean();
 }
@@ -19,15 +25,25 @@ fn the_secret_is_the_one_that_the_workflow_names() {
 fn a_change_of_reviewer_needs_its_program_and_its_key() {
     let mut shop = with_claude();
     shop.edit(CONFIG, "\"claude\"", "\"codex\"");
-    let found = shop.doctor().finds(&["problem reviewer"; 2]).at(&shop.place(WORKFLOW, "review-gate review"));
-    found.says("npm install --global @openai/codex@").says("`CODEX_API_KEY: ${{ secrets.CODEX_API_KEY }}`");
-    shop.edit(WORKFLOW, "--output", "--reviewer claude --output").doctor().is_clean();
+    let found = shop
+        .doctor()
+        .finds(&["problem reviewer"; 2])
+        .at(&shop.place(WORKFLOW, "review-gate review"));
+    found
+        .says("npm install --global @openai/codex@")
+        .says("`CODEX_API_KEY: ${{ secrets.CODEX_API_KEY }}`");
+    shop.edit(WORKFLOW, "--output", "--reviewer claude --output")
+        .doctor()
+        .is_clean();
     shop.edit(WORKFLOW, "--reviewer claude", "--reviewer=clod")
         .doctor()
         .finds(&["problem reviewer"])
         .says("no reviewer `clod`");
-    shop.edit(WORKFLOW, "--reviewer=clod", "").edit(CONFIG, "reviewer = \"codex\"", "");
-    shop.doctor().finds(&["problem reviewer"]).says("has no `reviewer`");
+    shop.edit(WORKFLOW, "--reviewer=clod", "")
+        .edit(CONFIG, "reviewer = \"codex\"", "");
+    shop.doctor()
+        .finds(&["problem reviewer"])
+        .says("has no `reviewer`");
 }
 
 #[test]
@@ -37,22 +53,33 @@ fn what_a_runner_or_another_login_may_bring_is_unseen() {
         .doctor()
         .finds(&["problem reviewer"])
         .says("does not install Claude Code");
-    shop.edit(WORKFLOW, "ubuntu-latest", "[self-hosted, linux]").edit(
-        WORKFLOW,
-        "ANTHROPIC_API_KEY:",
-        "ANTHROPIC_AUTH_TOKEN:",
-    );
-    shop.doctor().finds(&["unseen reviewer"; 2]).says("`ANTHROPIC_AUTH_TOKEN` may or may not");
+    shop.edit(WORKFLOW, "ubuntu-latest", "[self-hosted, linux]")
+        .edit(WORKFLOW, "ANTHROPIC_API_KEY:", "ANTHROPIC_AUTH_TOKEN:");
+    shop.doctor()
+        .finds(&["unseen reviewer"; 2])
+        .says("`ANTHROPIC_AUTH_TOKEN` may or may not");
 }
 
 #[test]
 fn a_posted_gate_needs_a_workflow_that_posts_as_a_poster() {
     let mut shop = with_claude();
     shop.edit(CONFIG, "[\"github-actions[bot]\"]", "[\"gate[bot]\"]");
-    shop.doctor().finds(&["problem posters"]).says("its reviews do not count");
+    shop.doctor()
+        .finds(&["problem posters"])
+        .says("its reviews do not count");
 
     let mut shop = Shop::set_up("v2");
-    shop.file(CONFIG, "[gates.code-review]\nsource = \"posted\"\nreviewer = \"gemini\"");
-    let expected = ["problem events", "problem events", "problem posters", "problem reviewer"];
-    shop.doctor().finds(&expected).says("`review-gate init --reviewer gemini`");
+    shop.file(
+        CONFIG,
+        "[gates.code-review]\nsource = \"posted\"\nreviewer = \"gemini\"",
+    );
+    let expected = [
+        "problem events",
+        "problem events",
+        "problem posters",
+        "problem reviewer",
+    ];
+    shop.doctor()
+        .finds(&expected)
+        .says("`review-gate init --reviewer gemini`");
 }

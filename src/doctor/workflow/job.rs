@@ -49,72 +49,114 @@ pub struct SecretUse {
 }
 
 impl Job {
-    pub(super) fn parse(path: &str, id: &str, job: &Yaml, workflow: &Yaml) -> Result<Self, Invalid> {
+    pub(super) fn parse(
+        path: &str,
+        id: &str,
+        job: &Yaml,
+        workflow: &Yaml,
+    ) -> Result<Self, Invalid> {
         let (runner, calls) = (list_at(job, "runs-on"), text_at(job, "uses"));
         if runner.is_empty() && calls.is_none() {
             return Err(job.invalid(format!("the job {} has no `runs-on`", code(id))));
         }
-        let scalars = workflow.get("env").into_iter().chain([job]).flat_map(Yaml::scalars);
+        let scalars = workflow
+            .get("env")
+            .into_iter()
+            .chain([job])
+            .flat_map(Yaml::scalars);
         let passed = |(name, value): (String, String)| {
             (
                 name.to_uppercase(),
-                SecretUse::all(job.line, &value).into_iter().flat_map(|secret| secret.names).collect(),
+                SecretUse::all(job.line, &value)
+                    .into_iter()
+                    .flat_map(|secret| secret.names)
+                    .collect(),
             )
         };
         Ok(Self {
             id: id.into(),
             path: path.into(),
             line: job.line,
-            condition: job.get("if").and_then(|node| Some((node.line, node.text()?.into()))),
-            permissions: job.get("permissions").or(workflow.get("permissions")).map(Permissions::parse).transpose()?,
+            condition: job
+                .get("if")
+                .and_then(|node| Some((node.line, node.text()?.into()))),
+            permissions: job
+                .get("permissions")
+                .or(workflow.get("permissions"))
+                .map(Permissions::parse)
+                .transpose()?,
             runner,
             has_container: job.get("container").is_some(),
             cache_mode: text_at(job, "cache-mode").or_else(|| text_at(workflow, "cache-mode")),
-            environment: text_at(job, "environment").or_else(|| text_at(job.get("environment")?, "name")),
+            environment: text_at(job, "environment")
+                .or_else(|| text_at(job.get("environment")?, "name")),
             calls,
             passed: (text_at(job, "secrets").as_deref() != Some("inherit"))
                 .then(|| texts_in(job, "secrets").map(passed).collect()),
-            variables: texts_in(workflow, "env").chain(texts_in(job, "env")).collect(),
-            secrets: scalars.flat_map(|(line, text)| SecretUse::all(line, text)).collect(),
-            steps: job.get("steps").map(Yaml::items).unwrap_or_default().iter().map(Step::parse).collect(),
+            variables: texts_in(workflow, "env")
+                .chain(texts_in(job, "env"))
+                .collect(),
+            secrets: scalars
+                .flat_map(|(line, text)| SecretUse::all(line, text))
+                .collect(),
+            steps: job
+                .get("steps")
+                .map(Yaml::items)
+                .unwrap_or_default()
+                .iter()
+                .map(Step::parse)
+                .collect(),
         })
     }
 }
 
 impl Step {
     fn parse(step: &Yaml) -> Self {
-        let run = text_at(step, "run").unwrap_or_default().replace("\\\n", " ");
+        let run = text_at(step, "run")
+            .unwrap_or_default()
+            .replace("\\\n", " ");
         Self {
             line: step.get("uses").or(step.get("run")).unwrap_or(step).line,
             id: text_at(step, "id"),
             uses: text_at(step, "uses"),
             script: regex!(r"(?m)^\s*#.*$").replace_all(&run, "").into(),
             variables: texts_in(step, "env").collect(),
-            inputs: texts_in(step, "with").map(|(name, value)| (name.to_lowercase(), value)).collect(),
+            inputs: texts_in(step, "with")
+                .map(|(name, value)| (name.to_lowercase(), value))
+                .collect(),
         }
     }
 
     /// An empty input counts as none, as it does for the action.
     pub fn input(&self, name: &str) -> Option<&str> {
-        self.inputs.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.inputs
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 }
 
 impl SecretUse {
     fn all(line: usize, text: &str) -> Vec<Self> {
         let in_expression = |expression: regex::Match| {
-            let found = regex!(r"(?i)[^.\w]secrets(?:\.|\[')(\w+)").captures_iter(expression.as_str());
+            let found =
+                regex!(r"(?i)[^.\w]secrets(?:\.|\[')(\w+)").captures_iter(expression.as_str());
             let names: Vec<_> = found.map(|found| found[1].to_uppercase()).collect();
             // Every job has its own token.
-            let has_own_token =
-                names.iter().any(|name| name == "GITHUB_TOKEN") || expression.as_str().contains("github.token");
+            let has_own_token = names.iter().any(|name| name == "GITHUB_TOKEN")
+                || expression.as_str().contains("github.token");
             (!names.is_empty() && !has_own_token).then_some(Self { line, names })
         };
-        regex!(r"(?s)\$\{\{.*?\}\}").find_iter(text).filter_map(in_expression).collect()
+        regex!(r"(?s)\$\{\{.*?\}\}")
+            .find_iter(text)
+            .filter_map(in_expression)
+            .collect()
     }
 }
 
 fn texts_in(holder: &Yaml, key: &str) -> impl Iterator<Item = (String, String)> {
     let members = holder.get(key).map(Yaml::members).unwrap_or_default();
-    members.iter().filter_map(|(name, value)| Some((name.clone(), value.text()?.into())))
+    members
+        .iter()
+        .filter_map(|(name, value)| Some((name.clone(), value.text()?.into())))
 }

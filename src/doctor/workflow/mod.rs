@@ -31,14 +31,22 @@ pub fn has_workflow_ending(name: &str) -> bool {
 impl Workflow {
     pub fn parse(path: &str, text: &str) -> Result<Self, Invalid> {
         let root = Yaml::parse(text)?;
-        let on = root.get("on").ok_or_else(|| root.invalid("it has no `on`"))?;
-        let jobs = root.get("jobs").ok_or_else(|| root.invalid("it has no `jobs`"))?.members();
+        let on = root
+            .get("on")
+            .ok_or_else(|| root.invalid("it has no `on`"))?;
+        let jobs = root
+            .get("jobs")
+            .ok_or_else(|| root.invalid("it has no `jobs`"))?
+            .members();
         Ok(Self {
             path: path.into(),
             name: text_at(&root, "name").unwrap_or(path.into()),
             line: on.line,
             triggers: Trigger::all(on),
-            jobs: jobs.iter().map(|(id, job)| Job::parse(path, id, job, &root)).collect::<Result<_, _>>()?,
+            jobs: jobs
+                .iter()
+                .map(|(id, job)| Job::parse(path, id, job, &root))
+                .collect::<Result<_, _>>()?,
         })
     }
 }
@@ -50,5 +58,9 @@ fn text_at(node: &Yaml, key: &str) -> Option<String> {
 /// Wherever a list is allowed, so is one value.
 fn list_at(node: &Yaml, key: &str) -> Vec<String> {
     let scalars = node.get(key).map(Yaml::scalars).unwrap_or_default();
-    scalars.into_iter().filter(|(_, text)| !text.is_empty()).map(|(_, text)| text.into()).collect()
+    scalars
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(_, text)| text.into())
+        .collect()
 }

@@ -32,11 +32,19 @@ pub struct Permissions {
 
 impl Permissions {
     pub fn listing(line: usize, listed: impl IntoIterator<Item = (Scope, Access)>) -> Self {
-        Self { line, listed: listed.into_iter().collect(), unlisted: Access::None }
+        Self {
+            line,
+            listed: listed.into_iter().collect(),
+            unlisted: Access::None,
+        }
     }
 
     fn all(line: usize, access: Access) -> Self {
-        Self { line, listed: BTreeMap::new(), unlisted: access }
+        Self {
+            line,
+            listed: BTreeMap::new(),
+            unlisted: access,
+        }
     }
 
     pub(super) fn parse(node: &Yaml) -> Result<Self, Invalid> {
@@ -44,13 +52,18 @@ impl Permissions {
             Some("read-all") => return Ok(Self::all(node.line, Access::Read)),
             Some("write-all") => return Ok(Self::all(node.line, Access::Write)),
             None | Some("") if node.items().is_empty() => {}
-            _ => return Err(node.invalid("`permissions` must be `read-all`, `write-all` or a mapping")),
+            _ => {
+                return Err(
+                    node.invalid("`permissions` must be `read-all`, `write-all` or a mapping")
+                );
+            }
         }
         let mut listed = Vec::new();
         for (name, value) in node.members() {
             let access = value.text().and_then(Access::parse);
-            let access =
-                access.ok_or_else(|| value.invalid(format!("{} must be `read`, `write` or `none`", code(name))))?;
+            let access = access.ok_or_else(|| {
+                value.invalid(format!("{} must be `read`, `write` or `none`", code(name)))
+            })?;
             listed.extend(Scope::parse(name).map(|scope| (scope, access)));
         }
         Ok(Self::listing(node.line, listed))

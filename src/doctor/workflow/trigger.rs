@@ -25,13 +25,20 @@ impl Trigger {
     /// `on` is one event, a list of them, or a mapping with their filters.
     pub(super) fn all(on: &Yaml) -> Vec<Self> {
         if on.members().is_empty() {
-            let bare = |(line, event): (_, &str)| Self { event: event.into(), line, ..Self::default() };
+            let bare = |(line, event): (_, &str)| Self {
+                event: event.into(),
+                line,
+                ..Self::default()
+            };
             return on.scalars().into_iter().map(bare).collect();
         }
         let filtered = |(event, filters): &(String, Yaml)| Self {
             event: event.clone(),
             line: filters.line,
-            path_filter: filters.get("paths").or(filters.get("paths-ignore")).map(|filter| filter.line),
+            path_filter: filters
+                .get("paths")
+                .or(filters.get("paths-ignore"))
+                .map(|filter| filter.line),
             workflows: list_at(filters, "workflows"),
             secrets: filters
                 .get("secrets")
@@ -70,10 +77,16 @@ impl Trigger {
     }
 
     pub fn covers(&self, branch: &str) -> bool {
-        let matches = |pattern: &str| globs::compile(pattern).is_ok_and(|glob| glob.is_match(branch));
+        let matches =
+            |pattern: &str| globs::compile(pattern).is_ok_and(|glob| glob.is_match(branch));
         // The last pattern that matches decides.
-        let last = self.branches.iter().rfind(|pattern| matches(pattern.trim_start_matches('!')));
-        let is_listed = last.map_or(self.branches.is_empty(), |pattern| !pattern.starts_with('!'));
+        let last = self
+            .branches
+            .iter()
+            .rfind(|pattern| matches(pattern.trim_start_matches('!')));
+        let is_listed = last.map_or(self.branches.is_empty(), |pattern| {
+            !pattern.starts_with('!')
+        });
         is_listed && !self.ignored_branches.iter().any(|pattern| matches(pattern))
     }
 }

@@ -33,8 +33,15 @@ pub struct Invalid {
 
 impl Yaml {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        let mut reader = Reader { parser: Parser::new_from_str(text), anchors: HashMap::new(), room: EXPANDED_SIZE };
-        let root = reader.node(0)?.ok_or(Invalid { line: 1, why: "it is empty".into() })?;
+        let mut reader = Reader {
+            parser: Parser::new_from_str(text),
+            anchors: HashMap::new(),
+            room: EXPANDED_SIZE,
+        };
+        let root = reader.node(0)?.ok_or(Invalid {
+            line: 1,
+            why: "it is empty".into(),
+        })?;
         match reader.node(0)? {
             Some(second) => Err(second.invalid("it has a second document")),
             None => Ok(root),
@@ -42,7 +49,10 @@ impl Yaml {
     }
 
     pub fn invalid(&self, why: impl Into<String>) -> Invalid {
-        Invalid { line: self.line, why: why.into() }
+        Invalid {
+            line: self.line,
+            why: why.into(),
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -67,7 +77,10 @@ impl Yaml {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.members().iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.members()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     /// Every scalar at any depth, with its line. Keys are left out.
@@ -79,16 +92,24 @@ impl Yaml {
     }
 
     fn children(&self) -> impl Iterator<Item = &Self> {
-        self.items().iter().chain(self.members().iter().map(|(_, value)| value))
+        self.items()
+            .iter()
+            .chain(self.members().iter().map(|(_, value)| value))
     }
 
     fn height(&self) -> usize {
-        self.children().map(|child| 1 + child.height()).max().unwrap_or(0)
+        self.children()
+            .map(|child| 1 + child.height())
+            .max()
+            .unwrap_or(0)
     }
 
     fn size(&self) -> usize {
         let keys: usize = self.members().iter().map(|(key, _)| key.len()).sum();
-        size_of::<Self>() + keys + self.text().map_or(0, str::len) + self.children().map(Self::size).sum::<usize>()
+        size_of::<Self>()
+            + keys
+            + self.text().map_or(0, str::len)
+            + self.children().map(Self::size).sum::<usize>()
     }
 }
 
@@ -103,7 +124,10 @@ impl Reader<'_> {
     fn node(&mut self, depth: usize) -> Result<Option<Yaml>, Invalid> {
         let (event, line) = self.event()?;
         if depth > DEPTH {
-            return Err(Invalid { line, why: "it is nested too deeply".into() });
+            return Err(Invalid {
+                line,
+                why: "it is nested too deeply".into(),
+            });
         }
         let (value, anchor) = match event {
             Event::Scalar(text, _, anchor, _) => (Value::Text(text), anchor),
@@ -142,22 +166,39 @@ impl Reader<'_> {
     fn members(&mut self, depth: usize) -> Result<Vec<(String, Yaml)>, Invalid> {
         let (mut members, mut names) = (Vec::new(), HashSet::new());
         while let Some(key) = self.node(depth)? {
-            let name = key.text().ok_or_else(|| key.invalid("a key is a list or a mapping"))?;
+            let name = key
+                .text()
+                .ok_or_else(|| key.invalid("a key is a list or a mapping"))?;
             if name == "<<" {
-                return Err(key.invalid("GitHub takes anchors and aliases, but not the merge key `<<`"));
+                return Err(
+                    key.invalid("GitHub takes anchors and aliases, but not the merge key `<<`")
+                );
             } else if !names.insert(name.to_owned()) {
                 return Err(key.invalid(format!("the key {} is there twice", code(name))));
             }
-            let value = self.node(depth)?.ok_or_else(|| key.invalid("a key has no value"))?;
-            members.push((name.to_owned(), Yaml { line: key.line, ..value }));
+            let value = self
+                .node(depth)?
+                .ok_or_else(|| key.invalid("a key has no value"))?;
+            members.push((
+                name.to_owned(),
+                Yaml {
+                    line: key.line,
+                    ..value
+                },
+            ));
         }
         Ok(members)
     }
 
     fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<Yaml, Invalid> {
-        let named =
-            self.anchors.get(&anchor).ok_or(Invalid { line, why: "an alias is inside its own anchor".into() })?;
-        let node = Yaml { line, ..named.clone() };
+        let named = self.anchors.get(&anchor).ok_or(Invalid {
+            line,
+            why: "an alias is inside its own anchor".into(),
+        })?;
+        let node = Yaml {
+            line,
+            ..named.clone()
+        };
         if depth + node.height() > DEPTH {
             return Err(node.invalid("it is nested too deeply"));
         }
@@ -165,7 +206,10 @@ impl Reader<'_> {
     }
 
     fn make_room(&mut self, copy: &Yaml) -> Result<(), Invalid> {
-        self.room = self.room.checked_sub(copy.size()).ok_or_else(|| copy.invalid("its aliases expand too far"))?;
+        self.room = self
+            .room
+            .checked_sub(copy.size())
+            .ok_or_else(|| copy.invalid("its aliases expand too far"))?;
         Ok(())
     }
 }
@@ -177,7 +221,10 @@ mod tests {
     use super::Yaml;
 
     fn refusal(text: &str) -> String {
-        Yaml::parse(text).err().map(|invalid| format!("{}: {}", invalid.line, invalid.why)).unwrap_or_default()
+        Yaml::parse(text)
+            .err()
+            .map(|invalid| format!("{}: {}", invalid.line, invalid.why))
+            .unwrap_or_default()
     }
 
     #[test]
@@ -185,14 +232,18 @@ mod tests {
         assert_eq!(refusal("# nothing\n"), "1: it is empty");
         assert_eq!(refusal("a: 1\na: 2\n"), "2: the key `a` is there twice");
         assert_eq!(refusal("a: 1\n---\nb: 2\n"), "3: it has a second document");
-        assert_eq!(refusal("a: &a [*a]\n"), "1: an alias is inside its own anchor");
+        assert_eq!(
+            refusal("a: &a [*a]\n"),
+            "1: an alias is inside its own anchor"
+        );
         assert_eq!(refusal(&"- ".repeat(100_000)), "1: it is nested too deeply");
     }
 
     #[test]
     fn aliases_cannot_exhaust_the_memory_or_the_stack() {
         let chain = |copies: usize| {
-            let link = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(copies));
+            let link =
+                |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(copies));
             format!("a0: &a0 x\n{}", (1..100).map(link).collect::<String>())
         };
         assert!(refusal(&chain(9)).ends_with("its aliases expand too far"));

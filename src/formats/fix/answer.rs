@@ -13,10 +13,22 @@ pub fn shape() -> Shape {
     let finding = object(vec![
         Field::required("id", Shape::TEXT, "As the prompt gives it."),
         Field::required("outcome", Shape::Word(FixOutcome::WORDS), ""),
-        Field::required("note", Shape::TEXT, "What you changed, or why a person is needed, in one sentence."),
-        Field::optional("test", Shape::TEXT, "The name by which the test runner runs your test alone."),
+        Field::required(
+            "note",
+            Shape::TEXT,
+            "What you changed, or why a person is needed, in one sentence.",
+        ),
+        Field::optional(
+            "test",
+            Shape::TEXT,
+            "The name by which the test runner runs your test alone.",
+        ),
     ]);
-    object(vec![Field::required("findings", Shape::list(finding), "One entry for each finding.")])
+    object(vec![Field::required(
+        "findings",
+        Shape::list(finding),
+        "One entry for each finding.",
+    )])
 }
 
 /// One claim for each of the `open` findings that the answer names.
@@ -26,9 +38,22 @@ pub fn claims(text: &str, open: &[FindingId]) -> Result<Vec<Claim>, Vec<Diagnost
     match parse_json(source.text(), unfence(source.text())) {
         Ok(json) => {
             json.report_repeats(Code::AnswerInvalid, &mut faults);
-            shape().check(&json.root, "the answer", "", Code::AnswerInvalid, &mut faults);
+            shape().check(
+                &json.root,
+                "the answer",
+                "",
+                Code::AnswerInvalid,
+                &mut faults,
+            );
             if faults.is_empty() {
-                return Ok(sound(json.root.list("findings").unwrap_or_default().iter().filter_map(claim), open));
+                return Ok(sound(
+                    json.root
+                        .list("findings")
+                        .unwrap_or_default()
+                        .iter()
+                        .filter_map(claim),
+                    open,
+                ));
             }
         }
         Err(error) => {
@@ -56,8 +81,16 @@ pub fn sound(claims: impl IntoIterator<Item = Claim>, open: &[FindingId]) -> Vec
     for claim in claims {
         if open.contains(&claim.id) && kept.iter().all(|known| known.id != claim.id) {
             let note = cut(&untrusted::line(&claim.note), NOTE_CHARS);
-            let test = claim.test.filter(|name| claim.outcome == FixOutcome::Fixed && is_test_name(name));
-            kept.push(Claim { note, test, evidence: None, passed_before: false, ..claim });
+            let test = claim
+                .test
+                .filter(|name| claim.outcome == FixOutcome::Fixed && is_test_name(name));
+            kept.push(Claim {
+                note,
+                test,
+                evidence: None,
+                passed_before: false,
+                ..claim
+            });
         }
     }
     kept
@@ -76,15 +109,21 @@ mod tests {
     use super::*;
 
     fn read(findings: serde_json::Value) -> Vec<Claim> {
-        claims(&format!("```json\n{}\n```", json!({"findings": findings})), &[FindingId::written("F-0000000a")])
-            .unwrap()
+        claims(
+            &format!("```json\n{}\n```", json!({"findings": findings})),
+            &[FindingId::written("F-0000000a")],
+        )
+        .unwrap()
     }
 
     #[test]
     fn only_the_first_word_on_an_open_finding_is_kept() {
         let said = |id, outcome| json!({"id": id, "outcome": outcome, "note": "Keyed\nnow.", "test": null});
-        let kept =
-            read(json!([said("F-0000000b", "fixed"), said("f-0000000A", "Needs_Person"), said("F-0000000a", "fixed")]));
+        let kept = read(json!([
+            said("F-0000000b", "fixed"),
+            said("f-0000000A", "Needs_Person"),
+            said("F-0000000a", "fixed")
+        ]));
         assert_eq!(
             Vec::from_iter(kept.iter().map(|claim| (claim.outcome, &*claim.note))),
             [(FixOutcome::NeedsPerson, "Keyed now.")]
@@ -94,20 +133,34 @@ mod tests {
     #[test]
     fn a_name_that_could_be_an_option_names_no_test() {
         let kept = |name: &str| {
-            read(json!([{"id": "F-0000000a", "outcome": "fixed", "note": "", "test": name}]))[0].test.clone()
+            read(json!([{"id": "F-0000000a", "outcome": "fixed", "note": "", "test": name}]))[0]
+                .test
+                .clone()
         };
-        for name in ["-p", " --help", "@options", "a\nb", "a\0", "", " ", &"a".repeat(301)] {
+        for name in [
+            "-p",
+            " --help",
+            "@options",
+            "a\nb",
+            "a\0",
+            "",
+            " ",
+            &"a".repeat(301),
+        ] {
             assert_eq!(kept(name), None, "{name:?}");
         }
-        for name in ["tests/test_pay.py::test_retry[a b]", "a retry; $(charges) once", "支払い"] {
+        for name in [
+            "tests/test_pay.py::test_retry[a b]",
+            "a retry; $(charges) once",
+            "支払い",
+        ] {
             assert_eq!(kept(name).as_deref(), Some(name));
         }
     }
 
     #[test]
     fn an_answer_cannot_give_its_own_evidence() {
-        let answer =
-            json!({"findings": [{"id": "F-0000000a", "outcome": "fixed", "note": "", "evidence": "reproduced"}]});
+        let answer = json!({"findings": [{"id": "F-0000000a", "outcome": "fixed", "note": "", "evidence": "reproduced"}]});
         for text in [&answer.to_string(), "I fixed it.", "{}"] {
             assert_eq!(claims(text, &[]).unwrap_err()[0].code, Code::AnswerInvalid);
         }

@@ -31,16 +31,27 @@ pub struct Edit {
 }
 
 fn encode<S: Serializer>(content: &Option<Vec<u8>>, to: S) -> Result<S::Ok, S::Error> {
-    content.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes)).serialize(to)
+    content
+        .as_ref()
+        .map(|bytes| BASE64_STANDARD.encode(bytes))
+        .serialize(to)
 }
 
 fn decode<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<u8>>, D::Error> {
-    Option::<String>::deserialize(from)?.map(|text| BASE64_STANDARD.decode(text).map_err(D::Error::custom)).transpose()
+    Option::<String>::deserialize(from)?
+        .map(|text| BASE64_STANDARD.decode(text).map_err(D::Error::custom))
+        .transpose()
 }
 
 impl Proposal {
     pub fn empty(head: &Oid) -> Self {
-        Self { head: head.clone(), failure: None, findings: Vec::new(), edits: Vec::new(), usage: None }
+        Self {
+            head: head.clone(),
+            failure: None,
+            findings: Vec::new(),
+            edits: Vec::new(),
+            usage: None,
+        }
     }
 
     /// `diff` is for a person who downloads the file, and is never read back.
@@ -49,11 +60,15 @@ impl Proposal {
     }
 
     pub fn from_file(bytes: &[u8]) -> Option<Self> {
-        Self::deserialize(&serde_json::from_slice::<serde_json::Value>(bytes).ok()?[FILE_KEY]["v1"]).ok()
+        Self::deserialize(&serde_json::from_slice::<serde_json::Value>(bytes).ok()?[FILE_KEY]["v1"])
+            .ok()
     }
 }
 
 /// As `sha256sum` prints it.
 pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }

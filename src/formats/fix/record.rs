@@ -30,8 +30,13 @@ impl AttemptRecord {
     pub fn marker_within(mut self, most_bytes: usize) -> String {
         for most_chars in [8_000, 2_000, 100, 0] {
             let fits = self.marker().len() <= most_bytes;
-            let (false, AttemptEvent::End(end)) = (fits, &mut self.event) else { break };
-            let notes = end.findings.iter_mut().flat_map(|claim| [Some(&mut claim.note), claim.test.as_mut()]);
+            let (false, AttemptEvent::End(end)) = (fits, &mut self.event) else {
+                break;
+            };
+            let notes = end
+                .findings
+                .iter_mut()
+                .flat_map(|claim| [Some(&mut claim.note), claim.test.as_mut()]);
             for text in notes.chain([end.diff.as_mut(), end.log.as_mut()]).flatten() {
                 *text = cut(text, most_chars);
             }
@@ -40,12 +45,22 @@ impl AttemptRecord {
     }
 
     fn marker(&self) -> String {
-        format!("{MARKER_START}v1 {} -->", pack(&serde_json::to_string(self).unwrap_or_default()))
+        format!(
+            "{MARKER_START}v1 {} -->",
+            pack(&serde_json::to_string(self).unwrap_or_default())
+        )
     }
 
     /// Only the start of a body counts.
     pub fn read(body: &str) -> Option<Self> {
-        let line = body.trim_start().strip_prefix(MARKER_START)?.lines().next()?;
-        serde_json::from_slice(&unpack(line.trim_end().strip_prefix("v1 ")?.strip_suffix(" -->")?)?).ok()
+        let line = body
+            .trim_start()
+            .strip_prefix(MARKER_START)?
+            .lines()
+            .next()?;
+        serde_json::from_slice(&unpack(
+            line.trim_end().strip_prefix("v1 ")?.strip_suffix(" -->")?,
+        )?)
+        .ok()
     }
 }

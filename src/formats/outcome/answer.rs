@@ -16,9 +16,11 @@ pub fn check(document: &Markdown) -> Result<ReviewScope, Diagnostic> {
         Ok(parsed) => {
             let has = |key| parsed.root.get(key).is_some();
             if has("summary") && has("findings") && !has("verdict") && !has("schemaVersion") {
-                let help =
-                    "Set `format = \"findings\"` for this gate, or have the reviewer follow `review-gate prompt`.";
-                return Err(refusal("the answer is in the findings format, and this gate takes an outcome").help(help));
+                let help = "Set `format = \"findings\"` for this gate, or have the reviewer follow `review-gate prompt`.";
+                return Err(refusal(
+                    "the answer is in the findings format, and this gate takes an outcome",
+                )
+                .help(help));
             }
             return Ok(scope_lines::declared(&text[json.end..]));
         }
@@ -34,7 +36,9 @@ pub fn check(document: &Markdown) -> Result<ReviewScope, Diagnostic> {
     }
     // The validator names what keeps a near miss from being a block.
     if document.is_note("") {
-        return Err(refusal("the answer is neither a JSON payload nor Markdown with an outcome block"));
+        return Err(refusal(
+            "the answer is neither a JSON payload nor Markdown with an outcome block",
+        ));
     }
     Ok(scope_lines::declared(text))
 }
@@ -42,7 +46,9 @@ pub fn check(document: &Markdown) -> Result<ReviewScope, Diagnostic> {
 /// A payload alone gets Markdown around it.
 pub fn as_markdown(text: &str, key: &Key) -> String {
     let text = scope_lines::strip(text);
-    let Ok(json) = parse_json(text, unfence(text)) else { return text.into() };
+    let Ok(json) = parse_json(text, unfence(text)) else {
+        return text.into();
+    };
     // One with a repeated key stays as it was written, so that the repeat still shows.
     let value = json.root.typed::<Value>().filter(|_| !json.has_repeats());
     let summary = value.as_ref().map(summary).unwrap_or_default();
@@ -56,11 +62,18 @@ fn summary(payload: &Value) -> String {
         let text = untrusted::line(value.as_str().unwrap_or("?"));
         format!("`{}`", text.replace('`', "'").replace("<!--", "<! --"))
     };
-    let (verdict, contract) = (show(&payload["verdict"]), show(&payload["contractDisposition"]));
+    let (verdict, contract) = (
+        show(&payload["verdict"]),
+        show(&payload["contractDisposition"]),
+    );
     let mut text = format!("Verdict: {verdict}, {contract}\n\n");
     for finding in payload["findings"].as_array().into_iter().flatten() {
         let fields = ["findingId", "severity", "disposition", "title"];
-        let shown: Vec<_> = fields.iter().filter_map(|key| finding.get(key)).map(show).collect();
+        let shown: Vec<_> = fields
+            .iter()
+            .filter_map(|key| finding.get(key))
+            .map(show)
+            .collect();
         text += &format!("- {}\n", shown.join(" "));
     }
     format!("{}\n\n", text.trim_end())

@@ -66,27 +66,45 @@ pub fn find(text: &str) -> (Vec<Block>, Vec<Span>) {
 
 /// The span of each top-level piece of HTML.
 pub fn html(text: &str) -> impl Iterator<Item = Span> {
-    parts(text).into_iter().filter(|(part, _)| matches!(part, Part::Html)).map(|(_, span)| span)
+    parts(text)
+        .into_iter()
+        .filter(|(part, _)| matches!(part, Part::Html))
+        .map(|(_, span)| span)
 }
 
 /// The parser reports an unclosed fence like a closed one, so this looks at the last line itself.
 fn split_fence(text: &str, span: Span) -> Block {
     let fence = text[span.clone()].trim_end();
     let opening = span.start..span.start + fence.find('\n').unwrap_or(fence.len());
-    let marker = if fence.trim_start().starts_with('~') { '~' } else { '`' };
-    let width = fence.trim_start().chars().take_while(|c| *c == marker).count();
+    let marker = if fence.trim_start().starts_with('~') {
+        '~'
+    } else {
+        '`'
+    };
+    let width = fence
+        .trim_start()
+        .chars()
+        .take_while(|c| *c == marker)
+        .count();
     let closing = fence.rsplit_once('\n').filter(|(_, line)| {
         let run = line.trim_start_matches(' ');
         line.len() - run.len() < 4 && run.len() >= width && run.chars().all(|c| c == marker)
     });
     let end = span.start + closing.map_or(fence.len(), |(before, _)| before.len());
-    Block { body: (opening.end + 1).min(end)..end, opening, end: span.end, closed: closing.is_some() }
+    Block {
+        body: (opening.end + 1).min(end)..end,
+        opening,
+        end: span.end,
+        closed: closing.is_some(),
+    }
 }
 
 /// Where the text starts once YAML front matter is set aside.
 pub fn front_matter_end(text: &str) -> usize {
     let mut lines = text.split_inclusive('\n');
-    let Some(first) = lines.next().filter(|line| line.trim_end() == "---") else { return 0 };
+    let Some(first) = lines.next().filter(|line| line.trim_end() == "---") else {
+        return 0;
+    };
     let mut end = first.len();
     for line in lines {
         end += line.len();
@@ -100,13 +118,20 @@ pub fn front_matter_end(text: &str) -> usize {
 pub fn check(text: &str, blocks: &[Block], faults: &mut Faults) {
     if blocks.is_empty() {
         let (span, error) = near_miss(text).unwrap_or_else(|| {
-            let what = if text.trim().is_empty() { "is empty" } else { "has no outcome block" };
+            let what = if text.trim().is_empty() {
+                "is empty"
+            } else {
+                "has no outcome block"
+            };
             let help = format!(
                 "Add a fence that opens with ```{FORMAT} and holds one JSON object with \
                  `schemaVersion`, `verdict`, `contractDisposition` and `findings`. \
                  `review-gate prompt` prints an example."
             );
-            (0..0, Diagnostic::error(Code::OutcomeMissing, format!("the file {what}")).help(help))
+            (
+                0..0,
+                Diagnostic::error(Code::OutcomeMissing, format!("the file {what}")).help(help),
+            )
         });
         faults.at(span, error);
     }
@@ -132,7 +157,9 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
     let lower = text.to_ascii_lowercase();
     let names_format = |span: &Span| lower[span.clone()].contains("pidex-review-outcome");
     let holds_payload = |span: &Span| {
-        ["\"schemaversion\"", "\"contractdisposition\""].iter().any(|key| lower[span.clone()].contains(key))
+        ["\"schemaversion\"", "\"contractdisposition\""]
+            .iter()
+            .any(|key| lower[span.clone()].contains(key))
     };
     let line_of = |at: usize| at..text[at..].find('\n').map_or(text.len(), |end| at + end);
     let open_it = format!("Open the fence with exactly ```{FORMAT}, at the start of a line.");
@@ -144,7 +171,8 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
             .find_map(|fence| lower[first_line.end.min(span.end)..span.end].find(fence))
             .map(|at| line_of(first_line.end + at));
         let is_fence = matches!(part, Part::Fence(_));
-        if !(holds_payload(&span) || inner_fence.is_some() || is_fence && names_format(&first_line)) {
+        if !(holds_payload(&span) || inner_fence.is_some() || is_fence && names_format(&first_line))
+        {
             return None;
         }
         let (message, help): (String, &str) = match (&part, &inner_fence) {
@@ -152,12 +180,18 @@ pub fn near_miss(text: &str) -> Option<(Span, Diagnostic)> {
                 "the block is inside an earlier fence".into(),
                 "Close the earlier fence before this line, or remove the fence around the block.",
             ),
-            (Part::Fence(info), None) => (format!("this fence's info string is {}", untrusted::quoted(info)), &open_it),
+            (Part::Fence(info), None) => (
+                format!("this fence's info string is {}", untrusted::quoted(info)),
+                &open_it,
+            ),
             (Part::Html, _) => (
                 "the block is swallowed by HTML".into(),
                 "Close the HTML comment or tag above it, and leave a blank line before the fence.",
             ),
-            (Part::Quote, _) => ("the block is inside a quote".into(), "Remove each leading `>`."),
+            (Part::Quote, _) => (
+                "the block is inside a quote".into(),
+                "Remove each leading `>`.",
+            ),
             (Part::List | Part::IndentedCode, _) => (
                 "the block is indented, or inside a list".into(),
                 "Start the fence at the beginning of a line, after a blank line.",

@@ -66,12 +66,21 @@ pub struct Details {
 
 impl Finding {
     /// `stated` is the review file and the line there. `section` is what its Markdown says of it.
-    pub(super) fn into_model(self, stated: (String, usize), section: Option<Section>) -> model::Finding {
-        let (title, body, location) = section.map(|s| (s.title, s.body, s.location)).unwrap_or_default();
+    pub(super) fn into_model(
+        self,
+        stated: (String, usize),
+        section: Option<Section>,
+    ) -> model::Finding {
+        let (title, body, location) = section
+            .map(|s| (s.title, s.body, s.location))
+            .unwrap_or_default();
         let own_title = self.details.as_ref().map(|details| details.title.clone());
         model::Finding {
             title: title.or(own_title.clone()),
-            body: body.or(self.details.as_ref().map(|details| details.short_description.clone())),
+            body: body.or(self
+                .details
+                .as_ref()
+                .map(|details| details.short_description.clone())),
             location,
             caused_by_correction: self.caused_by_correction,
             verdict_fields: Some(VerdictFields {
@@ -91,9 +100,15 @@ impl Finding {
 /// What makes a `fix_induced` finding active, besides `causedByCorrection`.
 fn regression() -> [(&'static str, Vec<&'static str>); 3] {
     [
-        ("class", vec![Class::Product.word(), Class::SharedContract.word()]),
+        (
+            "class",
+            vec![Class::Product.word(), Class::SharedContract.word()],
+        ),
         ("reproductionState", vec![Reproduction::Reproduced.word()]),
-        ("severity", vec![Severity::Critical.word(), Severity::Security.word()]),
+        (
+            "severity",
+            vec![Severity::Critical.word(), Severity::Security.word()],
+        ),
     ]
 }
 
@@ -101,37 +116,73 @@ const REGRESSION: &str = "`class` Product or SharedContract, `reproductionState`
     `causedByCorrection` true and `severity` Critical or Security";
 
 fn core_fields() -> Vec<Field> {
-    let id = Text { most: Some(80), pattern: Some(content::ID_PATTERN), rule: content::id };
+    let id = Text {
+        most: Some(80),
+        pattern: Some(content::ID_PATTERN),
+        rule: content::id,
+    };
     vec![
         Field::required(
             "findingId",
             Shape::Text(id),
             "ASCII letters, digits, dots, dashes and underscores; unique in this review.",
         ),
-        Field::required("relation", Shape::one_of(Relation::WORDS), "A blocker is assigned."),
+        Field::required(
+            "relation",
+            Shape::one_of(Relation::WORDS),
+            "A blocker is assigned.",
+        ),
         Field::required("class", Shape::one_of(Class::WORDS), ""),
         Field::required("reproductionState", Shape::one_of(Reproduction::WORDS), ""),
         Field::required("causedByCorrection", Shape::Flag, ""),
         Field::required("severity", Shape::one_of(Severity::WORDS), ""),
-        Field::required("disposition", Shape::one_of(Disposition::WORDS), "A blocker is active."),
+        Field::required(
+            "disposition",
+            Shape::one_of(Disposition::WORDS),
+            "A blocker is active.",
+        ),
     ]
 }
 
 fn archive_fields() -> Vec<Field> {
-    let prose = |most| Shape::Text(Text { most: Some(most), pattern: None, rule: content::prose });
-    let path = |most| Shape::Text(Text { most: Some(most), pattern: None, rule: content::path });
+    let prose = |most| {
+        Shape::Text(Text {
+            most: Some(most),
+            pattern: None,
+            rule: content::prose,
+        })
+    };
+    let path = |most| {
+        Shape::Text(Text {
+            most: Some(most),
+            pattern: None,
+            rule: content::path,
+        })
+    };
     vec![
         Field::required("title", prose(120), "The finding in one line."),
         Field::required("shortDescription", prose(500), "What is wrong."),
-        Field::required("originEpic", prose(80), "The plan or feature that the work belongs to."),
-        Field::required("reviewArtifact", path(240), "This review's path in the repository."),
+        Field::required(
+            "originEpic",
+            prose(80),
+            "The plan or feature that the work belongs to.",
+        ),
+        Field::required(
+            "reviewArtifact",
+            path(240),
+            "This review's path in the repository.",
+        ),
         Field::required(
             "affectedIdentifiers",
             Shape::List(Box::new(path(160)), Some(20)),
             "The paths concerned, from the repository's root.",
         ),
         Field::required("deferredReason", prose(500), "Why it is not fixed now."),
-        Field::required("nextAnalysisOrDisconfirmingTest", prose(500), "What to check next."),
+        Field::required(
+            "nextAnalysisOrDisconfirmingTest",
+            prose(500),
+            "What to check next.",
+        ),
     ]
 }
 
@@ -148,22 +199,36 @@ pub fn shapes(modes: &[Round]) -> Vec<Object> {
                 (field.shape, field.about) = (Shape::one_of(words), "");
             }
         }
-        fields.extend(if archived { archive_fields() } else { Vec::new() });
+        fields.extend(if archived {
+            archive_fields()
+        } else {
+            Vec::new()
+        });
         Object::closed(fields)
     };
     let related = |to: &[Relation]| ("relation", to.iter().map(|r| r.word()).collect::<Vec<_>>());
     let active = ("disposition", vec![Disposition::Active.word()]);
-    let induced = [[related(&[Relation::FixInduced]), active.clone()].as_slice(), &regression()].concat();
+    let induced = [
+        [related(&[Relation::FixInduced]), active.clone()].as_slice(),
+        &regression(),
+    ]
+    .concat();
 
     let mut archived: Vec<bool> = modes.iter().map(|round| *round == Round::THIRD).collect();
     archived.dedup();
     let mut forms = Vec::new();
     for archived in archived {
-        forms.push(form(archived, &[related(&[Relation::Assigned]), active.clone()]));
+        forms.push(form(
+            archived,
+            &[related(&[Relation::Assigned]), active.clone()],
+        ));
         forms.push(form(archived, &induced));
     }
     let deferred = ("disposition", vec![Disposition::Deferred.word()]);
-    forms.push(form(true, &[related(&[Relation::New, Relation::FixInduced]), deferred]));
+    forms.push(form(
+        true,
+        &[related(&[Relation::New, Relation::FixInduced]), deferred],
+    ));
     forms
 }
 
@@ -177,7 +242,9 @@ fn earns_active(node: &Node) -> Option<bool> {
             Reproduction::parse(node.text("reproductionState")?)?;
             Severity::parse(node.text("severity")?)?;
             let caused: bool = node.get("causedByCorrection")?.typed()?;
-            let meets = |(key, words): &(&str, Vec<&str>)| node.text(key).is_some_and(|word| words.contains(&word));
+            let meets = |(key, words): &(&str, Vec<&str>)| {
+                node.text(key).is_some_and(|word| words.contains(&word))
+            };
             Some(caused && regression().iter().all(meets))
         }
     }
@@ -201,46 +268,96 @@ pub fn check(node: &Node, pointer: &str, round: Round, faults: &mut Faults) -> O
     let needs_archive = round == Round::THIRD || active == Some(false);
     let mut fields = core_fields();
     let archive = archive_fields();
-    let present: Vec<_> = node.members().iter().filter(|m| archive.iter().any(|f| f.name == m.key)).collect();
+    let present: Vec<_> = node
+        .members()
+        .iter()
+        .filter(|m| archive.iter().any(|f| f.name == m.key))
+        .collect();
     if needs_archive && !present.is_empty() {
         fields.extend(archive);
     } else if needs_archive && node.is_object() {
-        let why = if active == Some(false) { "a deferred finding" } else { "every finding at review2" };
-        let each = archive.iter().map(|field| format!("`{}` ({})", field.name, field.shape.expected()));
+        let why = if active == Some(false) {
+            "a deferred finding"
+        } else {
+            "every finding at review2"
+        };
+        let each = archive
+            .iter()
+            .map(|field| format!("`{}` ({})", field.name, field.shape.expected()));
         let help = format!("Add {}.", series(each, "and"));
         let message = format!("{why} needs the seven archive fields, and this one has none");
-        faults.at_pointer(node.span.start..node.span.start + 1, pointer, error(message).help(help));
+        faults.at_pointer(
+            node.span.start..node.span.start + 1,
+            pointer,
+            error(message).help(help),
+        );
     } else {
         let unwanted = active == Some(true);
         if unwanted && let Some(first) = present.first() {
-            let names = series(present.iter().map(|member| format!("`{}`", member.key)), "and");
+            let names = series(
+                present.iter().map(|member| format!("`{}`", member.key)),
+                "and",
+            );
             let message = format!("an active finding at {round} has only the seven core fields");
-            let help = format!("Remove {names}. Put the explanation in the Markdown around the block.");
-            faults.at_pointer(first.key_span.clone(), &pointer_to(pointer, &first.key), error(message).help(help));
+            let help =
+                format!("Remove {names}. Put the explanation in the Markdown around the block.");
+            faults.at_pointer(
+                first.key_span.clone(),
+                &pointer_to(pointer, &first.key),
+                error(message).help(help),
+            );
         }
-        let kept = archive.into_iter().filter(|field| node.get(field.name).is_some());
-        fields.extend(kept.map(|field| if unwanted { Field { shape: Shape::Anything, ..field } } else { field }));
+        let kept = archive
+            .into_iter()
+            .filter(|field| node.get(field.name).is_some());
+        fields.extend(kept.map(|field| {
+            if unwanted {
+                Field {
+                    shape: Shape::Anything,
+                    ..field
+                }
+            } else {
+                field
+            }
+        }));
     }
-    Shape::Object(Object::closed(fields)).check(node, "the finding", pointer, Code::FindingInvalid, faults);
+    Shape::Object(Object::closed(fields)).check(
+        node,
+        "the finding",
+        pointer,
+        Code::FindingInvalid,
+        faults,
+    );
     active
 }
 
 fn contradiction(node: &Node, earned: bool, round: Round) -> (String, String) {
     let relation = node.text("relation").unwrap_or_default();
-    let core_only = if round == Round::THIRD { "" } else { " and keep only the seven core fields" };
-    let defer = "To defer it, set `disposition` to \"tbr_immediate\" and give it the seven archive fields.";
+    let core_only = if round == Round::THIRD {
+        ""
+    } else {
+        " and keep only the seven core fields"
+    };
+    let defer =
+        "To defer it, set `disposition` to \"tbr_immediate\" and give it the seven archive fields.";
     let help = match (earned, Relation::parse(relation)) {
         (true, Some(Relation::Assigned)) => {
-            format!("If it blocks, set `disposition` to \"active\"{core_only}. To defer it, set `relation` to \"new\".")
+            format!(
+                "If it blocks, set `disposition` to \"active\"{core_only}. To defer it, set `relation` to \"new\"."
+            )
         }
         (true, _) => {
             format!("With {REGRESSION} it blocks: set `disposition` to \"active\"{core_only}.")
         }
         (false, Some(Relation::New)) if round == Round::INITIAL => {
-            format!("A first review's blockers are assigned: set `relation` to \"assigned\". {defer}")
+            format!(
+                "A first review's blockers are assigned: set `relation` to \"assigned\". {defer}"
+            )
         }
         (false, Some(Relation::New)) => {
-            format!("Only a finding of the round before is \"assigned\" and may stay active. {defer}")
+            format!(
+                "Only a finding of the round before is \"assigned\" and may stay active. {defer}"
+            )
         }
         (false, _) => format!("It is active only with {REGRESSION}. {defer}"),
     };

@@ -45,13 +45,17 @@ impl Markdown {
     pub fn parse(source: Rc<Source>) -> Self {
         let whole = source.text();
         let (blocks, code) = block::find(whole);
-        let last = blocks.last().filter(|b| b.closed && b.body.len() <= limits::PAYLOAD_BYTES);
+        let last = blocks
+            .last()
+            .filter(|b| b.closed && b.body.len() <= limits::PAYLOAD_BYTES);
         let json = last.map(|block| parse_json(whole, block.body.clone()));
         let payload = match &json {
             Some(Ok(json)) if blocks.len() == 1 && !json.has_repeats() => Some(json.root.digest()),
             _ => None,
         };
-        let first_block = blocks.first().map_or(whole.len(), |block| block.opening.start);
+        let first_block = blocks
+            .first()
+            .map_or(whole.len(), |block| block.opening.start);
         let start = block::front_matter_end(&whole[..first_block]);
         let digest = match (payload, last) {
             (Some(payload), Some(block)) => {
@@ -62,10 +66,21 @@ impl Markdown {
         };
         let routing = routing::last(whole, &code);
         let doubt = match &blocks[..] {
-            [block] => rival::reasoning(whole, block, &code).or_else(|| rival::swallowed(whole, block)),
+            [block] => {
+                rival::reasoning(whole, block, &code).or_else(|| rival::swallowed(whole, block))
+            }
             _ => None,
         };
-        Self { source, digest, payload, routing, blocks, doubt, outline: OnceCell::new(), json }
+        Self {
+            source,
+            digest,
+            payload,
+            routing,
+            blocks,
+            doubt,
+            outline: OnceCell::new(),
+            json,
+        }
     }
 
     /// The opening fence of each outcome block.
@@ -80,10 +95,20 @@ impl Markdown {
     /// The Markdown without the block, the stamp and comments such as ROUTING.
     pub fn prose(&self) -> String {
         let text = scope_lines::strip(self.source.text());
-        let around =
-            |block: &Block| Some([text.get(..block.opening.start)?, text.get(block.end..).unwrap_or("")].concat());
+        let around = |block: &Block| {
+            Some(
+                [
+                    text.get(..block.opening.start)?,
+                    text.get(block.end..).unwrap_or(""),
+                ]
+                .concat(),
+            )
+        };
         let prose = self.blocks.last().and_then(around).unwrap_or(text.into());
-        regex!(r"(?s)<!--.*?(?:-->|\z)").replace_all(&prose, "").trim().into()
+        regex!(r"(?s)<!--.*?(?:-->|\z)")
+            .replace_all(&prose, "")
+            .trim()
+            .into()
     }
 }
 
@@ -121,10 +146,20 @@ impl Document for Markdown {
         }
         if let Some((span, why)) = &self.doubt {
             let help = "Keep only the final answer: remove the reasoning and any draft, or run the reviewer again.";
-            faults.at(span.clone(), Diagnostic::error(Code::OutcomeDuplicate, *why).help(help));
+            faults.at(
+                span.clone(),
+                Diagnostic::error(Code::OutcomeDuplicate, *why).help(help),
+            );
         }
-        let review = if faults.is_empty() { payload.review(self, path) } else { None };
-        Reading { review, diagnostics: faults.finish() }
+        let review = if faults.is_empty() {
+            payload.review(self, path)
+        } else {
+            None
+        };
+        Reading {
+            review,
+            diagnostics: faults.finish(),
+        }
     }
 
     fn is_attempt(&self) -> bool {
@@ -136,21 +171,40 @@ impl Document for Markdown {
     }
 
     fn with_scope(&self, key: &Key, scope: &ReviewScope) -> Files {
-        Files::One(format!("{}\n\n{}", answer::as_markdown(self.source.text(), key), scope_lines::lines(scope)))
+        Files::One(format!(
+            "{}\n\n{}",
+            answer::as_markdown(self.source.text(), key),
+            scope_lines::lines(scope)
+        ))
     }
 
     fn shortened(&self, _: &Gate, most: usize) -> Option<Files> {
-        let (text, mut payload) = (self.source.text(), self.json()?.typed::<serde_json::Value>()?);
+        let (text, mut payload) = (
+            self.source.text(),
+            self.json()?.typed::<serde_json::Value>()?,
+        );
         if most == usize::MAX {
             // The wider patterns may also fit the payload, which has to stay as it is.
             let masked = secret::mask(text);
             let is_intact = Self::parse(Source::new(&masked).into()).payload == self.payload;
-            return Some(Files::One(if is_intact { masked } else { secret::mask_tokens(text) }.into()));
+            return Some(Files::One(
+                if is_intact {
+                    masked
+                } else {
+                    secret::mask_tokens(text)
+                }
+                .into(),
+            ));
         }
         cut_strings(&mut payload, most.max(120), &|text| text.into());
         // The block goes first, where no cut in the prose can hide it.
-        let (prose, scope) = (untrusted::cut(&self.prose(), most * 8), scope_lines::lines(&self.scope()));
-        Some(Files::One(format!("```{FORMAT}\n{payload}\n```\n\n{prose}\n\n{scope}")))
+        let (prose, scope) = (
+            untrusted::cut(&self.prose(), most * 8),
+            scope_lines::lines(&self.scope()),
+        );
+        Some(Files::One(format!(
+            "```{FORMAT}\n{payload}\n```\n\n{prose}\n\n{scope}"
+        )))
     }
 
     fn is_note(&self, _: &str) -> bool {

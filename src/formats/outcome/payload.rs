@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use super::{FORMAT, Markdown, finding};
 use crate::formats::document::Document;
 use crate::model::words::words;
-use crate::model::{Builtin, Code, Diagnostic, Gate, Review, Round, Ruling, Stop, StopKind, Verdict, limits};
+use crate::model::{
+    Builtin, Code, Diagnostic, Gate, Review, Round, Ruling, Stop, StopKind, Verdict, limits,
+};
 use crate::text::{Faults, Field, Node, Object, Shape, untrusted};
 
 words! {
@@ -33,21 +35,35 @@ pub fn stances(gate: &Gate) -> &'static [(Verdict, Stance)] {
     use Stance::*;
     use Verdict::*;
     match gate.builtin() {
-        Some(Builtin::Security) => &[(Approved, Approving), (ApprovedWithControls, Conditional), (Rejected, Rejecting)],
+        Some(Builtin::Security) => &[
+            (Approved, Approving),
+            (ApprovedWithControls, Conditional),
+            (Rejected, Rejecting),
+        ],
         Some(Builtin::Qa) => &[(Complete, Approving), (Failed, Rejecting), (Blocked, Stop)],
-        _ => &[(Approved, Approving), (ApprovedWithComments, Approving), (Rejected, Rejecting)],
+        _ => &[
+            (Approved, Approving),
+            (ApprovedWithComments, Approving),
+            (Rejected, Rejecting),
+        ],
     }
 }
 
 impl Stance {
     pub fn of(word: &str, gate: &Gate) -> Option<(Verdict, Self)> {
-        stances(gate).iter().copied().find(|(verdict, _)| verdict.word() == word)
+        stances(gate)
+            .iter()
+            .copied()
+            .find(|(verdict, _)| verdict.word() == word)
     }
 
     /// A verdict's stance, whichever gate has it.
     pub fn of_any(verdict: Verdict) -> Self {
-        let mut all = Builtin::ALL.iter().flat_map(|gate| stances(&(*gate).into()));
-        all.find(|(known, _)| *known == verdict).map_or(Self::Stop, |(_, stance)| *stance)
+        let mut all = Builtin::ALL
+            .iter()
+            .flat_map(|gate| stances(&(*gate).into()));
+        all.find(|(known, _)| *known == verdict)
+            .map_or(Self::Stop, |(_, stance)| *stance)
     }
 
     pub fn verdict(self, gate: &Gate) -> &'static str {
@@ -58,23 +74,43 @@ impl Stance {
     /// The column of the verdict table, given whether a finding is active.
     pub fn settled(self, any_active: Option<bool>) -> Option<Self> {
         match self {
-            Self::Conditional => Some(if any_active? { Self::Rejecting } else { Self::Approving }),
+            Self::Conditional => Some(if any_active? {
+                Self::Rejecting
+            } else {
+                Self::Approving
+            }),
             other => Some(other),
         }
     }
 }
 
 pub fn shape(gates: &[Gate], modes: &[Round]) -> Shape {
-    let mut verdicts: Vec<_> = gates.iter().flat_map(|gate| stances(gate)).map(|(v, _)| *v).collect();
+    let mut verdicts: Vec<_> = gates
+        .iter()
+        .flat_map(|gate| stances(gate))
+        .map(|(v, _)| *v)
+        .collect();
     verdicts.sort();
     verdicts.dedup();
     let verdicts = Shape::OneOf(verdicts.into_iter().map(Verdict::word).collect());
-    let findings = Shape::List(Box::new(Shape::AnyOf(finding::shapes(modes))), Some(limits::FINDINGS));
+    let findings = Shape::List(
+        Box::new(Shape::AnyOf(finding::shapes(modes))),
+        Some(limits::FINDINGS),
+    );
     Shape::Object(Object::closed(vec![
-        Field::required("schemaVersion", Shape::one_of(&[FORMAT]), "").code(Code::SchemaVersionInvalid),
-        Field::required("verdict", verdicts, "A rejection needs an active finding, and an approval has none."),
-        Field::required("contractDisposition", Shape::one_of(Contract::WORDS), "An expansion stops for a maintainer.")
-            .code(Code::DispositionInvalid),
+        Field::required("schemaVersion", Shape::one_of(&[FORMAT]), "")
+            .code(Code::SchemaVersionInvalid),
+        Field::required(
+            "verdict",
+            verdicts,
+            "A rejection needs an active finding, and an approval has none.",
+        ),
+        Field::required(
+            "contractDisposition",
+            Shape::one_of(Contract::WORDS),
+            "An expansion stops for a maintainer.",
+        )
+        .code(Code::DispositionInvalid),
         Field::required("findings", findings, "It may be empty."),
     ]))
 }
@@ -100,11 +136,21 @@ impl Payload {
 
     pub fn review(self, document: &Markdown, path: &str) -> Option<Review> {
         let stance = self.stance()?;
-        let stop = |kind| Stop::new(kind, document.outline().first_paragraph.clone().unwrap_or_default());
+        let stop = |kind| {
+            Stop::new(
+                kind,
+                document
+                    .outline()
+                    .first_paragraph
+                    .clone()
+                    .unwrap_or_default(),
+            )
+        };
         let stop = match self.contract? {
-            Contract::Within if stance == Stance::Stop => {
-                Some(Stop { label: "the reviewer could not test", ..stop(StopKind::Blocked) })
-            }
+            Contract::Within if stance == Stance::Stop => Some(Stop {
+                label: "the reviewer could not test",
+                ..stop(StopKind::Blocked)
+            }),
             Contract::Within => None,
             Contract::Scope => Some(stop(StopKind::Scope)),
             Contract::Architecture => Some(stop(StopKind::Architecture)),
@@ -112,10 +158,19 @@ impl Payload {
             Contract::Evidence => Some(stop(StopKind::Evidence)),
             Contract::ThreatModel => Some(stop(StopKind::ThreatModel)),
         };
-        let findings = self.findings?.into_iter().zip(document.json()?.list("findings")?).map(|(finding, node)| {
-            let section = document.outline().section(document.source.text(), &finding.finding_id);
-            finding.into_model((path.into(), document.source.line(node.span.start)), section)
-        });
+        let findings = self
+            .findings?
+            .into_iter()
+            .zip(document.json()?.list("findings")?)
+            .map(|(finding, node)| {
+                let section = document
+                    .outline()
+                    .section(document.source.text(), &finding.finding_id);
+                finding.into_model(
+                    (path.into(), document.source.line(node.span.start)),
+                    section,
+                )
+            });
         Some(Review {
             ruling: match stance {
                 Stance::Approving => Ruling::Approves,
@@ -131,7 +186,13 @@ impl Payload {
 }
 
 pub fn check(root: &Node, gate: &Gate, round: Round, faults: &mut Faults) -> Payload {
-    shape(std::slice::from_ref(gate), &[]).check(root, "the payload", "", Code::OutcomeInvalid, faults);
+    shape(std::slice::from_ref(gate), &[]).check(
+        root,
+        "the payload",
+        "",
+        Code::OutcomeInvalid,
+        faults,
+    );
     let findings = root.list("findings");
     let mut ids = HashSet::new();
     let (mut active, mut unsure) = (Vec::new(), findings.is_none());
@@ -141,7 +202,12 @@ pub fn check(root: &Node, gate: &Gate, round: Round, faults: &mut Faults) -> Pay
         if let Some(id) = id.filter(|id| !ids.insert(*id)) {
             let message = format!("`findingId` {} is used twice", untrusted::quoted(id));
             let error = Diagnostic::error(Code::FindingInvalid, message);
-            faults.at_value(node, &pointer, "findingId", error.help("Give each finding its own id."));
+            faults.at_value(
+                node,
+                &pointer,
+                "findingId",
+                error.help("Give each finding its own id."),
+            );
         }
         match finding::check(node, &pointer, round, faults) {
             Some(true) => active.push(id.map_or(pointer, untrusted::quoted)),
@@ -159,17 +225,36 @@ pub fn check(root: &Node, gate: &Gate, round: Round, faults: &mut Faults) -> Pay
     payload
 }
 
-fn check_matrix(root: &Node, payload: &Payload, active: &[String], gate: &Gate, faults: &mut Faults) {
-    let Some((verdict, stance)) = payload.verdict else { return };
-    let (approve, reject) = (Stance::Approving.verdict(gate), Stance::Rejecting.verdict(gate));
+fn check_matrix(
+    root: &Node,
+    payload: &Payload,
+    active: &[String],
+    gate: &Gate,
+    faults: &mut Faults,
+) {
+    let Some((verdict, stance)) = payload.verdict else {
+        return;
+    };
+    let (approve, reject) = (
+        Stance::Approving.verdict(gate),
+        Stance::Rejecting.verdict(gate),
+    );
     let mut report = |key, code, message: String, help: String| {
         faults.at_value(root, "", key, Diagnostic::error(code, message).help(help));
     };
     match (stance, payload.contract, payload.any_active) {
         (Stance::Stop, contract, _) => {
-            if root.list("findings").is_some_and(|findings| !findings.is_empty()) {
+            if root
+                .list("findings")
+                .is_some_and(|findings| !findings.is_empty())
+            {
                 let help = format!("Empty the list if you could not test, or use \"{reject}\".");
-                report("findings", Code::OutcomeInvalid, format!("{verdict} has no findings"), help);
+                report(
+                    "findings",
+                    Code::OutcomeInvalid,
+                    format!("{verdict} has no findings"),
+                    help,
+                );
             }
             if contract.is_some_and(|contract| contract != Contract::Within) {
                 let message = format!("{verdict} does not go with an expansion");
@@ -180,7 +265,10 @@ fn check_matrix(root: &Node, payload: &Payload, active: &[String], gate: &Gate, 
         (Stance::Approving, Some(Contract::Within), Some(true)) => report(
             "verdict",
             Code::ApprovedActive,
-            format!("{verdict} has an active finding: {}", crate::model::words::some_of(active, 5)),
+            format!(
+                "{verdict} has an active finding: {}",
+                crate::model::words::some_of(active, 5)
+            ),
             format!(
                 "If it blocks, use \"{reject}\". If it is fixed, remove it. If it can wait, make it \
                  \"new\" and \"tbr_immediate\", with the seven archive fields."

@@ -37,7 +37,11 @@ impl Outline {
             let span = span.start + start..span.end + start;
             match (event, &mut heading) {
                 (Event::Start(Tag::Heading { level, .. }), _) => {
-                    heading = Some(Heading { level, span, words: String::new() })
+                    heading = Some(Heading {
+                        level,
+                        span,
+                        words: String::new(),
+                    })
                 }
                 (Event::End(TagEnd::Heading(_)), _) => outline.headings.extend(heading.take()),
                 (Event::Text(words), Some(heading)) => heading.words += &words,
@@ -45,13 +49,17 @@ impl Outline {
                     if let Some(heading) = heading {
                         heading.words += &format!("`{code}`");
                     }
-                    outline.locations.extend(Location::parse(&code).map(|location| (span.start, location)));
+                    outline
+                        .locations
+                        .extend(Location::parse(&code).map(|location| (span.start, location)));
                 }
                 (Event::Start(Tag::Paragraph), _) if outline.first_paragraph.is_none() => {
                     let paragraph = crate::formats::scope_lines::strip(&text[span]);
                     outline.first_paragraph = (!paragraph.is_empty()).then(|| paragraph.into());
                 }
-                (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) if *info == *FORMAT => {
+                (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _)
+                    if *info == *FORMAT =>
+                {
                     outline.breaks.push(span.start);
                 }
                 (Event::Start(Tag::HtmlBlock), _) if text[span.clone()].starts_with("<!--") => {
@@ -71,12 +79,22 @@ impl Outline {
             .enumerate()
             .find_map(|(index, heading)| Some((index, without_id(&heading.words, id)?)))?;
         let heading = &self.headings[index];
-        let next =
-            self.headings[index + 1..].iter().find(|next| next.level <= heading.level).map(|next| next.span.start);
-        let ends = self.breaks.iter().copied().filter(|at| *at >= heading.span.end).chain(next);
+        let next = self.headings[index + 1..]
+            .iter()
+            .find(|next| next.level <= heading.level)
+            .map(|next| next.span.start);
+        let ends = self
+            .breaks
+            .iter()
+            .copied()
+            .filter(|at| *at >= heading.span.end)
+            .chain(next);
         let end = ends.min().unwrap_or(text.len()).max(heading.span.end);
         let filled = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-        let location = self.locations.iter().find(|(at, _)| (heading.span.start..end).contains(at));
+        let location = self
+            .locations
+            .iter()
+            .find(|(at, _)| (heading.span.start..end).contains(at));
         Some(Section {
             title: filled(&title),
             body: filled(crate::formats::scope_lines::strip(&text[heading.span.end..end]).trim()),
@@ -90,7 +108,11 @@ fn without_id(heading: &str, id: &str) -> Option<String> {
     let is_part = |c: char| c.is_alphanumeric() || "-_".contains(c);
     let (start, _) = heading.match_indices(id).find(|(start, _)| {
         let after = &heading[start + id.len()..];
-        !heading[..*start].ends_with(is_part) && !after.strip_prefix('.').unwrap_or(after).starts_with(is_part)
+        !heading[..*start].ends_with(is_part)
+            && !after
+                .strip_prefix('.')
+                .unwrap_or(after)
+                .starts_with(is_part)
     })?;
     let is_joint = |c: char| c.is_whitespace() || ":.-–—·|".contains(c);
     let (mut before, mut after) = (&heading[..start], &heading[start + id.len()..]);
@@ -100,5 +122,12 @@ fn without_id(heading: &str, id: &str) -> Option<String> {
         }
     }
     let after = after.trim_start_matches(is_joint);
-    Some(if after.is_empty() { before.trim_end_matches(is_joint) } else { after }.into())
+    Some(
+        if after.is_empty() {
+            before.trim_end_matches(is_joint)
+        } else {
+            after
+        }
+        .into(),
+    )
 }

@@ -44,13 +44,22 @@ fn parse(lines: &str, offset: usize) -> Option<Routing> {
         let mut end = offset;
         let entries = lines.split_inclusive('\n').filter_map(|line| {
             end += line.len();
-            let (_, value) = line.split_once(':').filter(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
+            let (_, value) = line
+                .split_once(':')
+                .filter(|(key, _)| key.trim().eq_ignore_ascii_case(wanted))?;
             let start = end - value.trim_start().len();
-            Some(RoutingLine { value: value.trim().into(), span: start..start + value.trim().len() })
+            Some(RoutingLine {
+                value: value.trim().into(),
+                span: start..start + value.trim().len(),
+            })
         });
         entries.last().filter(|entry| !entry.value.is_empty())
     };
-    Some(Routing { verdict: entry("verdict")?, route_to: entry("route_to"), context_file: entry("context_file") })
+    Some(Routing {
+        verdict: entry("verdict")?,
+        route_to: entry("route_to"),
+        context_file: entry("context_file"),
+    })
 }
 
 impl Routing {
@@ -63,19 +72,27 @@ impl Routing {
         span.contains(&self.verdict.span.start)
     }
 
-    pub(super) fn check_review(&self, payload: &Payload, path: &str, gate: &Gate, round: Round, faults: &mut Faults) {
+    pub(super) fn check_review(
+        &self,
+        payload: &Payload,
+        path: &str,
+        gate: &Gate,
+        round: Round,
+        faults: &mut Faults,
+    ) {
         let mismatch = |message: String| Diagnostic::error(Code::RoutingMismatch, message);
         let said = quoted(&self.verdict.value);
         let right = match payload.verdict {
             Some((verdict, _)) => verdict.to_string(),
             None => series(stances(gate).iter().map(|(verdict, _)| verdict), "or"),
         };
-        let column = Stance::of(&self.verdict.value, gate).map(|(_, s)| s.settled(payload.any_active));
+        let column =
+            Stance::of(&self.verdict.value, gate).map(|(_, s)| s.settled(payload.any_active));
         let problem = match (column, payload.stance()) {
             (None, _) => Some(format!("ROUTING's verdict {said} is not one of {gate}")),
-            (Some(Some(routed)), Some(stance)) if routed != stance => {
-                Some(format!("ROUTING's verdict {said} contradicts the payload's {right}"))
-            }
+            (Some(Some(routed)), Some(stance)) if routed != stance => Some(format!(
+                "ROUTING's verdict {said} contradicts the payload's {right}"
+            )),
             _ => None,
         };
         if let Some(problem) = problem {
@@ -93,7 +110,10 @@ impl Routing {
                 "`context_file` names {}, which is not this file",
                 quoted(self.context_name().unwrap_or_default())
             );
-            faults.at(entry.span.clone(), mismatch(message).help(format!("Set it to {path}.")));
+            faults.at(
+                entry.span.clone(),
+                mismatch(message).help(format!("Set it to {path}.")),
+            );
         }
         if payload.rejects() && round != Round::THIRD {
             self.check_route(&[gate.corrector().word()], Code::RouteMismatch, faults);
@@ -103,9 +123,15 @@ impl Routing {
     /// A correction is complete, and goes back to one of these reviewers.
     pub fn check_handoff(&self, reviewers: &[&str], faults: &mut Faults) {
         if self.verdict.value != "COMPLETE" {
-            let message = format!("a correction's verdict is COMPLETE, not {}", quoted(&self.verdict.value));
+            let message = format!(
+                "a correction's verdict is COMPLETE, not {}",
+                quoted(&self.verdict.value)
+            );
             let help = "Set it to COMPLETE, even if findings remain. The reviewer judges them.";
-            faults.at(self.verdict.span.clone(), Diagnostic::error(Code::CorrectionRouting, message).help(help));
+            faults.at(
+                self.verdict.span.clone(),
+                Diagnostic::error(Code::CorrectionRouting, message).help(help),
+            );
         }
         self.check_route(reviewers, Code::CorrectionRouting, faults);
     }
@@ -113,10 +139,16 @@ impl Routing {
     fn check_route(&self, endings: &[&str], code: Code, faults: &mut Faults) {
         let (span, message) = match &self.route_to {
             Some(route) if endings.iter().any(|ending| route.value.ends_with(ending)) => return,
-            Some(route) => (&route.span, format!("`route_to` is {}", quoted(&route.value))),
+            Some(route) => (
+                &route.span,
+                format!("`route_to` is {}", quoted(&route.value)),
+            ),
             None => (&self.verdict.span, "ROUTING has no `route_to`".into()),
         };
-        let help = format!("Set `route_to` to a name that ends in {}.", series(endings, "or"));
+        let help = format!(
+            "Set `route_to` to a name that ends in {}.",
+            series(endings, "or")
+        );
         faults.at(span.clone(), Diagnostic::error(code, message).help(help));
     }
 }

@@ -93,13 +93,19 @@ impl Merged {
             fields: crate::formats::fields_of(&self),
             stated,
         };
-        model::Finding { verdict_fields: Some(verdict_fields), ..model::Finding::new(severity, self.title, self.body) }
+        model::Finding {
+            verdict_fields: Some(verdict_fields),
+            ..model::Finding::new(severity, self.title, self.body)
+        }
     }
 }
 
 fn unless_blank<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
     let value = serde_json::Value::deserialize(from)?;
-    Ok(value.as_str().filter(|text| !text.trim().is_empty()).map(Into::into))
+    Ok(value
+        .as_str()
+        .filter(|text| !text.trim().is_empty())
+        .map(Into::into))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,8 +135,17 @@ impl ReplyKind {
         let findings = Field::required("findings", findings, "It may be empty.");
         Shape::Object(Object::open(match self {
             Self::Review => {
-                let questions = Field::required("open_questions", Shape::list(Shape::TEXT), "It may be empty.");
-                vec![text("summary", "Up to three sentences."), findings, questions, verdict]
+                let questions = Field::required(
+                    "open_questions",
+                    Shape::list(Shape::TEXT),
+                    "It may be empty.",
+                );
+                vec![
+                    text("summary", "Up to three sentences."),
+                    findings,
+                    questions,
+                    verdict,
+                ]
             }
             Self::Synthesis => {
                 vec![
@@ -145,7 +160,10 @@ impl ReplyKind {
 
     pub fn finding_fields(self) -> Vec<Field> {
         let word = |name, words| Field::required(name, Shape::one_of(words), "");
-        let (title, body) = (text("title", "One line."), text("body", "Markdown is allowed."));
+        let (title, body) = (
+            text("title", "One line."),
+            text("body", "Markdown is allowed."),
+        );
         let severity = word("severity", Weight::WORDS);
         match self {
             Self::Review => vec![
@@ -162,14 +180,23 @@ impl ReplyKind {
                 body,
                 severity,
                 word("tag", Tag::WORDS),
-                Field::required("sources", Shape::list(Shape::TEXT), "The ids of the reviewers who raised it."),
-                Field::optional("disagreement", Shape::TEXT, "Both sides. A contested finding needs it."),
+                Field::required(
+                    "sources",
+                    Shape::list(Shape::TEXT),
+                    "The ids of the reviewers who raised it.",
+                ),
+                Field::optional(
+                    "disagreement",
+                    Shape::TEXT,
+                    "Both sides. A contested finding needs it.",
+                ),
             ],
         }
     }
 
     pub(super) fn check(self, root: &Node, faults: &mut Faults) {
-        self.shape().check(root, self.name(), "", self.code(), faults);
+        self.shape()
+            .check(root, self.name(), "", self.code(), faults);
         let mut ids = HashSet::new();
         for (index, finding) in root.list("findings").unwrap_or_default().iter().enumerate() {
             let mut report = |key, message: String, help: &str| {
@@ -184,10 +211,16 @@ impl ReplyKind {
                     }
                 }
                 Self::Synthesis => {
-                    let explained = finding.text("disagreement").is_some_and(|text| !text.trim().is_empty());
+                    let explained = finding
+                        .text("disagreement")
+                        .is_some_and(|text| !text.trim().is_empty());
                     if finding.text("tag") == Some(Tag::Contested.word()) && !explained {
                         let help = "Add `disagreement`: a string that gives both sides.";
-                        report("disagreement", "a contested finding has no `disagreement`".into(), help);
+                        report(
+                            "disagreement",
+                            "a contested finding has no `disagreement`".into(),
+                            help,
+                        );
                     }
                 }
             }

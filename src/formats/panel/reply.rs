@@ -7,7 +7,9 @@ use crate::formats::envelope::{self, Envelope};
 use crate::formats::letters_and_digits;
 use crate::formats::stored::cut_strings;
 use crate::model::{Code, Diagnostic, Digest};
-use crate::text::{Content, Faults, Node, Parsed, Source, Span, Unreadable, parse_json, secret, untrusted};
+use crate::text::{
+    Content, Faults, Node, Parsed, Source, Span, Unreadable, parse_json, secret, untrusted,
+};
 
 #[derive(Debug)]
 pub enum Reply {
@@ -44,7 +46,9 @@ impl Reply {
         };
         match parse_json(source.text(), unfence(source.text())) {
             Ok(json) if json.root.is_object() => Self::Object(source, json),
-            Ok(json) => Self::Unstructured(source, json.root.span, "it is another JSON value".into()),
+            Ok(json) => {
+                Self::Unstructured(source, json.root.span, "it is another JSON value".into())
+            }
             Err(error) => Self::Unstructured(source, error.span, error.message),
         }
     }
@@ -64,9 +68,10 @@ impl Reply {
                 cut_strings(&mut json, most, &|text| secret::mask(text).into());
                 Some(json.to_string())
             }
-            Self::Unstructured(source, ..) => {
-                Some(untrusted::cut(&secret::mask(source.text()), most.saturating_mul(4)))
-            }
+            Self::Unstructured(source, ..) => Some(untrusted::cut(
+                &secret::mask(source.text()),
+                most.saturating_mul(4),
+            )),
             _ => Some(self.source()?.text().into()),
         }
     }
@@ -96,7 +101,10 @@ impl Reply {
     pub fn digest(&self) -> Digest {
         match self {
             Self::Object(_, json) if !json.has_repeats() => json.root.digest(),
-            _ => Digest::of(self.source().map(|source| letters_and_digits(source.text()))),
+            _ => Digest::of(
+                self.source()
+                    .map(|source| letters_and_digits(source.text())),
+            ),
         }
     }
 

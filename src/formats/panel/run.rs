@@ -34,8 +34,12 @@ impl<'a> Member<'a> {
             MANIFEST_FILE => Some(Self::Manifest),
             SCOPE_FILE => Some(Self::Scope),
             _ => {
-                let file = name.strip_prefix("reviews/").filter(|file| !file.contains('/'))?;
-                file.strip_suffix(".json").or(file.strip_suffix(".txt")).map(Self::Review)
+                let file = name
+                    .strip_prefix("reviews/")
+                    .filter(|file| !file.contains('/'))?;
+                file.strip_suffix(".json")
+                    .or(file.strip_suffix(".txt"))
+                    .map(Self::Review)
             }
         }
     }
@@ -93,11 +97,15 @@ impl Document for Run {
     }
 
     fn with_scope(&self, _: &Key, scope: &ReviewScope) -> Files {
-        self.rewritten(scope_lines::lines(scope), |reply| reply.source().map(|source| source.text().into()))
+        self.rewritten(scope_lines::lines(scope), |reply| {
+            reply.source().map(|source| source.text().into())
+        })
     }
 
     fn shortened(&self, _: &Gate, most: usize) -> Option<Files> {
-        Some(self.rewritten(self.scope_text().into(), |reply| reply.shortened(most.max(120))))
+        Some(self.rewritten(self.scope_text().into(), |reply| {
+            reply.shortened(most.max(120))
+        }))
     }
 
     fn as_run(&self) -> Option<&Run> {
@@ -107,25 +115,50 @@ impl Document for Run {
 
 impl Run {
     pub fn parse(files: impl IntoIterator<Item = (String, Content)>) -> Self {
-        Self::new(files.into_iter().map(|(name, content)| (name, Reply::parse(content).into())).collect())
+        Self::new(
+            files
+                .into_iter()
+                .map(|(name, content)| (name, Reply::parse(content).into()))
+                .collect(),
+        )
     }
 
     fn scope_text(&self) -> &str {
-        self.files.get(SCOPE_FILE).and_then(|reply| reply.source()).map_or("", Source::text)
+        self.files
+            .get(SCOPE_FILE)
+            .and_then(|reply| reply.source())
+            .map_or("", Source::text)
     }
 
     fn rewritten(&self, scope: String, text: impl Fn(&Reply) -> Option<String>) -> Files {
-        let files = self.files.iter().filter_map(|(name, reply)| Some((name.clone(), text(reply)?)));
+        let files = self
+            .files
+            .iter()
+            .filter_map(|(name, reply)| Some((name.clone(), text(reply)?)));
         Files::Folder(files.chain([(SCOPE_FILE.into(), scope)]).collect())
     }
 
     pub fn new(files: BTreeMap<String, Rc<Reply>>) -> Self {
-        let mut run = Self { files, crashed: BTreeMap::new(), digest: Digest::of([""]), payload: None };
+        let mut run = Self {
+            files,
+            crashed: BTreeMap::new(),
+            digest: Digest::of([""]),
+            payload: None,
+        };
         let synthesis = run.synthesis().map(|(_, reply)| reply.digest());
         let scope = run.files.get(SCOPE_FILE).map(|reply| reply.digest());
-        let reviews = run.reviews().map(|(id, _, reply)| Digest::of([id.as_bytes(), reply.digest().as_ref()]));
-        run.digest = Digest::of([Digest::of(synthesis), Digest::of(scope), Digest::of(reviews)]);
-        run.crashed = run.reviews().filter_map(|(_, name, reply)| Some((name.into(), reply.failure()?))).collect();
+        let reviews = run
+            .reviews()
+            .map(|(id, _, reply)| Digest::of([id.as_bytes(), reply.digest().as_ref()]));
+        run.digest = Digest::of([
+            Digest::of(synthesis),
+            Digest::of(scope),
+            Digest::of(reviews),
+        ]);
+        run.crashed = run
+            .reviews()
+            .filter_map(|(_, name, reply)| Some((name.into(), reply.failure()?)))
+            .collect();
         // Losing the last structured review turns `ship` into a stop, which is more than an edit.
         let backed = [u8::from(run.has_structured_review())];
         run.payload = synthesis.map(|synthesis| Digest::of([synthesis.as_ref(), &backed]));
@@ -134,10 +167,14 @@ impl Run {
 
     /// The id, file name and reply of each reviewer who answered.
     pub(super) fn reviews(&self) -> impl Iterator<Item = (&str, &str, &Reply)> {
-        self.files.iter().filter_map(|(name, reply)| match Member::of(name)? {
-            Member::Review(id) if !self.crashed.contains_key(name) => Some((id, name.as_str(), &**reply)),
-            _ => None,
-        })
+        self.files
+            .iter()
+            .filter_map(|(name, reply)| match Member::of(name)? {
+                Member::Review(id) if !self.crashed.contains_key(name) => {
+                    Some((id, name.as_str(), &**reply))
+                }
+                _ => None,
+            })
     }
 
     pub(super) fn synthesis(&self) -> Option<(&str, &Reply)> {
@@ -155,14 +192,30 @@ impl Run {
     }
 
     pub(super) fn failures(&self) -> Vec<Attempt> {
-        let attempts = self.manifest().map(|manifest| manifest.reviewers).unwrap_or_default();
-        let failed = |a: &Attempt| matches!(&*a.status, "timeout" | "nonzero_exit" | "empty_stdout" | "invalid_answer");
-        let mut failures: Vec<_> = attempts.into_iter().filter(failed).take(limits::PANEL_REVIEWS).collect();
+        let attempts = self
+            .manifest()
+            .map(|manifest| manifest.reviewers)
+            .unwrap_or_default();
+        let failed = |a: &Attempt| {
+            matches!(
+                &*a.status,
+                "timeout" | "nonzero_exit" | "empty_stdout" | "invalid_answer"
+            )
+        };
+        let mut failures: Vec<_> = attempts
+            .into_iter()
+            .filter(failed)
+            .take(limits::PANEL_REVIEWS)
+            .collect();
         for (name, why) in &self.crashed {
             if let Some(Member::Review(id)) = Member::of(name)
                 && failures.iter().all(|known| known.id != id)
             {
-                failures.push(Attempt { id: id.into(), status: "error".into(), failure_reason: Some(why.clone()) });
+                failures.push(Attempt {
+                    id: id.into(),
+                    status: "error".into(),
+                    failure_reason: Some(why.clone()),
+                });
             }
         }
         failures
@@ -174,26 +227,49 @@ impl Run {
 
     fn read_in(&self, folder: &str) -> Reading {
         if self.is_over_limit() {
-            let message = format!("the run has more than {} review files", limits::PANEL_REVIEWS);
-            let error = Diagnostic::error(Code::ArtifactTooLarge, message).help("Use fewer reviewers.");
-            return Reading { review: None, diagnostics: vec![error.in_file(folder)] };
+            let message = format!(
+                "the run has more than {} review files",
+                limits::PANEL_REVIEWS
+            );
+            let error =
+                Diagnostic::error(Code::ArtifactTooLarge, message).help("Use fewer reviewers.");
+            return Reading {
+                review: None,
+                diagnostics: vec![error.in_file(folder)],
+            };
         }
         let mut diagnostics = self.check_files(folder);
         let Some((name, reply)) = self.synthesis() else {
-            return Reading { review: None, diagnostics };
+            return Reading {
+                review: None,
+                diagnostics,
+            };
         };
         let path = format!("{folder}/{name}");
         diagnostics.extend(reply.check(ReplyKind::Synthesis, &path));
         if self.reviews().next().is_none() && self.crashed.is_empty() {
-            let error = Diagnostic::error(Code::PanelSynthesisInvalid, "the synthesis has no review beside it");
-            diagnostics.push(error.help("Add each reviewer's answer as reviews/<id>.json.").in_file(&path));
+            let error = Diagnostic::error(
+                Code::PanelSynthesisInvalid,
+                "the synthesis has no review beside it",
+            );
+            diagnostics.push(
+                error
+                    .help("Add each reviewer's answer as reviews/<id>.json.")
+                    .in_file(&path),
+            );
         }
-        let synthesis = reply.object().and_then(|object| object.typed::<Synthesis>());
+        let synthesis = reply
+            .object()
+            .and_then(|object| object.typed::<Synthesis>());
         let (mut lines, mut objection) = (Vec::new(), None);
         if let (Some(synthesis), Reply::Object(source, json)) = (&synthesis, reply) {
             let mut faults = Faults::new(&path, source);
             let nodes = json.root.list("findings").unwrap_or_default();
-            lines.extend(nodes.iter().map(|node| (path.clone(), source.line(node.span.start))));
+            lines.extend(
+                nodes
+                    .iter()
+                    .map(|node| (path.clone(), source.line(node.span.start))),
+            );
             let reviewers = self.reviews().map(|(id, ..)| id).collect();
             for (index, (finding, node)) in synthesis.findings.iter().zip(nodes).enumerate() {
                 for warning in suspect_tags(finding, &reviewers) {
@@ -207,23 +283,39 @@ impl Run {
             diagnostics.extend(faults.finish());
         }
         if any_error(&diagnostics) {
-            return Reading { review: None, diagnostics };
+            return Reading {
+                review: None,
+                diagnostics,
+            };
         }
-        Reading { review: Some(Review { objection, ..self.review(synthesis, lines) }), diagnostics }
+        Reading {
+            review: Some(Review {
+                objection,
+                ..self.review(synthesis, lines)
+            }),
+            diagnostics,
+        }
     }
 
     fn check_files(&self, folder: &str) -> Vec<Diagnostic> {
-        let reviews =
-            self.reviews().flat_map(|(_, name, reply)| reply.check(ReplyKind::Review, &format!("{folder}/{name}")));
+        let reviews = self.reviews().flat_map(|(_, name, reply)| {
+            reply.check(ReplyKind::Review, &format!("{folder}/{name}"))
+        });
         let mut diagnostics: Vec<_> = reviews.collect();
         let manifest = format!("{folder}/{MANIFEST_FILE}");
         if self.files.contains_key(MANIFEST_FILE) && self.manifest().is_none() {
-            let message = "the manifest is not an object whose `reviewers` each have an `id` and a `status`";
-            diagnostics.push(Diagnostic::warning(Code::PanelManifestIgnored, message).in_file(&manifest));
+            let message =
+                "the manifest is not an object whose `reviewers` each have an `id` and a `status`";
+            diagnostics
+                .push(Diagnostic::warning(Code::PanelManifestIgnored, message).in_file(&manifest));
         }
         for Attempt { id, status, .. } in self.failures() {
             let message = format!("reviewer {} failed ({status})", quoted(&id));
-            let path = if self.files.contains_key(MANIFEST_FILE) { &manifest } else { folder };
+            let path = if self.files.contains_key(MANIFEST_FILE) {
+                &manifest
+            } else {
+                folder
+            };
             diagnostics.push(Diagnostic::warning(Code::PanelReviewerFailed, message).in_file(path));
         }
         if let Some(Reply::Unreadable(cause)) = self.files.get(SCOPE_FILE).map(Rc::as_ref) {
@@ -234,7 +326,11 @@ impl Run {
 
     fn shipped_blocker(&self, synthesis: &Synthesis) -> Option<Diagnostic> {
         let mut objections = Vec::new();
-        if synthesis.findings.iter().any(|finding| finding.severity == Weight::Blocker) {
+        if synthesis
+            .findings
+            .iter()
+            .any(|finding| finding.severity == Weight::Blocker)
+        {
             objections.push("the synthesis has a blocker".into());
         }
         for (id, _, reply) in self.reviews() {
@@ -243,7 +339,11 @@ impl Run {
             };
             if review.verdict == Verdict::Reject {
                 objections.push(format!("{} said reject", quoted(id)));
-            } else if review.findings.iter().any(|finding| finding.severity == Weight::Blocker) {
+            } else if review
+                .findings
+                .iter()
+                .any(|finding| finding.severity == Weight::Blocker)
+            {
                 objections.push(format!("{} found a blocker", quoted(id)));
             }
         }
@@ -254,15 +354,27 @@ impl Run {
     }
 
     fn review(&self, synthesis: Option<Synthesis>, lines: Vec<(String, usize)>) -> Review {
-        let Some(synthesis) = synthesis else { return synthesis_review(None, "") };
+        let Some(synthesis) = synthesis else {
+            return synthesis_review(None, "");
+        };
         let mut review = synthesis_review(Some(synthesis.verdict), &synthesis.verdict_rationale);
         if review.ruling == Ruling::Approves && !self.has_structured_review() {
             let reason = "The synthesis says ship, but no reviewer answered with a review.";
-            review.stop =
-                Some(Stop { label: "ship without a structured review", ..Stop::new(StopKind::Blocked, reason) });
+            review.stop = Some(Stop {
+                label: "ship without a structured review",
+                ..Stop::new(StopKind::Blocked, reason)
+            });
         }
-        let findings = synthesis.findings.into_iter().zip(lines).map(|(finding, stated)| finding.into_model(stated));
-        Review { summary: Some(synthesis.summary), findings: findings.collect(), ..review }
+        let findings = synthesis
+            .findings
+            .into_iter()
+            .zip(lines)
+            .map(|(finding, stated)| finding.into_model(stated));
+        Review {
+            summary: Some(synthesis.summary),
+            findings: findings.collect(),
+            ..review
+        }
     }
 }
 
@@ -271,13 +383,30 @@ pub fn synthesis_review(verdict: Option<Verdict>, rationale: &str) -> Review {
     let (ruling, stop) = match verdict {
         Some(Verdict::Ship) => (Ruling::Approves, None),
         Some(Verdict::Iterate) => (Ruling::Rejects, None),
-        Some(_) => (Ruling::Rejects, Some(Stop::new(StopKind::Rejected, rationale))),
+        Some(_) => (
+            Ruling::Rejects,
+            Some(Stop::new(StopKind::Rejected, rationale)),
+        ),
         None => {
-            let stop = Stop::new(StopKind::Blocked, "The synthesis is not a JSON object, so it has no verdict.");
-            (Ruling::Abstains, Some(Stop { label: "the synthesis is prose", ..stop }))
+            let stop = Stop::new(
+                StopKind::Blocked,
+                "The synthesis is not a JSON object, so it has no verdict.",
+            );
+            (
+                Ruling::Abstains,
+                Some(Stop {
+                    label: "the synthesis is prose",
+                    ..stop
+                }),
+            )
         }
     };
-    Review { ruling, verdict, stop, ..Review::default() }
+    Review {
+        ruling,
+        verdict,
+        stop,
+        ..Review::default()
+    }
 }
 
 fn suspect_tags(finding: &super::Merged, reviewers: &BTreeSet<&str>) -> Vec<Diagnostic> {
@@ -289,8 +418,19 @@ fn suspect_tags(finding: &super::Merged, reviewers: &BTreeSet<&str>) -> Vec<Diag
     };
     let strangers: Vec<_> = sources.difference(reviewers).map(|id| quoted(id)).collect();
     let messages = [
-        (!fits).then(|| format!("a {} finding has {}", finding.tag, count(sources.len(), "source"))),
-        (!strangers.is_empty()).then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
+        (!fits).then(|| {
+            format!(
+                "a {} finding has {}",
+                finding.tag,
+                count(sources.len(), "source")
+            )
+        }),
+        (!strangers.is_empty())
+            .then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
     ];
-    messages.into_iter().flatten().map(|m| Diagnostic::warning(Code::PanelTagSuspect, m)).collect()
+    messages
+        .into_iter()
+        .flatten()
+        .map(|m| Diagnostic::warning(Code::PanelTagSuspect, m))
+        .collect()
 }

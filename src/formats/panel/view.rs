@@ -54,21 +54,42 @@ pub struct PanelPlace {
 
 impl Seat {
     fn without_review(id: &str, status: SeatState, text: Option<String>) -> Self {
-        Self { id: id.into(), status, verdict: None, text, findings: Vec::new(), open_questions: Vec::new() }
+        Self {
+            id: id.into(),
+            status,
+            verdict: None,
+            text,
+            findings: Vec::new(),
+            open_questions: Vec::new(),
+        }
     }
 
     fn new(id: &str, reply: &Reply, is_changed: &impl Fn(&str) -> bool) -> Self {
-        let Some(review) = reply.object().and_then(|object| object.typed::<PanelReview>()) else {
+        let Some(review) = reply
+            .object()
+            .and_then(|object| object.typed::<PanelReview>())
+        else {
             let prose = reply.prose();
-            let status = if prose.is_some() { SeatState::Unstructured } else { SeatState::Invalid };
+            let status = if prose.is_some() {
+                SeatState::Unstructured
+            } else {
+                SeatState::Invalid
+            };
             return Self::without_review(id, status, prose.map(Into::into));
         };
         let place = |finding: PanelFinding| {
             let place = finding.location.as_deref().and_then(Location::parse);
             let place = place.and_then(|Location { path, lines }| {
-                lines.map(|(from, to)| PanelPlace { path, from: from as usize, to: to as usize })
+                lines.map(|(from, to)| PanelPlace {
+                    path,
+                    from: from as usize,
+                    to: to as usize,
+                })
             });
-            Placed { place: place.filter(|place| is_changed(&place.path)), finding }
+            Placed {
+                place: place.filter(|place| is_changed(&place.path)),
+                finding,
+            }
         };
         Self {
             id: id.into(),
@@ -85,7 +106,9 @@ impl PanelView {
     pub fn new(run: &Run, path: Option<&str>, is_changed: impl Fn(&str) -> bool) -> Self {
         let reply = run.synthesis().map(|(_, reply)| reply);
         let synthesis = reply.and_then(|reply| reply.object()?.typed::<Synthesis>());
-        let answered = run.reviews().map(|(id, _, reply)| Seat::new(id, reply, &is_changed));
+        let answered = run
+            .reviews()
+            .map(|(id, _, reply)| Seat::new(id, reply, &is_changed));
         let failed = run.failures().into_iter().map(|attempt| {
             let why = attempt.failure_reason.unwrap_or(attempt.status);
             Seat::without_review(&attempt.id, SeatState::Failed, Some(why))
@@ -93,9 +116,15 @@ impl PanelView {
         Self {
             path: path.map(Into::into),
             verdict: synthesis.as_ref().map(|synthesis| synthesis.verdict),
-            summary: synthesis.as_ref().map(|synthesis| synthesis.summary.clone()),
-            verdict_rationale: synthesis.as_ref().map(|synthesis| synthesis.verdict_rationale.clone()),
-            findings: synthesis.map(|synthesis| synthesis.findings).unwrap_or_default(),
+            summary: synthesis
+                .as_ref()
+                .map(|synthesis| synthesis.summary.clone()),
+            verdict_rationale: synthesis
+                .as_ref()
+                .map(|synthesis| synthesis.verdict_rationale.clone()),
+            findings: synthesis
+                .map(|synthesis| synthesis.findings)
+                .unwrap_or_default(),
             unstructured: reply.and_then(Reply::prose).map(Into::into),
             reviewers: answered.chain(failed).collect(),
         }

@@ -33,9 +33,15 @@ fn lines(name: &str) -> String {
 impl Repo {
     fn new() -> Self {
         let folder = scratch::folder().unwrap();
-        let mut repo = Self { local: Local::create(folder.path()).unwrap(), marks: Vec::new(), _folder: folder };
+        let mut repo = Self {
+            local: Local::create(folder.path()).unwrap(),
+            marks: Vec::new(),
+            _folder: folder,
+        };
         let config = fs::read_to_string(repo.local.root.join(".git/config")).unwrap() + SETTINGS;
-        repo.write(".git/config", config).file("shared.txt", lines("line")).git("switch --create work");
+        repo.write(".git/config", config)
+            .file("shared.txt", lines("line"))
+            .git("switch --create work");
         repo
     }
 
@@ -50,7 +56,8 @@ impl Repo {
     }
 
     fn commit(&mut self) -> &mut Self {
-        self.git("add --all").git("commit --quiet --allow-empty --message step")
+        self.git("add --all")
+            .git("commit --quiet --allow-empty --message step")
     }
 
     fn write(&mut self, path: &str, content: impl AsRef<[u8]>) -> &mut Self {
@@ -87,14 +94,30 @@ impl Repo {
 
     /// `question` gets the marked commits, and then the head.
     #[track_caller]
-    fn ask<T: PartialEq + Debug>(&self, question: impl Fn(&dyn Repository, &[At]) -> anyhow::Result<T>) -> T {
-        let heads =
-            Heads { base: self.oid("main"), head: self.oid("work"), replaced: Vec::new(), pushed: self.marks.clone() };
-        let remote = Remote::new(format!("file://{}", self.local.root.display()), "", RetryPolicy::from_env().unwrap());
+    fn ask<T: PartialEq + Debug>(
+        &self,
+        question: impl Fn(&dyn Repository, &[At]) -> anyhow::Result<T>,
+    ) -> T {
+        let heads = Heads {
+            base: self.oid("main"),
+            head: self.oid("work"),
+            replaced: Vec::new(),
+            pushed: self.marks.clone(),
+        };
+        let remote = Remote::new(
+            format!("file://{}", self.local.root.display()),
+            "",
+            RetryPolicy::from_env().unwrap(),
+        );
         let partial = remote.download(&heads, &heads.base, None).unwrap();
         let [full, partial] = [self.local.store().unwrap(), partial].map(|store| {
-            let (history, repository) = load(&store, &heads, &[], &Config::absent(DEFAULT_PATH)).unwrap();
-            let commits = self.marks.iter().chain([&heads.head]).map(|oid| history.graph.find(oid).unwrap());
+            let (history, repository) =
+                load(&store, &heads, &[], &Config::absent(DEFAULT_PATH)).unwrap();
+            let commits = self
+                .marks
+                .iter()
+                .chain([&heads.head])
+                .map(|oid| history.graph.find(oid).unwrap());
             question(&repository, &commits.collect::<Vec<_>>()).unwrap()
         });
         assert_eq!(full, partial);

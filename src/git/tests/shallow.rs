@@ -30,7 +30,10 @@ fn node() -> impl Strategy<Value = Node> {
         30 => prop::collection::vec(back(), 2..4),
         1 => Just(Vec::new()),
     ];
-    (parents, prop::bool::weighted(0.5)).prop_map(|(parents, is_backdated)| Node { parents, is_backdated })
+    (parents, prop::bool::weighted(0.5)).prop_map(|(parents, is_backdated)| Node {
+        parents,
+        is_backdated,
+    })
 }
 
 struct Built {
@@ -41,17 +44,39 @@ struct Built {
 }
 
 fn build(nodes: &[Node], dates_lie: bool) -> Built {
-    let (repo, mut stream, mut ancestors) = (Repo::new(), String::new(), Vec::<BTreeSet<usize>>::new());
+    let (repo, mut stream, mut ancestors) =
+        (Repo::new(), String::new(), Vec::<BTreeSet<usize>>::new());
     for (index, node) in nodes.iter().enumerate() {
-        let time = if dates_lie && node.is_backdated { 1_000_000 - index } else { 2_000_000 + index };
-        writeln!(stream, "commit refs/heads/n{index}\ncommitter A <a@example.invalid> {time} +0000\ndata 0").unwrap();
-        let parents = node.parents.iter().filter_map(|back| Some(index.checked_sub(1)?.saturating_sub(back - 1)));
+        let time = if dates_lie && node.is_backdated {
+            1_000_000 - index
+        } else {
+            2_000_000 + index
+        };
+        writeln!(
+            stream,
+            "commit refs/heads/n{index}\ncommitter A <a@example.invalid> {time} +0000\ndata 0"
+        )
+        .unwrap();
+        let parents = node
+            .parents
+            .iter()
+            .filter_map(|back| Some(index.checked_sub(1)?.saturating_sub(back - 1)));
         let mut reached = BTreeSet::from([index]);
         for (order, parent) in BTreeSet::from_iter(parents).into_iter().enumerate() {
-            writeln!(stream, "{} refs/heads/n{parent}", if order == 0 { "from" } else { "merge" }).unwrap();
+            writeln!(
+                stream,
+                "{} refs/heads/n{parent}",
+                if order == 0 { "from" } else { "merge" }
+            )
+            .unwrap();
             reached.extend(&ancestors[parent]);
         }
-        writeln!(stream, "M 100644 inline {}\ndata <<END\n{index}\nEND", index % 7).unwrap();
+        writeln!(
+            stream,
+            "M 100644 inline {}\ndata <<END\n{index}\nEND",
+            index % 7
+        )
+        .unwrap();
         ancestors.push(reached);
     }
     // Else it writes each object to a file of its own.
@@ -60,17 +85,34 @@ fn build(nodes: &[Node], dates_lie: bool) -> Built {
         .args(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"])
         .feed(stream.as_bytes())
         .unwrap();
-    Built { oids: (0..nodes.len()).map(|index| repo.oid(&format!("n{index}"))).collect(), repo, ancestors }
+    Built {
+        oids: (0..nodes.len())
+            .map(|index| repo.oid(&format!("n{index}")))
+            .collect(),
+        repo,
+        ancestors,
+    }
 }
 
 /// Each own commit with its merge bases, and the own change from the replaced head to the head.
 type Facts = (BTreeSet<(Oid, BTreeSet<Oid>)>, Vec<String>);
 
 fn facts(store: &Store, heads: &Heads) -> Result<Facts, String> {
-    let (history, git) = load(store, heads, &[], &Config::absent(DEFAULT_PATH)).map_err(|error| error.to_string())?;
+    let (history, git) = load(store, heads, &[], &Config::absent(DEFAULT_PATH))
+        .map_err(|error| error.to_string())?;
     let own = (0..history.graph.len()).filter(|at| !history.graph.commit(*at).on_base);
-    let own = own.map(|at| (history.graph.commit(at).oid.clone(), BTreeSet::from_iter(git.merge_bases(at).unwrap())));
-    Ok((own.collect(), git.own_change(history.replaced[0], history.head).unwrap().to_vec()))
+    let own = own.map(|at| {
+        (
+            history.graph.commit(at).oid.clone(),
+            BTreeSet::from_iter(git.merge_bases(at).unwrap()),
+        )
+    });
+    Ok((
+        own.collect(),
+        git.own_change(history.replaced[0], history.head)
+            .unwrap()
+            .to_vec(),
+    ))
 }
 
 impl Built {
@@ -78,18 +120,33 @@ impl Built {
     fn own_commits(&self, base: usize, tips: [usize; 2]) -> BTreeSet<(Oid, BTreeSet<Oid>)> {
         let merge_bases = |commit: usize| {
             let shared = &self.ancestors[commit] & &self.ancestors[base];
-            let is_newest =
-                |one: &&usize| shared.iter().all(|other| other == *one || !self.ancestors[*other].contains(one));
-            shared.iter().filter(is_newest).map(|index| self.oids[*index].clone()).collect()
+            let is_newest = |one: &&usize| {
+                shared
+                    .iter()
+                    .all(|other| other == *one || !self.ancestors[*other].contains(one))
+            };
+            shared
+                .iter()
+                .filter(is_newest)
+                .map(|index| self.oids[*index].clone())
+                .collect()
         };
         let own = &(&self.ancestors[tips[0]] | &self.ancestors[tips[1]]) - &self.ancestors[base];
-        own.into_iter().map(|commit| (self.oids[commit].clone(), merge_bases(commit))).collect()
+        own.into_iter()
+            .map(|commit| (self.oids[commit].clone(), merge_bases(commit)))
+            .collect()
     }
 }
 
 fn cases() -> Cases {
     let cases = std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap());
-    Cases { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, max_shrink_iters: 50, ..Cases::default() }
+    Cases {
+        cases,
+        rng_seed: RngSeed::Fixed(2026),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Cases::default()
+    }
 }
 
 proptest! {
@@ -120,10 +177,27 @@ proptest! {
 
 #[test]
 fn backdated_commits_of_the_base_are_not_the_pull_requests() {
-    let chain = |is_backdated| Node { parents: vec![1], is_backdated };
-    let head = Node { parents: vec![13], is_backdated: false };
-    let built = build(&[vec![chain(false); 4], vec![chain(true); 12], vec![head]].concat(), true);
+    let chain = |is_backdated| Node {
+        parents: vec![1],
+        is_backdated,
+    };
+    let head = Node {
+        parents: vec![13],
+        is_backdated: false,
+    };
+    let built = build(
+        &[vec![chain(false); 4], vec![chain(true); 12], vec![head]].concat(),
+        true,
+    );
     let [base, head] = [15, 16].map(|index| built.oids[index].clone());
-    let heads = Heads { base, replaced: vec![Some(head.clone())], head, pushed: Vec::new() };
-    assert_eq!(facts(&built.repo.local.store().unwrap(), &heads).unwrap().0, built.own_commits(15, [16, 16]));
+    let heads = Heads {
+        base,
+        replaced: vec![Some(head.clone())],
+        head,
+        pushed: Vec::new(),
+    };
+    assert_eq!(
+        facts(&built.repo.local.store().unwrap(), &heads).unwrap().0,
+        built.own_commits(15, [16, 16])
+    );
 }

@@ -22,13 +22,24 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(contents: &'a HashMap<TreeEntry, Content>) -> Self {
-        Self { contents, documents: HashMap::new(), replies: HashMap::new(), values: 0 }
+        Self {
+            contents,
+            documents: HashMap::new(),
+            replies: HashMap::new(),
+            values: 0,
+        }
     }
 
     /// What the edits make of an artifact. `None` if nothing is left of it.
-    pub fn apply(&mut self, before: Option<&Artifact>, edits: &[&'a Edit]) -> Result<Option<Parsed>, Exceeded> {
-        let mut members =
-            before.and_then(|artifact| artifact.body.as_run()).map(|run| run.files.clone()).unwrap_or_default();
+    pub fn apply(
+        &mut self,
+        before: Option<&Artifact>,
+        edits: &[&'a Edit],
+    ) -> Result<Option<Parsed>, Exceeded> {
+        let mut members = before
+            .and_then(|artifact| artifact.body.as_run())
+            .map(|run| run.files.clone())
+            .unwrap_or_default();
         for edit in edits {
             match (&edit.member, &edit.new) {
                 (None, None) => {}
@@ -46,7 +57,11 @@ impl<'a> Parser<'a> {
         }
         let body = parse_file(format, self.content(entry), entry.oid.as_str());
         self.weigh(body.json())?;
-        Ok(self.documents.entry((entry, format)).or_insert(body).clone())
+        Ok(self
+            .documents
+            .entry((entry, format))
+            .or_insert(body)
+            .clone())
     }
 
     fn reply(&mut self, entry: &'a TreeEntry) -> Result<Rc<Reply>, Exceeded> {
@@ -59,11 +74,18 @@ impl<'a> Parser<'a> {
     }
 
     fn content(&self, entry: &TreeEntry) -> Content {
-        self.contents.get(entry).cloned().unwrap_or(Err(Unreadable::Undecodable))
+        self.contents
+            .get(entry)
+            .cloned()
+            .unwrap_or(Err(Unreadable::Undecodable))
     }
 
     fn weigh(&mut self, json: Option<&Node>) -> Result<(), Exceeded> {
         self.values += json.map_or(0, Node::size);
-        Exceeded::check(self.values, limits::JSON_VALUES, "JSON values in its reviews")
+        Exceeded::check(
+            self.values,
+            limits::JSON_VALUES,
+            "JSON values in its reviews",
+        )
     }
 }

@@ -20,18 +20,41 @@ pub(super) struct Edit {
 impl Edit {
     fn of(change: &Change, config: &Config) -> Option<Self> {
         let (key, artifact, member, new) = match config.kind_of(&change.path) {
-            PathKind::Review(key) | PathKind::Retired(key) => (key, change.path.as_str(), None, change.new.clone()),
-            // A file beside the run folders is no run, but a link may be meant as one.
-            PathKind::Run { gate, folder, name: "" } => {
-                (Key::of(&gate), folder, None, change.new.clone().filter(|entry| entry.kind != EntryKind::File))
+            PathKind::Review(key) | PathKind::Retired(key) => {
+                (key, change.path.as_str(), None, change.new.clone())
             }
+            // A file beside the run folders is no run, but a link may be meant as one.
+            PathKind::Run {
+                gate,
+                folder,
+                name: "",
+            } => (
+                Key::of(&gate),
+                folder,
+                None,
+                change
+                    .new
+                    .clone()
+                    .filter(|entry| entry.kind != EntryKind::File),
+            ),
             PathKind::Run { gate, folder, name } => {
                 Member::of(name)?;
-                (Key::of(&gate), folder, Some(name.into()), change.new.clone())
+                (
+                    Key::of(&gate),
+                    folder,
+                    Some(name.into()),
+                    change.new.clone(),
+                )
             }
             PathKind::Ignored | PathKind::Work => return None,
         };
-        Some(Self { format: config.gate(&key.gate)?.format, key, artifact: artifact.into(), member, new })
+        Some(Self {
+            format: config.gate(&key.gate)?.format,
+            key,
+            artifact: artifact.into(),
+            member,
+            new,
+        })
     }
 }
 
@@ -51,7 +74,9 @@ impl Watched {
         let (mut artifacts, mut plans) = (HashSet::new(), HashSet::new());
         for at in (0..graph.len()).filter(|at| !graph.commit(*at).on_base) {
             let others = merged.get(&at).into_iter().flatten();
-            let others: Vec<HashSet<_>> = others.map(|all| all.iter().map(|c| &c.path).collect()).collect();
+            let others: Vec<HashSet<_>> = others
+                .map(|all| all.iter().map(|c| &c.path).collect())
+                .collect();
             // A commit without parents lacks the base's files, but did not delete them.
             let is_own = |change: &&Change| {
                 (change.new.is_some() || !graph.parents(at).is_empty())
@@ -65,11 +90,17 @@ impl Watched {
         // What the base gained for one of these plans may be a parent pull request's review.
         for at in (1..graph.len()).filter(|at| graph.commit(*at).on_base) {
             let edits = changes[at].iter().filter_map(edit);
-            artifacts.extend(edits.filter(|edit| plans.contains(&edit.key)).map(|edit| edit.artifact));
+            artifacts.extend(
+                edits
+                    .filter(|edit| plans.contains(&edit.key))
+                    .map(|edit| edit.artifact),
+            );
         }
         let watch = |changes: &Vec<Change>| {
             let edits = changes.iter().filter_map(|change| Edit::of(change, config));
-            edits.filter(|edit| artifacts.contains(&edit.artifact)).collect()
+            edits
+                .filter(|edit| artifacts.contains(&edit.artifact))
+                .collect()
         };
         Self(changes.iter().map(watch).collect())
     }

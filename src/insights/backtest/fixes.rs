@@ -11,9 +11,15 @@ const SOURCE_ENDINGS: &str = "bash c cc cjs clj cpp cs cts cxx dart erl ex exs f
     mjs ml mm mts nim php pl pm ps1 py r rb rs scala sh sql svelte swift tf ts tsx vue zig";
 
 pub fn has_source_ending(path: &str) -> bool {
-    let ending = file_name(path).rsplit_once('.').map_or("", |(_, ending)| ending);
-    !path.split('/').any(|name| ["docs", "doc", "examples", "vendor", "node_modules"].contains(&name))
-        && SOURCE_ENDINGS.split(' ').any(|known| known.eq_ignore_ascii_case(ending))
+    let ending = file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, ending)| ending);
+    !path
+        .split('/')
+        .any(|name| ["docs", "doc", "examples", "vendor", "node_modules"].contains(&name))
+        && SOURCE_ENDINGS
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(ending))
 }
 
 /// Whether its message speaks of a fix at all. Such a commit is no control.
@@ -27,9 +33,10 @@ fn names_fix(subject: &str) -> bool {
 
 /// "Fixes #12" also closes a request for a feature.
 pub fn is_bug_fix(commit: &PastCommit) -> bool {
-    let is_feature =
-        regex!(r"(?i)(?:^|: )(?:feat(?:ure)?|add(?:s|ed)?|allow|support|implement|introduce|polish|warn)\b")
-            .is_match(&commit.subject);
+    let is_feature = regex!(
+        r"(?i)(?:^|: )(?:feat(?:ure)?|add(?:s|ed)?|allow|support|implement|introduce|polish|warn)\b"
+    )
+    .is_match(&commit.subject);
     says_fix(commit) && !is_housekeeping(commit) && (!is_feature || names_fix(&commit.subject))
 }
 
@@ -51,8 +58,12 @@ pub fn adds_inline_test(hunks: &str) -> bool {
 /// For each file's hunks, the lines of code, without imports, that the fix changes or removes, and does not only move.
 pub fn faulty_lines(files: &[String]) -> Vec<Vec<usize>> {
     let squeezed = |line: &str| line.replace(char::is_whitespace, "");
-    let added: HashSet<_> =
-        files.iter().flat_map(|hunks| hunks.lines()).filter_map(|line| line.strip_prefix('+')).map(squeezed).collect();
+    let added: HashSet<_> = files
+        .iter()
+        .flat_map(|hunks| hunks.lines())
+        .filter_map(|line| line.strip_prefix('+'))
+        .map(squeezed)
+        .collect();
     let is_code = |line: &str| {
         line.contains(char::is_alphanumeric)
             && !regex!(r"^\s*(?://|/\*|[#*]\s|--\s|import\s|from \S+ import|use \S+::|#include)|= require\(")
@@ -109,8 +120,10 @@ mod tests {
 
     #[test]
     fn comments_brackets_and_moved_lines_are_not_the_bug() {
-        let one =
-            "@@ -3,4 +3 @@\n-// Twice\n-charge(2);\n-}\n-  log(a, b);\n+charge(1);\n@@ -20 +16,0 @@\n-*total += 1;\n";
-        assert_eq!(faulty_lines(&[one.into(), "@@ -0,0 +1 @@\n+log(a,b);\n".into()]), [vec![4, 20], vec![]]);
+        let one = "@@ -3,4 +3 @@\n-// Twice\n-charge(2);\n-}\n-  log(a, b);\n+charge(1);\n@@ -20 +16,0 @@\n-*total += 1;\n";
+        assert_eq!(
+            faulty_lines(&[one.into(), "@@ -0,0 +1 @@\n+log(a,b);\n".into()]),
+            [vec![4, 20], vec![]]
+        );
     }
 }

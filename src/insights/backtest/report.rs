@@ -61,24 +61,55 @@ struct Score {
 }
 
 impl Review {
-    fn of(case: &Case, reviewer: &str, Said { findings, is_blocked, usage }: Said) -> Self {
+    fn of(
+        case: &Case,
+        reviewer: &str,
+        Said {
+            findings,
+            is_blocked,
+            usage,
+        }: Said,
+    ) -> Self {
         let is_near = |finding: &&Reported| {
-            let Some((first, last)) = finding.line.zip(finding.end_line) else { return false };
+            let Some((first, last)) = finding.line.zip(finding.end_line) else {
+                return false;
+            };
             let around = first.saturating_sub(MARGIN)..=last.saturating_add(MARGIN);
-            case.lines.iter().any(|bug| finding.path.as_ref() == Some(&bug.path) && around.contains(&bug.line))
+            case.lines
+                .iter()
+                .any(|bug| finding.path.as_ref() == Some(&bug.path) && around.contains(&bug.line))
         };
-        let found = findings.iter().filter(is_near).min_by_key(|finding| finding.severity).cloned();
-        let blocked =
-            if case.kind == Kind::Bug { found.as_ref().is_some_and(|finding| finding.blocks) } else { is_blocked };
-        Self { reviewer: reviewer.into(), found, blocked, findings, cost_usd: usage.cost_usd, seconds: usage.seconds }
+        let found = findings
+            .iter()
+            .filter(is_near)
+            .min_by_key(|finding| finding.severity)
+            .cloned();
+        let blocked = if case.kind == Kind::Bug {
+            found.as_ref().is_some_and(|finding| finding.blocks)
+        } else {
+            is_blocked
+        };
+        Self {
+            reviewer: reviewer.into(),
+            found,
+            blocked,
+            findings,
+            cost_usd: usage.cost_usd,
+            seconds: usage.seconds,
+        }
     }
 
     fn line(&self, kind: Kind) -> String {
         let named = |finding: &Reported| format!("{} {}", finding.severity, finding.title);
         let what = match (kind, &self.found, self.blocked) {
             (Kind::Bug, Some(finding), true) => format!("blocked it: {}", named(finding)),
-            (Kind::Bug, Some(finding), false) => format!("found it, and did not block: {}", named(finding)),
-            (Kind::Bug, None, _) => format!("missed it, with {} elsewhere", count(self.findings.len(), "finding")),
+            (Kind::Bug, Some(finding), false) => {
+                format!("found it, and did not block: {}", named(finding))
+            }
+            (Kind::Bug, None, _) => format!(
+                "missed it, with {} elsewhere",
+                count(self.findings.len(), "finding")
+            ),
             (Kind::Control, _, true) => {
                 format!(
                     "blocked it: {}",
@@ -88,7 +119,9 @@ impl Review {
                         .map_or("it asked for a maintainer".into(), named)
                 )
             }
-            (Kind::Control, _, false) => format!("passed it, with {}", count(self.findings.len(), "finding")),
+            (Kind::Control, _, false) => {
+                format!("passed it, with {}", count(self.findings.len(), "finding"))
+            }
         };
         format!("{} {what}", self.reviewer)
     }
@@ -96,13 +129,26 @@ impl Review {
 
 impl Score {
     fn of(name: &str, cases: &[Tried]) -> Self {
-        let own = |tried: &'_ Tried| tried.reviews.iter().position(|review| review.reviewer == name);
-        let reviews: Vec<_> =
-            cases.iter().filter_map(|tried| Some((tried.case.kind, &tried.reviews[own(tried)?]))).collect();
-        let tally = |kind, holds: fn(&Review) -> bool| {
-            reviews.iter().filter(|(of, review)| *of == kind && holds(review)).count()
+        let own = |tried: &'_ Tried| {
+            tried
+                .reviews
+                .iter()
+                .position(|review| review.reviewer == name)
         };
-        let costs: Vec<_> = reviews.iter().filter_map(|(_, review)| review.cost_usd).collect();
+        let reviews: Vec<_> = cases
+            .iter()
+            .filter_map(|tried| Some((tried.case.kind, &tried.reviews[own(tried)?])))
+            .collect();
+        let tally = |kind, holds: fn(&Review) -> bool| {
+            reviews
+                .iter()
+                .filter(|(of, review)| *of == kind && holds(review))
+                .count()
+        };
+        let costs: Vec<_> = reviews
+            .iter()
+            .filter_map(|(_, review)| review.cost_usd)
+            .collect();
         Self {
             name: name.into(),
             bugs: tally(Kind::Bug, |_| true),
@@ -110,7 +156,10 @@ impl Score {
             blocked: tally(Kind::Bug, |review| review.blocked),
             controls: tally(Kind::Control, |_| true),
             controls_blocked: tally(Kind::Control, |review| review.blocked),
-            findings: reviews.iter().map(|(_, review)| review.findings.len()).sum(),
+            findings: reviews
+                .iter()
+                .map(|(_, review)| review.findings.len())
+                .sum(),
             cost_usd: (!costs.is_empty()).then(|| total(costs.iter().copied())),
             reviews_without_cost: reviews.len() - costs.len(),
             seconds: total(reviews.iter().filter_map(|(_, review)| review.seconds)),
@@ -119,9 +168,12 @@ impl Score {
 
     fn row(&self) -> Vec<String> {
         let reviews = self.bugs + self.controls;
-        let cost = self
-            .cost_usd
-            .map(|dollars| format!("${dollars:.2} for {}", count(reviews - self.reviews_without_cost, "review")));
+        let cost = self.cost_usd.map(|dollars| {
+            format!(
+                "${dollars:.2} for {}",
+                count(reviews - self.reviews_without_cost, "review")
+            )
+        });
         vec![
             self.name.clone(),
             share(self.found, self.bugs),
@@ -141,14 +193,31 @@ impl Score {
 
 impl Backtest {
     /// `said` has, for each of the `reviewers`, what it said of each case.
-    pub fn new(Cases { cases, skipped, searched }: Cases, reviewers: &[String], said: Vec<Vec<Option<Said>>>) -> Self {
-        let mut cases: Vec<_> = cases.into_iter().map(|case| Tried { case, reviews: Vec::new() }).collect();
+    pub fn new(
+        Cases {
+            cases,
+            skipped,
+            searched,
+        }: Cases,
+        reviewers: &[String],
+        said: Vec<Vec<Option<Said>>>,
+    ) -> Self {
+        let mut cases: Vec<_> = cases
+            .into_iter()
+            .map(|case| Tried {
+                case,
+                reviews: Vec::new(),
+            })
+            .collect();
         for (name, said) in reviewers.iter().zip(said) {
             for (Tried { case, reviews }, said) in cases.iter_mut().zip(said) {
                 reviews.extend(said.map(|said| Review::of(case, name, said)));
             }
         }
-        let reviewers = reviewers.iter().map(|name| Score::of(name, &cases)).collect();
+        let reviewers = reviewers
+            .iter()
+            .map(|name| Score::of(name, &cases))
+            .collect();
         Self {
             schema: "review-gate-backtest-v1",
             commits_searched: searched,
@@ -165,24 +234,38 @@ impl Backtest {
 
     /// Why the first review that is missing is.
     pub fn failure(&self) -> Option<&str> {
-        self.skipped.iter().find(|skipped| skipped.reviewer.is_some()).map(|skipped| skipped.why.as_str())
+        self.skipped
+            .iter()
+            .find(|skipped| skipped.reviewer.is_some())
+            .map(|skipped| skipped.why.as_str())
     }
 
     pub fn document(&self) -> Document {
-        let [bugs, controls] = [Kind::Bug, Kind::Control]
-            .map(|kind| Vec::from_iter(self.cases.iter().filter(|tried| tried.case.kind == kind).map(item)));
+        let [bugs, controls] = [Kind::Bug, Kind::Control].map(|kind| {
+            Vec::from_iter(
+                self.cases
+                    .iter()
+                    .filter(|tried| tried.case.kind == kind)
+                    .map(item),
+            )
+        });
         let searched = count(self.commits_searched, "commit");
         let scope = format!(
             "{} and {}, from the fixes in the last {searched}",
             count(bugs.len(), "bug"),
             count(controls.len(), "control")
         );
-        let mut document =
-            Document { title: "Would a review have caught the bugs that were shipped?", scope, blocks: self.scores() };
+        let mut document = Document {
+            title: "Would a review have caught the bugs that were shipped?",
+            scope,
+            blocks: self.scores(),
+        };
         document.list("Bugs", bugs);
         document.list("Controls", controls);
         document.list("Skipped", self.skipped_items());
-        document.blocks.extend(self.has_cases().then(|| Block::Text(LIMITS.into())));
+        document
+            .blocks
+            .extend(self.has_cases().then(|| Block::Text(LIMITS.into())));
         document
     }
 
@@ -199,27 +282,65 @@ impl Backtest {
             (share(score.blocked, score.bugs), words)
         };
         let bar = |score: &Score| {
-            (score.name.clone(), vec![score.blocked, score.found - score.blocked, score.bugs - score.found])
+            (
+                score.name.clone(),
+                vec![
+                    score.blocked,
+                    score.found - score.blocked,
+                    score.bugs - score.found,
+                ],
+            )
         };
-        let series = vec![("blocked", Tone::Good), ("found only", Tone::Likely), ("missed", Tone::Faint)];
-        let names =
-            ["Reviewer", "Bugs found", "Bugs blocked", "Controls blocked", "Findings per change", "Cost", "Time"]
-                .map(String::from);
+        let series = vec![
+            ("blocked", Tone::Good),
+            ("found only", Tone::Likely),
+            ("missed", Tone::Faint),
+        ];
+        let names = [
+            "Reviewer",
+            "Bugs found",
+            "Bugs blocked",
+            "Controls blocked",
+            "Findings per change",
+            "Cost",
+            "Time",
+        ]
+        .map(String::from);
         vec![
             Block::Lead(self.reviewers.iter().map(lead).collect()),
-            Block::Chart(Chart { title: "Bugs, by reviewer", series, rows: self.reviewers.iter().map(bar).collect() }),
-            Block::Table([names.into()].into_iter().chain(self.reviewers.iter().map(Score::row)).collect()),
+            Block::Chart(Chart {
+                title: "Bugs, by reviewer",
+                series,
+                rows: self.reviewers.iter().map(bar).collect(),
+            }),
+            Block::Table(
+                [names.into()]
+                    .into_iter()
+                    .chain(self.reviewers.iter().map(Score::row))
+                    .collect(),
+            ),
         ]
     }
 
     /// One for each reason.
     fn skipped_items(&self) -> Vec<Item> {
         let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for Skipped { commit, reviewer, why } in &self.skipped {
-            by_reason.entry((reviewer, why)).or_default().push(commit.short());
+        for Skipped {
+            commit,
+            reviewer,
+            why,
+        } in &self.skipped
+        {
+            by_reason
+                .entry((reviewer, why))
+                .or_default()
+                .push(commit.short());
         }
         let item = |((reviewer, why), commits): ((&Option<String>, &String), Vec<&str>)| {
-            let whose = reviewer.as_ref().map(|name| format!(", by {name}")).unwrap_or_default();
+            let whose = reviewer
+                .as_ref()
+                .map(|name| format!(", by {name}"))
+                .unwrap_or_default();
             Item {
                 name: format!("{}{whose}:", count(commits.len(), "commit")),
                 url: None,
@@ -232,12 +353,23 @@ impl Backtest {
 }
 
 fn item(Tried { case, reviews }: &Tried) -> Item {
-    let places: Vec<_> = case.lines.iter().map(|line| format!("{}:{}", line.path, line.line)).collect();
+    let places: Vec<_> = case
+        .lines
+        .iter()
+        .map(|line| format!("{}:{}", line.path, line.line))
+        .collect();
     let fix = case.fix.as_ref().zip(case.fix_subject.as_ref());
     let fix = fix.map(|(commit, subject)| {
-        [format!("fixed by {} {subject}", commit.short()), format!("at {}", some_of(&places, 3))]
+        [
+            format!("fixed by {} {subject}", commit.short()),
+            format!("at {}", some_of(&places, 3)),
+        ]
     });
-    let details = fix.into_iter().flatten().chain(reviews.iter().map(|review| review.line(case.kind))).collect();
+    let details = fix
+        .into_iter()
+        .flatten()
+        .chain(reviews.iter().map(|review| review.line(case.kind)))
+        .collect();
     Item {
         name: case.commit.short().into(),
         url: None,

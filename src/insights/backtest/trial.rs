@@ -9,8 +9,8 @@ use crate::git::{Heads, Local, Store};
 use crate::history::PullRequestInfo;
 use crate::insights::progress;
 use crate::model::{
-    Builtin, Config, DEFAULT_PATH, Format, GateSpec, Oid, ReviewSource, Reviewer, Reviewing, Severity, StopKind,
-    USUAL_GUIDELINES, Usage, globs,
+    Builtin, Config, DEFAULT_PATH, Format, GateSpec, Oid, ReviewSource, Reviewer, Reviewing,
+    Severity, StopKind, USUAL_GUIDELINES, Usage, globs,
 };
 use crate::pull::{OpenedPullRequest, Wanted, Workspace};
 use crate::review::deliver::{self, Delivered};
@@ -54,57 +54,100 @@ pub struct Trials<'a> {
 impl<'a> Trials<'a> {
     /// `config` is today's, which the commit `today` has or the user has named.
     pub fn new(local: &'a Local, config: &Config, today: &Oid, names: &[String]) -> Result<Self> {
-        let gate = config
-            .gates()
-            .find(|spec| !spec.reviewers().is_empty() || spec.policy.required && spec.reviewing().is_some());
-        let mut reviewing = gate.and_then(GateSpec::reviewing).cloned().unwrap_or_default();
-        let names = if names.is_empty() { std::mem::take(&mut reviewing.reviewers) } else { names.into() };
-        anyhow::ensure!(!names.is_empty(), "name a reviewer, such as --reviewer claude. --list only shows the cases");
+        let gate = config.gates().find(|spec| {
+            !spec.reviewers().is_empty() || spec.policy.required && spec.reviewing().is_some()
+        });
+        let mut reviewing = gate
+            .and_then(GateSpec::reviewing)
+            .cloned()
+            .unwrap_or_default();
+        let names = if names.is_empty() {
+            std::mem::take(&mut reviewing.reviewers)
+        } else {
+            names.into()
+        };
+        anyhow::ensure!(
+            !names.is_empty(),
+            "name a reviewer, such as --reviewer claude. --list only shows the cases"
+        );
         if gate.is_none() {
             reviewing.guidelines = USUAL_GUIDELINES.map(String::from).into();
         }
-        let reviewing = Reviewing { reviewers: Vec::new(), fallback: Vec::new(), synthesizer: None, ..reviewing };
+        let reviewing = Reviewing {
+            reviewers: Vec::new(),
+            fallback: Vec::new(),
+            synthesizer: None,
+            ..reviewing
+        };
         let name = gate.map_or(Builtin::CodeReview.into(), |gate| gate.name.clone());
-        let mut spec = GateSpec::new(name, ReviewSource::Posted(reviewing), Some(Format::Findings));
+        let mut spec = GateSpec::new(
+            name,
+            ReviewSource::Posted(reviewing),
+            Some(Format::Findings),
+        );
         spec.policy.block = gate.map_or(spec.policy.block, |gate| gate.policy.block);
 
-        let (scripts, store, mut reviewers) = (scratch::folder()?, local.store()?, Vec::<(Reviewer, _)>::new());
+        let (scripts, store, mut reviewers) = (
+            scratch::folder()?,
+            local.store()?,
+            Vec::<(Reviewer, _)>::new(),
+        );
         for name in names {
-            anyhow::ensure!(reviewers.iter().all(|(known, _)| known.name != name), "a reviewer is named twice");
+            anyhow::ensure!(
+                reviewers.iter().all(|(known, _)| known.name != name),
+                "a reviewer is named twice"
+            );
             let mut reviewer = config.reviewer(&name).map_err(anyhow::Error::msg)?;
-            let chosen = (&reviewer.command, &reviewer.model, agents::users_model(&name));
+            let chosen = (
+                &reviewer.command,
+                &reviewer.model,
+                agents::users_model(&name),
+            );
             let mut key = format!("{name} {chosen:?} {:?} {}", spec.source, spec.policy.block);
             for word in reviewer.command.iter_mut().flatten() {
                 key.extend(take_script(word, &store, today, &scripts)?);
             }
             reviewers.push((reviewer, key));
         }
-        Ok(Self { local, spec, reviewers, _scripts: scripts })
+        Ok(Self {
+            local,
+            spec,
+            reviewers,
+            _scripts: scripts,
+        })
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.reviewers.iter().map(|(reviewer, _)| reviewer.name.clone()).collect()
+        self.reviewers
+            .iter()
+            .map(|(reviewer, _)| reviewer.name.clone())
+            .collect()
     }
 
     /// For each reviewer, what it said of each case. Those that it did not review are added to `skipped`.
     pub fn run(&self, Cases { cases, skipped, .. }: &mut Cases) -> Vec<Vec<Option<Said>>> {
-        let (bar, mut all) = (progress("reviews", cases.len() * self.reviewers.len()), Vec::new());
+        let (bar, mut all) = (
+            progress("reviews", cases.len() * self.reviewers.len()),
+            Vec::new(),
+        );
         for (reviewer, key) in &self.reviewers {
             let (mut said, mut failures, name) = (Vec::new(), 0, &reviewer.name);
             for (number, case) in (1..).zip(&*cases) {
                 let cached = Cached::at("backtest-1", &[case.commit.as_str(), key]);
                 let answer = match cached.read() {
                     Some(known) => Ok(known),
-                    None if failures == FAILURES => {
-                        Err(anyhow::anyhow!("it was not asked, after {FAILURES} failures in a row"))
-                    }
+                    None if failures == FAILURES => Err(anyhow::anyhow!(
+                        "it was not asked, after {FAILURES} failures in a row"
+                    )),
                     None => bar.suspend(|| {
                         console::complain(&format!(
                             "{name} reviews {} ({number} of {}).\n",
                             case.commit.short(),
                             cases.len()
                         ));
-                        let answer = self.review(case, reviewer).inspect(|said| cached.write(said));
+                        let answer = self
+                            .review(case, reviewer)
+                            .inspect(|said| cached.write(said));
                         failures = if answer.is_ok() { 0 } else { failures + 1 };
                         answer
                     }),
@@ -126,16 +169,27 @@ impl<'a> Trials<'a> {
 
     fn review(&self, case: &Case, reviewer: &Reviewer) -> Result<Said> {
         let mut workspace = self.as_pull_request(case, reviewer)?;
-        let request =
-            ReviewRequest::plain(Wanted::default(), Some(&self.spec.name), std::slice::from_ref(&reviewer.name));
-        let reviewed = review::review(&request, &workspace, None, &Memory::default())?.swap_remove(0);
-        let gate = match (deliver::deliver(&request, &mut workspace, &reviewed)?, reviewed.failure()) {
+        let request = ReviewRequest::plain(
+            Wanted::default(),
+            Some(&self.spec.name),
+            std::slice::from_ref(&reviewer.name),
+        );
+        let reviewed =
+            review::review(&request, &workspace, None, &Memory::default())?.swap_remove(0);
+        let gate = match (
+            deliver::deliver(&request, &mut workspace, &reviewed)?,
+            reviewed.failure(),
+        ) {
             (Delivered::Shown(gate), None) => gate,
             (Delivered::Failed(failure), _) => bail!(failure.why),
             (_, Some(why)) => bail!("it was reviewed only in part: {why}"),
             _ => bail!("it has no change to review"),
         };
-        if let Some(stop) = gate.stop.as_ref().filter(|stop| stop.kind == StopKind::Blocked) {
+        if let Some(stop) = gate
+            .stop
+            .as_ref()
+            .filter(|stop| stop.kind == StopKind::Blocked)
+        {
             bail!("{}: {}", stop.label, stop.reason);
         }
         let findings = gate.findings.iter().map(|listed| {
@@ -149,33 +203,70 @@ impl<'a> Trials<'a> {
                 blocks: listed.entry.is_open(),
             }
         });
-        let usage = gate.rounds.last().and_then(|round| round.usage.clone()).unwrap_or_default();
-        Ok(Said { findings: findings.collect(), is_blocked: !gate.status.passes(), usage })
+        let usage = gate
+            .rounds
+            .last()
+            .and_then(|round| round.usage.clone())
+            .unwrap_or_default();
+        Ok(Said {
+            findings: findings.collect(),
+            is_blocked: !gate.status.passes(),
+            usage,
+        })
     }
 
     /// The case's parent is the base and the trusted commit, so nothing later reaches the reviewer.
     fn as_pull_request(&self, case: &Case, reviewer: &Reviewer) -> Result<Workspace> {
         let (store, mut spec) = (self.local.store()?, self.spec.clone());
         if let ReviewSource::Posted(reviewing) = &mut spec.source {
-            reviewing
-                .guidelines
-                .retain(|name| globs::is_glob(name) || matches!(store.file(&case.parent, name), Ok(Some(_))));
+            reviewing.guidelines.retain(|name| {
+                globs::is_glob(name) || matches!(store.file(&case.parent, name), Ok(Some(_)))
+            });
         }
-        let mut config = Config { reviewers: vec![reviewer.clone()], ..Config::absent(DEFAULT_PATH) };
+        let mut config = Config {
+            reviewers: vec![reviewer.clone()],
+            ..Config::absent(DEFAULT_PATH)
+        };
         config.set_gate(spec);
-        let heads =
-            Heads { base: case.parent.clone(), head: case.commit.clone(), replaced: Vec::new(), pushed: Vec::new() };
-        let info =
-            PullRequestInfo { conversation: Some(Default::default()), ..PullRequestInfo::of(case.commit.clone()) };
-        let opened = OpenedPullRequest { store, config, trusted: case.parent.clone(), heads, info, about: None };
-        Ok(Workspace { opened, local: None, link: None, branch: None, is_checked_out: false })
+        let heads = Heads {
+            base: case.parent.clone(),
+            head: case.commit.clone(),
+            replaced: Vec::new(),
+            pushed: Vec::new(),
+        };
+        let info = PullRequestInfo {
+            conversation: Some(Default::default()),
+            ..PullRequestInfo::of(case.commit.clone())
+        };
+        let opened = OpenedPullRequest {
+            store,
+            config,
+            trusted: case.parent.clone(),
+            heads,
+            info,
+            about: None,
+        };
+        Ok(Workspace {
+            opened,
+            local: None,
+            link: None,
+            branch: None,
+            is_checked_out: false,
+        })
     }
 }
 
 /// A `command` may name a script that the past lacks. Today's tree has the fix, so only that file is taken from it.
-fn take_script(word: &mut String, store: &Store, today: &Oid, scripts: &Scratch) -> Result<Option<String>> {
+fn take_script(
+    word: &mut String,
+    store: &Store,
+    today: &Oid,
+    scripts: &Scratch,
+) -> Result<Option<String>> {
     let path = word.trim_start_matches("./");
-    let Some(Ok(source)) = store.file(today, path)? else { return Ok(None) };
+    let Some(Ok(source)) = store.file(today, path)? else {
+        return Ok(None);
+    };
     let file = scripts.write(path, source.text())?;
     #[cfg(unix)]
     std::fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;

@@ -74,7 +74,11 @@ pub struct Spread {
 
 impl<'a> Slice<'a> {
     pub fn whole(summary: &'a Summary) -> Self {
-        Self { summary, gates: summary.gates.iter().collect(), fixes: &summary.fixes }
+        Self {
+            summary,
+            gates: summary.gates.iter().collect(),
+            fixes: &summary.fixes,
+        }
     }
 
     fn any(&self, holds: impl Fn(&GateSummary) -> bool) -> bool {
@@ -87,34 +91,68 @@ impl<'a> Slice<'a> {
 
     /// Those of the gate that took the most.
     fn rounds(&self) -> Option<f64> {
-        self.gates.iter().map(|gate| gate.costs.len()).max().filter(|rounds| *rounds > 0).map(|rounds| rounds as f64)
+        self.gates
+            .iter()
+            .map(|gate| gate.costs.len())
+            .max()
+            .filter(|rounds| *rounds > 0)
+            .map(|rounds| rounds as f64)
     }
 
     /// From its opening, until its last gate passed.
     fn minutes_to_pass(&self) -> Option<f64> {
-        let passed = self.gates.iter().map(|gate| gate.passed_at).collect::<Option<Vec<_>>>()?.into_iter().max()?;
-        Some(passed.duration_since(self.summary.pull.created_at).as_secs_f64().max(0.0) / 60.0)
+        let passed = self
+            .gates
+            .iter()
+            .map(|gate| gate.passed_at)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .max()?;
+        Some(
+            passed
+                .duration_since(self.summary.pull.created_at)
+                .as_secs_f64()
+                .max(0.0)
+                / 60.0,
+        )
     }
 
     fn needed_person(&self) -> bool {
-        let was_left = self.fixes.iter().any(|(result, _)| result.is_some_and(FixResult::needs_person));
+        let was_left = self
+            .fixes
+            .iter()
+            .any(|(result, _)| result.is_some_and(FixResult::needs_person));
         self.summary.is_overridden || was_left || self.any(|gate| gate.needed_person)
     }
 }
 
 impl Figures {
     pub fn of(slices: &[Slice]) -> Self {
-        let tally = |holds: &dyn Fn(&Slice) -> bool| slices.iter().filter(|slice| holds(slice)).count();
+        let tally =
+            |holds: &dyn Fn(&Slice) -> bool| slices.iter().filter(|slice| holds(slice)).count();
         let is_merged = |slice: &Slice| slice.summary.pull.merged;
         let findings = || slices.iter().flat_map(Slice::findings);
-        let by_severity =
-            |severity: &Severity| (*severity, Fates::of(findings().filter(|finding| finding.severity == *severity)));
-        let reviews: Vec<_> =
-            slices.iter().flat_map(|slice| &slice.gates).flat_map(|gate| gate.costs.iter().copied()).collect();
+        let by_severity = |severity: &Severity| {
+            (
+                *severity,
+                Fates::of(findings().filter(|finding| finding.severity == *severity)),
+            )
+        };
+        let reviews: Vec<_> = slices
+            .iter()
+            .flat_map(|slice| &slice.gates)
+            .flat_map(|gate| gate.costs.iter().copied())
+            .collect();
         let fixes: Vec<_> = slices.iter().flat_map(|slice| slice.fixes).collect();
         // An attempt that was still running at the closing could only drop its work.
         let ended = |result: &FixResult| {
-            (*result, fixes.iter().filter(|(ended, _)| ended.unwrap_or(FixResult::Dropped) == *result).count())
+            (
+                *result,
+                fixes
+                    .iter()
+                    .filter(|(ended, _)| ended.unwrap_or(FixResult::Dropped) == *result)
+                    .count(),
+            )
         };
         Self {
             pull_requests: PullRequests {
@@ -127,7 +165,9 @@ impl Figures {
                 merged_with_open: tally(&|slice| {
                     is_merged(slice) && slice.findings().any(|finding| finding.fate == Fate::Open)
                 }),
-                merged_unreviewed: tally(&|slice| is_merged(slice) && slice.any(|gate| gate.was_due)),
+                merged_unreviewed: tally(&|slice| {
+                    is_merged(slice) && slice.any(|gate| gate.was_due)
+                }),
             },
             findings: Findings {
                 all: Fates::of(findings()),
@@ -140,11 +180,20 @@ impl Figures {
                     .flat_map(Slice::findings)
                     .filter(|finding| finding.was_blocker),
             ),
-            fixes: Fixes { total: fixes.len(), each: FixResult::ALL.iter().map(ended).collect() },
+            fixes: Fixes {
+                total: fixes.len(),
+                each: FixResult::ALL.iter().map(ended).collect(),
+            },
             reviews: reviews.len(),
             rounds: Spread::of(slices.iter().filter_map(Slice::rounds).collect()),
             minutes_to_pass: Spread::of(slices.iter().filter_map(Slice::minutes_to_pass).collect()),
-            cost_usd: total(reviews.iter().copied().chain(fixes.iter().map(|(_, cost)| *cost)).flatten()),
+            cost_usd: total(
+                reviews
+                    .iter()
+                    .copied()
+                    .chain(fixes.iter().map(|(_, cost)| *cost))
+                    .flatten(),
+            ),
             reviews_without_cost: reviews.iter().filter(|cost| cost.is_none()).count(),
             fixes_without_cost: fixes.iter().filter(|(_, cost)| cost.is_none()).count(),
         }
@@ -155,7 +204,10 @@ impl Fates {
     fn of<'a>(findings: impl Iterator<Item = &'a FindingSummary>) -> Self {
         let mut each: BTreeMap<_, _> = Fate::ALL.iter().map(|fate| (*fate, 0)).collect();
         findings.for_each(|finding| *each.entry(finding.fate).or_default() += 1);
-        Self { total: each.values().sum(), each }
+        Self {
+            total: each.values().sum(),
+            each,
+        }
     }
 
     pub fn sum(&self, fates: &[Fate]) -> usize {
@@ -168,8 +220,13 @@ impl Spread {
     fn of(mut values: Vec<f64>) -> Self {
         values.sort_by(f64::total_cmp);
         let (count, tenths) = (values.len(), |value: f64| (value * 10.0).round() / 10.0);
-        let median = (count > 0).then(|| tenths(f64::midpoint(values[(count - 1) / 2], values[count / 2])));
-        Self { median, p90: (count > 0).then(|| tenths(values[(count * 9).div_ceil(10) - 1])), count }
+        let median =
+            (count > 0).then(|| tenths(f64::midpoint(values[(count - 1) / 2], values[count / 2])));
+        Self {
+            median,
+            p90: (count > 0).then(|| tenths(values[(count * 9).div_ceil(10) - 1])),
+            count,
+        }
     }
 }
 
@@ -180,7 +237,18 @@ mod tests {
     #[test]
     fn the_median_and_the_90th_percentile() {
         let of = |count: u32| Spread::of((1..=count).rev().map(f64::from).collect());
-        let found = [0, 1, 2, 10, 11].map(of).map(|spread| spread.median.zip(spread.p90));
-        assert_eq!(found, [None, Some((1.0, 1.0)), Some((1.5, 2.0)), Some((5.5, 9.0)), Some((6.0, 10.0))]);
+        let found = [0, 1, 2, 10, 11]
+            .map(of)
+            .map(|spread| spread.median.zip(spread.p90));
+        assert_eq!(
+            found,
+            [
+                None,
+                Some((1.0, 1.0)),
+                Some((1.5, 2.0)),
+                Some((5.5, 9.0)),
+                Some((6.0, 10.0))
+            ]
+        );
     }
 }

@@ -51,7 +51,12 @@ struct OpenFinding {
 }
 
 impl Stats {
-    pub fn new(repositories: Vec<String>, since: Time, pulls: &[Summary], skipped: Vec<Skipped>) -> Self {
+    pub fn new(
+        repositories: Vec<String>,
+        since: Time,
+        pulls: &[Summary],
+        skipped: Vec<Skipped>,
+    ) -> Self {
         let mut newest_first: Vec<_> = pulls.iter().filter(|summary| summary.pull.merged).collect();
         newest_first.sort_by_key(|summary| std::cmp::Reverse(summary.pull.closed_at));
         let mut unread_gates = BTreeMap::new();
@@ -66,9 +71,14 @@ impl Stats {
             all: Figures::of(&Vec::from_iter(pulls.iter().map(Slice::whole))),
             by_repository: by_pull(pulls, |summary| summary.repository.clone()),
             by_gate: by_gate(pulls, |gate| Some(&gate.name)),
-            by_reviewer: by_gate(pulls, |gate| (!gate.costs.is_empty()).then_some(&gate.reviewer)),
+            by_reviewer: by_gate(pulls, |gate| {
+                (!gate.costs.is_empty()).then_some(&gate.reviewer)
+            }),
             by_week: by_pull(pulls, |summary| monday(summary.pull.closed_at)),
-            merged_with_open: newest_first.into_iter().filter_map(MergedOpen::of).collect(),
+            merged_with_open: newest_first
+                .into_iter()
+                .filter_map(MergedOpen::of)
+                .collect(),
             skipped,
             unread_gates,
         }
@@ -76,8 +86,18 @@ impl Stats {
 }
 
 impl MergedOpen {
-    fn of(Summary { repository, pull, gates, .. }: &Summary) -> Option<Self> {
-        let open = gates.iter().flat_map(|gate| &gate.findings).filter(|finding| finding.fate == Fate::Open);
+    fn of(
+        Summary {
+            repository,
+            pull,
+            gates,
+            ..
+        }: &Summary,
+    ) -> Option<Self> {
+        let open = gates
+            .iter()
+            .flat_map(|gate| &gate.findings)
+            .filter(|finding| finding.fate == Fate::Open);
         let findings = Vec::from_iter(open.map(|open| OpenFinding {
             severity: open.severity,
             title: open.title.clone(),
@@ -95,17 +115,29 @@ impl MergedOpen {
 
 fn monday(time: Time) -> String {
     let day = time.to_zoned_datetime(TimeZone::UTC).date();
-    day.saturating_sub(jiff::Span::new().days(day.weekday().to_monday_zero_offset())).to_string()
+    day.saturating_sub(jiff::Span::new().days(day.weekday().to_monday_zero_offset()))
+        .to_string()
 }
 
 fn by_pull(pulls: &[Summary], name: impl Fn(&Summary) -> String) -> BTreeMap<String, Figures> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    pulls.iter().for_each(|summary| groups.entry(name(summary)).or_default().push(Slice::whole(summary)));
-    groups.into_iter().map(|(name, slices)| (name, Figures::of(&slices))).collect()
+    pulls.iter().for_each(|summary| {
+        groups
+            .entry(name(summary))
+            .or_default()
+            .push(Slice::whole(summary))
+    });
+    groups
+        .into_iter()
+        .map(|(name, slices)| (name, Figures::of(&slices)))
+        .collect()
 }
 
 /// A fixer works for all gates at once, so its attempts are in none of these.
-fn by_gate(pulls: &[Summary], name: fn(&GateSummary) -> Option<&String>) -> BTreeMap<String, Figures> {
+fn by_gate(
+    pulls: &[Summary],
+    name: fn(&GateSummary) -> Option<&String>,
+) -> BTreeMap<String, Figures> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for summary in pulls {
         let mut own: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -114,8 +146,16 @@ fn by_gate(pulls: &[Summary], name: fn(&GateSummary) -> Option<&String>) -> BTre
             .iter()
             .filter_map(|gate| Some((name(gate)?, gate)))
             .for_each(|(name, gate)| own.entry(name).or_default().push(gate));
-        own.into_iter()
-            .for_each(|(name, gates)| groups.entry(name).or_default().push(Slice { summary, gates, fixes: &[] }));
+        own.into_iter().for_each(|(name, gates)| {
+            groups.entry(name).or_default().push(Slice {
+                summary,
+                gates,
+                fixes: &[],
+            })
+        });
     }
-    groups.into_iter().map(|(name, slices)| (name.clone(), Figures::of(&slices))).collect()
+    groups
+        .into_iter()
+        .map(|(name, slices)| (name.clone(), Figures::of(&slices)))
+        .collect()
 }

@@ -12,7 +12,14 @@ use crate::output::document::{Block, Chart, Document, Item, Tone, share};
 const FIXED: &[Fate] = &[Fate::Fixed, Fate::Presumed];
 const WRONG: &[Fate] = &[Fate::Withdrawn, Fate::Dismissed];
 /// In the order of `Fate`.
-const TONES: [Tone; Fate::ALL.len()] = [Tone::Good, Tone::Likely, Tone::Neutral, Tone::Odd, Tone::Faint, Tone::Bad];
+const TONES: [Tone; Fate::ALL.len()] = [
+    Tone::Good,
+    Tone::Likely,
+    Tone::Neutral,
+    Tone::Odd,
+    Tone::Faint,
+    Tone::Bad,
+];
 
 impl Stats {
     pub fn document(&self) -> Document {
@@ -24,7 +31,11 @@ impl Stats {
             count(pulls.merged, "pull request"),
             pulls.closed
         );
-        let mut document = Document { title: "What the reviews caught, and what they cost", scope, blocks: Vec::new() };
+        let mut document = Document {
+            title: "What the reviews caught, and what they cost",
+            scope,
+            blocks: Vec::new(),
+        };
         document.blocks.push(match (total(all), pulls.reviewed) {
             (0, _) if self.skipped.is_empty() => Block::Text(
                 "No pull request closed in that time. To look further back, give an earlier --since.".into(),
@@ -36,7 +47,10 @@ impl Stats {
             _ => lead(all),
         });
         document.blocks.extend(self.left_out().map(Block::Text));
-        document.list("Merged with a blocker open", self.merged_with_open.iter().map(merged_open).collect());
+        document.list(
+            "Merged with a blocker open",
+            self.merged_with_open.iter().map(merged_open).collect(),
+        );
         if total(all) > 0 {
             document.blocks.extend(pull_requests(all));
             document.blocks.extend(findings(all));
@@ -46,21 +60,42 @@ impl Stats {
                 ("By repository", &self.by_repository),
             ];
             for (heading, groups) in splits.into_iter().filter(|(_, groups)| groups.len() > 1) {
-                document.blocks.extend([Block::Heading(heading), table(groups)]);
+                document
+                    .blocks
+                    .extend([Block::Heading(heading), table(groups)]);
             }
-            document.blocks.extend([Block::Heading("By week"), weeks(&self.by_week), table(&self.by_week)]);
+            document.blocks.extend([
+                Block::Heading("By week"),
+                weeks(&self.by_week),
+                table(&self.by_week),
+            ]);
         }
         document.list("Skipped", self.skipped.iter().map(skipped).collect());
         document
     }
 
     fn left_out(&self) -> Option<String> {
-        let pulls = self.skipped.iter().filter(|skipped| skipped.number.is_some()).count();
-        let repositories = self.skipped.iter().filter(|skipped| skipped.number.is_none());
+        let pulls = self
+            .skipped
+            .iter()
+            .filter(|skipped| skipped.number.is_some())
+            .count();
+        let repositories = self
+            .skipped
+            .iter()
+            .filter(|skipped| skipped.number.is_none());
         let gates = self.unread_gates.iter().map(|(gate, pulls)| {
-            format!("the findings of an earlier gate {gate} in {}", count(*pulls, "pull request"))
+            format!(
+                "the findings of an earlier gate {gate} in {}",
+                count(*pulls, "pull request")
+            )
         });
-        let parts = (pulls > 0).then(|| format!("{} that could not be replayed", count(pulls, "pull request")));
+        let parts = (pulls > 0).then(|| {
+            format!(
+                "{} that could not be replayed",
+                count(pulls, "pull request")
+            )
+        });
         let parts: Vec<_> = parts
             .into_iter()
             .chain(repositories.map(|skipped| format!("all of {}", skipped.repository)))
@@ -76,9 +111,17 @@ fn total(figures: &Figures) -> usize {
 
 /// `None` if nothing says what it cost.
 fn cost(figures: &Figures) -> Option<String> {
-    let (all, unknown) =
-        (figures.reviews + figures.fixes.total, figures.reviews_without_cost + figures.fixes_without_cost);
-    (unknown < all).then(|| format!("{}${:.2}", if unknown > 0 { "over " } else { "" }, figures.cost_usd))
+    let (all, unknown) = (
+        figures.reviews + figures.fixes.total,
+        figures.reviews_without_cost + figures.fixes_without_cost,
+    );
+    (unknown < all).then(|| {
+        format!(
+            "{}${:.2}",
+            if unknown > 0 { "over " } else { "" },
+            figures.cost_usd
+        )
+    })
 }
 
 fn lead(all: &Figures) -> Block {
@@ -93,18 +136,35 @@ fn lead(all: &Figures) -> Block {
         (fixes, reviews) => format!("{reviews} and {}", count(fixes, "fix attempt")),
     };
     let is_partial = unknown > 0 && cost(all).is_some();
-    let of_runs = if is_partial { format!("{of_runs}, of which {unknown} gave no cost") } else { of_runs };
+    let of_runs = if is_partial {
+        format!("{of_runs}, of which {unknown} gave no cost")
+    } else {
+        of_runs
+    };
     let price = match cost(all) {
-        None => ("Unknown".into(), format!("cost: no price was given for {of_runs}")),
+        None => (
+            "Unknown".into(),
+            format!("cost: no price was given for {of_runs}"),
+        ),
         Some(cost) if fixed == 0 => (cost, format!("in all, for {of_runs}")),
-        Some(cost) => {
-            (format!("${:.2}", all.cost_usd / fixed as f64), format!("for each fixed blocker: {cost} for {of_runs}"))
-        }
+        Some(cost) => (
+            format!("${:.2}", all.cost_usd / fixed as f64),
+            format!("for each fixed blocker: {cost} for {of_runs}"),
+        ),
     };
     Block::Lead(vec![
-        (share(fixed, blockers.total), format!("blockers were fixed before the merge{presumed}")),
-        (share(blockers.sum(WRONG), blockers.total), "blockers were wrong: withdrawn or dismissed".into()),
-        (share(all.pull_requests.needed_person, total(all)), "pull requests needed a person".into()),
+        (
+            share(fixed, blockers.total),
+            format!("blockers were fixed before the merge{presumed}"),
+        ),
+        (
+            share(blockers.sum(WRONG), blockers.total),
+            "blockers were wrong: withdrawn or dismissed".into(),
+        ),
+        (
+            share(all.pull_requests.needed_person, total(all)),
+            "pull requests needed a person".into(),
+        ),
         price,
     ])
 }
@@ -115,16 +175,39 @@ fn merged_open(merged: &MergedOpen) -> Item {
             "{} {}{}",
             open.severity,
             open.title,
-            open.path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default()
+            open.path
+                .as_ref()
+                .map(|path| format!(" ({path})"))
+                .unwrap_or_default()
         )
     });
     let name = format!("{}#{}", merged.repository, merged.number);
-    Item { name, url: Some(merged.url.clone()), text: merged.title.clone(), details: details.collect() }
+    Item {
+        name,
+        url: Some(merged.url.clone()),
+        text: merged.title.clone(),
+        details: details.collect(),
+    }
 }
 
-fn skipped(Skipped { repository, number, url, why, .. }: &Skipped) -> Item {
-    let name = number.map_or(repository.clone(), |number| format!("{repository}#{number}"));
-    Item { name, url: Some(url.clone()), text: why.clone(), details: Vec::new() }
+fn skipped(
+    Skipped {
+        repository,
+        number,
+        url,
+        why,
+        ..
+    }: &Skipped,
+) -> Item {
+    let name = number.map_or(repository.clone(), |number| {
+        format!("{repository}#{number}")
+    });
+    Item {
+        name,
+        url: Some(url.clone()),
+        text: why.clone(),
+        details: Vec::new(),
+    }
 }
 
 fn pull_requests(all: &Figures) -> Vec<Block> {
@@ -134,20 +217,35 @@ fn pull_requests(all: &Figures) -> Vec<Block> {
         ("Blocked at least once", share(pulls.blocked, total(all))),
         ("Needed a person", share(pulls.needed_person, total(all))),
         ("Overridden", share(pulls.overridden, total(all))),
-        ("Merged with a blocker open", share(pulls.merged_with_open, pulls.merged)),
-        ("Merged while a review was due", share(pulls.merged_unreviewed, pulls.merged)),
+        (
+            "Merged with a blocker open",
+            share(pulls.merged_with_open, pulls.merged),
+        ),
+        (
+            "Merged while a review was due",
+            share(pulls.merged_unreviewed, pulls.merged),
+        ),
     ];
-    let rows = [("", "Pull requests".into())].into_iter().chain(shares).map(|(name, share)| vec![name.into(), share]);
+    let rows = [("", "Pull requests".into())]
+        .into_iter()
+        .chain(shares)
+        .map(|(name, share)| vec![name.into(), share]);
     let spread = |name: &str, spread: &Spread| {
-        let [median, p90] =
-            [spread.median, spread.p90].map(|value| value.map_or("none".into(), |value| value.to_string()));
+        let [median, p90] = [spread.median, spread.p90]
+            .map(|value| value.map_or("none".into(), |value| value.to_string()));
         vec![name.into(), median, p90, spread.count.to_string()]
     };
-    let names = ["", "Median", "90th percentile", "Count"].map(String::from).into();
+    let names = ["", "Median", "90th percentile", "Count"]
+        .map(String::from)
+        .into();
     let mut blocks = vec![
         Block::Heading("Pull requests"),
         Block::Table(rows.collect()),
-        Block::Table(vec![names, spread("Rounds", &all.rounds), spread("Minutes to pass", &all.minutes_to_pass)]),
+        Block::Table(vec![
+            names,
+            spread("Rounds", &all.rounds),
+            spread("Minutes to pass", &all.minutes_to_pass),
+        ]),
     ];
     let results = all
         .fixes
@@ -157,9 +255,12 @@ fn pull_requests(all: &Figures) -> Vec<Block> {
         .filter(|(_, attempts)| **attempts > 0)
         .map(|(result, attempts)| format!("{attempts} {result}"));
     let attempts = count(all.fixes.total, "attempt");
-    blocks.extend(
-        (all.fixes.total > 0).then(|| Block::Text(format!("The fixer made {attempts}: {}.", series(results, "and")))),
-    );
+    blocks.extend((all.fixes.total > 0).then(|| {
+        Block::Text(format!(
+            "The fixer made {attempts}: {}.",
+            series(results, "and")
+        ))
+    }));
     blocks
 }
 
@@ -176,18 +277,40 @@ fn findings(all: &Figures) -> Vec<Block> {
         return Vec::new();
     }
     let row = |(name, fates): (&str, &Fates)| {
-        [name.into(), fates.total.to_string()].into_iter().chain(each(fates).iter().map(usize::to_string)).collect()
+        [name.into(), fates.total.to_string()]
+            .into_iter()
+            .chain(each(fates).iter().map(usize::to_string))
+            .collect()
     };
-    let names = ["", "total"].iter().chain(Fate::WORDS).map(|name| (*name).into()).collect();
+    let names = ["", "total"]
+        .iter()
+        .chain(Fate::WORDS)
+        .map(|name| (*name).into())
+        .collect();
     let (series, rows) = (
         Fate::WORDS.iter().copied().zip(TONES).collect(),
-        rated.iter().map(|(name, fates)| ((*name).into(), each(fates))),
+        rated
+            .iter()
+            .map(|(name, fates)| ((*name).into(), each(fates))),
     );
     vec![
         Block::Heading("Findings"),
-        Block::Chart(Chart { title: "What became of them, by severity", series, rows: rows.collect() }),
+        Block::Chart(Chart {
+            title: "What became of them, by severity",
+            series,
+            rows: rows.collect(),
+        }),
         Block::Table(
-            [names].into_iter().chain(rated.iter().copied().chain([("All", &all.findings.all)]).map(row)).collect(),
+            [names]
+                .into_iter()
+                .chain(
+                    rated
+                        .iter()
+                        .copied()
+                        .chain([("All", &all.findings.all)])
+                        .map(row),
+                )
+                .collect(),
         ),
     ]
 }
@@ -195,22 +318,40 @@ fn findings(all: &Figures) -> Vec<Block> {
 fn weeks(weeks: &BTreeMap<String, Figures>) -> Block {
     let bar = |(monday, week): (&String, &Figures)| {
         let pulls = &week.pull_requests;
-        let (others, unreviewed) =
-            (pulls.reviewed.saturating_sub(pulls.blocked), total(week) - pulls.reviewed.max(pulls.blocked));
+        let (others, unreviewed) = (
+            pulls.reviewed.saturating_sub(pulls.blocked),
+            total(week) - pulls.reviewed.max(pulls.blocked),
+        );
         (monday.clone(), vec![pulls.blocked, others, unreviewed])
     };
-    let series =
-        vec![("blocked at least once", Tone::Neutral), ("never blocked", Tone::Likely), ("not reviewed", Tone::Faint)];
-    Block::Chart(Chart { title: "Pull requests that closed", series, rows: weeks.iter().map(bar).collect() })
+    let series = vec![
+        ("blocked at least once", Tone::Neutral),
+        ("never blocked", Tone::Likely),
+        ("not reviewed", Tone::Faint),
+    ];
+    Block::Chart(Chart {
+        title: "Pull requests that closed",
+        series,
+        rows: weeks.iter().map(bar).collect(),
+    })
 }
 
 fn table(groups: &BTreeMap<String, Figures>) -> Block {
-    let names = ["", "Pull requests", "Blocked", "Needed a person", "Blockers fixed", "Blockers wrong", "Cost"]
-        .map(String::from)
-        .into();
+    let names = [
+        "",
+        "Pull requests",
+        "Blocked",
+        "Needed a person",
+        "Blockers fixed",
+        "Blockers wrong",
+        "Cost",
+    ]
+    .map(String::from)
+    .into();
     let row = |(name, figures): (&String, &Figures)| {
         let (pulls, blockers) = (&figures.pull_requests, &figures.blockers);
-        let counts = [total(figures), pulls.blocked, pulls.needed_person].map(|number| number.to_string());
+        let counts =
+            [total(figures), pulls.blocked, pulls.needed_person].map(|number| number.to_string());
         let shares = [FIXED, WRONG].map(|fates| share(blockers.sum(fates), blockers.total));
         [name.clone()]
             .into_iter()

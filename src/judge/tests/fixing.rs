@@ -14,8 +14,8 @@ use super::world::{ALL, PROMPTED, Via, World, findings};
 use super::{check, check_with};
 use crate::formats::fix::{AttemptEvent, AttemptRecord};
 use crate::model::{
-    Account, AccountKind, AttemptEnd, AttemptStart, Claim, Evidence, FindingState, FixOutcome, FixResult, NotTaken,
-    PullReview, Status, WORKFLOW_ACCOUNT, fix_message,
+    Account, AccountKind, AttemptEnd, AttemptStart, Claim, Evidence, FindingState, FixOutcome,
+    FixResult, NotTaken, PullReview, Status, WORKFLOW_ACCOUNT, fix_message,
 };
 use crate::rules::Fixer;
 
@@ -35,43 +35,85 @@ impl World {
                 (
                     report.next_attempt(),
                     self.head(),
-                    AttemptEvent::Start(AttemptStart { until, run: None, asked: report.fix_requests() }),
+                    AttemptEvent::Start(AttemptStart {
+                        until,
+                        run: None,
+                        asked: report.fix_requests(),
+                    }),
                 )
             }
             ("start", _) | (_, None) => return,
             (_, Some(running)) => {
                 let end = match FixResult::parse(word) {
                     Some(result) => AttemptEnd::new(result, "it did".to_owned()),
-                    None if running.head != self.head() => AttemptEnd::new(FixResult::Dropped, "it moved".to_owned()),
+                    None if running.head != self.head() => {
+                        AttemptEnd::new(FixResult::Dropped, "it moved".to_owned())
+                    }
                     None => self.push_fix(
                         &word[word.len() - 1..],
-                        if word.starts_with("proves") { Evidence::Reproduced } else { Evidence::Passing },
+                        if word.starts_with("proves") {
+                            Evidence::Reproduced
+                        } else {
+                            Evidence::Passing
+                        },
                     ),
                 };
                 (running.number, running.head.clone(), AttemptEvent::End(end))
             }
         };
-        let marker = AttemptRecord { attempt, head, event }.marker_within(usize::MAX);
-        let post = self.post(Some(Account { login: WORKFLOW_ACCOUNT.into(), kind: AccountKind::Bot(None) }), &marker);
-        self.conversation.reviews.push(PullReview { post, commit: None });
+        let marker = AttemptRecord {
+            attempt,
+            head,
+            event,
+        }
+        .marker_within(usize::MAX);
+        let post = self.post(
+            Some(Account {
+                login: WORKFLOW_ACCOUNT.into(),
+                kind: AccountKind::Bot(None),
+            }),
+            &marker,
+        );
+        self.conversation
+            .reviews
+            .push(PullReview { post, commit: None });
     }
 
     fn push_fix(&mut self, number: &str, evidence: Evidence) -> AttemptEnd {
         let (id, outcome, evidence) = (self.id(number), FixOutcome::Fixed, Some(evidence));
-        let findings = vec![Claim { id, outcome, note: String::new(), test: None, evidence, passed_before: false }];
+        let findings = vec![Claim {
+            id,
+            outcome,
+            note: String::new(),
+            test: None,
+            evidence,
+            passed_before: false,
+        }];
         self.play(&format!("fix{number}"));
-        self.repo.messages.insert(self.repo.head, fix_message(&findings));
-        AttemptEnd { commit: Some(self.head()), findings, ..AttemptEnd::new(FixResult::Pushed, None) }
+        self.repo
+            .messages
+            .insert(self.repo.head, fix_message(&findings));
+        AttemptEnd {
+            commit: Some(self.head()),
+            findings,
+            ..AttemptEnd::new(FixResult::Pushed, None)
+        }
     }
 
     /// The fixer's state, and each attempt's result.
     fn attempts(&self) -> String {
         let report = self.report();
-        let state = if let Fixer::IfAsked(_) = report.fixer { "IfAsked".into() } else { format!("{:?}", report.fixer) };
-        report
-            .fixes
-            .iter()
-            .fold(state, |all, attempt| format!("{all} {}", attempt.result().map_or("running", FixResult::word)))
+        let state = if let Fixer::IfAsked(_) = report.fixer {
+            "IfAsked".into()
+        } else {
+            format!("{:?}", report.fixer)
+        };
+        report.fixes.iter().fold(state, |all, attempt| {
+            format!(
+                "{all} {}",
+                attempt.result().map_or("running", FixResult::word)
+            )
+        })
     }
 }
 
@@ -102,15 +144,26 @@ fn it_starts_unasked_only_on_a_rejection_that_nobody_else_has_to_answer() {
             ("a [+H1] fixer:start fixer:offered", "IfAsked offered"),
             ("a [+H1] fixer:start fixer:declined", "IfAsked declined"),
             ("a [+H1] fixer:start fixer:declined b [+H1]", "Due declined"),
-            ("a [+H1] fixer:start fixer:declined fixer:ask", "Due declined"),
-            ("a [+H1] fixer:start fixer:dies fixer:start fixer:failed", "IfAsked failed failed"),
+            (
+                "a [+H1] fixer:start fixer:declined fixer:ask",
+                "Due declined",
+            ),
+            (
+                "a [+H1] fixer:start fixer:dies fixer:start fixer:failed",
+                "IfAsked failed failed",
+            ),
             (
                 "a [+H1] fixer:start fixer:dies fixer:start fixer:dies fixer:ask fixer:start fixer:failed",
                 "IfAsked failed failed failed",
             ),
         ],
     );
-    check_with(&[Via::Posted], AUTO, World::attempts, &[("a [+H1] fixer:start fixer:tries1 back", "IfAsked pushed")]);
+    check_with(
+        &[Via::Posted],
+        AUTO,
+        World::attempts,
+        &[("a [+H1] fixer:start fixer:tries1 back", "IfAsked pushed")],
+    );
 }
 
 #[test]
@@ -125,7 +178,10 @@ fn one_command_starts_one_attempt() {
             ("a fixer:ask", "Idle"),
             ("a fixer:ask [+H1]", "Due"),
             ("a [+H1] fixer:ask edit", "IfAsked"),
-            ("a [+H1] fixer:ask fixer:ask fixer:start fixer:failed", "IfAsked failed"),
+            (
+                "a [+H1] fixer:ask fixer:ask fixer:start fixer:failed",
+                "IfAsked failed",
+            ),
         ],
     );
     check_with(ALL, "", World::attempts, &[("a [+H1] fixer:ask", "Idle")]);
@@ -137,28 +193,58 @@ fn asking_takes_a_person_with_write_access_and_for_a_draft_the_sha() {
         let mut world = World::new(Via::Files, keys);
         world.play("a [+H1]").is_draft = is_draft;
         world.comment(login, &format!("/review-gate fix {}", words(&world)));
-        (world.report().decisions[0].not_taken(), world.report().fixer == Fixer::Due)
+        (
+            world.report().decisions[0].not_taken(),
+            world.report().fixer == Fixer::Due,
+        )
     };
     let nothing = |_: &World| String::new();
-    assert_eq!(ask(ON_REQUEST, false, "author", &nothing), (Some(NotTaken::NoWriteAccess), false));
-    assert_eq!(ask("", false, "maintainer", &nothing), (Some(NotTaken::NoFixer), false));
     assert_eq!(
-        ask(&format!("[decisions]\nusers = ['other']\n{ON_REQUEST}"), false, "maintainer", &nothing),
+        ask(ON_REQUEST, false, "author", &nothing),
+        (Some(NotTaken::NoWriteAccess), false)
+    );
+    assert_eq!(
+        ask("", false, "maintainer", &nothing),
+        (Some(NotTaken::NoFixer), false)
+    );
+    assert_eq!(
+        ask(
+            &format!("[decisions]\nusers = ['other']\n{ON_REQUEST}"),
+            false,
+            "maintainer",
+            &nothing
+        ),
         (None, true)
     );
-    assert_eq!(ask(AUTO, true, "maintainer", &nothing), (Some(NotTaken::NeedsCommit), false));
     assert_eq!(
-        ask(AUTO, true, "maintainer", &|world| world.repo.oid(0).to_string()),
+        ask(AUTO, true, "maintainer", &nothing),
+        (Some(NotTaken::NeedsCommit), false)
+    );
+    assert_eq!(
+        ask(AUTO, true, "maintainer", &|world| world
+            .repo
+            .oid(0)
+            .to_string()),
         (Some(NotTaken::NotTheHead), false)
     );
-    assert_eq!(ask(AUTO, true, "maintainer", &|world| world.head().to_string()), (None, true));
+    assert_eq!(
+        ask(AUTO, true, "maintainer", &|world| world.head().to_string()),
+        (None, true)
+    );
 
     let mut world = World::new(Via::Files, ON_REQUEST);
-    let comment = world
-        .play("a [+H1]")
-        .post(Some(Account { login: "maintainer".into(), kind: AccountKind::Bot(None) }), "/review-gate fix");
+    let comment = world.play("a [+H1]").post(
+        Some(Account {
+            login: "maintainer".into(),
+            kind: AccountKind::Bot(None),
+        }),
+        "/review-gate fix",
+    );
     world.conversation.comments.push(comment);
-    assert_eq!(world.report().decisions[0].not_taken(), Some(NotTaken::NotAPerson));
+    assert_eq!(
+        world.report().decisions[0].not_taken(),
+        Some(NotTaken::NotAPerson)
+    );
 }
 
 #[test]
@@ -170,19 +256,34 @@ fn only_a_posters_untouched_marker_stores_an_attempt() {
     ];
     for change in changes {
         let mut world = World::new(Via::Files, AUTO);
-        world.play("a [+H1] fixer:start").conversation.reviews.iter_mut().for_each(change);
+        world
+            .play("a [+H1] fixer:start")
+            .conversation
+            .reviews
+            .iter_mut()
+            .for_each(change);
         assert_eq!(world.attempts(), "Due");
     }
 }
 
 #[test]
 fn a_fix_closes_nothing_and_a_bots_silence_closes_only_what_was_reproduced() {
-    check(ALL, AUTO, &[("a [+H1] fixer:start fixer:proves1", "READY_FOR_REVIEW review1 1:open")]);
+    check(
+        ALL,
+        AUTO,
+        &[(
+            "a [+H1] fixer:start fixer:proves1",
+            "READY_FOR_REVIEW review1 1:open",
+        )],
+    );
     check(
         PROMPTED,
         AUTO,
         &[
-            ("a [+H1] fixer:start fixer:proves1 []", "CHANGES_REQUESTED correction2 1:open"),
+            (
+                "a [+H1] fixer:start fixer:proves1 []",
+                "CHANGES_REQUESTED correction2 1:open",
+            ),
             ("a [+H1] fixer:start fixer:tries1 [-1]", "ACCEPTED 1:fixed"),
         ],
     );
@@ -190,12 +291,30 @@ fn a_fix_closes_nothing_and_a_bots_silence_closes_only_what_was_reproduced() {
         &[Via::Bot],
         AUTO,
         &[
-            ("a [+H1] fixer:start fixer:proves1 []", "ACCEPTED 1:presumed"),
-            ("a [+H1] fixer:start fixer:tries1 []", "CHANGES_REQUESTED correction2 1:open"),
-            ("a [+H1] fixer:start fixer:tries1 rebase []", "CHANGES_REQUESTED correction2 1:open"),
-            ("a [+H1] fixer:start fixer:tries1 [] b []", "CHANGES_REQUESTED correction3 1:open"),
-            ("a [+H1] fixer:start fixer:tries1 [] fix1 []", "ACCEPTED 1:presumed"),
-            ("a [+H1] fixer:start fixer:tries1 [] fixer:start fixer:proves1 []", "ACCEPTED 1:presumed"),
+            (
+                "a [+H1] fixer:start fixer:proves1 []",
+                "ACCEPTED 1:presumed",
+            ),
+            (
+                "a [+H1] fixer:start fixer:tries1 []",
+                "CHANGES_REQUESTED correction2 1:open",
+            ),
+            (
+                "a [+H1] fixer:start fixer:tries1 rebase []",
+                "CHANGES_REQUESTED correction2 1:open",
+            ),
+            (
+                "a [+H1] fixer:start fixer:tries1 [] b []",
+                "CHANGES_REQUESTED correction3 1:open",
+            ),
+            (
+                "a [+H1] fixer:start fixer:tries1 [] fix1 []",
+                "ACCEPTED 1:presumed",
+            ),
+            (
+                "a [+H1] fixer:start fixer:tries1 [] fixer:start fixer:proves1 []",
+                "ACCEPTED 1:presumed",
+            ),
             (
                 "a [+H1] fixer:start fixer:proves1 [+H1] fixer:start fixer:tries1 []",
                 "CHANGES_REQUESTED correction3 1:open",
@@ -214,9 +333,18 @@ fn rounds_that_a_fixer_has_spent_never_close_the_gate() {
         ALL,
         "[fix]\nagent = 'claude'\nauto = true|exhausted = 'close'",
         &[
-            ("a [+H1] fix1 [+H1] fix1 [+H1]", "CLOSED_WITH_TBR 1:deferred"),
-            ("a [+H1] fixer:start fixer:tries1 [+H1] fix1 [+H1]", "USER_DECISION_REQUIRED 1:open"),
-            ("a [+H1] fix1 [+H1] fixer:start fixer:proves1 [+H1]", "USER_DECISION_REQUIRED 1:open"),
+            (
+                "a [+H1] fix1 [+H1] fix1 [+H1]",
+                "CLOSED_WITH_TBR 1:deferred",
+            ),
+            (
+                "a [+H1] fixer:start fixer:tries1 [+H1] fix1 [+H1]",
+                "USER_DECISION_REQUIRED 1:open",
+            ),
+            (
+                "a [+H1] fix1 [+H1] fixer:start fixer:proves1 [+H1]",
+                "USER_DECISION_REQUIRED 1:open",
+            ),
         ],
     );
 }

@@ -15,7 +15,9 @@ mod world;
 use world::{Via, World};
 
 /// A bot cannot say or hear these, so a row for several sources that has one leaves it out.
-const NEEDS_A_PROMPT: [&str; 9] = ["old", "@", "~", "!", "+H5", "stop", "cut", "blind", "dispute"];
+const NEEDS_A_PROMPT: [&str; 9] = [
+    "old", "@", "~", "!", "+H5", "stop", "cut", "blind", "dispute",
+];
 
 /// Plays each row's script through each source, and compares its summary.
 #[track_caller]
@@ -24,10 +26,21 @@ fn check(sources: &[Via], keys: &str, table: &[(&str, &str)]) {
 }
 
 #[track_caller]
-fn check_with(sources: &[Via], keys: &str, show: impl Fn(&World) -> String, table: &[(&str, &str)]) {
+fn check_with(
+    sources: &[Via],
+    keys: &str,
+    show: impl Fn(&World) -> String,
+    table: &[(&str, &str)],
+) {
     let mut wrong = String::new();
-    for (via, (script, expected)) in table.iter().flat_map(|row| sources.iter().map(move |via| (via, row))) {
-        if *via == Via::Bot && sources.len() > 1 && NEEDS_A_PROMPT.iter().any(|word| script.contains(word)) {
+    for (via, (script, expected)) in table
+        .iter()
+        .flat_map(|row| sources.iter().map(move |via| (via, row)))
+    {
+        if *via == Via::Bot
+            && sources.len() > 1
+            && NEEDS_A_PROMPT.iter().any(|word| script.contains(word))
+        {
             continue;
         }
         let found = show(World::new(*via, keys).play(script));

@@ -12,7 +12,14 @@ use crate::rules::GateReport;
 const NUMBERS: &str = "1 2 3 4 5";
 
 fn keys() -> impl Strategy<Value = &'static str> {
-    select(&["", "rounds = 2", "rounds = 2\nexhausted = 'close'", "hold = ['Security']|block = 'Medium'"][..])
+    select(
+        &[
+            "",
+            "rounds = 2",
+            "rounds = 2\nexhausted = 'close'",
+            "hold = ['Security']|block = 'Medium'",
+        ][..],
+    )
 }
 
 fn any_review() -> impl Strategy<Value = String> + Clone {
@@ -30,7 +37,9 @@ fn history() -> impl Strategy<Value = Script> {
 }
 
 fn is_open(gate: &Option<GateReport>, number: &str) -> bool {
-    gate.iter().flat_map(|gate| gate.in_state(FindingState::Open)).any(|listed| number_of(listed) == number)
+    gate.iter()
+        .flat_map(|gate| gate.in_state(FindingState::Open))
+        .any(|listed| number_of(listed) == number)
 }
 
 #[test]
@@ -43,36 +52,52 @@ fn no_finding_leaves_open_unanswered_and_no_pass_covers_unseen_code() {
             let (last_work, now, work) = (world.work(), world.play(word).gate(), world.work());
             let (is_review, history) = (word.starts_with('['), &script[..=index]);
             let is_new_code = reviewed.as_ref() != Some(&work);
-            for number in NUMBERS.split(' ').filter(|n| is_open(&before, n) && !is_open(&now, n)) {
-                let (was, said) = (before.as_ref().unwrap(), |sign| word.contains(&format!("{sign}{number}")));
+            for number in NUMBERS
+                .split(' ')
+                .filter(|n| is_open(&before, n) && !is_open(&now, n))
+            {
+                let (was, said) = (before.as_ref().unwrap(), |sign| {
+                    word.contains(&format!("{sign}{number}"))
+                });
                 let by_reviewer = if via == Via::Bot {
                     // Its mark stays on the thread, and counts with a review of the commit that it names.
-                    is_review && history.iter().any(|word| word.contains(&format!("-{number}")))
+                    is_review
+                        && history
+                            .iter()
+                            .any(|word| word.contains(&format!("-{number}")))
                 } else {
                     (said('-') || said('~')) && (is_new_code || was.is_resumed)
                         || said('~') && history.contains(&format!("dispute{number}"))
                 };
                 let by_maintainer = word == "accept" || *word == format!("dismiss{number}");
-                let by_policy =
-                    is_review && now.as_ref().unwrap().rounds.last().unwrap().phase.passes() && was.rounds_left <= 1;
+                let by_policy = is_review
+                    && now.as_ref().unwrap().rounds.last().unwrap().phase.passes()
+                    && was.rounds_left <= 1;
                 // Of two decisions on one review and commit, the later takes the earlier's place.
-                let by_replacement =
-                    word == "resume" && history[..index].iter().any(|word| word == "accept" || word == "resume");
+                let by_replacement = word == "resume"
+                    && history[..index]
+                        .iter()
+                        .any(|word| word == "accept" || word == "resume");
                 // A fix that is taken back reopens its finding at the head alone, until a review has seen that code.
-                let by_new_code = !is_review && work != last_work && !was_open_at_review.contains(&number);
+                let by_new_code =
+                    !is_review && work != last_work && !was_open_at_review.contains(&number);
                 assert!(
                     by_new_code || by_reviewer || by_maintainer || by_policy || by_replacement,
                     "{number} in {history:?}"
                 );
             }
             if is_review {
-                was_open_at_review = NUMBERS.split(' ').filter(|number| is_open(&now, number)).collect();
+                was_open_at_review = NUMBERS
+                    .split(' ')
+                    .filter(|number| is_open(&now, number))
+                    .collect();
             }
             if is_review || word == "accept" {
                 seen.push(work.clone());
             }
             if is_review
-                && before.as_ref().and_then(GateReport::review_id) != now.as_ref().and_then(GateReport::review_id)
+                && before.as_ref().and_then(GateReport::review_id)
+                    != now.as_ref().and_then(GateReport::review_id)
             {
                 reviewed = Some(work.clone());
             }
@@ -99,7 +124,10 @@ fn every_run_of_rejections_ends() {
                     world.play(word);
                 }
             }
-            if !matches!(world.report().status, Status::ReadyForReview | Status::ReviewRequired) {
+            if !matches!(
+                world.report().status,
+                Status::ReadyForReview | Status::ReviewRequired
+            ) {
                 break;
             }
             assert!(world.play(review).reviews <= most_reviews);
@@ -110,30 +138,51 @@ fn every_run_of_rejections_ends() {
 #[test]
 fn a_rebase_or_squash_changes_no_id_state_or_round() {
     let rewrites = prop::collection::vec(select(&["", "", "squash", "rebase"][..]), 12);
-    for_each_source(12, (keys(), history(), rewrites), |via, (keys, script, rewrites)| {
-        let script = withdrawing_the_disputed(&script);
-        // A decision names its commit, so a second one would replace the first in only one of the two.
-        let last_decision = script.iter().rposition(|word| word == "accept" || word == "resume");
-        let is_kept = |(index, word): &(usize, &String)| {
-            Some(*index) == last_decision || !["accept", "resume", "undo"].contains(&word.as_str())
-        };
-        let outcome = |world: &World| {
-            let gate = world.gate().unwrap();
-            let rounds: Vec<_> = gate.rounds.iter().map(|round| (round.number, round.phase)).collect();
-            let ids: Vec<_> =
-                gate.findings.iter().map(|listed| (listed.entry.id.clone(), listed.entry.archive_id.clone())).collect();
-            (world.summary(), rounds, ids, gate.rounds_left)
-        };
-        // A review's id has its commit in it, so only the same review can be compared.
-        let review_ids =
-            |world: &World| world.gate().unwrap().rounds.into_iter().map(|round| round.review_id).collect::<Vec<_>>();
-        let mut plain = World::new(via, keys);
-        let mut rewritten = plain.play("a b").clone();
-        for (index, word) in script.iter().enumerate().filter(is_kept) {
-            plain.play(word);
-            let before = review_ids(rewritten.play(word));
-            assert_eq!(before, review_ids(rewritten.play(rewrites[index])));
-        }
-        assert_eq!(outcome(&plain), outcome(&rewritten));
-    });
+    for_each_source(
+        12,
+        (keys(), history(), rewrites),
+        |via, (keys, script, rewrites)| {
+            let script = withdrawing_the_disputed(&script);
+            // A decision names its commit, so a second one would replace the first in only one of the two.
+            let last_decision = script
+                .iter()
+                .rposition(|word| word == "accept" || word == "resume");
+            let is_kept = |(index, word): &(usize, &String)| {
+                Some(*index) == last_decision
+                    || !["accept", "resume", "undo"].contains(&word.as_str())
+            };
+            let outcome = |world: &World| {
+                let gate = world.gate().unwrap();
+                let rounds: Vec<_> = gate
+                    .rounds
+                    .iter()
+                    .map(|round| (round.number, round.phase))
+                    .collect();
+                let ids: Vec<_> = gate
+                    .findings
+                    .iter()
+                    .map(|listed| (listed.entry.id.clone(), listed.entry.archive_id.clone()))
+                    .collect();
+                (world.summary(), rounds, ids, gate.rounds_left)
+            };
+            // A review's id has its commit in it, so only the same review can be compared.
+            let review_ids = |world: &World| {
+                world
+                    .gate()
+                    .unwrap()
+                    .rounds
+                    .into_iter()
+                    .map(|round| round.review_id)
+                    .collect::<Vec<_>>()
+            };
+            let mut plain = World::new(via, keys);
+            let mut rewritten = plain.play("a b").clone();
+            for (index, word) in script.iter().enumerate().filter(is_kept) {
+                plain.play(word);
+                let before = review_ids(rewritten.play(word));
+                assert_eq!(before, review_ids(rewritten.play(rewrites[index])));
+            }
+            assert_eq!(outcome(&plain), outcome(&rewritten));
+        },
+    );
 }

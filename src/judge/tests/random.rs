@@ -12,7 +12,11 @@ pub type Script = Vec<String>;
 #[track_caller]
 pub fn for_each_source<S: Strategy>(cases: u32, strategy: S, check: impl Fn(Via, S::Value)) {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
-    let first_seed = if let RngSeed::Fixed(seed) = Config::default().rng_seed { seed } else { 0 };
+    let first_seed = if let RngSeed::Fixed(seed) = Config::default().rng_seed {
+        seed
+    } else {
+        0
+    };
     let mut failures = String::new();
     for (seed, via) in (0..).zip(ALL) {
         let config = Config {
@@ -39,13 +43,19 @@ pub fn one_of(words: &'static str) -> impl Strategy<Value = String> + Clone {
 }
 
 /// A word of `verbs`, and one of `numbers`.
-pub fn numbered(verbs: &'static str, numbers: &'static str) -> impl Strategy<Value = String> + Clone {
+pub fn numbered(
+    verbs: &'static str,
+    numbers: &'static str,
+) -> impl Strategy<Value = String> + Clone {
     (one_of(verbs), one_of(numbers)).prop_map(|(verb, number)| verb + &number)
 }
 
 /// `rare` is what it may say besides findings.
 pub fn review(numbers: &'static str, rare: &'static str) -> impl Strategy<Value = String> + Clone {
-    let finding = (numbered("+H +H +M +S +C", numbers), prop::bool::weighted(0.3));
+    let finding = (
+        numbered("+H +H +M +S +C", numbers),
+        prop::bool::weighted(0.3),
+    );
     let part = prop_oneof![
         20 => finding.prop_map(|(found, is_caused)| if is_caused { found + "!" } else { found }),
         25 => numbered("- - ~", numbers),
@@ -56,10 +66,20 @@ pub fn review(numbers: &'static str, rare: &'static str) -> impl Strategy<Value 
 
 /// The base may have fixed a disputed finding, so after a rebase "fixed" closes it. Without one, only "withdrawn" does.
 pub fn withdrawing_the_disputed(script: &[String]) -> Script {
-    let disputed = || script.iter().filter_map(|word| word.strip_prefix("dispute"));
+    let disputed = || {
+        script
+            .iter()
+            .filter_map(|word| word.strip_prefix("dispute"))
+    };
     let reword = |word: String, number| word.replace(&format!("-{number}"), &format!("~{number}"));
     script
         .iter()
-        .map(|word| if word.starts_with('[') { disputed().fold(word.clone(), reword) } else { word.clone() })
+        .map(|word| {
+            if word.starts_with('[') {
+                disputed().fold(word.clone(), reword)
+            } else {
+                word.clone()
+            }
+        })
         .collect()
 }

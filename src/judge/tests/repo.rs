@@ -35,14 +35,28 @@ impl PartialEq for File {
 impl File {
     pub fn new(path: &str, lines: Lines) -> Rc<Self> {
         let text: String = lines.values().flat_map(|line| [line, "\n"]).collect();
-        let entry = TreeEntry { kind: EntryKind::File, oid: oid(&text) };
+        let entry = TreeEntry {
+            kind: EntryKind::File,
+            oid: oid(&text),
+        };
         let (content, hashes) = (Source::decode(text.as_bytes()), hash_lines(text.as_bytes()));
-        Rc::new(Self { path: path.into(), lines, entry, content, hashes })
+        Rc::new(Self {
+            path: path.into(),
+            lines,
+            entry,
+            content,
+            hashes,
+        })
     }
 
     /// Sixty lines, each unlike any other.
     pub fn code(path: &str) -> Rc<Self> {
-        Self::new(path, (1..=60).map(|line| (line * GAP, format!("call(\"{path}\", {line});").into())).collect())
+        Self::new(
+            path,
+            (1..=60)
+                .map(|line| (line * GAP, format!("call(\"{path}\", {line});").into()))
+                .collect(),
+        )
     }
 
     pub fn whole(path: &str, text: &str) -> Rc<Self> {
@@ -51,7 +65,9 @@ impl File {
 
     /// The number that the line with this key has now.
     pub fn number(&self, key: u32) -> Option<u32> {
-        self.lines.contains_key(&key).then(|| self.lines.range(..=key).count() as u32)
+        self.lines
+            .contains_key(&key)
+            .then(|| self.lines.range(..=key).count() as u32)
     }
 }
 
@@ -65,7 +81,11 @@ pub fn is_review(path: &str) -> bool {
 
 /// `None` if both sides changed it, each in its own way.
 fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
-    if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
+    if ours == base {
+        Some(theirs)
+    } else {
+        (theirs == base || theirs == ours).then_some(ours)
+    }
 }
 
 /// The merged tree and the paths in conflict, which are settled our way.
@@ -82,7 +102,14 @@ pub fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> (Tree, Vec<String>) {
                     conflicts.extend(line.is_none().then(|| path.clone()));
                     Some((*key, line.unwrap_or(our.lines.get(key))?.clone()))
                 };
-                Some(File::new(path, our.lines.keys().chain(their.lines.keys()).filter_map(line).collect()))
+                Some(File::new(
+                    path,
+                    our.lines
+                        .keys()
+                        .chain(their.lines.keys())
+                        .filter_map(line)
+                        .collect(),
+                ))
             }
             (None, _) => {
                 conflicts.extend(our.or(their).map(|file| file.path.clone()));
@@ -99,10 +126,18 @@ fn at_path<'a>(tree: &'a Tree, path: &str) -> Option<(&'a String, &'a Rc<File>)>
 }
 
 fn diff(old: &Tree, new: &Tree) -> Vec<Change> {
-    let paths: BTreeSet<_> = old.values().chain(new.values()).map(|file| &file.path).collect();
+    let paths: BTreeSet<_> = old
+        .values()
+        .chain(new.values())
+        .map(|file| &file.path)
+        .collect();
     let change = |path: &String| {
         let [old, new] = [old, new].map(|tree| at_path(tree, path).map(|(_, file)| &file.entry));
-        (old != new).then(|| Change { path: path.clone(), old: old.cloned(), new: new.cloned() })
+        (old != new).then(|| Change {
+            path: path.clone(),
+            old: old.cloned(),
+            new: new.cloned(),
+        })
     };
     paths.into_iter().filter_map(change).collect()
 }
@@ -131,9 +166,19 @@ pub struct Repo {
 impl Repo {
     pub fn add(&mut self, parents: &[usize], tree: Tree, time: u64) -> usize {
         let new = self.commits.len();
-        let ancestors = parents.iter().flat_map(|parent| &self.commits[*parent].ancestors).copied().chain([new]);
+        let ancestors = parents
+            .iter()
+            .flat_map(|parent| &self.commits[*parent].ancestors)
+            .copied()
+            .chain([new]);
         let (oid, ancestors) = (oid(&format!("commit {new}")), ancestors.collect());
-        self.commits.push(Rc::new(Node { oid, parents: parents.into(), tree, time, ancestors }));
+        self.commits.push(Rc::new(Node {
+            oid,
+            parents: parents.into(),
+            tree,
+            time,
+            ancestors,
+        }));
         new
     }
 
@@ -143,7 +188,10 @@ impl Repo {
     }
 
     pub fn find(&self, oid: &Oid) -> usize {
-        self.commits.iter().position(|node| node.oid == *oid).unwrap()
+        self.commits
+            .iter()
+            .position(|node| node.oid == *oid)
+            .unwrap()
     }
 
     pub fn tree(&self, commit: usize) -> &Tree {
@@ -159,45 +207,105 @@ impl Repo {
     }
 
     pub fn merge_base(&self, commit: usize) -> usize {
-        *self.commits[commit].ancestors.iter().rfind(|ancestor| self.is_on_base(**ancestor)).unwrap()
+        *self.commits[commit]
+            .ancestors
+            .iter()
+            .rfind(|ancestor| self.is_on_base(**ancestor))
+            .unwrap()
     }
 
     /// The pull request's commits up to this one, oldest first.
     pub fn own(&self, commit: usize) -> Vec<usize> {
-        self.commits[commit].ancestors.iter().copied().filter(|ancestor| !self.is_on_base(*ancestor)).collect()
+        self.commits[commit]
+            .ancestors
+            .iter()
+            .copied()
+            .filter(|ancestor| !self.is_on_base(*ancestor))
+            .collect()
     }
 
     /// As `git::load` does it.
     pub fn load(&self, reviewed: &[Oid], config: &Config) -> (History, Loaded<'_>) {
-        let own: BTreeSet<_> = self.replaced.iter().chain([&self.head]).flat_map(|head| self.own(*head)).collect();
+        let own: BTreeSet<_> = self
+            .replaced
+            .iter()
+            .chain([&self.head])
+            .flat_map(|head| self.own(*head))
+            .collect();
         let on_base = self.commits[self.base].ancestors.iter();
         let landed = on_base.filter(|commit| reviewed.contains(&self.commits[**commit].oid));
-        let met = own.iter().flat_map(|commit| &self.commits[*commit].parents).chain(landed.clone());
-        let others: BTreeSet<_> = own.iter().chain(met).chain([&self.head]).filter(|at| **at != self.base).collect();
+        let met = own
+            .iter()
+            .flat_map(|commit| &self.commits[*commit].parents)
+            .chain(landed.clone());
+        let others: BTreeSet<_> = own
+            .iter()
+            .chain(met)
+            .chain([&self.head])
+            .filter(|at| **at != self.base)
+            .collect();
         let listed: Vec<usize> = [&self.base].into_iter().chain(others).copied().collect();
         let commit = |commit: &usize| {
             let on_base = self.is_on_base(*commit);
-            let parents = self.commits[*commit].parents.iter().filter(|_| !on_base).map(|parent| self.oid(*parent));
-            Commit { oid: self.oid(*commit), tree: self.oid(*commit), parents: parents.collect(), on_base }
+            let parents = self.commits[*commit]
+                .parents
+                .iter()
+                .filter(|_| !on_base)
+                .map(|parent| self.oid(*parent));
+            Commit {
+                oid: self.oid(*commit),
+                tree: self.oid(*commit),
+                parents: parents.collect(),
+                on_base,
+            }
         };
         let landed: Vec<_> = landed.map(|commit| self.oid(*commit)).collect();
         let graph = Rc::new(Graph::new(listed.iter().map(commit).collect()).with_landed(&landed));
         let find = |commit: &usize| graph.find(&self.commits[*commit].oid);
-        let mut loaded = Loaded { repo: self, commits: listed };
+        let mut loaded = Loaded {
+            repo: self,
+            commits: listed,
+        };
         loaded.commits.sort_by_key(find);
 
         let reviews = |commit: usize| -> Tree {
             let files = self.tree(commit).iter().filter(|(name, _)| is_review(name));
-            files.map(|(name, file)| (name.clone(), file.clone())).collect()
+            files
+                .map(|(name, file)| (name.clone(), file.clone()))
+                .collect()
         };
-        let (trees, empty): (Vec<_>, _) = (loaded.commits.iter().copied().map(reviews).collect(), Tree::new());
-        let origin = |at: At| if at == Graph::BASE_TIP { &empty } else { &trees[graph.origin(at)] };
-        let changes: Vec<_> = (0..graph.len()).map(|at| diff(origin(at), &trees[at])).collect();
-        let sides = |at: At| graph.parents(at).iter().skip(1).map(|side| diff(&trees[*side], &trees[at])).collect();
-        let merged = (0..graph.len()).filter(|at| graph.parents(*at).len() > 1).map(|at| (at, sides(at))).collect();
+        let (trees, empty): (Vec<_>, _) = (
+            loaded.commits.iter().copied().map(reviews).collect(),
+            Tree::new(),
+        );
+        let origin = |at: At| {
+            if at == Graph::BASE_TIP {
+                &empty
+            } else {
+                &trees[graph.origin(at)]
+            }
+        };
+        let changes: Vec<_> = (0..graph.len())
+            .map(|at| diff(origin(at), &trees[at]))
+            .collect();
+        let sides = |at: At| {
+            graph
+                .parents(at)
+                .iter()
+                .skip(1)
+                .map(|side| diff(&trees[*side], &trees[at]))
+                .collect()
+        };
+        let merged = (0..graph.len())
+            .filter(|at| graph.parents(*at).len() > 1)
+            .map(|at| (at, sides(at)))
+            .collect();
         let watched = Watched::new(&graph, &changes, &merged, config);
-        let contents: HashMap<_, _> =
-            trees.iter().flat_map(Tree::values).map(|file| (file.entry.clone(), file.content.clone())).collect();
+        let contents: HashMap<_, _> = trees
+            .iter()
+            .flat_map(Tree::values)
+            .map(|file| (file.entry.clone(), file.content.clone()))
+            .collect();
         let changed = diff(self.tree(self.merge_base(self.head)), self.tree(self.head));
         let history = History {
             submodules: Vec::new(),
@@ -205,7 +313,10 @@ impl Repo {
             replaced: self.replaced.iter().filter_map(find).collect(),
             head: find(&self.head).unwrap(),
             lost_heads: 0,
-            changed: changed.into_iter().map(|change| (change.path, None)).collect(),
+            changed: changed
+                .into_iter()
+                .map(|change| (change.path, None))
+                .collect(),
             graph: graph.clone(),
         };
         (history, loaded)
@@ -229,7 +340,10 @@ impl Loaded<'_> {
 
     fn own_over(&self, base: &Tree, from: At, to: At) -> Rc<[String]> {
         let (carried, conflicts) = merge(base, self.tree(from), self.base(to));
-        let paths = diff(&carried, self.tree(to)).into_iter().map(|change| change.path).chain(conflicts);
+        let paths = diff(&carried, self.tree(to))
+            .into_iter()
+            .map(|change| change.path)
+            .chain(conflicts);
         paths.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
@@ -249,7 +363,10 @@ impl Repository for Loaded<'_> {
     }
 
     fn changed_at(&self, at: At) -> Result<Rc<[String]>> {
-        Ok(diff(self.base(at), self.tree(at)).into_iter().map(|change| change.path).collect())
+        Ok(diff(self.base(at), self.tree(at))
+            .into_iter()
+            .map(|change| change.path)
+            .collect())
     }
 
     fn merge_bases(&self, at: At) -> Result<Vec<Oid>> {
@@ -257,7 +374,10 @@ impl Repository for Loaded<'_> {
     }
 
     fn files(&self, wanted: &[(At, &str)]) -> Result<Vec<Option<Content>>> {
-        Ok(wanted.iter().map(|(at, path)| Some(at_path(self.tree(*at), path)?.1.content.clone())).collect())
+        Ok(wanted
+            .iter()
+            .map(|(at, path)| Some(at_path(self.tree(*at), path)?.1.content.clone()))
+            .collect())
     }
 
     fn patch(&self, _: Option<At>, _: At, _: &PatchOptions) -> Result<Vec<FilePatch>> {
@@ -265,15 +385,32 @@ impl Repository for Loaded<'_> {
     }
 
     fn edited_lines(&self, from: At, to: At, path: &str) -> Result<Vec<RangeInclusive<u32>>> {
-        let Some((name, original)) = at_path(self.tree(from), path) else { return Ok(Vec::new()) };
-        let (carried, none) = (merge(self.base(from), self.tree(from), self.base(to)).0, Lines::new());
-        let [before, after] = [&carried, self.tree(to)].map(|tree| tree.get(name).map_or(&none, |file| &file.lines));
-        let changed = before.iter().filter(|(key, line)| after.get(key) != Some(line));
+        let Some((name, original)) = at_path(self.tree(from), path) else {
+            return Ok(Vec::new());
+        };
+        let (carried, none) = (
+            merge(self.base(from), self.tree(from), self.base(to)).0,
+            Lines::new(),
+        );
+        let [before, after] =
+            [&carried, self.tree(to)].map(|tree| tree.get(name).map_or(&none, |file| &file.lines));
+        let changed = before
+            .iter()
+            .filter(|(key, line)| after.get(key) != Some(line));
         let inserted = after.keys().filter(|key| !before.contains_key(key));
-        let beside =
-            inserted.flat_map(|key| before.range(..key).next_back().into_iter().chain(before.range(key..).next()));
+        let beside = inserted.flat_map(|key| {
+            before
+                .range(..key)
+                .next_back()
+                .into_iter()
+                .chain(before.range(key..).next())
+        });
         let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
-        for line in changed.chain(beside).filter_map(|(key, _)| original.number(*key)).collect::<BTreeSet<_>>() {
+        for line in changed
+            .chain(beside)
+            .filter_map(|(key, _)| original.number(*key))
+            .collect::<BTreeSet<_>>()
+        {
             let joined = ranges.pop_if(|last| last.end() + 1 == line);
             ranges.push(joined.map_or(line, |last| *last.start())..=line);
         }
@@ -285,18 +422,25 @@ impl Repository for Loaded<'_> {
     }
 
     fn renamed(&self, from: At, to: At, path: &str) -> Result<Option<String>> {
-        Ok(at_path(self.tree(from), path).and_then(|(name, _)| Some(self.tree(to).get(name)?.path.clone())))
+        Ok(at_path(self.tree(from), path)
+            .and_then(|(name, _)| Some(self.tree(to).get(name)?.path.clone())))
     }
 
     fn is_same_change(&self, a: At, b: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool> {
-        let paths =
-            |at| self.changed_at(at).map(|paths| Vec::from_iter(paths.iter().filter(|path| is_work(path)).cloned()));
+        let paths = |at| {
+            self.changed_at(at)
+                .map(|paths| Vec::from_iter(paths.iter().filter(|path| is_work(path)).cloned()))
+        };
         Ok(paths(a)? == paths(b)? && !self.is_corrected(a, b, is_work)?)
     }
 
     fn raw_commit(&self, commit: &Oid) -> Result<Vec<u8>> {
         let time = self.repo.commits[self.repo.find(commit)].time;
-        let message = self.repo.messages.get(&self.repo.find(commit)).map_or("A step", String::as_str);
+        let message = self
+            .repo
+            .messages
+            .get(&self.repo.find(commit))
+            .map_or("A step", String::as_str);
         Ok(format!("committer Author <author@example.invalid> {time} +0000\n\n{message}\n").into())
     }
 }

@@ -32,7 +32,10 @@ pub struct Sample {
     pub titles: [&'static str; 2],
 }
 
-const RETRY: [&str; 2] = ["A retry charges the card again", "The card is charged again on a retry"];
+const RETRY: [&str; 2] = [
+    "A retry charges the card again",
+    "The card is charged again on a retry",
+];
 
 #[rustfmt::skip]
 const SAMPLES: [Sample; 9] = [
@@ -49,7 +52,11 @@ const SAMPLES: [Sample; 9] = [
 ];
 
 const fn sample(file: &'static str, line: u32, titles: [&'static str; 2]) -> Sample {
-    Sample { file: Some(file), line: Some(line), titles }
+    Sample {
+        file: Some(file),
+        line: Some(line),
+        titles,
+    }
 }
 
 impl Sample {
@@ -61,7 +68,11 @@ impl Sample {
     pub fn place(&self, tree: &Tree) -> (Option<String>, Option<u32>) {
         let file = self.file.and_then(|name| tree.get(name));
         let path = file.map(|file| file.path.as_str()).or(self.file);
-        (path.map(Into::into), file.zip(self.line).and_then(|(file, line)| file.number(line * GAP)))
+        (
+            path.map(Into::into),
+            file.zip(self.line)
+                .and_then(|(file, line)| file.number(line * GAP)),
+        )
     }
 }
 
@@ -69,27 +80,48 @@ impl Sample {
 const NUMBERED: &str = "This is sample ";
 
 pub fn number_of(listed: &ListedFinding) -> &str {
-    &listed.entry.finding.body.as_ref().unwrap().split_once(NUMBERED).unwrap().1[..1]
+    &listed
+        .entry
+        .finding
+        .body
+        .as_ref()
+        .unwrap()
+        .split_once(NUMBERED)
+        .unwrap()
+        .1[..1]
 }
 
 pub fn parts(word: &str) -> impl Iterator<Item = &str> {
-    word.trim_matches(['[', ']']).split(',').filter(|part| !part.is_empty())
+    word.trim_matches(['[', ']'])
+        .split(',')
+        .filter(|part| !part.is_empty())
 }
 
 /// The severity and the number in `+H1`.
 pub fn reported(part: &str) -> Option<(Severity, &str)> {
     let part = part.strip_prefix('+')?;
-    Some((*Severity::ALL.iter().find(|severity| severity.word()[..1] == part[..1]).unwrap(), &part[1..2]))
+    Some((
+        *Severity::ALL
+            .iter()
+            .find(|severity| severity.word()[..1] == part[..1])
+            .unwrap(),
+        &part[1..2],
+    ))
 }
 
 pub fn account(bot: &Bot) -> Option<Account> {
-    Some(Account { login: format!("{}[bot]", bot.login), kind: AccountKind::Bot(Some(bot.id)) })
+    Some(Account {
+        login: format!("{}[bot]", bot.login),
+        kind: AccountKind::Bot(Some(bot.id)),
+    })
 }
 
 impl World {
     /// The commit that a review with this word is about.
     pub fn reviewed(&self, word: &str) -> usize {
-        self.older.filter(|_| word.contains("late")).unwrap_or(self.repo.head)
+        self.older
+            .filter(|_| word.contains("late"))
+            .unwrap_or(self.repo.head)
     }
 
     pub fn review(&mut self, word: &str) {
@@ -99,7 +131,10 @@ impl World {
             let (severity, number) = reported(part)?;
             let sample = Sample::numbered(number);
             let (path, line) = sample.place(self.repo.tree(commit));
-            let path = parts(word).find_map(|part| part.strip_prefix('@')).map(String::from).or(path);
+            let path = parts(word)
+                .find_map(|part| part.strip_prefix('@'))
+                .map(String::from)
+                .or(path);
             Some(json!({
                 "severity": severity.word(), "title": sample.titles[usize::from(part.contains('\''))],
                 "body": format!("{NUMBERED}{number}."), "path": path, "line": line,
@@ -111,8 +146,9 @@ impl World {
             return self.review_as_bot(word, commit, &findings);
         }
         let earlier = |part: &str| {
-            let (_, state) =
-                [('-', "fixed"), ('~', "withdrawn")].into_iter().find(|(sign, _)| part.starts_with(*sign))?;
+            let (_, state) = [('-', "fixed"), ('~', "withdrawn")]
+                .into_iter()
+                .find(|(sign, _)| part.starts_with(*sign))?;
             Some(json!({"id": self.id(&part[1..]).as_str(), "state": state}))
         };
         let answer = json!({
@@ -131,21 +167,36 @@ impl World {
             let verdict = ["ship", "iterate", "reject"]["ARX".find(word).unwrap()];
             let member = json!({"summary": summary, "findings": [], "open_questions": [], "verdict": verdict});
             let synthesis = json!({"summary": summary, "findings": [], "verdict": verdict, "verdict_rationale": "So."});
-            let files = [("reviews/alpha.json", member), ("synthesis.json", synthesis)];
-            let run = Run::parse(files.map(|(name, json)| (name.into(), Source::decode(json.to_string().as_bytes()))));
-            return self.deliver(&Answer::new(Format::Panel, Rc::new(run), "-").unwrap(), word);
+            let files = [
+                ("reviews/alpha.json", member),
+                ("synthesis.json", synthesis),
+            ];
+            let run =
+                Run::parse(files.map(|(name, json)| {
+                    (name.into(), Source::decode(json.to_string().as_bytes()))
+                }));
+            return self.deliver(
+                &Answer::new(Format::Panel, Rc::new(run), "-").unwrap(),
+                word,
+            );
         }
         let mut blocker = json!({
             "findingId": format!("F-{}", self.reviews), "relation": "assigned", "class": "Product",
             "reproductionState": "reproduced", "causedByCorrection": false, "severity": "High", "disposition": "active",
         });
-        if self.gate().is_some_and(|gate| gate.due() == Some(Round::THIRD)) {
+        if self
+            .gate()
+            .is_some_and(|gate| gate.due() == Some(Round::THIRD))
+        {
             let in_full = json!({
                 "title": "An empty cart fails", "shortDescription": "It fails at checkout.", "originEpic": "checkout",
                 "reviewArtifact": ".reviews/code-review/review.md", "affectedIdentifiers": ["a"],
                 "deferredReason": "It needs a design.", "nextAnalysisOrDisconfirmingTest": "Check out an empty cart.",
             });
-            blocker.as_object_mut().unwrap().extend(in_full.as_object().unwrap().clone());
+            blocker
+                .as_object_mut()
+                .unwrap()
+                .extend(in_full.as_object().unwrap().clone());
         }
         let payload = json!({
             "schemaVersion": "pidex-review-outcome-v1", "verdict": if word == "A" { "APPROVED" } else { "REJECTED" },
@@ -157,15 +208,26 @@ impl World {
 
     fn deliver(&mut self, answer: &Answer, word: &str) {
         let (key, report, commit) = (self.key(), self.report(), self.reviewed(word));
-        let findings = report.gate(&key).into_iter().flat_map(|gate| &gate.findings);
+        let findings = report
+            .gate(&key)
+            .into_iter()
+            .flat_map(|gate| &gate.findings);
         let disputed = findings.filter(|listed| listed.entry.waiting_dispute().is_some());
-        let decisions = report.decisions.iter().filter(|decision| decision.not_taken() != Some(NotTaken::Edited));
+        let decisions = report
+            .decisions
+            .iter()
+            .filter(|decision| decision.not_taken() != Some(NotTaken::Edited));
         let commit_id = Some(self.repo.oid(commit));
         let scope = ReviewScope {
             base: vec![self.repo.oid(self.repo.merge_base(commit))],
             heard: disputed.map(|listed| listed.entry.id.clone()).collect(),
             after: Some(decisions.map(|decision| decision.comment).collect()),
-            rerun: self.conversation.reviews.iter().filter(|review| review.commit == commit_id).count(),
+            rerun: self
+                .conversation
+                .reviews
+                .iter()
+                .filter(|review| review.commit == commit_id)
+                .count(),
             cut: word.contains("cut"),
             unseen: Vec::from_iter(word.contains("blind").then(|| "b".into())),
             ..ReviewScope::of(&self.repo.oid(commit))
@@ -173,14 +235,31 @@ impl World {
         let mut stored = answer.with_scope(&key, &scope);
         if let (Files::One(text), true) = (&mut stored.files, word.contains("old")) {
             let mut json: Value = serde_json::from_str(text).unwrap();
-            json["recorded"].as_object_mut().unwrap().shift_remove("anchored").unwrap();
+            json["recorded"]
+                .as_object_mut()
+                .unwrap()
+                .shift_remove("anchored")
+                .unwrap();
             *text = json.to_string();
         }
         if self.via == Via::Posted {
-            let marker = SavedReview { gate: key.gate, scope, outcome: Delivery::Review(stored) }.marker();
-            let post =
-                self.post(Some(Account { login: WORKFLOW_ACCOUNT.into(), kind: AccountKind::Bot(None) }), &marker);
-            return self.conversation.reviews.push(PullReview { post, commit: commit_id });
+            let marker = SavedReview {
+                gate: key.gate,
+                scope,
+                outcome: Delivery::Review(stored),
+            }
+            .marker();
+            let post = self.post(
+                Some(Account {
+                    login: WORKFLOW_ACCOUNT.into(),
+                    kind: AccountKind::Bot(None),
+                }),
+                &marker,
+            );
+            return self.conversation.reviews.push(PullReview {
+                post,
+                commit: commit_id,
+            });
         }
         let ending = match stored.format {
             Format::Findings => ".json",
@@ -189,7 +268,10 @@ impl World {
         };
         let mut tree = self.tree().clone();
         for (path, bytes) in stored.files_at(&format!(".reviews/{}/review{ending}", key.gate)) {
-            tree.insert(path.clone(), File::whole(&path, str::from_utf8(bytes).unwrap()));
+            tree.insert(
+                path.clone(),
+                File::whole(&path, str::from_utf8(bytes).unwrap()),
+            );
         }
         self.commit(tree);
     }
@@ -198,19 +280,42 @@ impl World {
     fn review_as_bot(&mut self, word: &str, commit: usize, findings: &[Value]) {
         // A force-push back brings no new commit for a mark to name.
         let is_back = self.went_back_to == Some(self.work_at(commit));
-        let (bot, commit, time) = (account(Bot::named(BotName::CodeRabbit)), self.repo.oid(commit), self.tick());
-        for number in parts(word).filter_map(|part| part.strip_prefix('-')).filter(|_| !is_back) {
-            let posts = self.conversation.threads.iter_mut().map(|thread| &mut thread.post);
+        let (bot, commit, time) = (
+            account(Bot::named(BotName::CodeRabbit)),
+            self.repo.oid(commit),
+            self.tick(),
+        );
+        for number in parts(word)
+            .filter_map(|part| part.strip_prefix('-'))
+            .filter(|_| !is_back)
+        {
+            let posts = self
+                .conversation
+                .threads
+                .iter_mut()
+                .map(|thread| &mut thread.post);
             for post in posts.filter(|post| post.body.ends_with(&format!("{NUMBERED}{number}."))) {
                 post.body += &format!("\n\n✅ Addressed in commit {}", commit.short());
                 post.edited = Some(time);
             }
         }
-        let placed: Vec<_> = findings.iter().filter_map(|found| Some((found, found["path"].as_str()?))).collect();
-        let range = format!("Reviewing files that changed from the base of the PR and between 0000001 and {commit}.");
-        let review = self.post(bot.clone(), &format!("**Actionable comments posted: {}**\n\n{range}", placed.len()));
+        let placed: Vec<_> = findings
+            .iter()
+            .filter_map(|found| Some((found, found["path"].as_str()?)))
+            .collect();
+        let range = format!(
+            "Reviewing files that changed from the base of the PR and between 0000001 and {commit}."
+        );
+        let review = self.post(
+            bot.clone(),
+            &format!(
+                "**Actionable comments posted: {}**\n\n{range}",
+                placed.len()
+            ),
+        );
         for (found, path) in placed {
-            let [severity, title, body] = ["severity", "title", "body"].map(|key| found[key].as_str().unwrap());
+            let [severity, title, body] =
+                ["severity", "title", "body"].map(|key| found[key].as_str().unwrap());
             let badge = match severity {
                 "Critical" => " | _🔴 Critical_",
                 "Security" => "",
@@ -219,11 +324,19 @@ impl World {
                 "Low" => " | _🔵 Trivial_",
                 _ => " | _⚪ Info_",
             };
-            let post = self.post(bot.clone(), &format!("_⚠️ Potential issue_{badge}\n\n**{title}**\n\n{body}"));
+            let post = self.post(
+                bot.clone(),
+                &format!("_⚠️ Potential issue_{badge}\n\n**{title}**\n\n{body}"),
+            );
             let line = found["line"].as_u64().map(|line| line as u32);
-            self.conversation.threads.push(thread(post, &review, &commit, path, line));
+            self.conversation
+                .threads
+                .push(thread(post, &review, &commit, path, line));
         }
-        self.conversation.reviews.push(PullReview { post: review, commit: Some(commit) });
+        self.conversation.reviews.push(PullReview {
+            post: review,
+            commit: Some(commit),
+        });
     }
 }
 
@@ -231,7 +344,10 @@ pub fn thread(post: Post, review: &Post, commit: &Oid, path: &str, line: Option<
     Thread {
         node_id: format!("thread-{}", post.id),
         is_resolved: false,
-        post: Post { url: post.url.replace('#', "#discussion_r"), ..post },
+        post: Post {
+            url: post.url.replace('#', "#discussion_r"),
+            ..post
+        },
         review: Some(review.id),
         commit: Some(commit.clone()),
         path: path.into(),

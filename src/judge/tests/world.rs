@@ -76,14 +76,21 @@ pub struct World {
 }
 
 pub fn person(login: &str) -> Option<Account> {
-    Some(Account { login: login.into(), kind: AccountKind::Person })
+    Some(Account {
+        login: login.into(),
+        kind: AccountKind::Person,
+    })
 }
 
 struct Team;
 
 impl Writers for Team {
     fn access(&mut self, login: &str) -> Result<Access> {
-        Ok(if login == "maintainer" { Access::Write } else { Access::Less })
+        Ok(if login == "maintainer" {
+            Access::Write
+        } else {
+            Access::Less
+        })
     }
 
     fn is_through_app(&mut self, _: &Post) -> Result<bool> {
@@ -94,8 +101,14 @@ impl Writers for Team {
 /// Compiling the globs costs more than a whole history.
 pub fn parsed(text: &str) -> Rc<Config> {
     thread_local!(static KNOWN: RefCell<HashMap<String, Rc<Config>>> = RefCell::default());
-    let parse = || Rc::new(config::parse(DEFAULT_PATH, &Source::decode(text.as_bytes())));
-    let config = KNOWN.with_borrow_mut(|known| known.entry(text.into()).or_insert_with(parse).clone());
+    let parse = || {
+        Rc::new(config::parse(
+            DEFAULT_PATH,
+            &Source::decode(text.as_bytes()),
+        ))
+    };
+    let config =
+        KNOWN.with_borrow_mut(|known| known.entry(text.into()).or_insert_with(parse).clone());
     assert_eq!(config.errors, [], "{text}");
     config
 }
@@ -106,12 +119,20 @@ impl World {
         let (top, keys) = keys.split_once('|').unwrap_or(("", keys));
         let keys = keys.lines().map(|line| line.split_once(" = ").unwrap());
         let mut repo = Repo::default();
-        repo.add(&[], ["a", "b"].map(|name| (name.into(), File::code(name))).into(), 0);
+        repo.add(
+            &[],
+            ["a", "b"]
+                .map(|name| (name.into(), File::code(name)))
+                .into(),
+            0,
+        );
         Self {
             via,
             gate_name: "code-review".into(),
             top: top.into(),
-            keys: keys.map(|(key, value)| (key.into(), value.into())).collect(),
+            keys: keys
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
             repo,
             conversation: Conversation::default(),
             is_merged: false,
@@ -127,14 +148,24 @@ impl World {
 
     pub fn config(&self) -> Rc<Config> {
         let defaults: &[_] = match self.via {
-            Via::Files => &[("format", "'findings'"), ("required", "true"), ("stale", "'block'")],
+            Via::Files => &[
+                ("format", "'findings'"),
+                ("required", "true"),
+                ("stale", "'block'"),
+            ],
             Via::Posted => &[("source", "'posted'")],
             // It has no word for `Security`.
             Via::Bot => &[("source", "'coderabbit'"), ("unrated", "'Security'")],
         };
-        let given = self.keys.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let given = self
+            .keys
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()));
         let keys: BTreeMap<_, _> = defaults.iter().copied().chain(given).collect();
-        let keys: String = keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
+        let keys: String = keys
+            .iter()
+            .map(|(key, value)| format!("{key} = {value}\n"))
+            .collect();
         parsed(&format!("{}\n[gates.{}]\n{keys}", self.top, self.gate_name))
     }
 
@@ -152,7 +183,16 @@ impl World {
     pub fn post(&mut self, author: Option<Account>, body: &str) -> Post {
         let (created, id, body) = (self.tick(), self.clock, body.into());
         let url = format!("https://github.invalid/acme/shop/pull/1#{id}");
-        Post { id, url, body, author, created, edited: None, is_tampered: false, is_ours: false }
+        Post {
+            id,
+            url,
+            body,
+            author,
+            created,
+            edited: None,
+            is_tampered: false,
+            is_ours: false,
+        }
     }
 
     pub fn head(&self) -> Oid {
@@ -169,15 +209,24 @@ impl World {
 
     /// What the pull request changes, apart from reviews.
     pub fn work_at(&self, commit: usize) -> Work {
-        let (base, head, mut work) =
-            (self.repo.tree(self.repo.merge_base(commit)), self.repo.tree(commit), Work::new());
-        for (name, was) in base.iter().filter(|(name, was)| !is_review(name) && head.get(*name) != Some(was)) {
+        let (base, head, mut work) = (
+            self.repo.tree(self.repo.merge_base(commit)),
+            self.repo.tree(commit),
+            Work::new(),
+        );
+        for (name, was) in base
+            .iter()
+            .filter(|(name, was)| !is_review(name) && head.get(*name) != Some(was))
+        {
             let now = head.get(name);
             if now.is_none_or(|now| now.path != was.path) {
                 work.push((name.clone(), 0, now.map(|now| now.path.as_str().into())));
             }
             let Some(now) = now else { continue };
-            let keys = was.lines.keys().chain(now.lines.keys().filter(|key| !was.lines.contains_key(key)));
+            let keys = was
+                .lines
+                .keys()
+                .chain(now.lines.keys().filter(|key| !was.lines.contains_key(key)));
             let changed = keys.filter(|key| was.lines.get(key) != now.lines.get(key));
             work.extend(changed.map(|key| (name.clone(), *key, now.lines.get(key).cloned())));
         }
@@ -199,23 +248,41 @@ impl World {
                 self.force_push(squashed);
             }
             "land" | "retarget" => {
-                let [first, _, ..] = self.repo.own(head)[..] else { return };
+                let [first, _, ..] = self.repo.own(head)[..] else {
+                    return;
+                };
                 let time = self.tick();
-                let tree =
-                    merge(self.repo.tree(self.repo.merge_base(first)), self.repo.tree(base), self.repo.tree(first));
+                let tree = merge(
+                    self.repo.tree(self.repo.merge_base(first)),
+                    self.repo.tree(base),
+                    self.repo.tree(first),
+                );
                 self.repo.base = self.add(&[base, first], tree.0);
-                self.conversation.retargeted = (word == "retarget").then_some(time).or(self.conversation.retargeted);
+                self.conversation.retargeted = (word == "retarget")
+                    .then_some(time)
+                    .or(self.conversation.retargeted);
             }
             "rewind" => {
-                let Some(&parent) = self.repo.commits[base].parents.first() else { return };
+                let Some(&parent) = self.repo.commits[base].parents.first() else {
+                    return;
+                };
                 self.repo.base = parent;
-                let dropped = self.repo.own(base).into_iter().map(|commit| self.repo.oid(commit)).collect();
-                let push = BasePush { dropped, time: self.tick() };
+                let dropped = self
+                    .repo
+                    .own(base)
+                    .into_iter()
+                    .map(|commit| self.repo.oid(commit))
+                    .collect();
+                let push = BasePush {
+                    dropped,
+                    time: self.tick(),
+                };
                 self.conversation.base_pushes.push(push);
             }
             "edit" => {
                 let time = self.tick();
-                let is_command = |post: &&mut Post| post.body.starts_with(PREFIX) && post.edited.is_none();
+                let is_command =
+                    |post: &&mut Post| post.body.starts_with(PREFIX) && post.edited.is_none();
                 if let Some(comment) = self.conversation.comments.iter_mut().rfind(is_command) {
                     comment.edited = Some(time);
                 }
@@ -230,8 +297,15 @@ impl World {
             _ if word.starts_with('[') => self.review(word),
             _ if word.starts_with("dis") => {
                 let (verb, number) = word.split_at(word.len() - 1);
-                let login = if verb == "dispute" { "author" } else { "maintainer" };
-                self.comment(login, &format!("{PREFIX} {verb} {} agreed", self.id(number)));
+                let login = if verb == "dispute" {
+                    "author"
+                } else {
+                    "maintainer"
+                };
+                self.comment(
+                    login,
+                    &format!("{PREFIX} {verb} {} agreed", self.id(number)),
+                );
             }
             _ => match (word.split_once('='), word.strip_prefix("base:")) {
                 (Some((key, value)), _) => self.configure(key, value),
@@ -271,7 +345,11 @@ impl World {
 
     pub fn force_push(&mut self, to: usize) {
         let (before, after, time) = (Some(self.head()), Some(self.repo.oid(to)), self.tick());
-        self.conversation.force_pushes.push(ForcePush { before, after, time });
+        self.conversation.force_pushes.push(ForcePush {
+            before,
+            after,
+            time,
+        });
         self.repo.replaced.push(self.repo.head);
         self.repo.head = to;
     }
@@ -290,11 +368,19 @@ impl World {
             _ => (&word[..1], &word[1..2], word[2..].parse().unwrap()),
         };
         let (file, key) = (tree.remove(name), line * GAP);
-        let file = file.as_ref().or(self.repo.tree(self.repo.merge_base(commit)).get(name)).unwrap();
+        let file = file
+            .as_ref()
+            .or(self.repo.tree(self.repo.merge_base(commit)).get(name))
+            .unwrap();
         let (mut path, mut lines) = (file.path.clone(), file.lines.clone());
         match verb {
             ":" => drop(lines.insert(key, format!("changed({change});").into())),
-            "+" => lines.extend((0..5).map(|at| (key + change * 5 + at, format!("added({change}, {at});").into()))),
+            "+" => lines.extend((0..5).map(|at| {
+                (
+                    key + change * 5 + at,
+                    format!("added({change}, {at});").into(),
+                )
+            })),
             "-" => drop(lines.remove(&key)),
             "mv" => path = format!("{name}{change}"),
             "rm" => return tree,
@@ -306,23 +392,41 @@ impl World {
 
     /// The last commit that changed code, and its parent, unless it is the first.
     fn last_change(&self) -> Option<(usize, usize)> {
-        let code = |commit: usize| self.repo.tree(commit).iter().filter(|(name, _)| !is_review(name));
+        let code = |commit: usize| {
+            self.repo
+                .tree(commit)
+                .iter()
+                .filter(|(name, _)| !is_review(name))
+        };
         let with_parent = |commit: usize| match self.repo.commits[commit].parents[..] {
             [parent] => code(commit).ne(code(parent)).then_some((commit, parent)),
             _ => None,
         };
         // GitHub closes a pull request that has no commit left.
-        let last = self.repo.own(self.repo.head).into_iter().rev().find_map(with_parent);
+        let last = self
+            .repo
+            .own(self.repo.head)
+            .into_iter()
+            .rev()
+            .find_map(with_parent);
         last.filter(|(_, parent)| !self.repo.own(*parent).is_empty())
     }
 
     fn take_back(&mut self, by_force: bool) {
-        let Some((commit, parent)) = self.last_change() else { return };
+        let Some((commit, parent)) = self.last_change() else {
+            return;
+        };
         self.older = Some(self.repo.head);
         if !by_force {
             let mut before = self.repo.tree(commit).clone();
             before.retain(|name, _| is_review(name));
-            before.extend(self.repo.tree(parent).clone().into_iter().filter(|(name, _)| !is_review(name)));
+            before.extend(
+                self.repo
+                    .tree(parent)
+                    .clone()
+                    .into_iter()
+                    .filter(|(name, _)| !is_review(name)),
+            );
             self.commit(merge(self.repo.tree(commit), self.tree(), &before).0);
         } else {
             self.force_push(parent);
@@ -339,13 +443,26 @@ impl World {
         }
         self.repo.base = self.add(&[self.repo.base], tree);
         let base = self.repo.base;
-        let carried = |repo: &Repo, at| merge(repo.tree(repo.merge_base(at)), repo.tree(at), repo.tree(base)).0;
+        let carried = |repo: &Repo, at| {
+            merge(
+                repo.tree(repo.merge_base(at)),
+                repo.tree(at),
+                repo.tree(base),
+            )
+            .0
+        };
         if by_rebase {
             let mut picked = self.repo.own(head);
             picked.retain(|commit| self.repo.commits[*commit].parents.len() == 1);
             let new = picked.into_iter().fold(base, |parent, at| {
                 let new = self.add(&[parent], carried(&self.repo, at));
-                self.repo.messages.extend(self.repo.messages.get(&at).cloned().map(|message| (new, message)));
+                self.repo.messages.extend(
+                    self.repo
+                        .messages
+                        .get(&at)
+                        .cloned()
+                        .map(|message| (new, message)),
+                );
                 new
             });
             self.force_push(new);
@@ -373,7 +490,9 @@ impl World {
     pub fn id(&self, number: &str) -> FindingId {
         let report = self.report();
         let listed = findings(&report).filter(|listed| number_of(listed) == number);
-        let id = listed.min_by_key(|listed| listed.entry.state()).map(|listed| listed.entry.id.clone());
+        let id = listed
+            .min_by_key(|listed| listed.entry.state())
+            .map(|listed| listed.entry.id.clone());
         id.unwrap_or_else(|| FindingId::written(&format!("F-0000000{number}")))
     }
 
@@ -382,11 +501,17 @@ impl World {
     }
 
     pub fn report(&self) -> Rc<Report> {
-        self.report.get_or_init(|| self.judged(&self.config()).into()).clone()
+        self.report
+            .get_or_init(|| self.judged(&self.config()).into())
+            .clone()
     }
 
     pub fn judged(&self, config: &Config) -> Report {
-        let mut deciders = Deciders { config, author: Some("author"), writers: &mut Team };
+        let mut deciders = Deciders {
+            config,
+            author: Some("author"),
+            writers: &mut Team,
+        };
         let info = PullRequestInfo {
             number: Some(1),
             is_closed: self.is_merged,
@@ -402,9 +527,20 @@ impl World {
             needs_consent: self.is_draft,
             ..PullRequestInfo::of(self.head())
         };
-        let reviewed: Vec<_> = self.conversation.reviews.iter().filter_map(|review| review.commit.clone()).collect();
+        let reviewed: Vec<_> = self
+            .conversation
+            .reviews
+            .iter()
+            .filter_map(|review| review.commit.clone())
+            .collect();
         let (history, repository) = self.repo.load(&reviewed, config);
-        judge(&PullRequestFacts { config, history: &history, repository: &repository, info: &info }).unwrap()
+        judge(&PullRequestFacts {
+            config,
+            history: &history,
+            repository: &repository,
+            info: &info,
+        })
+        .unwrap()
     }
 
     /// The status, the next mode, and each finding's number and state.
@@ -415,11 +551,22 @@ impl World {
             _ if self.is_merged && listed.is_filed() => "filed".into(),
             _ => listed.entry.state().to_string(),
         };
-        let reported = findings(&report).filter(|listed| listed.entry.finding.verdict_fields.is_none());
-        let mut findings: Vec<_> = reported.map(|listed| format!("{}:{}", number_of(listed), state(listed))).collect();
+        let reported =
+            findings(&report).filter(|listed| listed.entry.finding.verdict_fields.is_none());
+        let mut findings: Vec<_> = reported
+            .map(|listed| format!("{}:{}", number_of(listed), state(listed)))
+            .collect();
         findings.sort();
-        let mode = report.gate(&self.key()).and_then(|gate| gate.next_mode).map(|stage| stage.to_string());
-        [report.status.to_string()].into_iter().chain(mode).chain(findings).collect::<Vec<_>>().join(" ")
+        let mode = report
+            .gate(&self.key())
+            .and_then(|gate| gate.next_mode)
+            .map(|stage| stage.to_string());
+        [report.status.to_string()]
+            .into_iter()
+            .chain(mode)
+            .chain(findings)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

@@ -30,11 +30,16 @@ pub fn css(tone: Tone) -> String {
 
 /// `None` if there is nothing to draw.
 pub fn svg(chart: &Chart) -> Option<String> {
-    let longest =
-        chart.rows.iter().map(|(_, parts)| parts.iter().sum::<usize>()).max().filter(|longest| *longest > 0)?;
+    let longest = chart
+        .rows
+        .iter()
+        .map(|(_, parts)| parts.iter().sum::<usize>())
+        .max()
+        .filter(|longest| *longest > 0)?;
     let (mut svg, rows) = (String::new(), chart.rows.len());
     {
-        let area = SVGBackend::with_string(&mut svg, (WIDTH, ROW * u32::try_from(rows).ok()?)).into_drawing_area();
+        let area = SVGBackend::with_string(&mut svg, (WIDTH, ROW * u32::try_from(rows).ok()?))
+            .into_drawing_area();
         let mut builder = ChartBuilder::on(&area);
         let mut plot = builder
             .margin_left(NAMES)
@@ -44,9 +49,14 @@ pub fn svg(chart: &Chart) -> Option<String> {
         let words = TextStyle::from(("sans-serif", 16)).pos(Pos::new(HPos::Left, VPos::Center));
         for (row, (name, parts)) in chart.rows.iter().enumerate() {
             let (top, mut end) = (row as f64, 0.0);
-            for (part, (_, tone)) in parts.iter().zip(&chart.series).filter(|(part, _)| **part > 0) {
+            for (part, (_, tone)) in parts
+                .iter()
+                .zip(&chart.series)
+                .filter(|(part, _)| **part > 0)
+            {
                 let corners = [(end, top + 0.15), (end + *part as f64, top + 0.85)];
-                plot.draw_series([Rectangle::new(corners, colour(*tone).filled())]).ok()?;
+                plot.draw_series([Rectangle::new(corners, colour(*tone).filled())])
+                    .ok()?;
                 end += *part as f64;
             }
             let (x, y) = plot.backend_coord(&(end, top + 0.5));
@@ -56,7 +66,11 @@ pub fn svg(chart: &Chart) -> Option<String> {
         area.present().ok()?;
     }
     Some(
-        svg.replacen("<svg ", &format!("<svg role=\"img\" aria-label=\"{}\" ", chart.title), 1)
-            .replace(" xmlns=\"http://www.w3.org/2000/svg\"", ""),
+        svg.replacen(
+            "<svg ",
+            &format!("<svg role=\"img\" aria-label=\"{}\" ", chart.title),
+            1,
+        )
+        .replace(" xmlns=\"http://www.w3.org/2000/svg\"", ""),
     )
 }

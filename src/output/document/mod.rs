@@ -57,7 +57,8 @@ impl Document {
     /// A heading and what is under it, or nothing if the list is empty.
     pub fn list(&mut self, heading: &'static str, items: Vec<Item>) {
         if !items.is_empty() {
-            self.blocks.extend([Block::Heading(heading), Block::List(items)]);
+            self.blocks
+                .extend([Block::Heading(heading), Block::List(items)]);
         }
     }
 }
@@ -66,6 +67,9 @@ impl Document {
 pub fn share(part: usize, whole: usize) -> String {
     match whole {
         0 => "0 of 0".into(),
-        _ => format!("{part} of {whole} ({:.0}%)", 100.0 * part as f64 / whole as f64),
+        _ => format!(
+            "{part} of {whole} ({:.0}%)",
+            100.0 * part as f64 / whole as f64
+        ),
     }
 }

@@ -109,7 +109,12 @@ impl Active {
             }),
         };
         match listed.stated.clone() {
-            Some(Stated { path, line, commit }) => Self { fields, path: Some(path), line: Some(line), commit },
+            Some(Stated { path, line, commit }) => Self {
+                fields,
+                path: Some(path),
+                line: Some(line),
+                commit,
+            },
             None => Self {
                 fields,
                 path: finding.path().map(Into::into),

@@ -9,8 +9,8 @@ use serde::Serialize;
 use crate::formats::panel::PanelView;
 use crate::model::words::words;
 use crate::model::{
-    Attempt, Author, Claim, Diagnostic, FindingId, FixResult, Format, Next, Oid, ReviewId, Status, Stop, Usage, Verb,
-    Verdict,
+    Attempt, Author, Claim, Diagnostic, FindingId, FixResult, Format, Next, Oid, ReviewId, Status,
+    Stop, Usage, Verb, Verdict,
 };
 use crate::rules::Waiver;
 use crate::sources::Request;
@@ -172,9 +172,21 @@ impl Report {
         self.gates.truncate(100);
         for gate in &mut self.gates {
             (gate.next, gate.path, gate.summary, gate.stop, gate.panel) = Default::default();
-            (gate.rounds, gate.findings, gate.active, gate.archived, gate.diagnostics) = Default::default();
+            (
+                gate.rounds,
+                gate.findings,
+                gate.active,
+                gate.archived,
+                gate.diagnostics,
+            ) = Default::default();
         }
-        Self { truncated: true, diagnostics: Vec::new(), decisions: Vec::new(), fixes: Vec::new(), ..self }
+        Self {
+            truncated: true,
+            diagnostics: Vec::new(),
+            decisions: Vec::new(),
+            fixes: Vec::new(),
+            ..self
+        }
     }
 }
 
@@ -204,7 +216,12 @@ impl GateReport {
             summary: gate.summary.clone(),
             stop: gate.stop.clone(),
             findings: gate.findings.iter().map(Finding::of).collect(),
-            active: gate.findings.iter().filter(|listed| listed.is_active()).map(Active::of).collect(),
+            active: gate
+                .findings
+                .iter()
+                .filter(|listed| listed.is_active())
+                .map(Active::of)
+                .collect(),
             archived: gate.filed().map(Archived::of).collect(),
             diagnostics: gate.diagnostics.clone(),
             panel: gate.details.panel.clone(),
@@ -217,7 +234,9 @@ impl Round {
         let (signed_by, posted_by) = match round.origin.author.clone() {
             Author::Nobody => (None, None),
             Author::Signer(key) => (Some(key), None),
-            Author::AnyWorkflow(login) | Author::Poster(login) | Author::HostedBot(login) => (None, Some(login)),
+            Author::AnyWorkflow(login) | Author::Poster(login) | Author::HostedBot(login) => {
+                (None, Some(login))
+            }
         };
         Self {
             mode: round.number.to_string(),

@@ -16,11 +16,20 @@ pub fn brief(report: &Report) -> Option<String> {
     // While a dispute waits to be heard, or a part to be reviewed, the other findings can be fixed.
     let has_other_findings = |gate: &GateReport| {
         let is_disputed = |listed: &ListedFinding| listed.entry.waiting_dispute().is_some();
-        let is_partial = gate.rounds.last().is_some_and(|round| round.is_partial && round.commit == report.head);
-        (is_partial || gate.findings.iter().any(is_disputed)) && !gate.in_state(FindingState::Open).all(is_disputed)
+        let is_partial = gate
+            .rounds
+            .last()
+            .is_some_and(|round| round.is_partial && round.commit == report.head);
+        (is_partial || gate.findings.iter().any(is_disputed))
+            && !gate.in_state(FindingState::Open).all(is_disputed)
     };
-    let gates = report.gates.iter().filter_map(|gate| Some((gate, gate.next.as_ref()?)));
-    let gates: Vec<_> = gates.filter(|(gate, next)| is_ours(next) || has_other_findings(gate)).collect();
+    let gates = report
+        .gates
+        .iter()
+        .filter_map(|gate| Some((gate, gate.next.as_ref()?)));
+    let gates: Vec<_> = gates
+        .filter(|(gate, next)| is_ours(next) || has_other_findings(gate))
+        .collect();
     let overall = report.next.as_ref().filter(|next| is_ours(next));
     if gates.is_empty() && overall.is_none() {
         return None;
@@ -37,22 +46,41 @@ pub fn brief(report: &Report) -> Option<String> {
     for (gate, next) in &gates {
         prompt.say(format!("# {}", wording::key(&gate.key)));
         if gate.status != Status::ChangesRequested && is_ours(next) {
-            prompt.say([&next.instruction].into_iter().chain(&next.commands).cloned().collect::<Vec<_>>().join("\n"));
+            prompt.say(
+                [&next.instruction]
+                    .into_iter()
+                    .chain(&next.commands)
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
         }
         errors(&mut prompt, &gate.diagnostics);
         findings(&mut prompt, gate);
-        let deferred: String =
-            gate.sorted(FindingState::Deferred).iter().map(|listed| data::finding(listed, 600)).collect();
+        let deferred: String = gate
+            .sorted(FindingState::Deferred)
+            .iter()
+            .map(|listed| data::finding(listed, 600))
+            .collect();
         if !deferred.is_empty() {
             prompt.say("Optional: these findings are deferred, and block nothing. Fix one if that is small and safe.");
             prompt.data("deferred findings", &deferred);
         }
     }
-    if overall.is_none() && gates.iter().all(|(gate, _)| gate.spec.policy.rounds == Policy::ENDLESS) {
-        prompt.say("# Then\n\nCommit the work. `review-gate review` checks each of these findings again.");
+    if overall.is_none()
+        && gates
+            .iter()
+            .all(|(gate, _)| gate.spec.policy.rounds == Policy::ENDLESS)
+    {
+        prompt.say(
+            "# Then\n\nCommit the work. `review-gate review` checks each of these findings again.",
+        );
         return Some(prompt.finish());
     }
-    let pr = report.number.map(|number| format!(" --pr {number} --wait")).unwrap_or_default();
+    let pr = report
+        .number
+        .map(|number| format!(" --pr {number} --wait"))
+        .unwrap_or_default();
     prompt.say(format!(
         "# Then\n\nCommit the work, and push it. Edit no review. `review-gate check{pr}` says what is next. If it says that \
          a maintainer has to act, stop: accept, resume, dismiss and override are not yours to comment."
@@ -62,10 +90,17 @@ pub fn brief(report: &Report) -> Option<String> {
 
 fn errors(prompt: &mut Prompt, diagnostics: &[Diagnostic]) {
     let line = |error: &Diagnostic| {
-        let place = wording::position(error).map(|place| place + ": ").unwrap_or_default();
+        let place = wording::position(error)
+            .map(|place| place + ": ")
+            .unwrap_or_default();
         untrusted::line(&format!("- {place}{}. {}", error.message, error.help)) + "\n"
     };
-    let lines: String = diagnostics.iter().filter(|found| found.is_error()).take(50).map(line).collect();
+    let lines: String = diagnostics
+        .iter()
+        .filter(|found| found.is_error())
+        .take(50)
+        .map(line)
+        .collect();
     if !lines.is_empty() {
         prompt.data("errors", &lines);
     }
@@ -81,7 +116,10 @@ fn findings(prompt: &mut Prompt, gate: &GateReport) {
         "Fix the cause of {}, and test each fix. Change little else: a new defect blocks too.",
         count(open.len(), "open finding")
     ));
-    prompt.data("findings", &open.iter().copied().map(data::to_fix).collect::<String>());
+    prompt.data(
+        "findings",
+        &open.iter().copied().map(data::to_fix).collect::<String>(),
+    );
     // Nobody is there to hear a dispute of a review that was only shown.
     if gate.spec.policy.rounds == Policy::ENDLESS {
         return;
@@ -90,7 +128,9 @@ fn findings(prompt: &mut Prompt, gate: &GateReport) {
         "Rounds left: {}. After that many more rejections, the gate asks for no further review.",
         gate.rounds_left
     ));
-    let may_dispute = open.iter().find(|listed| listed.entry.dispute != Dispute::Heard);
+    let may_dispute = open
+        .iter()
+        .find(|listed| listed.entry.dispute != Dispute::Heard);
     prompt.say(match may_dispute {
         _ if gate.spec.bot().is_some() => {
             "A finding below Security closes once its own lines have changed, and the bot does not repeat it. If one is \

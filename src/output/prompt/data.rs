@@ -33,19 +33,34 @@ impl Prompt {
 
     /// The tag holds a digest of all the data, so no data can hold the tag and close it.
     pub fn finish(self) -> String {
-        let data = self.parts.iter().filter_map(|part| if let Part::Data(_, text) = part { Some(text) } else { None });
+        let data = self.parts.iter().filter_map(|part| {
+            if let Part::Data(_, text) = part {
+                Some(text)
+            } else {
+                None
+            }
+        });
         let tag = format!("data-{}", Digest::of(data).hex(24));
         let shown = |part: &Part| match part {
             Part::Ours(words) => words.trim_end().replace(TAG, &tag),
-            Part::Data(name, text) => format!("<{tag} kind=\"{name}\">\n{}\n</{tag}>", text.trim_end_matches('\n')),
+            Part::Data(name, text) => format!(
+                "<{tag} kind=\"{name}\">\n{}\n</{tag}>",
+                text.trim_end_matches('\n')
+            ),
         };
-        self.parts.iter().map(shown).collect::<Vec<_>>().join("\n\n") + "\n"
+        self.parts
+            .iter()
+            .map(shown)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+            + "\n"
     }
 }
 
 /// Characters that hide or reorder text are spelt out, so that a reviewer sees that they are there.
 fn visible(text: &str) -> String {
-    let is_hidden = |c: char| untrusted::is_hazard(c) || matches!(c, '\u{200b}' | '\u{e0000}'..='\u{e007f}');
+    let is_hidden =
+        |c: char| untrusted::is_hazard(c) || matches!(c, '\u{200b}' | '\u{e0000}'..='\u{e007f}');
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         if is_hidden(c) {
@@ -63,15 +78,24 @@ pub fn finding(listed: &ListedFinding, most_chars: usize) -> String {
     let mut text = format!("- {}\n", crate::output::terminal::finding(listed));
     let title = finding.title.as_deref().unwrap_or_default();
     for other in entry.titles.iter().filter(|other| other.text != title) {
-        text += &indented(&format!("Also reported as: {}", cut(&untrusted::line(&other.text), 200)));
+        text += &indented(&format!(
+            "Also reported as: {}",
+            cut(&untrusted::line(&other.text), 200)
+        ));
     }
     let parts = [
         ("", finding.body.as_ref()),
         ("Last said about it: ", entry.note.as_ref()),
         ("Disputed by the author: ", entry.waiting_dispute()),
     ];
-    for (label, words) in parts.into_iter().filter_map(|(label, words)| Some((label, words?))) {
-        text += &indented(&format!("{label}{}", cut(&untrusted::lines(words), most_chars)));
+    for (label, words) in parts
+        .into_iter()
+        .filter_map(|(label, words)| Some((label, words?)))
+    {
+        text += &indented(&format!(
+            "{label}{}",
+            cut(&untrusted::lines(words), most_chars)
+        ));
     }
     text
 }
@@ -79,14 +103,26 @@ pub fn finding(listed: &ListedFinding, most_chars: usize) -> String {
 /// The same with its suggestion and its thread, for whoever is to fix it.
 pub fn to_fix(listed: &ListedFinding) -> String {
     let finding = &listed.entry.finding;
-    let suggestion = finding
-        .suggestion
+    let suggestion = finding.suggestion.as_ref().map(|lines| {
+        format!(
+            "Suggested in place of those lines:\n{}",
+            cut(&untrusted::lines(lines), 4_000)
+        )
+    });
+    let thread = finding
+        .url
         .as_ref()
-        .map(|lines| format!("Suggested in place of those lines:\n{}", cut(&untrusted::lines(lines), 4_000)));
-    let thread = finding.url.as_ref().map(|url| format!("Thread: {}", untrusted::line(url)));
-    self::finding(listed, 6_000) + &suggestion.into_iter().chain(thread).map(|text| indented(&text)).collect::<String>()
+        .map(|url| format!("Thread: {}", untrusted::line(url)));
+    self::finding(listed, 6_000)
+        + &suggestion
+            .into_iter()
+            .chain(thread)
+            .map(|text| indented(&text))
+            .collect::<String>()
 }
 
 pub fn indented(text: &str) -> String {
-    text.lines().map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect()
+    text.lines()
+        .map(|line| format!("  {line}").trim_end().to_owned() + "\n")
+        .collect()
 }

@@ -36,7 +36,12 @@ const GENERATED: &str = "generated";
 /// Why its name is all that a reviewer gets of a file, whatever room there is.
 pub fn only_named(patch: &FilePatch) -> Option<&'static str> {
     match &patch.body {
-        _ if patch.paths().all(|path| LOCKFILES.contains(&file_name(path))) => Some(LOCKFILE),
+        _ if patch
+            .paths()
+            .all(|path| LOCKFILES.contains(&file_name(path))) =>
+        {
+            Some(LOCKFILE)
+        }
         PatchBody::Binary => Some("binary"),
         PatchBody::Generated => Some(GENERATED),
         PatchBody::Hunks(_) | PatchBody::TooLarge => None,
@@ -50,20 +55,37 @@ pub fn is_gates_own(patch: &FilePatch, config: &Config, spec: &GateSpec) -> bool
 
 impl Diff {
     /// Takes whole files while they fit, and the gate's own first.
-    pub fn select(mut patches: Vec<FilePatch>, mut room: usize, config: &Config, spec: &GateSpec) -> Self {
+    pub fn select(
+        mut patches: Vec<FilePatch>,
+        mut room: usize,
+        config: &Config,
+        spec: &GateSpec,
+    ) -> Self {
         patches.retain(|patch| patch.paths().any(|path| config.is_work(path)));
-        let (own, others): (Vec<_>, Vec<_>) = patches.into_iter().partition(|patch| is_gates_own(patch, config, spec));
+        let (own, others): (Vec<_>, Vec<_>) = patches
+            .into_iter()
+            .partition(|patch| is_gates_own(patch, config, spec));
         let has_only_output = own.iter().all(|patch| only_named(patch).is_some())
-            && own.iter().any(|patch| matches!(only_named(patch), Some(LOCKFILE | GENERATED)));
+            && own
+                .iter()
+                .any(|patch| matches!(only_named(patch), Some(LOCKFILE | GENERATED)));
         let own_files = own.iter().flat_map(FilePatch::paths).cloned().collect();
-        let mut diff = Self { has_only_output, own_files, ..Self::default() };
+        let mut diff = Self {
+            has_only_output,
+            own_files,
+            ..Self::default()
+        };
         for (index, patch) in own.iter().chain(&others).enumerate() {
             let is_own = index < own.len();
             let why = match (only_named(patch), &patch.body) {
                 (Some(why), _) => why,
                 (None, PatchBody::Hunks(hunks)) if patch.size() <= room => {
                     room -= patch.size();
-                    *(if is_own { &mut diff.text } else { &mut diff.context }) += &shown(patch, hunks);
+                    *(if is_own {
+                        &mut diff.text
+                    } else {
+                        &mut diff.context
+                    }) += &shown(patch, hunks);
                     continue;
                 }
                 // Its name says all that there is to say.
@@ -89,14 +111,28 @@ impl Diff {
     /// Shows lockfiles and generated files after all, as far as they fit. `patches` has their hunks.
     pub fn show_output(&mut self, patches: &[FilePatch], mut room: usize) {
         for (path, why) in std::mem::take(&mut self.named) {
-            let patch = patches.binary_search_by_key(&&path, |patch| &patch.path).ok().map(|index| &patches[index]);
-            let (Some(patch @ FilePatch { body: PatchBody::Hunks(all), .. }), LOCKFILE | GENERATED) = (patch, why)
+            let patch = patches
+                .binary_search_by_key(&&path, |patch| &patch.path)
+                .ok()
+                .map(|index| &patches[index]);
+            let (
+                Some(
+                    patch @ FilePatch {
+                        body: PatchBody::Hunks(all),
+                        ..
+                    },
+                ),
+                LOCKFILE | GENERATED,
+            ) = (patch, why)
             else {
                 self.named.push((path, why));
                 continue;
             };
-            let start =
-                hunks::split(all, room).into_iter().next().filter(|start| start.len() <= room).unwrap_or_default();
+            let start = hunks::split(all, room)
+                .into_iter()
+                .next()
+                .filter(|start| start.len() <= room)
+                .unwrap_or_default();
             if !start.is_empty() || all.is_empty() {
                 room -= start.len();
                 self.text += &shown(patch, &start);
@@ -104,7 +140,11 @@ impl Diff {
             if start != *all {
                 self.named.push((
                     path,
-                    if start.is_empty() { why } else { "written by a tool, and only its start is shown" },
+                    if start.is_empty() {
+                        why
+                    } else {
+                        "written by a tool, and only its start is shown"
+                    },
                 ));
             }
         }
@@ -113,7 +153,13 @@ impl Diff {
     /// Notes in the stamp what the reviewer was not shown.
     pub fn mark(&self, scope: &mut ReviewScope) {
         const MOST_BYTES: usize = 8_000;
-        let unseen: Vec<_> = self.named.iter().map(|(path, _)| path).chain(&self.left_out).cloned().collect();
+        let unseen: Vec<_> = self
+            .named
+            .iter()
+            .map(|(path, _)| path)
+            .chain(&self.left_out)
+            .cloned()
+            .collect();
         scope.unseen_all = unseen.iter().map(String::len).sum::<usize>() > MOST_BYTES;
         scope.unseen = if scope.unseen_all { Vec::new() } else { unseen };
         scope.cut = self.is_cut;
@@ -122,10 +168,15 @@ impl Diff {
     /// One line for each file that is not in the text.
     pub fn absent(&self) -> String {
         const MOST: usize = 300;
-        let left_out = self.left_out.iter().map(|path| (path, "left out for its size"));
+        let left_out = self
+            .left_out
+            .iter()
+            .map(|path| (path, "left out for its size"));
         let all = left_out.chain(self.named.iter().map(|(path, why)| (path, *why)));
-        let mut lines: String =
-            all.take(MOST).map(|(path, why)| format!("{} ({why})\n", untrusted::line(path))).collect();
+        let mut lines: String = all
+            .take(MOST)
+            .map(|(path, why)| format!("{} ({why})\n", untrusted::line(path)))
+            .collect();
         if let Some(more @ 1..) = (self.left_out.len() + self.named.len()).checked_sub(MOST) {
             lines += &format!("and {more} more\n");
         }
@@ -137,9 +188,18 @@ fn shown(patch: &FilePatch, hunks: &str) -> String {
     header(patch) + &hunks::numbered(&secret::mask_tokens(hunks))
 }
 
-fn header(FilePatch { path, kind, entry, body }: &FilePatch) -> String {
+fn header(
+    FilePatch {
+        path,
+        kind,
+        entry,
+        body,
+    }: &FilePatch,
+) -> String {
     let remark = match (entry, kind, body) {
-        (EntryKind::Symlink, ..) => "The next file is a symbolic link, and its line is where it leads.\n",
+        (EntryKind::Symlink, ..) => {
+            "The next file is a symbolic link, and its line is where it leads.\n"
+        }
         (EntryKind::Submodule, ..) => "The next file is a submodule.\n",
         (_, PatchKind::Modified, PatchBody::Hunks(hunks)) if hunks.is_empty() => {
             "Only the executable bit of the next file changes.\n"
@@ -151,7 +211,9 @@ fn header(FilePatch { path, kind, entry, body }: &FilePatch) -> String {
         PatchKind::Added => ("/dev/null".into(), format!("b/{path}")),
         PatchKind::Deleted => (format!("a/{path}"), "/dev/null".into()),
         PatchKind::Modified => (format!("a/{path}"), format!("b/{path}")),
-        PatchKind::Renamed { from } => (format!("a/{}", untrusted::line(from)), format!("b/{path}")),
+        PatchKind::Renamed { from } => {
+            (format!("a/{}", untrusted::line(from)), format!("b/{path}"))
+        }
     };
     format!("{remark}--- {old}\n+++ {new}\n")
 }

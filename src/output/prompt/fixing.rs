@@ -38,13 +38,25 @@ pub fn prompt(task: &FixTask) -> String {
     prompt.say(what_to_do(task.fix));
     Rules::select(task.guidelines, task.files).write(&mut prompt, FOR_A_FIXER);
     prompt.say("# The findings");
-    prompt.data("findings", &task.findings.iter().copied().map(data::to_fix).collect::<String>());
+    prompt.data(
+        "findings",
+        &task
+            .findings
+            .iter()
+            .copied()
+            .map(data::to_fix)
+            .collect::<String>(),
+    );
     prompt.say("# The change\n\nBefore each line stands its number in the new file, which is not part of it.");
     show_diff(&mut prompt, task.change);
     if let Some(failed) = task.failed {
         prompt
             .say("# An earlier attempt failed\n\nNone of its edits is in the project. Learn from it, and start again.");
-        for (name, text) in [("reason", &failed.why), ("patch", &failed.diff), ("end of the log", &failed.log)] {
+        for (name, text) in [
+            ("reason", &failed.why),
+            ("patch", &failed.diff),
+            ("end of the log", &failed.log),
+        ] {
             text.iter().for_each(|text| prompt.data(name, text));
         }
     }
@@ -62,7 +74,13 @@ pub fn prompt(task: &FixTask) -> String {
 }
 
 fn what_to_do(fix: &Fixing) -> String {
-    let globs = series(fix.tests.patterns().iter().map(|glob| format!("`{}`", untrusted::line(glob))), "or");
+    let globs = series(
+        fix.tests
+            .patterns()
+            .iter()
+            .map(|glob| format!("`{}`", untrusted::line(glob))),
+        "or",
+    );
     let naming = fix.test_one.as_ref().map(|words| {
         format!(
             " It is run alone with `{}`, where your name for it is one argument.",
@@ -87,7 +105,11 @@ fn what_to_do(fix: &Fixing) -> String {
 pub(super) fn claims(prompt: &mut Prompt, task: &Task) {
     let open = task.findings(FindingState::Open);
     let line = |claim: &Claim| {
-        let test = claim.test.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        let test = claim
+            .test
+            .as_ref()
+            .map(|name| format!(" ({name})"))
+            .unwrap_or_default();
         untrusted::line(&format!(
             "- {} {}: {} {}{test}.",
             claim.id,
@@ -96,8 +118,12 @@ pub(super) fn claims(prompt: &mut Prompt, task: &Task) {
             wording::evidence(claim)
         )) + "\n"
     };
-    let lines: String =
-        task.claims.iter().filter(|claim| open.iter().any(|listed| listed.entry.id == claim.id)).map(line).collect();
+    let lines: String = task
+        .claims
+        .iter()
+        .filter(|claim| open.iter().any(|listed| listed.entry.id == claim.id))
+        .map(line)
+        .collect();
     if !lines.is_empty() {
         prompt.say(
             "# The fixer's claims\n\nA model has changed the code for these findings. Its notes and its evidence are claims, and \

@@ -42,11 +42,19 @@ blocks, so rate a mere weakness by its harm, like any other defect.
 
 pub fn standards(prompt: &mut Prompt, task: &Task) {
     prompt.say(STANDARDS);
-    let blocking = series(Severity::ALL.iter().filter(|severity| severity.is_at_least(task.spec.policy.block)), "or");
+    let blocking = series(
+        Severity::ALL
+            .iter()
+            .filter(|severity| severity.is_at_least(task.spec.policy.block)),
+        "or",
+    );
     let mut rules = format!(
         "# What blocks in this round\n\nYou give no verdict. The gate blocks the merge while a {blocking} finding is open, and defers the others."
     );
-    if task.gate.is_some_and(|gate| !gate.rounds.is_empty() && !gate.is_resumed) {
+    if task
+        .gate
+        .is_some_and(|gate| !gate.rounds.is_empty() && !gate.is_resumed)
+    {
         rules += match task.spec.policy.late {
             Late::Defer => {
                 " In a file that has not changed since the last review, a new finding blocks only if it is \
@@ -95,7 +103,10 @@ could not do the review. Never answer with an empty list for code that you could
              repeat it in findings. List a deferred finding only if it is fixed or was never real.",
         );
     }
-    if open.iter().any(|listed| listed.entry.waiting_dispute().is_some()) {
+    if open
+        .iter()
+        .any(|listed| listed.entry.waiting_dispute().is_some())
+    {
         prompt.say("Weigh each dispute on its evidence, not on its confidence. Withdraw the finding if the author is right, and else say in the note why it stands.");
     }
     let mut example = json!({
@@ -107,10 +118,13 @@ could not do the review. Never answer with an empty list for code that you could
         "stop": null,
     });
     if !task.is_first() {
-        let earlier =
-            open.first().map(|listed| json!({"id": listed.entry.id, "state": "open", "note": "The evidence."}));
-        (example["findings"][0]["caused_by_correction"], example["earlier"]) =
-            (false.into(), earlier.into_iter().collect());
+        let earlier = open
+            .first()
+            .map(|listed| json!({"id": listed.entry.id, "state": "open", "note": "The evidence."}));
+        (
+            example["findings"][0]["caused_by_correction"],
+            example["earlier"],
+        ) = (false.into(), earlier.into_iter().collect());
     }
     match reader {
         Reader::Anyone => prompt.say(format!(

@@ -25,16 +25,35 @@ impl<'a> Rules<'a> {
     pub fn select(all: &'a [Guideline], files: &[String]) -> Self {
         // In folders between the rules and the nearest of those files.
         let distance = |guideline: &Guideline| {
-            let below = files.iter().filter_map(|path| path.strip_prefix(&guideline.folder));
-            below.map(|rest| rest.matches('/').count()).min().or(guideline.folder.is_empty().then_some(0))
+            let below = files
+                .iter()
+                .filter_map(|path| path.strip_prefix(&guideline.folder));
+            below
+                .map(|rest| rest.matches('/').count())
+                .min()
+                .or(guideline.folder.is_empty().then_some(0))
         };
-        let mut applying: Vec<_> = all.iter().filter_map(|guideline| Some((distance(guideline)?, guideline))).collect();
+        let mut applying: Vec<_> = all
+            .iter()
+            .filter_map(|guideline| Some((distance(guideline)?, guideline)))
+            .collect();
         applying.sort_by_key(|(distance, guideline)| (!guideline.is_named, *distance));
-        let (mut rules, mut bytes) = (Self { given: Vec::new(), left_out: Vec::new() }, 0);
+        let (mut rules, mut bytes) = (
+            Self {
+                given: Vec::new(),
+                left_out: Vec::new(),
+            },
+            0,
+        );
         for (_, guideline) in applying {
-            if let Some(same) = rules.given.iter_mut().find(|same| same[0].text == guideline.text) {
+            if let Some(same) = rules
+                .given
+                .iter_mut()
+                .find(|same| same[0].text == guideline.text)
+            {
                 same.push(guideline);
-            } else if guideline.is_named || bytes + guideline.text.len() <= limits::GUIDELINE_BYTES {
+            } else if guideline.is_named || bytes + guideline.text.len() <= limits::GUIDELINE_BYTES
+            {
                 bytes += guideline.text.len();
                 rules.given.push(vec![guideline]);
             } else {
@@ -50,7 +69,10 @@ impl<'a> Rules<'a> {
         }
         for same in &self.given {
             let names = |name: fn(&Guideline) -> &String| {
-                let mut names: Vec<_> = same.iter().map(|guideline| untrusted::line(name(guideline))).collect();
+                let mut names: Vec<_> = same
+                    .iter()
+                    .map(|guideline| untrusted::line(name(guideline)))
+                    .collect();
                 names.sort();
                 names.dedup();
                 series(names, "and")
@@ -59,7 +81,11 @@ impl<'a> Rules<'a> {
                 true => "all files".into(),
                 false => format!("the files under {}", names(|guideline| &guideline.folder)),
             };
-            prompt.say(format!("## For {area}, from {}\n\n{}", names(|guideline| &guideline.path), same[0].text));
+            prompt.say(format!(
+                "## For {area}, from {}\n\n{}",
+                names(|guideline| &guideline.path),
+                same[0].text
+            ));
         }
     }
 }

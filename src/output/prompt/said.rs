@@ -13,17 +13,39 @@ pub fn issues(prompt: &mut Prompt, discussion: &Discussion) {
     if !discussion.issues.is_empty() {
         prompt.say("It is meant to close these issues. Check that the change does what they ask.");
     }
-    for LinkedIssue { number, title, body } in &discussion.issues {
-        prompt.data("issue", &cut(&lines(&format!("#{number} {title}\n\n{body}")), ISSUE_CHARS));
+    for LinkedIssue {
+        number,
+        title,
+        body,
+    } in &discussion.issues
+    {
+        prompt.data(
+            "issue",
+            &cut(&lines(&format!("#{number} {title}\n\n{body}")), ISSUE_CHARS),
+        );
     }
 }
 
 /// `listed` are the findings that the prompt lists, the most pressing first.
-pub fn replies<'a>(prompt: &mut Prompt, discussion: &Discussion, listed: impl Iterator<Item = &'a ListedFinding>) {
+pub fn replies<'a>(
+    prompt: &mut Prompt,
+    discussion: &Discussion,
+    listed: impl Iterator<Item = &'a ListedFinding>,
+) {
     let mut all = String::new();
     for entry in listed.map(|listed| &listed.entry) {
-        for reply in entry.finding.url.iter().filter_map(|url| discussion.replies.get(url)).flatten() {
-            let role = if reply.is_by_author { "the author" } else { "a collaborator" };
+        for reply in entry
+            .finding
+            .url
+            .iter()
+            .filter_map(|url| discussion.replies.get(url))
+            .flatten()
+        {
+            let role = if reply.is_by_author {
+                "the author"
+            } else {
+                "a collaborator"
+            };
             let text = format!(
                 "- On {}, {} ({role}):\n{}",
                 entry.id,

@@ -20,7 +20,9 @@ pub fn outcome_rules(task: &Task) -> String {
         Stance::Stop => format!("{verdict} (you could not test; no findings, and in_contract)"),
     });
     let blockers = match task.round {
-        Round::INITIAL => "A finding that must be fixed before the merge has relation assigned and disposition active.",
+        Round::INITIAL => {
+            "A finding that must be fixed before the merge has relation assigned and disposition active."
+        }
         _ => {
             "Leave out each open finding that is fixed. Keep the others under their findingId, as assigned and active. \
               A regression is fix_induced, and is active exactly when it is reproduced, causedByCorrection, of class \
@@ -62,8 +64,12 @@ pub fn outcome_rules(task: &Task) -> String {
 }
 
 fn example(task: &Task) -> Value {
-    let open = task.gate.and_then(|gate| gate.in_state(FindingState::Open).next());
-    let id = open.map(|listed| listed.entry.id.as_str()).filter(|id| untrusted::line(id) == *id);
+    let open = task
+        .gate
+        .and_then(|gate| gate.in_state(FindingState::Open).next());
+    let id = open
+        .map(|listed| listed.entry.id.as_str())
+        .filter(|id| untrusted::line(id) == *id);
     let finding = |id: &str, relation, severity, disposition, title: Option<&str>| {
         let mut finding = json!({
             "findingId": id, "relation": relation, "class": "Product", "reproductionState": "reproduced",
@@ -112,14 +118,19 @@ pub fn panel_rules(prompt: &mut Prompt, task: &Task, reader: &Reader) {
     });
     let third = match (task.round, task.spec.policy.exhausted) {
         (Round::THIRD, Exhausted::Ask) => " In this round, iterate stops for a maintainer too.",
-        (Round::THIRD, Exhausted::Close) => " In this round, iterate archives what is open, and the change may merge.",
+        (Round::THIRD, Exhausted::Close) => {
+            " In this round, iterate archives what is open, and the change may merge."
+        }
         _ => "",
     };
     prompt.say(format!(
         "Answer with one JSON object and nothing else. The verdict ship lets the change merge, iterate asks for a \
          correction, and reject stops for a maintainer.{third}"
     ));
-    let review = format!("Its findings have:\n{}\n```json\n{review:#}\n```", list(&ReplyKind::Review.finding_fields()));
+    let review = format!(
+        "Its findings have:\n{}\n```json\n{review:#}\n```",
+        list(&ReplyKind::Review.finding_fields())
+    );
     let synthesis = format!(
         "A finding is consensus if several reviewers raise it, contested if one disputes it, and else singleton. Its \
          findings have:\n{}\n```json\n{synthesis:#}\n```",
@@ -128,13 +139,19 @@ pub fn panel_rules(prompt: &mut Prompt, task: &Task, reader: &Reader) {
     let alone = "Judge on your own, without the other reviewers' answers. Report real defects with their evidence.";
     match reader {
         Reader::Anyone => {
-            prompt.say(format!("{alone} A reviewer's answer is saved as reviews/<reviewer-id>.json. {review}"));
-            prompt.say(format!("The synthesis of those answers is saved as synthesis.json. {synthesis}"));
+            prompt.say(format!(
+                "{alone} A reviewer's answer is saved as reviews/<reviewer-id>.json. {review}"
+            ));
+            prompt.say(format!(
+                "The synthesis of those answers is saved as synthesis.json. {synthesis}"
+            ));
         }
         Reader::Started => prompt.say(format!("{alone} {review}")),
         Reader::Synthesizer(answers) => {
             for (reviewer, answer) in *answers {
-                prompt.say(format!("The answer of the reviewer whose id is {reviewer}:"));
+                prompt.say(format!(
+                    "The answer of the reviewer whose id is {reviewer}:"
+                ));
                 prompt.data("answer", &cut(answer, 60_000));
             }
             prompt.say(format!(
@@ -148,7 +165,15 @@ pub fn panel_rules(prompt: &mut Prompt, task: &Task, reader: &Reader) {
 fn list(fields: &[Field]) -> String {
     let line = |field: &Field| {
         let optional = if field.required { "" } else { ", optional" };
-        format!("- {}: {}{optional}. {}", field.name, field.shape.expected(), field.about).trim_end().to_owned() + "\n"
+        format!(
+            "- {}: {}{optional}. {}",
+            field.name,
+            field.shape.expected(),
+            field.about
+        )
+        .trim_end()
+        .to_owned()
+            + "\n"
     };
     fields.iter().map(line).collect()
 }

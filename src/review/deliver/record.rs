@@ -35,12 +35,21 @@ pub fn record(
     let latest = was.and_then(|was| was.details.latest_file.as_deref());
     let path = file_name::choose(workspace, key, latest, name)?;
     // An attempt that did not count would go on blocking beside the new one.
-    let is_uncounted = |file: &&str| was.is_some_and(|was| was.path.as_deref() != Some(file)) && *file != path;
-    let uncounted = latest.filter(is_uncounted).filter(|file| file_name::holds_review(local, spec, file));
-    let replaced: Vec<String> = uncounted.into_iter().chain([path.as_str()]).map(Into::into).collect();
+    let is_uncounted =
+        |file: &&str| was.is_some_and(|was| was.path.as_deref() != Some(file)) && *file != path;
+    let uncounted = latest
+        .filter(is_uncounted)
+        .filter(|file| file_name::holds_review(local, spec, file));
+    let replaced: Vec<String> = uncounted
+        .into_iter()
+        .chain([path.as_str()])
+        .map(Into::into)
+        .collect();
     snapshot.replace(&replaced, &review.files_at(&path))?;
 
-    let after = workspace.opened.evaluate(pull::draft(Some(&snapshot), true)?.as_ref())?;
+    let after = workspace
+        .opened
+        .evaluate(pull::draft(Some(&snapshot), true)?.as_ref())?;
     let Some(now) = after.gate(key) else {
         bail!(Refused {
             why: "The base has this review already, or the branch is exempt.".into(),
@@ -54,34 +63,61 @@ pub fn record(
         Files::One(text) => files::write(&local.root.join(&path), text.as_bytes())?,
         Files::Folder(members) => files::write_run(&local.root.join(&path), members)?,
     }
-    uncounted.map(|file| local.root.join(file)).filter(|file| file.is_file()).map(fs::remove_file).transpose()?;
-    Ok(Recorded { is_outside_sparse: local.is_outside_sparse(&path)?, path, gate: now.clone() })
+    uncounted
+        .map(|file| local.root.join(file))
+        .filter(|file| file.is_file())
+        .map(fs::remove_file)
+        .transpose()?;
+    Ok(Recorded {
+        is_outside_sparse: local.is_outside_sparse(&path)?,
+        path,
+        gate: now.clone(),
+    })
 }
 
 pub fn ensure_nothing_is_overwritten(gate: Option<&GateReport>) -> Result<()> {
-    let Some(gate) = gate.filter(|gate| gate.has_uncommitted_part) else { return Ok(()) };
+    let Some(gate) = gate.filter(|gate| gate.has_uncommitted_part) else {
+        return Ok(());
+    };
     let path = untrusted::line(gate.path.as_deref().unwrap_or_default());
-    bail!("{path} has the review of a part of this change, and the next would take its place. Commit it first")
+    bail!(
+        "{path} has the review of a part of this change, and the next would take its place. Commit it first"
+    )
 }
 
 /// Whether the artifact at `path` became the latest review, and answers the round that was due.
 fn counts(was: Option<&GateReport>, now: &GateReport, path: &str) -> bool {
     let is_latest = now.path.as_deref() == Some(path);
-    let is_last_run = now.spec.format != Format::Panel || now.details.latest_file.as_deref() == Some(path);
+    let is_last_run =
+        now.spec.format != Format::Panel || now.details.latest_file.as_deref() == Some(path);
     let is_still_due = now.due().is_some() && now.status != Status::Invalid;
     let is_repeat = is_still_due && was.is_some_and(|was| was.review_id() == now.review_id());
     is_latest && is_last_run && !is_repeat
 }
 
 pub fn about(gate: &GateReport, path: &str) -> Vec<Diagnostic> {
-    let is_about = |found: &&Diagnostic| found.path.as_ref().is_some_and(|file| file.starts_with(path));
+    let is_about = |found: &&Diagnostic| {
+        found
+            .path
+            .as_ref()
+            .is_some_and(|file| file.starts_with(path))
+    };
     gate.diagnostics.iter().filter(is_about).cloned().collect()
 }
 
 fn refusal(was: Option<&GateReport>, now: &GateReport, path: &str) -> Refused {
     let diagnostics = about(now, path);
-    if diagnostics.iter().any(|found| found.is_error() && found.line.is_some()) {
-        return Refused { diagnostics, why: "Lines are those of the file that it would have become.".into() };
+    if diagnostics
+        .iter()
+        .any(|found| found.is_error() && found.line.is_some())
+    {
+        return Refused {
+            diagnostics,
+            why: "Lines are those of the file that it would have become.".into(),
+        };
     }
-    Refused::out_of_turn(diagnostics, was.and_then(|was| was.next.as_ref()).or(now.next.as_ref()))
+    Refused::out_of_turn(
+        diagnostics,
+        was.and_then(|was| was.next.as_ref()).or(now.next.as_ref()),
+    )
 }

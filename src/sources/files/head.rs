@@ -14,11 +14,16 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Sourc
     let head = Head::new(pr, track, progress);
     let refused = head.refused();
     // One past the limit, which the caller checks.
-    let problems = refused.iter().flat_map(|(file, flaw)| head.problems(file, *flaw)).take(limits::DIAGNOSTICS + 1);
+    let problems = refused
+        .iter()
+        .flat_map(|(file, flaw)| head.problems(file, *flaw))
+        .take(limits::DIAGNOSTICS + 1);
     let mut diagnostics: Vec<_> = problems.collect();
     let is_invalid = any_error(&diagnostics);
     let reading = head.latest_reading();
-    let lacks_synthesis = refused.iter().any(|(file, _)| file.body.as_run().is_some() && file.body.payload().is_none());
+    let lacks_synthesis = refused
+        .iter()
+        .any(|(file, _)| file.body.as_run().is_some() && file.body.payload().is_none());
 
     let mut obstacle = None;
     let mut missing = None;
@@ -29,26 +34,54 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Sourc
     } else if lacks_synthesis && (progress.phase.passes() || progress.phase == Phase::Open) {
         obstacle = Some(remedy::synthesis());
     }
-    let (review, warnings) = reading.map(|reading| (reading.review, reading.diagnostics)).unwrap_or_default();
+    let (review, warnings) = reading
+        .map(|reading| (reading.review, reading.diagnostics))
+        .unwrap_or_default();
     diagnostics.extend(warnings.into_iter().chain(missing));
 
-    let uncounted = refused.iter().map(|(file, _)| *file).rfind(|file| track.latest.is_none() || !file.is_note());
-    let shown = if progress.phase.waits_for_maintainer() { None } else { uncounted };
-    let shown = shown.or(head.standing).or(track.latest.as_ref().map(|latest| &latest.artifact));
+    let uncounted = refused
+        .iter()
+        .map(|(file, _)| *file)
+        .rfind(|file| track.latest.is_none() || !file.is_note());
+    let shown = if progress.phase.waits_for_maintainer() {
+        None
+    } else {
+        uncounted
+    };
+    let shown = shown
+        .or(head.standing)
+        .or(track.latest.as_ref().map(|latest| &latest.artifact));
     let panel = |file: &Rc<Artifact>| {
         let run = file.body.as_run().filter(|run| !run.is_over_limit())?;
-        Some(PanelView::new(run, Some(&file.path), |path| pr.history.changed.contains_key(path)))
+        Some(PanelView::new(run, Some(&file.path), |path| {
+            pr.history.changed.contains_key(path)
+        }))
     };
-    let findings = head.standing.and(review).into_iter().flat_map(|review| review.findings);
-    let shipped = diagnostics.iter().find(|found| found.code == Code::PanelBlockerShipped);
+    let findings = head
+        .standing
+        .and(review)
+        .into_iter()
+        .flat_map(|review| review.findings);
+    let shipped = diagnostics
+        .iter()
+        .find(|found| found.code == Code::PanelBlockerShipped);
     SourceState {
         objection_path: shipped.and_then(|found| found.path.clone()),
         obstacle,
         diagnostics,
         path: head.standing.map(|file| file.path.clone()),
-        stated: findings.filter_map(|finding| Some(finding.verdict_fields?.stated)).collect(),
-        details: SourceDetails { latest_file: shown.map(|file| file.path.clone()), panel: shown.and_then(panel) },
-        ..SourceState::new(track.key.clone(), remedy::review(pr, &track.key, progress.stage), Request::ByHand)
+        stated: findings
+            .filter_map(|finding| Some(finding.verdict_fields?.stated))
+            .collect(),
+        details: SourceDetails {
+            latest_file: shown.map(|file| file.path.clone()),
+            panel: shown.and_then(panel),
+        },
+        ..SourceState::new(
+            track.key.clone(),
+            remedy::review(pr, &track.key, progress.stage),
+            Request::ByHand,
+        )
     }
 }
 
@@ -64,19 +97,46 @@ struct Head<'a> {
 
 impl<'a> Head<'a> {
     fn new(pr: &'a PullRequestFacts<'a>, track: &'a Track<'a>, progress: &'a Progress) -> Self {
-        let files: Vec<_> = track.files(pr.history.head).iter().filter(|file| !track.has_landed(file)).collect();
+        let files: Vec<_> = track
+            .files(pr.history.head)
+            .iter()
+            .filter(|file| !track.has_landed(file))
+            .collect();
         let standing = track.latest.as_ref().and_then(|latest| {
-            let copies = files.iter().copied().filter(|file| latest.texts.contains(&file.digest()));
-            copies.max_by_key(|file| (file.digest() == latest.artifact.digest(), file.path == latest.artifact.path))
+            let copies = files
+                .iter()
+                .copied()
+                .filter(|file| latest.texts.contains(&file.digest()));
+            copies.max_by_key(|file| {
+                (
+                    file.digest() == latest.artifact.digest(),
+                    file.path == latest.artifact.path,
+                )
+            })
         });
-        Self { pr, track, progress, files, standing }
+        Self {
+            pr,
+            track,
+            progress,
+            files,
+            standing,
+        }
     }
 
     /// The texts that were never counted or settled. Of a panel's runs, only the last matters.
     fn refused(&self) -> Vec<(&'a Rc<Artifact>, Flaw)> {
-        let is_panel = self.pr.config.gate(&self.track.key.gate).is_some_and(|spec| spec.format == Format::Panel);
+        let is_panel = self
+            .pr
+            .config
+            .gate(&self.track.key.gate)
+            .is_some_and(|spec| spec.format == Format::Panel);
         let judged = |file: &Rc<Artifact>| self.track.texts.get(&file.digest());
-        let last = self.files.iter().filter_map(|file| judged(file)).map(|judged| judged.turn).max();
+        let last = self
+            .files
+            .iter()
+            .filter_map(|file| judged(file))
+            .map(|judged| judged.turn)
+            .max();
         let refused = self.files.iter().filter_map(|file| match judged(file) {
             Some(judged) if is_panel && Some(judged.turn) != last => None,
             Some(judged) => match judged.judgement {
@@ -90,46 +150,65 @@ impl<'a> Head<'a> {
 
     /// The latest review as it stands now, or else as it was counted.
     fn latest_reading(&self) -> Option<Reading> {
-        let (latest, round) = (self.track.latest.as_ref()?, self.progress.latest.as_ref()?.number);
-        let now = self.standing.map(|file| file.read(round)).filter(|now| now.review.is_some());
+        let (latest, round) = (
+            self.track.latest.as_ref()?,
+            self.progress.latest.as_ref()?.number,
+        );
+        let now = self
+            .standing
+            .map(|file| file.read(round))
+            .filter(|now| now.review.is_some());
         Some(now.unwrap_or_else(|| latest.artifact.read(round)))
     }
 
     fn problems(&self, file: &Artifact, flaw: Flaw) -> Vec<Diagnostic> {
         let latest = self.track.latest.as_ref();
-        let has_review_elsewhere =
-            latest.is_some_and(|latest| self.standing.is_some() || latest.artifact.path != file.path);
+        let has_review_elsewhere = latest
+            .is_some_and(|latest| self.standing.is_some() || latest.artifact.path != file.path);
         let problem = match flaw {
-            _ if has_review_elsewhere && file.is_note() => {
-                Diagnostic::warning(Code::NoteIgnored, "this file holds no review, and is taken as a note")
-            }
-            _ if self.progress.phase.waits_for_maintainer() => {
-                Diagnostic::warning(Code::NotCounted, "this review does not count while a maintainer has to decide")
-            }
+            _ if has_review_elsewhere && file.is_note() => Diagnostic::warning(
+                Code::NoteIgnored,
+                "this file holds no review, and is taken as a note",
+            ),
+            _ if self.progress.phase.waits_for_maintainer() => Diagnostic::warning(
+                Code::NotCounted,
+                "this review does not count while a maintainer has to decide",
+            ),
             Flaw::OutOfTurn(refusal) => return self.out_of_turn(file, refusal),
-            Flaw::Ambiguous => Diagnostic::error(Code::Ambiguous, "another valid review came in the same commit"),
+            Flaw::Ambiguous => Diagnostic::error(
+                Code::Ambiguous,
+                "another valid review came in the same commit",
+            ),
             Flaw::Unsigned(_) if self.is_uncommitted(file) => {
                 Diagnostic::error(Code::Unsigned, "this review is not committed yet")
                     .help("Commit it, signed with a key in `signers`.")
             }
-            Flaw::Unsigned(why) => {
-                Diagnostic::error(Code::Unsigned, format!("the commit that brings this review {why}"))
-            }
+            Flaw::Unsigned(why) => Diagnostic::error(
+                Code::Unsigned,
+                format!("the commit that brings this review {why}"),
+            ),
         };
         vec![problem.in_file(&file.path)]
     }
 
     fn out_of_turn(&self, file: &Artifact, refusal: Refusal) -> Vec<Diagnostic> {
-        let history = |message: &str, help| Diagnostic::error(Code::HistoryInvalid, message).help(help);
+        let history =
+            |message: &str, help| Diagnostic::error(Code::HistoryInvalid, message).help(help);
         let problem = match refusal {
             Refusal::Invalid(round) => {
-                let reading = file.read(self.progress.stage.and_then(Stage::round).unwrap_or(round));
+                let reading =
+                    file.read(self.progress.stage.and_then(Stage::round).unwrap_or(round));
                 if reading.review.is_none() {
                     return with_way_out_for_notes(file, reading.diagnostics);
                 }
-                let message =
-                    format!("this review came when review {} was due, and was not valid as that", round.number());
-                history(&message, "Review the current code, and write the new review in its place.")
+                let message = format!(
+                    "this review came when review {} was due, and was not valid as that",
+                    round.number()
+                );
+                history(
+                    &message,
+                    "Review the current code, and write the new review in its place.",
+                )
             }
             Refusal::Waiting => history(
                 "this review came while a maintainer had to decide, so it does not count",
@@ -137,8 +216,12 @@ impl<'a> Head<'a> {
             ),
             Refusal::PastLastRound => history(
                 match self.progress.latest.as_ref().map(|round| round.number) {
-                    Some(Round::THIRD) => "the gate closed at its third review, and there is no fourth",
-                    _ => "the gate closed when its rounds were used up, and takes no further review",
+                    Some(Round::THIRD) => {
+                        "the gate closed at its third review, and there is no fourth"
+                    }
+                    _ => {
+                        "the gate closed when its rounds were used up, and takes no further review"
+                    }
                 },
                 "Put the last review back and delete this one, or have a maintainer comment `resume`.",
             ),
@@ -160,26 +243,35 @@ impl<'a> Head<'a> {
     }
 
     fn missing_latest(&self) -> Option<Diagnostic> {
-        let (Some(latest), Some(round), None) = (&self.track.latest, &self.progress.latest, self.standing) else {
+        let (Some(latest), Some(round), None) =
+            (&self.track.latest, &self.progress.latest, self.standing)
+        else {
             return None;
         };
         let put_back = self.files.iter().find(|file| {
-            let counted =
-                self.track.texts.get(&file.digest()).is_some_and(|judged| judged.judgement == Judgement::Counted);
+            let counted = self
+                .track
+                .texts
+                .get(&file.digest())
+                .is_some_and(|judged| judged.judgement == Judgement::Counted);
             counted && !latest.beside.contains(&file.digest())
         });
         let path = round.origin.path.as_deref()?;
         let error = match (self.progress.phase, put_back) {
-            (Phase::Open | Phase::Stopped | Phase::Exhausted, _) | (Phase::Accepted | Phase::Closed, None) => {
+            (Phase::Open | Phase::Stopped | Phase::Exhausted, _)
+            | (Phase::Accepted | Phase::Closed, None) => {
                 return None;
             }
-            (_, Some(file)) => {
-                Diagnostic::error(Code::HistoryInvalid, "an earlier review stands in place of the latest")
-                    .in_file(&file.path)
-            }
-            (Phase::Rejected, None) => {
-                Diagnostic::error(Code::Removed, "the latest review is gone, and it was a rejection").in_file(path)
-            }
+            (_, Some(file)) => Diagnostic::error(
+                Code::HistoryInvalid,
+                "an earlier review stands in place of the latest",
+            )
+            .in_file(&file.path),
+            (Phase::Rejected, None) => Diagnostic::error(
+                Code::Removed,
+                "the latest review is gone, and it was a rejection",
+            )
+            .in_file(path),
         };
         Some(error.help(format!("Restore {path} from commit {}.", round.commit)))
     }
@@ -187,9 +279,11 @@ impl<'a> Head<'a> {
 
 /// A file that was never meant as a review needs other advice than a broken one.
 fn with_way_out_for_notes(file: &Artifact, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let is_no_review = |found: &&mut Diagnostic| found.code == Code::OutcomeMissing || file.is_note();
+    let is_no_review =
+        |found: &&mut Diagnostic| found.code == Code::OutcomeMissing || file.is_note();
     for found in diagnostics.iter_mut().filter(is_no_review) {
-        found.help += " If this file is no review, move it out of the gate's folder, or list it in `ignore`.";
+        found.help +=
+            " If this file is no review, move it out of the gate's folder, or list it in `ignore`.";
     }
     diagnostics
 }

@@ -17,7 +17,11 @@ use crate::model::limits::Exceeded;
 use crate::model::{Code, Diagnostic, Gate, Key, limits};
 use crate::sources::{Fold, Progress, Request, SourceState};
 
-pub fn replay(pr: &PullRequestFacts, gates: &[&Gate], fold: &mut dyn Fold) -> Result<Vec<SourceState>> {
+pub fn replay(
+    pr: &PullRequestFacts,
+    gates: &[&Gate],
+    fold: &mut dyn Fold,
+) -> Result<Vec<SourceState>> {
     let mut finished = Vec::new();
     for mut track in replay::walk(pr, gates, fold)? {
         track.drop_if_landed(fold);
@@ -35,7 +39,11 @@ pub fn replay(pr: &PullRequestFacts, gates: &[&Gate], fold: &mut dyn Fold) -> Re
     note_renames(&finished, &mut states);
     for key in gates.iter().map(|gate| Key::of(gate)) {
         if states.iter().all(|state| state.key != key) {
-            states.push(SourceState::new(key.clone(), remedy::review(pr, &key, None), Request::ByHand));
+            states.push(SourceState::new(
+                key.clone(),
+                remedy::review(pr, &key, None),
+                Request::ByHand,
+            ));
         }
     }
     Ok(states)
@@ -43,16 +51,25 @@ pub fn replay(pr: &PullRequestFacts, gates: &[&Gate], fold: &mut dyn Fold) -> Re
 
 /// A review that was renamed to another plan is as old as it was before.
 fn note_renames(tracks: &[(Track, Progress)], states: &mut [SourceState]) {
-    let gone = tracks.iter().zip(states.iter()).filter(|(_, state)| state.path.is_none());
+    let gone = tracks
+        .iter()
+        .zip(states.iter())
+        .filter(|(_, state)| state.path.is_none());
     let gone: Vec<&Track> = gone.map(|((track, _), _)| track).collect();
     for ((track, _), state) in tracks.iter().zip(states) {
-        let Some(digest) = track.latest.as_ref().map(|latest| latest.artifact.digest()) else { continue };
+        let Some(digest) = track.latest.as_ref().map(|latest| latest.artifact.digest()) else {
+            continue;
+        };
         let had_it = |other: &&Track| {
             other.key.gate == track.key.gate
-                && other.latest.as_ref().is_some_and(|latest| latest.texts.contains(&digest))
+                && other
+                    .latest
+                    .as_ref()
+                    .is_some_and(|latest| latest.texts.contains(&digest))
         };
         let holders = gone.iter().copied().filter(had_it).chain([track]);
-        let first = holders.min_by_key(|holder| holder.texts.get(&digest).map(|judged| judged.turn));
+        let first =
+            holders.min_by_key(|holder| holder.texts.get(&digest).map(|judged| judged.turn));
         state.renamed_from = first.map(|holder| holder.key.clone());
     }
 }
@@ -64,7 +81,10 @@ pub fn strays(pr: &PullRequestFacts) -> Vec<Diagnostic> {
         if let Some(Ok(source)) = content
             && pr.config.is_stray(path)
         {
-            let warning = Diagnostic::warning(Code::Unwatched, "this file holds a review, but belongs to no gate");
+            let warning = Diagnostic::warning(
+                Code::Unwatched,
+                "this file holds a review, but belongs to no gate",
+            );
             let block = outcome::Markdown::parse(source.clone()).fences().next();
             warnings.extend(block.map(|fence| source.locate(warning.in_file(path), fence)));
         }

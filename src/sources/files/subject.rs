@@ -6,8 +6,8 @@ use crate::model::{Plan, file_name};
 
 /// Words that say what kind of file it is, or which round.
 const GENERIC: [&str; 14] = [
-    "plan", "review", "code", "critique", "critic", "security", "qa", "round", "final", "initial", "md", "json", "v",
-    "r",
+    "plan", "review", "code", "critique", "critic", "security", "qa", "round", "final", "initial",
+    "md", "json", "v", "r",
 ];
 
 /// A shared number alone proves little: it may be a year, or two branches may have taken it.
@@ -20,7 +20,9 @@ pub fn is_same(ours: &str, theirs: &str) -> bool {
 }
 
 fn is_dated(path: &str) -> bool {
-    let mut numbers = file_name(path).split(['-', '_', '.']).map_while(|part| part.parse::<u64>().ok());
+    let mut numbers = file_name(path)
+        .split(['-', '_', '.'])
+        .map_while(|part| part.parse::<u64>().ok());
     match (numbers.next(), numbers.next()) {
         (Some(number), _) if number >= 100_000 => true,
         (Some(1..=31), Some(1..=31)) => numbers.next().is_some(),
@@ -32,7 +34,10 @@ fn is_dated(path: &str) -> bool {
 fn words(path: &str) -> BTreeSet<String> {
     let name = file_name(path).to_lowercase();
     let words = name.split(|c: char| !c.is_alphabetic());
-    words.filter(|word| !word.is_empty() && !GENERIC.contains(word)).map(Into::into).collect()
+    words
+        .filter(|word| !word.is_empty() && !GENERIC.contains(word))
+        .map(Into::into)
+        .collect()
 }
 
 #[cfg(test)]
@@ -40,7 +45,11 @@ mod tests {
     #[test]
     fn a_number_is_not_enough() {
         for (ours, theirs, is_same) in [
-            ("a/059-login.md", "a/closed/059-login-code-review-v2.md", true),
+            (
+                "a/059-login.md",
+                "a/closed/059-login-code-review-v2.md",
+                true,
+            ),
             ("059.md", "plan-59-login.md", true),
             ("059-login.md", "059-cart.md", false),
             ("2026-01-15.md", "2026-01-16.md", false),

@@ -84,7 +84,12 @@ impl Judgement {
     /// what was wrong with its place.
     fn is_final(self) -> bool {
         use Refusal::{CorrectionMissing, SideBranch};
-        matches!(self, Self::Counted | Self::Settled | Self::Refused(Flaw::OutOfTurn(CorrectionMissing | SideBranch)))
+        matches!(
+            self,
+            Self::Counted
+                | Self::Settled
+                | Self::Refused(Flaw::OutOfTurn(CorrectionMissing | SideBranch))
+        )
     }
 }
 
@@ -97,11 +102,20 @@ struct Countable<'a> {
 
 impl<'a> Track<'a> {
     pub fn new(pr: &'a PullRequestFacts<'a>, key: &Key) -> Self {
-        Self { pr, key: key.clone(), texts: HashMap::new(), latest: None, repeats_until: None }
+        Self {
+            pr,
+            key: key.clone(),
+            texts: HashMap::new(),
+            latest: None,
+            repeats_until: None,
+        }
     }
 
     pub fn files(&self, at: At) -> &'a [Rc<Artifact>] {
-        self.pr.history.versions.files(&self.pr.history.graph, &self.key, at)
+        self.pr
+            .history
+            .versions
+            .files(&self.pr.history.graph, &self.key, at)
     }
 
     /// Whether the base has this text by now, in whatever lifecycle.
@@ -118,7 +132,11 @@ impl<'a> Track<'a> {
 
     pub fn look_ahead(&mut self, at: At) {
         if let (Some(latest), None) = (&self.latest, self.repeats_until) {
-            self.repeats_until = self.files(at).iter().any(|file| latest.texts.contains(&file.digest())).then_some(at);
+            self.repeats_until = self
+                .files(at)
+                .iter()
+                .any(|file| latest.texts.contains(&file.digest()))
+                .then_some(at);
         }
     }
 
@@ -126,15 +144,25 @@ impl<'a> Track<'a> {
         let mut countable: Vec<Countable> = Vec::new();
         for file in self.introduced(now.at) {
             let text = file.digest();
-            if let Some(latest) = self.latest.as_mut().filter(|latest| latest.texts.contains(&text)) {
+            if let Some(latest) = self
+                .latest
+                .as_mut()
+                .filter(|latest| latest.texts.contains(&text))
+            {
                 latest.places.push(now.at);
             }
             // A text that no earlier walk saw is always judged. Else a push that restores an old
             // approval would skip the stop before it.
-            let is_repeated = |judged: &Judged| self.repeats_until.is_some() && judged.walk < now.walk;
-            let is_done =
-                self.texts.get(&text).is_some_and(|judged| judged.judgement.is_final() || is_repeated(judged));
-            if is_done || now.base.contains(&text) || countable.iter().any(|other| other.file.digest() == text) {
+            let is_repeated =
+                |judged: &Judged| self.repeats_until.is_some() && judged.walk < now.walk;
+            let is_done = self
+                .texts
+                .get(&text)
+                .is_some_and(|judged| judged.judgement.is_final() || is_repeated(judged));
+            if is_done
+                || now.base.contains(&text)
+                || countable.iter().any(|other| other.file.digest() == text)
+            {
                 continue;
             }
             countable.extend(self.judge(file, now, fold)?);
@@ -144,7 +172,11 @@ impl<'a> Track<'a> {
         if countable.len() > 1 {
             for valid in &countable {
                 self.keep(valid.file, &valid.candidate, fold)?;
-                self.note(valid.file.digest(), Judgement::Refused(Flaw::Ambiguous), now);
+                self.note(
+                    valid.file.digest(),
+                    Judgement::Refused(Flaw::Ambiguous),
+                    now,
+                );
             }
         } else if let Some(valid) = countable.pop() {
             self.count(valid, now, fold)?;
@@ -161,7 +193,9 @@ impl<'a> Track<'a> {
             before.entry(file.digest()).or_default().push(file);
         }
         let is_new = |file: &&Rc<Artifact>| {
-            let Some(copies) = before.get(&file.digest()) else { return true };
+            let Some(copies) = before.get(&file.digest()) else {
+                return true;
+            };
             let is_unmoved = copies.iter().any(|copy| Rc::ptr_eq(copy, file));
             !is_unmoved && !copies.iter().any(|copy| copy.is_review()) && file.is_review()
         };
@@ -169,11 +203,19 @@ impl<'a> Track<'a> {
     }
 
     /// Notes why, if the text cannot count.
-    fn judge(&mut self, file: &'a Rc<Artifact>, now: &Now, fold: &mut dyn Fold) -> Result<Option<Countable<'a>>> {
+    fn judge(
+        &mut self,
+        file: &'a Rc<Artifact>,
+        now: &Now,
+        fold: &mut dyn Fold,
+    ) -> Result<Option<Countable<'a>>> {
         let at = now.at;
         let (scope, spec) = (file.body.scope(), self.pr.config.gate(&self.key.gate));
-        let named =
-            self.pr.reviewed_code(&scope, at).at().filter(|_| spec.is_some_and(|spec| spec.policy.keeps_ledger()));
+        let named = self
+            .pr
+            .reviewed_code(&scope, at)
+            .at()
+            .filter(|_| spec.is_some_and(|spec| spec.policy.keeps_ledger()));
         let mut candidate = CandidateReview {
             id: ReviewId::new(&self.key, file.digest()),
             payload: file.body.payload(),
@@ -182,14 +224,22 @@ impl<'a> Track<'a> {
             timing: self.timing(named, at),
             scope,
             time: None,
-            origin: Origin { path: Some(file.path.clone()), ..Origin::default() },
+            origin: Origin {
+                path: Some(file.path.clone()),
+                ..Origin::default()
+            },
             read: Box::new(|round| file.read(round).review),
         };
         let admission = fold.admit(&self.key, &candidate)?;
         let (signers, oid) = (spec.map_or(&[][..], GateSpec::signers), self.pr.oid(at));
-        let needs_signature = !signers.is_empty() && self.pr.info.to_be_signed.as_ref() != Some(oid);
-        let commit = needs_signature.then(|| self.pr.repository.raw_commit(oid)).transpose()?;
-        let signer = commit.map(|commit| signature::verify(&commit, oid.as_str().len() == 64, signers)).transpose();
+        let needs_signature =
+            !signers.is_empty() && self.pr.info.to_be_signed.as_ref() != Some(oid);
+        let commit = needs_signature
+            .then(|| self.pr.repository.raw_commit(oid))
+            .transpose()?;
+        let signer = commit
+            .map(|commit| signature::verify(&commit, oid.as_str().len() == 64, signers))
+            .transpose();
         let admitted = match (admission, signer) {
             (Admission::Refused(refusal), signer) => {
                 if signer.is_ok() {
@@ -203,28 +253,52 @@ impl<'a> Track<'a> {
                 admitted
             }
         };
-        Ok(Some(Countable { file, candidate, admitted }))
+        Ok(Some(Countable {
+            file,
+            candidate,
+            admitted,
+        }))
     }
 
     /// `named` is the commit that a review in the findings format says it is about.
     fn timing(&self, named: Option<At>, at: At) -> Timing {
-        let (Some(latest), graph) = (&self.latest, &self.pr.history.graph) else { return Timing::InTurn };
-        if !latest.places.is_empty() && !latest.places.iter().any(|place| graph.descends(at, *place)) {
+        let (Some(latest), graph) = (&self.latest, &self.pr.history.graph) else {
+            return Timing::InTurn;
+        };
+        if !latest.places.is_empty()
+            && !latest.places.iter().any(|place| graph.descends(at, *place))
+        {
             return Timing::Aside;
         }
-        let last = self.pr.reviewed_code(&latest.artifact.body.scope(), latest.at).at();
+        let last = self
+            .pr
+            .reviewed_code(&latest.artifact.body.scope(), latest.at)
+            .at();
         // A force-push back makes older code the current one again.
         let is_older = |(ours, last)| {
-            self.pr.history.precedes(ours, last) && (graph.descends(at, last) || !graph.descends(at, ours))
+            self.pr.history.precedes(ours, last)
+                && (graph.descends(at, last) || !graph.descends(at, ours))
         };
-        if named.zip(last).is_some_and(is_older) { Timing::Late } else { Timing::InTurn }
+        if named.zip(last).is_some_and(is_older) {
+            Timing::Late
+        } else {
+            Timing::InTurn
+        }
     }
 
     fn count(&mut self, valid: Countable, now: &Now, fold: &mut dyn Fold) -> Result<()> {
-        let Countable { file, candidate, admitted } = valid;
+        let Countable {
+            file,
+            candidate,
+            admitted,
+        } = valid;
         let text = file.digest();
         if self.has_landed(file) {
-            if self.latest.as_ref().is_none_or(|latest| subject::is_same(&latest.artifact.path, &file.path)) {
+            if self
+                .latest
+                .as_ref()
+                .is_none_or(|latest| subject::is_same(&latest.artifact.path, &file.path))
+            {
                 self.forget(fold);
             }
             self.note(text, Judgement::Settled, now);
@@ -243,7 +317,11 @@ impl<'a> Track<'a> {
                     at: now.at,
                     texts: HashSet::from([text]),
                     places: vec![now.at],
-                    beside: self.files(now.at).iter().map(|file| file.digest()).collect(),
+                    beside: self
+                        .files(now.at)
+                        .iter()
+                        .map(|file| file.digest())
+                        .collect(),
                     base: now.base.clone(),
                 });
             }
@@ -252,7 +330,12 @@ impl<'a> Track<'a> {
     }
 
     /// A rebase brings the same text again, and the base's texts are another pull request's.
-    fn keep(&self, file: &Artifact, candidate: &CandidateReview, fold: &mut dyn Fold) -> Result<()> {
+    fn keep(
+        &self,
+        file: &Artifact,
+        candidate: &CandidateReview,
+        fold: &mut dyn Fold,
+    ) -> Result<()> {
         if self.texts.contains_key(&file.digest()) || self.has_landed(file) {
             Ok(())
         } else {
@@ -270,15 +353,34 @@ impl<'a> Track<'a> {
             Some(judged) if judgement != Judgement::Counted => judged.turn,
             _ => now.turn,
         };
-        self.texts.insert(text, Judged { judgement, walk: now.walk, at: now.at, turn });
+        self.texts.insert(
+            text,
+            Judged {
+                judgement,
+                walk: now.walk,
+                at: now.at,
+                turn,
+            },
+        );
     }
 
     /// A decision settles the texts that the maintainer had before them.
     pub fn settle(&mut self, now: &Now) {
-        let standing: HashSet<_> = self.files(now.at).iter().map(|file| file.digest()).collect();
+        let standing: HashSet<_> = self
+            .files(now.at)
+            .iter()
+            .map(|file| file.digest())
+            .collect();
         let graph = &self.pr.history.graph;
-        for (text, judged) in self.texts.iter_mut().filter(|(_, judged)| judged.judgement != Judgement::Counted) {
-            if standing.contains(text) || judged.walk < now.walk || graph.descends(now.at, judged.at) {
+        for (text, judged) in self
+            .texts
+            .iter_mut()
+            .filter(|(_, judged)| judged.judgement != Judgement::Counted)
+        {
+            if standing.contains(text)
+                || judged.walk < now.walk
+                || graph.descends(now.at, judged.at)
+            {
                 judged.judgement = Judgement::Settled;
             }
         }
@@ -289,7 +391,11 @@ impl<'a> Track<'a> {
 
     /// The reviews so far are another pull request's, which has landed.
     fn forget(&mut self, fold: &mut dyn Fold) {
-        for judged in self.texts.values_mut().filter(|judged| judged.judgement == Judgement::Counted) {
+        for judged in self
+            .texts
+            .values_mut()
+            .filter(|judged| judged.judgement == Judgement::Counted)
+        {
             judged.judgement = Judgement::Settled;
         }
         self.latest = None;
@@ -299,14 +405,21 @@ impl<'a> Track<'a> {
     /// A numbered plan that the base has since reviewed, with no text of its own left, has landed.
     /// A stop stays: two pull requests may have taken the same number.
     pub fn drop_if_landed(&mut self, fold: &mut dyn Fold) {
-        let is_stop = fold.latest(&self.key).is_some_and(|round| round.phase.waits_for_maintainer());
-        let (Some(latest), Some(_), false) = (&self.latest, &self.key.plan, is_stop) else { return };
+        let is_stop = fold
+            .latest(&self.key)
+            .is_some_and(|round| round.phase.waits_for_maintainer());
+        let (Some(latest), Some(_), false) = (&self.latest, &self.key.plan, is_stop) else {
+            return;
+        };
         let is_gained = |file: &Rc<Artifact>| {
             !latest.base.contains(&file.digest())
                 && subject::is_same(&latest.artifact.path, &file.path)
                 && file.is_review()
         };
-        if self.files(self.pr.history.head).iter().all(|file| self.has_landed(file))
+        if self
+            .files(self.pr.history.head)
+            .iter()
+            .all(|file| self.has_landed(file))
             && self.files(Graph::BASE_TIP).iter().any(is_gained)
         {
             self.forget(fold);

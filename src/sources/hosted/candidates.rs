@@ -30,11 +30,34 @@ pub struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(pr: &'a PullRequestFacts<'a>, unrated: Severity, key: &'a Key, bot: &'a Bot, groups: &[Group]) -> Self {
-        let locations = groups.iter().flat_map(Group::bot_findings).filter_map(|found| found.remark.location.as_ref());
-        let paths = locations.map(|location| location.path.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    pub fn new(
+        pr: &'a PullRequestFacts<'a>,
+        unrated: Severity,
+        key: &'a Key,
+        bot: &'a Bot,
+        groups: &[Group],
+    ) -> Self {
+        let locations = groups
+            .iter()
+            .flat_map(Group::bot_findings)
+            .filter_map(|found| found.remark.location.as_ref());
+        let paths = locations
+            .map(|location| location.path.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
         let timeline = Timeline::new(pr, key);
-        Self { pr, unrated, key, bot, paths, timeline, last: None, carried: Vec::new(), newest: None }
+        Self {
+            pr,
+            unrated,
+            key,
+            bot,
+            paths,
+            timeline,
+            last: None,
+            carried: Vec::new(),
+            newest: None,
+        }
     }
 
     pub fn carry(&mut self, bot_findings: Vec<BotFinding>) {
@@ -42,7 +65,10 @@ impl<'a> Candidates<'a> {
     }
 
     pub fn prefetch(&self, groups: &[Group]) -> Result<()> {
-        self.pr.prefetch(groups.iter().filter_map(|group| group.commit), self.paths.iter().cloned())
+        self.pr.prefetch(
+            groups.iter().filter_map(|group| group.commit),
+            self.paths.iter().cloned(),
+        )
     }
 
     /// Offers a group as a review of `at`, or as an addition to the last if it cannot be one.
@@ -54,19 +80,36 @@ impl<'a> Candidates<'a> {
         mut own: Vec<BotFinding>,
         may_presume: bool,
     ) -> Result<()> {
-        let is_late = self.newest.is_some_and(|newest| is_older(self.pr, at, newest, group.time));
+        let is_late = self
+            .newest
+            .is_some_and(|newest| is_older(self.pr, at, newest, group.time));
         self.last = Some((group, at));
         let has_counted = if group.state == State::Unfinished || is_late {
             // No later review may come to bring these.
             if group.state == State::Finished {
                 own.append(&mut self.carried);
             }
-            let review = Review { findings: self.findings(&own), ..Review::default() };
-            own.is_empty() || self.timeline.amend(fold, &self.wrap(group, at, Timing::Late, review)?)?
+            let review = Review {
+                findings: self.findings(&own),
+                ..Review::default()
+            };
+            own.is_empty()
+                || self
+                    .timeline
+                    .amend(fold, &self.wrap(group, at, Timing::Late, review)?)?
         } else {
             let (findings, carried) = (self.findings(&own), self.findings(&self.carried));
-            let candidate =
-                self.wrap(group, at, Timing::InTurn, Review { findings, carried, may_presume, ..Review::default() })?;
+            let candidate = self.wrap(
+                group,
+                at,
+                Timing::InTurn,
+                Review {
+                    findings,
+                    carried,
+                    may_presume,
+                    ..Review::default()
+                },
+            )?;
             let counts = matches!(self.timeline.offer(fold, &candidate)?, Admission::Counts(_));
             if counts {
                 (self.newest, self.carried) = (Some(at), Vec::new());
@@ -82,14 +125,20 @@ impl<'a> Candidates<'a> {
     /// What no review has brought to the ledger by now is listed all the same.
     pub fn finish(self, fold: &mut dyn Fold) -> Result<Progress> {
         if let Some((group, at)) = self.last.filter(|_| !self.carried.is_empty()) {
-            let review = Review { findings: self.findings(&self.carried), ..Review::default() };
+            let review = Review {
+                findings: self.findings(&self.carried),
+                ..Review::default()
+            };
             fold.keep(self.key, &self.wrap(group, at, Timing::Late, review)?)?;
         }
         self.timeline.finish(fold)
     }
 
     fn findings(&self, found: &[BotFinding]) -> Vec<Finding> {
-        found.iter().map(|found| found.finding(self.pr, self.unrated)).collect()
+        found
+            .iter()
+            .map(|found| found.finding(self.pr, self.unrated))
+            .collect()
     }
 
     /// Whether a carried finding is part of the review's id, which format version 2 fixed: one is not if the code
@@ -99,50 +148,109 @@ impl<'a> Candidates<'a> {
         if find(&finding.addressed).is_some_and(|fix| self.pr.history.graph.descends(at, fix)) {
             return Ok(false);
         }
-        let (Some(from), Some(_)) = (find(&finding.commit), &finding.location) else { return Ok(true) };
-        let change = Anchors::new(self.pr).follow(&Anchor { at: from, location: finding.location.clone() }, at)?.change;
-        Ok(!may_presume || finding.severity.is_at_least(Severity::Security) || change == LineChange::None)
+        let (Some(from), Some(_)) = (find(&finding.commit), &finding.location) else {
+            return Ok(true);
+        };
+        let change = Anchors::new(self.pr)
+            .follow(
+                &Anchor {
+                    at: from,
+                    location: finding.location.clone(),
+                },
+                at,
+            )?
+            .change;
+        Ok(!may_presume
+            || finding.severity.is_at_least(Severity::Security)
+            || change == LineChange::None)
     }
 
     /// Names its lines by their text, and by which copy of that text they are. A rebase changes their numbers.
     fn place(&self, finding: &Finding, at: At) -> Result<String> {
-        let (Some(path), Some((first, last))) = (finding.path(), finding.lines()) else { return Ok(String::new()) };
-        let at = finding.commit.as_ref().and_then(|commit| self.pr.history.graph.find(commit)).unwrap_or(at);
-        let file = self.pr.repository.line_hashes(at, path)?.unwrap_or_default();
-        Ok(match file.get(..first as usize).and_then(<[u64]>::split_last) {
-            Some((line, above)) => {
-                format!("{line} {} {}", above.iter().filter(|other| *other == line).count(), last.abs_diff(first))
-            }
-            None => format!("{first}-{last}"),
-        })
+        let (Some(path), Some((first, last))) = (finding.path(), finding.lines()) else {
+            return Ok(String::new());
+        };
+        let at = finding
+            .commit
+            .as_ref()
+            .and_then(|commit| self.pr.history.graph.find(commit))
+            .unwrap_or(at);
+        let file = self
+            .pr
+            .repository
+            .line_hashes(at, path)?
+            .unwrap_or_default();
+        Ok(
+            match file.get(..first as usize).and_then(<[u64]>::split_last) {
+                Some((line, above)) => {
+                    format!(
+                        "{line} {} {}",
+                        above.iter().filter(|other| *other == line).count(),
+                        last.abs_diff(first)
+                    )
+                }
+                None => format!("{first}-{last}"),
+            },
+        )
     }
 
-    fn wrap(&self, group: &Group, at: At, timing: Timing, review: Review) -> Result<CandidateReview<'static>> {
-        let stated = |finding: &Finding| format!("{} {}", finding.id(&self.key.gate), finding.severity);
+    fn wrap(
+        &self,
+        group: &Group,
+        at: At,
+        timing: Timing,
+        review: Review,
+    ) -> Result<CandidateReview<'static>> {
+        let stated =
+            |finding: &Finding| format!("{} {}", finding.id(&self.key.gate), finding.severity);
         let mut named: BTreeSet<_> = review.findings.iter().map(stated).collect();
         for finding in &review.carried {
-            named.extend(self.is_in_id(finding, at, review.may_presume)?.then(|| stated(finding)));
+            named.extend(
+                self.is_in_id(finding, at, review.may_presume)?
+                    .then(|| stated(finding)),
+            );
         }
         // One title on other lines is another finding, and so makes another review.
-        let placed = |finding: &Finding| Ok(format!("{} {}", stated(finding), self.place(finding, at)?));
-        let payload = review.findings.iter().chain(&review.carried).map(placed).collect::<Result<BTreeSet<_>>>()?;
+        let placed =
+            |finding: &Finding| Ok(format!("{} {}", stated(finding), self.place(finding, at)?));
+        let payload = review
+            .findings
+            .iter()
+            .chain(&review.carried)
+            .map(placed)
+            .collect::<Result<BTreeSet<_>>>()?;
         let commit = self.pr.oid(at);
         // With the findings in it, a decision does not cover one that the bot adds afterwards.
-        let run = format!("{commit} {} {}", group.rerun, if timing == Timing::Late { "late" } else { "in turn" });
+        let run = format!(
+            "{commit} {} {}",
+            group.rerun,
+            if timing == Timing::Late {
+                "late"
+            } else {
+                "in turn"
+            }
+        );
         let mut scope = coverage::scope(self.pr, group, at)?;
         if group.state == State::Unproven {
             scope.unseen.extend(self.paths.iter().cloned());
         }
         let url = group.items.iter().find_map(|item| item.url.clone());
         Ok(CandidateReview {
-            id: ReviewId::new(self.key, Digest::of([run.as_bytes(), Digest::of(named).as_ref()])),
+            id: ReviewId::new(
+                self.key,
+                Digest::of([run.as_bytes(), Digest::of(named).as_ref()]),
+            ),
             payload: Some(Digest::of(payload)),
             at,
             code: at,
             scope,
             timing,
             time: Some(*group.time),
-            origin: Origin { path: None, url, author: Author::HostedBot(self.bot.title.into()) },
+            origin: Origin {
+                path: None,
+                url,
+                author: Author::HostedBot(self.bot.title.into()),
+            },
             read: Box::new(move |_| Some(review.clone())),
         })
     }

@@ -21,7 +21,12 @@ impl Commits<'_> {
     }
 
     /// GitHub can move a review's own commit after a push, so that is asked last.
-    pub fn of_review(&self, named: Option<&str>, threads: &[&Thread], review: &PullReview) -> Result<Option<At>> {
+    pub fn of_review(
+        &self,
+        named: Option<&str>,
+        threads: &[&Thread],
+        review: &PullReview,
+    ) -> Result<Option<At>> {
         if let Some(name) = named {
             return Ok(self.named(name));
         }
@@ -42,8 +47,12 @@ impl Commits<'_> {
     }
 
     fn was_forced_in_after(&self, at: At, time: &Time) -> bool {
-        let Some(next) = self.force_pushes.iter().position(|push| push.time >= *time) else { return false };
-        let mut heads = self.force_pushes[..=next].iter().filter_map(|push| self.find(push.before.as_ref()));
+        let Some(next) = self.force_pushes.iter().position(|push| push.time >= *time) else {
+            return false;
+        };
+        let mut heads = self.force_pushes[..=next]
+            .iter()
+            .filter_map(|push| self.find(push.before.as_ref()));
         !heads.any(|head| self.graph.descends(head, at))
     }
 
@@ -52,7 +61,9 @@ impl Commits<'_> {
     pub fn addressing(&self, name: &str, thread: &Thread) -> Option<At> {
         let fix = self.named(name)?;
         let written = self.find(thread.commit.as_ref());
-        if thread.post.is_tampered || written.is_some_and(|written| self.graph.descends(written, fix)) {
+        if thread.post.is_tampered
+            || written.is_some_and(|written| self.graph.descends(written, fix))
+        {
             return None;
         }
         let is_later = written.is_some_and(|written| self.graph.descends(fix, written));
@@ -62,7 +73,9 @@ impl Commits<'_> {
 
 /// The committer's date, in seconds since 1970.
 fn committed(raw: &[u8]) -> Option<i64> {
-    let mut header = raw.split(|byte| *byte == b'\n').take_while(|line| !line.is_empty());
+    let mut header = raw
+        .split(|byte| *byte == b'\n')
+        .take_while(|line| !line.is_empty());
     let line = String::from_utf8_lossy(header.find(|line| line.starts_with(b"committer "))?);
     line.rsplit(' ').nth(1)?.parse().ok()
 }
@@ -73,7 +86,12 @@ mod tests {
 
     #[test]
     fn only_the_headers_date_is_read() {
-        assert_eq!(committed(b"author A <a> 1 +0000\ncommitter B C <b> 22 -0700\n\ncommitter D <d> 3 +0000"), Some(22));
+        assert_eq!(
+            committed(
+                b"author A <a> 1 +0000\ncommitter B C <b> 22 -0700\n\ncommitter D <d> 3 +0000"
+            ),
+            Some(22)
+        );
         assert_eq!(committed(b"tree 1\n\ncommitter D <d> 3 +0000"), None);
     }
 }

@@ -34,16 +34,23 @@ impl<'a> Group<'a> {
     }
 
     pub fn links(&self) -> impl Iterator<Item = &'a Link> {
-        self.items.iter().flat_map(|item| &item.reading.listed.links)
+        self.items
+            .iter()
+            .flat_map(|item| &item.reading.listed.links)
     }
 
     pub fn counts(&self) -> Counts {
-        self.items.iter().fold(Counts::default(), |counts, item| counts.max(item.reading.counts))
+        self.items.iter().fold(Counts::default(), |counts, item| {
+            counts.max(item.reading.counts)
+        })
     }
 
     /// Bots finish in two places, such as a review and a check run. The second is no new review.
     fn is_also_finished_by(&self, item: &Item) -> bool {
-        let mut finishes = self.items.iter().filter(|other| other.means(Meaning::Finished));
+        let mut finishes = self
+            .items
+            .iter()
+            .filter(|other| other.means(Meaning::Finished));
         let is_alike = |other: &Item| {
             other.surface == item.surface
                 && (item.surface != Surface::Comment || other.reading.form == item.reading.form)
@@ -70,21 +77,28 @@ impl<'a> Group<'a> {
         if item.means(Meaning::Finished) {
             return self.is_also_finished_by(item);
         }
-        item.surface >= Surface::Status && self.items.iter().all(|other| other.surface != item.surface)
+        item.surface >= Surface::Status
+            && self.items.iter().all(|other| other.surface != item.surface)
     }
 }
 
 fn is_clean(item: &Item) -> bool {
     let Counts { new, open, serious } = item.reading.counts;
-    let has_findings = item.bot_findings.iter().any(|found| found.remark.role == ListKind::Counted);
+    let has_findings = item
+        .bot_findings
+        .iter()
+        .any(|found| found.remark.role == ListKind::Counted);
     !has_findings && new.max(open).max(serious).unwrap_or(0) == 0
 }
 
 fn matters(bot: &Bot, item: &Item) -> bool {
     // A comment that can hold no finding cannot have lost one.
-    let is_altered =
-        !item.altered.is_empty() && (item.surface != Surface::Comment || bot.lists_findings_in(item.surface));
-    let is_part = matches!(item.reading.meaning, Some(Meaning::Finished | Meaning::StatusSignal | Meaning::Part));
+    let is_altered = !item.altered.is_empty()
+        && (item.surface != Surface::Comment || bot.lists_findings_in(item.surface));
+    let is_part = matches!(
+        item.reading.meaning,
+        Some(Meaning::Finished | Meaning::StatusSignal | Meaning::Part)
+    );
     is_part || is_altered || !item.bot_findings.is_empty() || item.reading.listed.unread > 0
 }
 
@@ -104,7 +118,8 @@ pub fn group<'a>(pr: &PullRequestFacts, bot: &Bot, items: &'a [Item]) -> Vec<Gro
     groups.sort_by_key(|group| (group.time, group.commit, group.rerun));
 
     for running in items.iter().filter(|item| item.means(Meaning::Continues)) {
-        let is_meant = |group: &&mut Group| running.reading.commit.is_none() || group.commit == running.commit;
+        let is_meant =
+            |group: &&mut Group| running.reading.commit.is_none() || group.commit == running.commit;
         if let Some(group) = groups.iter_mut().rfind(is_meant) {
             group.state = State::Unfinished;
         }
@@ -119,15 +134,30 @@ pub fn group<'a>(pr: &PullRequestFacts, bot: &Bot, items: &'a [Item]) -> Vec<Gro
 
 /// A later review of older code does not overtake it: the claim would be the last word on its own.
 fn is_overtaken_claim(pr: &PullRequestFacts, group: &Group, later: &[Group]) -> bool {
-    let (Some(claimed), State::Unfinished) = (group.commit, group.state) else { return false };
-    let overtakes = |other: &Group| {
-        other.state == State::Finished && other.commit.is_some_and(|at| !is_older(pr, at, claimed, other.time))
+    let (Some(claimed), State::Unfinished) = (group.commit, group.state) else {
+        return false;
     };
-    group.items.iter().any(|item| item.means(Meaning::StatusSignal)) && later.iter().any(overtakes)
+    let overtakes = |other: &Group| {
+        other.state == State::Finished
+            && other
+                .commit
+                .is_some_and(|at| !is_older(pr, at, claimed, other.time))
+    };
+    group
+        .items
+        .iter()
+        .any(|item| item.means(Meaning::StatusSignal))
+        && later.iter().any(overtakes)
 }
 
 fn unfinished(commit: Option<At>, items: Vec<&Item>) -> Group<'_> {
-    Group { commit, state: State::Unfinished, time: &items[0].time, rerun: 0, items }
+    Group {
+        commit,
+        state: State::Unfinished,
+        time: &items[0].time,
+        rerun: 0,
+        items,
+    }
 }
 
 /// The reviews of one commit.
@@ -139,7 +169,13 @@ fn runs(commit: Option<At>, items: Vec<&Item>) -> Vec<Group<'_>> {
             Some(last) if last.takes(item) => last.items.append(&mut waiting),
             _ if item.means(Meaning::Finished) => {
                 let items = std::mem::take(&mut waiting);
-                runs.push(Group { commit, state: State::Finished, time: &item.time, rerun: runs.len(), items });
+                runs.push(Group {
+                    commit,
+                    state: State::Finished,
+                    time: &item.time,
+                    rerun: runs.len(),
+                    items,
+                });
             }
             _ => {}
         }

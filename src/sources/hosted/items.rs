@@ -34,7 +34,11 @@ pub struct Altered {
 
 impl Altered {
     fn of(post: &Post) -> Self {
-        Self { url: post.url.clone(), time: post.edited, is_tampered: post.is_tampered }
+        Self {
+            url: post.url.clone(),
+            time: post.edited,
+            is_tampered: post.is_tampered,
+        }
     }
 }
 
@@ -62,16 +66,32 @@ impl BotFinding {
             posted: Some(self.time),
             addressed: self.addressed.map(|at| pr.oid(at).clone()),
             commit: self.commit.map(|at| pr.oid(at).clone()),
-            ..Finding::new(remark.severity.unwrap_or(unrated), &remark.title, &remark.body)
+            ..Finding::new(
+                remark.severity.unwrap_or(unrated),
+                &remark.title,
+                &remark.body,
+            )
         }
     }
 }
 
 impl Item {
-    fn new(surface: Surface, time: &Time, url: Option<&str>, commit: Option<At>, mut reading: Reading) -> Self {
+    fn new(
+        surface: Surface,
+        time: &Time,
+        url: Option<&str>,
+        commit: Option<At>,
+        mut reading: Reading,
+    ) -> Self {
         let url = url.map(String::from);
-        let found =
-            |remark| BotFinding { remark, url: url.clone(), time: *time, commit, thread: None, addressed: None };
+        let found = |remark| BotFinding {
+            remark,
+            url: url.clone(),
+            time: *time,
+            commit,
+            thread: None,
+            addressed: None,
+        };
         let bot_findings = reading.listed.remarks.drain(..).map(found).collect();
         let (time, altered) = (*time, Vec::new());
         Self {
@@ -93,18 +113,33 @@ impl Item {
 
     fn add(&mut self, thread: &Thread, bot: &Bot, commits: &Commits) {
         let inline = bot.read_inline(&thread.post.body);
-        let addressed = inline.addressed.and_then(|name| commits.addressing(&name, thread));
-        let location = Location { path: thread.path.clone(), lines: thread.lines };
-        self.bot_findings.extend(inline.remarks.into_iter().map(|remark| BotFinding {
-            remark: Remark { location: Some(location.clone()), ..remark },
-            url: Some(thread.post.url.clone()),
-            time: thread.post.created,
-            commit: commits.find(thread.commit.as_ref()),
+        let addressed = inline
+            .addressed
+            .and_then(|name| commits.addressing(&name, thread));
+        let location = Location {
+            path: thread.path.clone(),
+            lines: thread.lines,
+        };
+        self.bot_findings
+            .extend(inline.remarks.into_iter().map(|remark| BotFinding {
+                remark: Remark {
+                    location: Some(location.clone()),
+                    ..remark
+                },
+                url: Some(thread.post.url.clone()),
+                time: thread.post.created,
+                commit: commits.find(thread.commit.as_ref()),
+                thread: Some(thread.post.id),
+                addressed,
+            }));
+        let in_thread = |badge| Badge {
             thread: Some(thread.post.id),
-            addressed,
-        }));
-        let in_thread = |badge| Badge { thread: Some(thread.post.id), ..badge };
-        self.reading.listed.stray.extend(inline.badges.into_iter().map(in_thread));
+            ..badge
+        };
+        self.reading
+            .listed
+            .stray
+            .extend(inline.badges.into_iter().map(in_thread));
         self.is_by_second_reviewer |= inline.is_by_second_reviewer;
         if thread.post.is_tampered {
             self.altered.push(Altered::of(&thread.post));
@@ -115,23 +150,41 @@ impl Item {
 /// Oldest first.
 pub fn gather(bot: &Bot, conversation: &Conversation, commits: &Commits) -> Result<Vec<Item>> {
     let is_bots = |post: &Post| bot.is(post.author.as_ref());
-    let threads = || conversation.threads.iter().filter(|thread| is_bots(&thread.post));
+    let threads = || {
+        conversation
+            .threads
+            .iter()
+            .filter(|thread| is_bots(&thread.post))
+    };
     let mut by_review: HashMap<Option<u64>, Vec<&Thread>> = HashMap::new();
     for thread in threads() {
         by_review.entry(thread.review).or_default().push(thread);
     }
 
     let mut items = Vec::new();
-    for posted in conversation.reviews.iter().filter(|review| is_bots(&review.post)) {
+    for posted in conversation
+        .reviews
+        .iter()
+        .filter(|review| is_bots(&review.post))
+    {
         let threads = by_review.remove(&Some(posted.post.id)).unwrap_or_default();
         // A reply in a thread makes a review with nothing in it.
-        if !(threads.is_empty() && posted.post.body.trim().is_empty() && posted.post.edited.is_none()) {
+        if !(threads.is_empty()
+            && posted.post.body.trim().is_empty()
+            && posted.post.edited.is_none())
+        {
             items.push(review(bot, posted, &threads, commits)?);
         }
     }
     for thread in threads().filter(|thread| by_review.contains_key(&thread.review)) {
         let (post, commit) = (&thread.post, commits.find(thread.commit.as_ref()));
-        let mut item = Item::new(Surface::Review, &post.created, Some(&post.url), commit, Reading::default());
+        let mut item = Item::new(
+            Surface::Review,
+            &post.created,
+            Some(&post.url),
+            commit,
+            Reading::default(),
+        );
         item.add(thread, bot, commits);
         items.push(item);
     }
@@ -142,13 +195,25 @@ pub fn gather(bot: &Bot, conversation: &Conversation, commits: &Commits) -> Resu
     for status in &conversation.statuses {
         let commit = commits.find(Some(&status.commit));
         if commit.is_some() && bot.status == Some(&status.name) && bot.is(status.creator.as_ref()) {
-            items.push(Item::new(Surface::Status, &status.time, None, commit, bot.read_status(status)));
+            items.push(Item::new(
+                Surface::Status,
+                &status.time,
+                None,
+                commit,
+                bot.read_status(status),
+            ));
         }
     }
     for check in &conversation.checks {
         let commit = commits.find(Some(&check.commit));
         if commit.is_some() && bot.check == Some(&check.name) && check.app == bot.login {
-            items.push(Item::new(Surface::Check, &check.time, Some(&check.url), commit, bot.read_check(check)));
+            items.push(Item::new(
+                Surface::Check,
+                &check.time,
+                Some(&check.url),
+                commit,
+                bot.read_check(check),
+            ));
         }
     }
     items.sort_by(|a, b| (&a.time, a.surface).cmp(&(&b.time, b.surface)));
@@ -158,41 +223,80 @@ pub fn gather(bot: &Bot, conversation: &Conversation, commits: &Commits) -> Resu
 fn review(bot: &Bot, review: &PullReview, threads: &[&Thread], commits: &Commits) -> Result<Item> {
     let post = &review.post;
     let reading = bot.read(Surface::Review, &post.body);
-    let named = if post.is_tampered { None } else { reading.commit.as_deref() };
+    let named = if post.is_tampered {
+        None
+    } else {
+        reading.commit.as_deref()
+    };
     let commit = commits.of_review(named, threads, review)?;
     // What the bot has overwritten with unknown words, or with none, may have listed findings.
-    let is_erased = post.edited.is_some() && reading.meaning.is_none() && bot.lists_findings_in(Surface::Review);
+    let is_erased = post.edited.is_some()
+        && reading.meaning.is_none()
+        && bot.lists_findings_in(Surface::Review);
 
-    let mut item = Item::new(Surface::Review, &post.created, Some(&post.url), commit, reading);
+    let mut item = Item::new(
+        Surface::Review,
+        &post.created,
+        Some(&post.url),
+        commit,
+        reading,
+    );
     if post.is_tampered || is_erased {
         item.altered.push(Altered::of(post));
     }
     if item.means(Meaning::Superseded) && !threads.is_empty() {
         item.reading.meaning = Some(Meaning::Finished);
     }
-    threads.iter().for_each(|thread| item.add(thread, bot, commits));
+    threads
+        .iter()
+        .for_each(|thread| item.add(thread, bot, commits));
     Ok(item)
 }
 
 fn comment(bot: &Bot, post: &Post, commits: &Commits) -> Vec<Item> {
     let mut reading = bot.read(Surface::Comment, &post.body);
-    let commit = reading.commit.as_deref().and_then(|name| commits.named(name));
+    let commit = reading
+        .commit
+        .as_deref()
+        .and_then(|name| commits.named(name));
 
     // A list that is kept up to date holds findings of several commits. Each goes to the first
     // review of its own, so that a later edit cannot make it a latecomer.
     let mut lists: BTreeMap<Option<At>, Reading> = BTreeMap::new();
     if reading.meaning != Some(Meaning::Finished) {
         for remark in reading.listed.remarks.drain(..) {
-            let commit = remark.commit.as_deref().and_then(|name| commits.named(name)).or(commit);
+            let commit = remark
+                .commit
+                .as_deref()
+                .and_then(|name| commits.named(name))
+                .or(commit);
             lists.entry(commit).or_default().listed.remarks.push(remark);
         }
     }
-    let time = if reading.listed.remarks.is_empty() { post.edited.as_ref() } else { None };
-    let mut item = Item::new(Surface::Comment, time.unwrap_or(&post.created), Some(&post.url), commit, reading);
+    let time = if reading.listed.remarks.is_empty() {
+        post.edited.as_ref()
+    } else {
+        None
+    };
+    let mut item = Item::new(
+        Surface::Comment,
+        time.unwrap_or(&post.created),
+        Some(&post.url),
+        commit,
+        reading,
+    );
     item.is_edited = post.edited.is_some();
     if post.is_tampered {
         item.altered.push(Altered::of(post));
     }
-    let list = |(commit, list)| Item::new(Surface::Comment, &post.created, Some(&post.url), commit, list);
+    let list = |(commit, list)| {
+        Item::new(
+            Surface::Comment,
+            &post.created,
+            Some(&post.url),
+            commit,
+            list,
+        )
+    };
     lists.into_iter().map(list).chain([item]).collect()
 }

@@ -22,11 +22,21 @@ pub type Threads = HashMap<u64, BotFinding>;
 impl Reported {
     /// Notes in `threads` the titles and severities that this review gives its own.
     pub fn of(group: &Group, threads: &mut Threads) -> Self {
-        let mut reported = Self { new: without_echoes(group), ..Self::default() };
+        let mut reported = Self {
+            new: without_echoes(group),
+            ..Self::default()
+        };
         for link in group.links() {
-            if let Some(own) = reported.new.iter_mut().find(|found| found.thread == Some(link.thread)) {
+            if let Some(own) = reported
+                .new
+                .iter_mut()
+                .find(|found| found.thread == Some(link.thread))
+            {
                 raise(own, link.severity);
-                own.remark.title = link.title.clone().unwrap_or_else(|| own.remark.title.clone());
+                own.remark.title = link
+                    .title
+                    .clone()
+                    .unwrap_or_else(|| own.remark.title.clone());
             } else if let Some(other) = threads.get_mut(&link.thread) {
                 raise(other, link.severity);
                 reported.repeated.push(other.clone());
@@ -34,7 +44,12 @@ impl Reported {
                 reported.missing += 1;
             }
         }
-        threads.extend(reported.new.iter().filter_map(|found| Some((found.thread?, found.clone()))));
+        threads.extend(
+            reported
+                .new
+                .iter()
+                .filter_map(|found| Some((found.thread?, found.clone()))),
+        );
         reported
     }
 
@@ -49,12 +64,14 @@ fn raise(found: &mut BotFinding, severity: Option<Severity>) {
 
 /// A finding absorbs one echo at most, so that two on one line stay two.
 fn without_echoes(group: &Group) -> Vec<BotFinding> {
-    let (echoes, others): (Vec<_>, Vec<_>) =
-        group.bot_findings().partition(|found| found.remark.role == ListKind::Echo);
+    let (echoes, others): (Vec<_>, Vec<_>) = group
+        .bot_findings()
+        .partition(|found| found.remark.role == ListKind::Echo);
     let mut kept: Vec<BotFinding> = others.into_iter().cloned().collect();
     let mut taken = HashSet::new();
     for echo in echoes {
-        match (0..kept.len()).find(|index| !taken.contains(index) && is_echoed(&kept[*index], echo)) {
+        match (0..kept.len()).find(|index| !taken.contains(index) && is_echoed(&kept[*index], echo))
+        {
             Some(index) => {
                 taken.insert(index);
                 raise(&mut kept[index], echo.remark.severity);
@@ -66,7 +83,9 @@ fn without_echoes(group: &Group) -> Vec<BotFinding> {
 }
 
 fn is_echoed(original: &BotFinding, echo: &BotFinding) -> bool {
-    let (Some(here), Some(there)) = (&original.remark.location, &echo.remark.location) else { return false };
+    let (Some(here), Some(there)) = (&original.remark.location, &echo.remark.location) else {
+        return false;
+    };
     original.url != echo.url && here.overlaps(there)
 }
 
@@ -82,7 +101,12 @@ impl Tally {
     pub fn with<'a>(mut self, bot_findings: impl IntoIterator<Item = &'a BotFinding>) -> Self {
         for found in bot_findings {
             self.all += 1;
-            self.serious += usize::from(found.remark.severity.is_none_or(|rated| rated.is_at_least(Severity::High)));
+            self.serious += usize::from(
+                found
+                    .remark
+                    .severity
+                    .is_none_or(|rated| rated.is_at_least(Severity::High)),
+            );
         }
         self
     }

@@ -18,15 +18,32 @@ pub fn settle(items: &mut [Item]) {
 
 /// What the claim means, and the altered posts that this rests on.
 fn support(claim: &Item, items: &[Item]) -> Option<(Meaning, Vec<Altered>)> {
-    let reviews = || items.iter().filter(|item| item.surface == Surface::Review && item.commit == claim.commit);
+    let reviews = || {
+        items
+            .iter()
+            .filter(|item| item.surface == Surface::Review && item.commit == claim.commit)
+    };
     // Any comment that someone else has edited may have been the summary.
     let is_summary = |item: &&Item| item.means(Meaning::Summary) || !item.altered.is_empty();
-    let summaries: Vec<_> = items.iter().filter(|item| item.surface == Surface::Comment).filter(is_summary).collect();
-    let naming = summaries.iter().find(|summary| summary.commit.is_some() && summary.commit == claim.commit);
+    let summaries: Vec<_> = items
+        .iter()
+        .filter(|item| item.surface == Surface::Comment)
+        .filter(is_summary)
+        .collect();
+    let naming = summaries
+        .iter()
+        .find(|summary| summary.commit.is_some() && summary.commit == claim.commit);
 
     if reviews().any(|review| review.means(Meaning::Finished)) {
         let is_clean_rerun = naming.is_some_and(|summary| summary.altered.is_empty());
-        return Some((if is_clean_rerun { Meaning::Finished } else { Meaning::Part }, Vec::new()));
+        return Some((
+            if is_clean_rerun {
+                Meaning::Finished
+            } else {
+                Meaning::Part
+            },
+            Vec::new(),
+        ));
     }
     if reviews().any(|review| review.means(Meaning::Part)) {
         return Some((Meaning::Finished, Vec::new()));
@@ -34,6 +51,11 @@ fn support(claim: &Item, items: &[Item]) -> Option<(Meaning, Vec<Altered>)> {
     if let Some(summary) = naming {
         return Some((Meaning::Finished, summary.altered.clone()));
     }
-    let is_in_doubt = !summaries.is_empty() || reviews().any(|review| review.reading.unrecognised.is_some());
-    if is_in_doubt { None } else { Some((Meaning::Finished, Vec::new())) }
+    let is_in_doubt =
+        !summaries.is_empty() || reviews().any(|review| review.reading.unrecognised.is_some());
+    if is_in_doubt {
+        None
+    } else {
+        Some((Meaning::Finished, Vec::new()))
+    }
 }

@@ -12,22 +12,39 @@ pub fn count(bot: &Bot, items: &mut [Item], unrated: Severity, block: Severity) 
     let blocks = |found: &&BotFinding| found.remark.severity.unwrap_or(unrated).is_at_least(block);
     let unread = |item: &Item| {
         // Its maker's other products mark their remarks alike.
-        if bot.shares_account && item.surface == Surface::Comment && item.reading.unrecognised.is_some() {
+        if bot.shares_account
+            && item.surface == Surface::Comment
+            && item.reading.unrecognised.is_some()
+        {
             return 0;
         }
         // A review reports, so there an earlier finding's title may be a new report. A summary only repeats.
-        let may_repeat = |other: &&Item| item.surface != Surface::Review || other.commit == item.commit;
+        let may_repeat =
+            |other: &&Item| item.surface != Surface::Review || other.commit == item.commit;
         let is_repeat = |badge: &Badge| {
-            let findings = || items.iter().flat_map(|other| &other.bot_findings).filter(blocks);
+            let findings = || {
+                items
+                    .iter()
+                    .flat_map(|other| &other.bot_findings)
+                    .filter(blocks)
+            };
             match badge.thread {
                 Some(_) => findings().any(|found| found.thread == badge.thread),
                 None => {
-                    let near = items.iter().filter(may_repeat).flat_map(|other| &other.bot_findings);
+                    let near = items
+                        .iter()
+                        .filter(may_repeat)
+                        .flat_map(|other| &other.bot_findings);
                     near.filter(blocks).any(|found| has_title(badge, found))
                 }
             }
         };
-        let blocking = item.reading.listed.stray.iter().filter(|badge| badge.severity.is_at_least(block));
+        let blocking = item
+            .reading
+            .listed
+            .stray
+            .iter()
+            .filter(|badge| badge.severity.is_at_least(block));
         blocking.filter(|badge| !is_repeat(badge)).count()
     };
     let counts: Vec<usize> = items.iter().map(unread).collect();
@@ -40,6 +57,12 @@ pub fn count(bot: &Bot, items: &mut [Item], unrated: Severity, block: Severity) 
 }
 
 fn has_title(badge: &Badge, found: &BotFinding) -> bool {
-    let title: String = found.remark.title.trim_end_matches('.').chars().take(TITLE_CHARS).collect();
+    let title: String = found
+        .remark
+        .title
+        .trim_end_matches('.')
+        .chars()
+        .take(TITLE_CHARS)
+        .collect();
     badge.words.contains(&title)
 }

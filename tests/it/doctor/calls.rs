@@ -22,22 +22,38 @@ fn calling(options: &[&str]) -> Shop {
 
 #[test]
 fn from_leaves_no_placeholder() {
-    for options in [&[][..], &["--reviewer", "claude"], &["--source", "coderabbit"]] {
+    for options in [
+        &[][..],
+        &["--reviewer", "claude"],
+        &["--source", "coderabbit"],
+    ] {
         let pr = Pr::new();
-        let steps = pr.run(&[&["init", "--forks", &from()], options].concat()).exits(0).stdout;
+        let steps = pr
+            .run(&[&["init", "--forks", &from()], options].concat())
+            .exits(0)
+            .stdout;
         let all = steps + &pr.read(WORKFLOW) + &pr.read(super::FORKS);
         assert!(
             all.contains("uses: acme/review-gate@aaaa")
-                && ["OWNER", "@main", "unpinned", "%"].iter().all(|left| !all.contains(left)),
+                && ["OWNER", "@main", "unpinned", "%"]
+                    .iter()
+                    .all(|left| !all.contains(left)),
             "{all}"
         );
     }
-    Pr::new().run(&["init", "--from", "acme/review-gate"]).exits(2).says("such as acme/tools@v1");
+    Pr::new()
+        .run(&["init", "--from", "acme/review-gate"])
+        .exits(2)
+        .says("such as acme/tools@v1");
 }
 
 #[test]
 fn a_short_caller_and_the_shared_workflow_are_sound_together() {
-    for options in [&[][..], &["--reviewer", "claude", "--fallback", "codex"], &["--source", "coderabbit"]] {
+    for options in [
+        &[][..],
+        &["--reviewer", "claude", "--fallback", "codex"],
+        &["--source", "coderabbit"],
+    ] {
         let shop = calling(options);
         assert!(shop.0.read(WORKFLOW).lines().count() < 38);
         shop.doctor().is_clean();
@@ -47,19 +63,48 @@ fn a_short_caller_and_the_shared_workflow_are_sound_together() {
 #[test]
 fn what_differs_in_a_called_workflow_is_checked() {
     for (from, to, check, words) in [
-        ("statuses: write", "statuses: read", "problem workflow", "Set `statuses: write`"),
+        (
+            "statuses: write",
+            "statuses: read",
+            "problem workflow",
+            "Set `statuses: write`",
+        ),
         (
             "      CODEX_API_KEY:",
             "      # CODEX_API_KEY:",
             "problem workflow",
             "does not pass the secret `CODEX_API_KEY`",
         ),
-        ("    secrets:\n", "    secrets:\n      OTHER: x\n", "problem workflow", "declares no secret `OTHER`"),
-        ("secrets.CODEX_API_KEY", "secrets.OUR_KEY", "problem secrets", "gh secret set OUR_KEY"),
-        ("edited, closed", "closed", "problem events", "lacks `edited`"),
-        ("@v1", "@v2", "unseen workflow", "the token cannot read acme/.github"),
+        (
+            "    secrets:\n",
+            "    secrets:\n      OTHER: x\n",
+            "problem workflow",
+            "declares no secret `OTHER`",
+        ),
+        (
+            "secrets.CODEX_API_KEY",
+            "secrets.OUR_KEY",
+            "problem secrets",
+            "gh secret set OUR_KEY",
+        ),
+        (
+            "edited, closed",
+            "closed",
+            "problem events",
+            "lacks `edited`",
+        ),
+        (
+            "@v1",
+            "@v2",
+            "unseen workflow",
+            "the token cannot read acme/.github",
+        ),
     ] {
-        calling(&["--reviewer", "codex"]).edit(WORKFLOW, from, to).doctor().finds(&[check]).says(words);
+        calling(&["--reviewer", "codex"])
+            .edit(WORKFLOW, from, to)
+            .doctor()
+            .finds(&[check])
+            .says(words);
     }
 }
 

@@ -7,10 +7,15 @@ use super::{Shop, WORKFLOW};
 #[test]
 fn a_public_repository_needs_a_policy_for_pull_request_target() {
     let mut shop = Shop::set_up(&[]);
-    shop.edit(WORKFLOW, "  pull_request:", "  pull_request_target:").doctor().is_clean();
+    shop.edit(WORKFLOW, "  pull_request:", "  pull_request_target:")
+        .doctor()
+        .is_clean();
     shop.github().settings.is_public = true;
     let place = shop.place(WORKFLOW, "pull_request_target:");
-    shop.doctor().finds(&["problem events"]).says("Settings > Actions > Policies").at(&place);
+    shop.doctor()
+        .finds(&["problem events"])
+        .says("Settings > Actions > Policies")
+        .at(&place);
 
     let policy = |enforcement: &str, path: &str| {
         let rule = json!({"type": "restrict_action_events", "parameters": {"allowed_events": ["pull_request_target"]}});
@@ -18,7 +23,10 @@ fn a_public_repository_needs_a_policy_for_pull_request_target() {
     };
     for (policy, expected) in [
         (policy("evaluate", WORKFLOW), &["problem events"][..]),
-        (policy("active", ".github/workflows/other.yml"), &["problem events"]),
+        (
+            policy("active", ".github/workflows/other.yml"),
+            &["problem events"],
+        ),
         (policy("active", "~ALL"), &[]),
         (policy("active", WORKFLOW), &[]),
     ] {
@@ -26,7 +34,9 @@ fn a_public_repository_needs_a_policy_for_pull_request_target() {
         shop.doctor().finds(expected);
     }
     shop.github().settings.withheld.push("administration");
-    shop.doctor().finds(&["unseen events"]).says("`pull_request_target`");
+    shop.doctor()
+        .finds(&["unseen events"])
+        .says("`pull_request_target`");
 }
 
 #[test]
@@ -36,11 +46,16 @@ fn enterprise_server_needs_the_older_artifact_actions() {
         shop.github().settings.is_enterprise_server = true;
         shop.doctor()
     };
-    on_server(&["--reviewer", "claude"]).finds(&["problem workflow"; 2]).says("--enterprise-server");
+    on_server(&["--reviewer", "claude"])
+        .finds(&["problem workflow"; 2])
+        .says("--enterprise-server");
     on_server(&["--reviewer", "claude", "--enterprise-server"]).is_clean();
 }
 
 #[test]
 fn it_says_that_any_workflow_could_post_as_the_workflows_account() {
-    Shop::set_up(&["--reviewer", "claude"]).doctor().says("Any workflow of this repository can post as").is_clean();
+    Shop::set_up(&["--reviewer", "claude"])
+        .doctor()
+        .says("Any workflow of this repository can post as")
+        .is_clean();
 }

@@ -6,23 +6,32 @@ use crate::support::findings::{answer, finding};
 use crate::support::reviewers::prints;
 use crate::support::{Pr, text};
 
-const REVIEWER: &str = "[reviewers.mine]\ncommand = [\"mine\"]\n[reviewers.other]\ncommand = [\"other\"]\n";
+const REVIEWER: &str =
+    "[reviewers.mine]\ncommand = [\"mine\"]\n[reviewers.other]\ncommand = [\"other\"]\n";
 
 impl Pr {
     fn says_of_it(&mut self, message: &str) -> String {
-        self.then(&["add", "--all"]).then(&["commit", "--quiet", "--message", message]).head()
+        self.then(&["add", "--all"])
+            .then(&["commit", "--quiet", "--message", message])
+            .head()
     }
 
     /// Adds a file of twelve lines.
     fn adds(&mut self, name: &str) -> String {
-        self.write(format!("src/{name}.py"), String::from_iter((1..=12).map(|line| format!("{name}_step({line})\n"))))
-            .says_of_it(&format!("Add {name}"))
+        self.write(
+            format!("src/{name}.py"),
+            String::from_iter((1..=12).map(|line| format!("{name}_step({line})\n"))),
+        )
+        .says_of_it(&format!("Add {name}"))
     }
 
     /// Changes line 10 of those files, with a test.
     fn mends(&mut self, names: &[&str], message: &str) -> String {
         for name in names {
-            let (path, test) = (format!("src/{name}.py"), format!("tests/test_{}.py", self.step()));
+            let (path, test) = (
+                format!("src/{name}.py"),
+                format!("tests/test_{}.py", self.step()),
+            );
             let text = self.read(&path).replace("step(10)", "step(10, MENDED)");
             self.write(path, text).write(test, "assert MENDED\n");
         }
@@ -30,7 +39,9 @@ impl Pr {
     }
 
     fn backtest(&self, options: &[&str], code: i32) -> Value {
-        self.in_lab(&[&["backtest", "--format", "json"], options].concat()).exits(code).json()
+        self.in_lab(&[&["backtest", "--format", "json"], options].concat())
+            .exits(code)
+            .json()
     }
 }
 
@@ -55,47 +66,95 @@ fn a_fix_leads_through_white_space_and_moves_to_the_commit_that_wrote_its_lines(
     let [pay, cart, clean] = ["pay", "カート", "clean"].map(|name| pr.adds(name));
     let spaced = format!(
         "import os\nimport re\n{}",
-        pr.read("src/pay.py").replace("pay_step(", "  pay_step( ").replace("( 10", "(10")
+        pr.read("src/pay.py")
+            .replace("pay_step(", "  pay_step( ")
+            .replace("( 10", "(10")
     );
     pr.then(&["rm", "src/pay.py"])
         .write("src/charge.py", spaced.replace('\n', "\r\n"))
         .says_of_it("refactor: rename and indent");
-    let (first, second) = (pr.mends(&["charge"], "Fix the retry"), pr.mends(&["カート"], "Empty carts\n\nFixes #4"));
+    let (first, second) = (
+        pr.mends(&["charge"], "Fix the retry"),
+        pr.mends(&["カート"], "Empty carts\n\nFixes #4"),
+    );
     let found = pr.backtest(&["--list"], 0);
-    assert_eq!(cases(&found), [["bug", &cart, &second], ["bug", &pay, &first], ["control", &clean, ""]]);
+    assert_eq!(
+        cases(&found),
+        [
+            ["bug", &cart, &second],
+            ["bug", &pay, &first],
+            ["control", &clean, ""]
+        ]
+    );
     assert_eq!(
         [&found["cases"][0]["lines"], &found["cases"][1]["lines"]],
-        [&json!([{"path": "src/カート.py", "line": 10}]), &json!([{"path": "src/pay.py", "line": 10}])]
+        [
+            &json!([{"path": "src/カート.py", "line": 10}]),
+            &json!([{"path": "src/pay.py", "line": 10}])
+        ]
     );
-    assert_eq!(text(&found["skipped"][0]["why"]), "there is no control of like size for this bug");
-    assert_eq!(cases(&pr.backtest(&["--list", "--cases", "1"], 0)), [["bug", &cart, &second], ["control", &clean, ""]]);
+    assert_eq!(
+        text(&found["skipped"][0]["why"]),
+        "there is no control of like size for this bug"
+    );
+    assert_eq!(
+        cases(&pr.backtest(&["--list", "--cases", "1"], 0)),
+        [["bug", &cart, &second], ["control", &clean, ""]]
+    );
 }
 
 #[test]
 fn what_is_no_usable_fix_is_named_with_its_reason_and_can_be_named_by_hand() {
     let mut pr = on_main("");
     let [untested, ..] = ["untested", "one", "two", "typo"].map(|name| pr.adds(name));
-    pr.write("src/huge.py", "huge_step(10)\n".to_owned() + &"pass\n".repeat(1_000)).says_of_it("Add a lot");
+    pr.write(
+        "src/huge.py",
+        "huge_step(10)\n".to_owned() + &"pass\n".repeat(1_000),
+    )
+    .says_of_it("Add a lot");
     pr.mends(&["huge"], "Fix the huge one");
     pr.mends(&["one", "two"], "Fix both");
     pr.mends(&["typo"], "Fix a typo");
     let text = pr.read("src/untested.py").replace("(3)", "(4)");
-    let by_hand = pr.write("src/untested.py", text).says_of_it("Fix it with no test");
+    let by_hand = pr
+        .write("src/untested.py", text)
+        .says_of_it("Fix it with no test");
     pr.then(&["switch", "--create", "feature"]).adds("draft");
     pr.mends(&["draft"], "Fix my own mistake");
-    pr.then(&["switch", "main"]).then(&["merge", "--no-ff", "--no-edit", "feature"]);
-    let ran = pr.in_lab(&["backtest", "--reviewer", "claude"]).exits(1).says("There is no usable fix");
-    ran.says("too large").says("several commits").says("it changes no test").says("merged together with it");
-    assert_eq!(cases(&pr.backtest(&["--list", "--fix", &by_hand[..9]], 0))[0], ["bug", &untested, &by_hand]);
-    pr.in_lab(&["backtest", "--list", "--fix", "nothing"]).exits(2).says("is not a commit");
-    pr.git(&["clone", "--depth=2", &format!("file://{}", pr.root().display()), "../shallow"]);
-    pr.run(&["-C", "../shallow", "backtest", "--list"]).exits(2).says("git fetch --unshallow");
+    pr.then(&["switch", "main"])
+        .then(&["merge", "--no-ff", "--no-edit", "feature"]);
+    let ran = pr
+        .in_lab(&["backtest", "--reviewer", "claude"])
+        .exits(1)
+        .says("There is no usable fix");
+    ran.says("too large")
+        .says("several commits")
+        .says("it changes no test")
+        .says("merged together with it");
+    assert_eq!(
+        cases(&pr.backtest(&["--list", "--fix", &by_hand[..9]], 0))[0],
+        ["bug", &untested, &by_hand]
+    );
+    pr.in_lab(&["backtest", "--list", "--fix", "nothing"])
+        .exits(2)
+        .says("is not a commit");
+    pr.git(&[
+        "clone",
+        "--depth=2",
+        &format!("file://{}", pr.root().display()),
+        "../shallow",
+    ]);
+    pr.run(&["-C", "../shallow", "backtest", "--list"])
+        .exits(2)
+        .says("git fetch --unshallow");
 }
 
 #[test]
 fn a_fix_that_is_named_is_no_control() {
     let mut pr = on_main("");
-    ["pay", "cart"].into_iter().for_each(|name| drop(pr.adds(name)));
+    ["pay", "cart"]
+        .into_iter()
+        .for_each(|name| drop(pr.adds(name)));
     pr.mends(&["pay"], "Key the payment");
     let listed = pr.backtest(&["--list", "--fix", &pr.head()], 0);
     let found = cases(&listed);
@@ -106,8 +165,11 @@ fn a_fix_that_is_named_is_no_control() {
 fn shipped() -> Pr {
     let mut pr = on_main(REVIEWER);
     pr.file("AGENTS.md", "RULE OF THAT TIME");
-    ["pay", "cart", "clean", "tidy"].into_iter().for_each(|name| drop(pr.adds(name)));
-    pr.write("AGENTS.md", "Watch out for MENDED").mends(&["pay"], "Fix <b>MENDED</b> payments");
+    ["pay", "cart", "clean", "tidy"]
+        .into_iter()
+        .for_each(|name| drop(pr.adds(name)));
+    pr.write("AGENTS.md", "Watch out for MENDED")
+        .mends(&["pay"], "Fix <b>MENDED</b> payments");
     pr.mends(&["cart"], "Fix MENDED carts");
     pr
 }
@@ -116,20 +178,39 @@ fn shipped() -> Pr {
 fn a_bug_is_found_within_three_lines_and_nothing_of_the_fix_reaches_the_reviewer() {
     let mut pr = shipped();
     let spy = r#"cat "$me.prompt" >>"$LAB/seen"; grep -r '' . "$REVIEW_GATE_TREE" >>"$LAB/seen"; echo '{"cost_usd": 0.25}' >"$REVIEW_GATE_USAGE""#;
-    let near =
-        [finding("High", "Charges twice", "src/pay.py", 7), finding("Medium", "Drops an item", "src/cart.py", 12)];
-    let far = [finding("Medium", "Far off", "src/pay.py", 6), finding("Medium", "Another file", "src/clean.py", 10)];
-    pr.stand_in("mine", format!("{spy}\n{}", prints(answer(&near)))).stand_in("other", prints(answer(&far)));
+    let near = [
+        finding("High", "Charges twice", "src/pay.py", 7),
+        finding("Medium", "Drops an item", "src/cart.py", 12),
+    ];
+    let far = [
+        finding("Medium", "Far off", "src/pay.py", 6),
+        finding("Medium", "Another file", "src/clean.py", 10),
+    ];
+    pr.stand_in("mine", format!("{spy}\n{}", prints(answer(&near))))
+        .stand_in("other", prints(answer(&far)));
     let both = ["--reviewer", "mine", "--reviewer", "other"];
     let found = pr.backtest(&both, 0);
     let score = |index: usize| {
-        ["bugs", "found", "blocked", "controls", "controls_blocked", "cost_usd"]
-            .map(|key| found["reviewers"][index][key].clone())
+        [
+            "bugs",
+            "found",
+            "blocked",
+            "controls",
+            "controls_blocked",
+            "cost_usd",
+        ]
+        .map(|key| found["reviewers"][index][key].clone())
     };
-    assert_eq!(json!([score(0), score(1)]), json!([[2, 2, 1, 2, 2, 1.0], [2, 0, 0, 2, 0, null]]));
+    assert_eq!(
+        json!([score(0), score(1)]),
+        json!([[2, 2, 1, 2, 2, 1.0], [2, 0, 0, 2, 0, null]])
+    );
     assert!(pr.noted("seen").contains("RULE OF THAT TIME") && !pr.noted("seen").contains("MENDED"));
 
-    let again = |format| pr.in_lab(&[&["backtest", "--format", format], &both[..]].concat()).exits(0);
+    let again = |format| {
+        pr.in_lab(&[&["backtest", "--format", format], &both[..]].concat())
+            .exits(0)
+    };
     again("text")
         .says("mine blocked it: High Charges twice")
         .says("Fix <b>MENDED</b> payments")
@@ -143,15 +224,31 @@ fn a_bug_is_found_within_three_lines_and_nothing_of_the_fix_reaches_the_reviewer
 fn a_review_that_fails_is_named_and_only_that_one_is_asked_again() {
     let mut pr = shipped();
     let found = pr
-        .stand_in("mine", format!("grep -q '+pay_step' \"$me.prompt\" && exit 1\n{}", prints(answer(&[]))))
+        .stand_in(
+            "mine",
+            format!(
+                "grep -q '+pay_step' \"$me.prompt\" && exit 1\n{}",
+                prints(answer(&[]))
+            ),
+        )
         .backtest(&["--reviewer", "mine"], 2);
-    assert_eq!((&found["reviewers"][0]["bugs"], &found["skipped"][0]["reviewer"]), (&json!(1), &json!("mine")));
     assert_eq!(
-        pr.stand_in("mine", prints(answer(&[]))).backtest(&["--reviewer", "mine"], 0)["reviewers"][0]["bugs"],
+        (
+            &found["reviewers"][0]["bugs"],
+            &found["skipped"][0]["reviewer"]
+        ),
+        (&json!(1), &json!("mine"))
+    );
+    assert_eq!(
+        pr.stand_in("mine", prints(answer(&[])))
+            .backtest(&["--reviewer", "mine"], 0)["reviewers"][0]["bugs"],
         2
     );
     assert_eq!(pr.calls().len(), 5);
-    pr.stand_in("other", "exit 1").in_lab(&["backtest", "--reviewer", "other"]).exits(2).says("no case was reviewed");
+    pr.stand_in("other", "exit 1")
+        .in_lab(&["backtest", "--reviewer", "other"])
+        .exits(2)
+        .says("no case was reviewed");
     assert_eq!(pr.calls().len(), 5 + 3);
     pr.in_lab(&["backtest"]).exits(2).says("--reviewer claude");
 }
@@ -161,14 +258,25 @@ fn todays_script_and_instructions_review_a_past_that_had_neither() {
     let mut pr = shipped();
     let config = "[gates.code-review]\nsource = \"posted\"\nreviewer = \"own\"\ninstructions = \"Mind the money.\"\nguidelines = [\"NEW.md\"]\n\
         [reviewers.own]\ncommand = [\"./tools/review.sh\"]\n";
-    let script = format!("#!/bin/sh\ngrep -q 'Mind the money' || exit 1\n{}", prints(answer(&[])));
-    pr.script("tools/review.sh", &script).write("NEW.md", "New.").file(".github/review-gate.toml", config);
-    assert_eq!(pr.backtest(&["--cases", "1"], 0)["reviewers"][0]["name"], "own");
+    let script = format!(
+        "#!/bin/sh\ngrep -q 'Mind the money' || exit 1\n{}",
+        prints(answer(&[]))
+    );
+    pr.script("tools/review.sh", &script)
+        .write("NEW.md", "New.")
+        .file(".github/review-gate.toml", config);
+    assert_eq!(
+        pr.backtest(&["--cases", "1"], 0)["reviewers"][0]["name"],
+        "own"
+    );
 }
 
 #[test]
 fn the_search_goes_on_past_many_fixes_that_give_no_case() {
     let found = crate::scale::past::history(600, 110).backtest(&["--list"], 0);
-    assert_eq!(Vec::from_iter(cases(&found).iter().map(|[kind, ..]| *kind)), ["bug", "bug", "control", "control"]);
+    assert_eq!(
+        Vec::from_iter(cases(&found).iter().map(|[kind, ..]| *kind)),
+        ["bug", "bug", "control", "control"]
+    );
     assert_eq!(found["skipped"].as_array().unwrap().len(), 118);
 }

@@ -12,8 +12,12 @@ fn learn(pr: &Pr) -> Ran {
 }
 
 fn dismissed<'a>(pr: &'a mut Pr, title: &str, by: &str, reason: &str) -> &'a mut Pr {
-    let id = pr.touch(PAY).post(&answer(&[finding("High", title, PAY, 3)])).id(0);
-    pr.github().comment(by, &format!("/review-gate dismiss {id} {reason}"));
+    let id = pr
+        .touch(PAY)
+        .post(&answer(&[finding("High", title, PAY, 3)]))
+        .id(0);
+    pr.github()
+        .comment(by, &format!("/review-gate dismiss {id} {reason}"));
     pr
 }
 
@@ -21,10 +25,19 @@ fn dismissed<'a>(pr: &'a mut Pr, title: &str, by: &str, reason: &str) -> &'a mut
 fn only_a_maintainers_or_the_reviewers_reason_in_a_merged_pull_request_is_a_lesson() {
     let mut pr = Pr::shop(POSTED);
     pr.post(&answer(&[blocker()]));
-    pr.github().comment("author", &format!("/review-gate dispute {ID} AUTHORS WORDS"));
+    pr.github().comment(
+        "author",
+        &format!("/review-gate dispute {ID} AUTHORS WORDS"),
+    );
     let withdrawn = json!({"summary": "", "findings": [], "earlier": [{"id": ID, "state": "withdrawn", "note": "The gateway keys it."}]});
     pr.post(&withdrawn);
-    dismissed(pr.put_away(true), "A slow loop", "maintainer", "It has three items").put_away(true);
+    dismissed(
+        pr.put_away(true),
+        "A slow loop",
+        "maintainer",
+        "It has three items",
+    )
+    .put_away(true);
     dismissed(&mut pr, "The loop is slow", "admin", "Still three").put_away(true);
     dismissed(&mut pr, "No lock", "author", "AUTHORS WORDS").put_away(true);
     dismissed(&mut pr, "Never merged", "maintainer", "No").put_away(false);
@@ -47,7 +60,10 @@ fn only_a_maintainers_or_the_reviewers_reason_in_a_merged_pull_request_is_a_less
             "- \"A slow loop\" in `src/pay.rs`. A maintainer dismissed it: \"It has three items\" [#3](/3), [#4](/4)",
         ]
     );
-    assert_eq!((pr.head(), pr.git(&["status", "--porcelain"]).as_str()), (head, "?? REVIEW.md"));
+    assert_eq!(
+        (pr.head(), pr.git(&["status", "--porcelain"]).as_str()),
+        (head, "?? REVIEW.md")
+    );
 }
 
 #[test]
@@ -56,10 +72,17 @@ fn a_lesson_that_was_deleted_does_not_return_and_the_rest_of_the_file_stays() {
     learn(&pr).exits(0).says("No new lesson");
     dismissed(&mut pr, "A slow loop", "maintainer", "It has three items").put_away(true);
     let learn = |pr: &Pr| pr.in_lab(&["learn", "--since", "2026-01-01", "--file", "../RULES.md"]);
-    learn(pr.write("../RULES.md", "\u{feff}# Ours\r\n")).exits(0).says("Added 1 lesson");
-    let edited = String::from_iter(pr.noted("RULES.md").split_inclusive('\n').filter(|line| !line.contains("slow")))
-        + "Below.\r\n";
-    learn(pr.write("../RULES.md", &edited)).exits(0).says("No new lesson");
+    learn(pr.write("../RULES.md", "\u{feff}# Ours\r\n"))
+        .exits(0)
+        .says("Added 1 lesson");
+    let edited = String::from_iter(
+        pr.noted("RULES.md")
+            .split_inclusive('\n')
+            .filter(|line| !line.contains("slow")),
+    ) + "Below.\r\n";
+    learn(pr.write("../RULES.md", &edited))
+        .exits(0)
+        .says("No new lesson");
     assert_eq!(pr.noted("RULES.md"), edited);
     learn(dismissed(&mut pr, "No lock", "maintainer", "One thread").put_away(true)).exits(0);
     let text = pr.noted("RULES.md");
@@ -69,21 +92,32 @@ fn a_lesson_that_was_deleted_does_not_return_and_the_rest_of_the_file_stays() {
             && text.contains("No lock")
             && !text.contains("slow")
     );
-    learn(pr.write("../RULES.md", b"\xff\xfe#\0")).exits(2).says("not UTF-8");
+    learn(pr.write("../RULES.md", b"\xff\xfe#\0"))
+        .exits(2)
+        .says("not UTF-8");
     assert!(!pr.root().join("REVIEW.md").exists());
 }
 
 #[test]
 fn it_never_reads_past_a_pull_request_that_it_could_not_read() {
     let mut pr = Pr::shop(POSTED);
-    learn(dismissed(&mut pr, "A slow loop", "maintainer", "It has three items").put_away(true)).exits(0);
+    learn(dismissed(&mut pr, "A slow loop", "maintainer", "It has three items").put_away(true))
+        .exits(0);
     let first = pr.read("REVIEW.md");
-    dismissed(pr.on_main(Pr::commit).then(&["reset", "--hard", "main"]), "No lock", "maintainer", "One thread")
-        .put_away(true);
+    dismissed(
+        pr.on_main(Pr::commit).then(&["reset", "--hard", "main"]),
+        "No lock",
+        "maintainer",
+        "One thread",
+    )
+    .put_away(true);
     pr.github().state().on_request = Some(Box::new(|state, request| {
         if request.json()["variables"]["number"] == 3 {
-            state.injection =
-                Some(Injection { fault: Fault::Unauthorized, request: state.requests.len() - 1, lasts: false });
+            state.injection = Some(Injection {
+                fault: Fault::Unauthorized,
+                request: state.requests.len() - 1,
+                lasts: false,
+            });
         }
     }));
     learn(&pr).exits(2).says("it stopped at #3");

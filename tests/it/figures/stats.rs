@@ -15,35 +15,67 @@ fn stats(pr: &Pr, options: &[&str]) -> Ran {
 }
 
 fn figures(pr: &Pr, options: &[&str], code: i32) -> Value {
-    stats(pr, &[&["--format", "json"], options].concat()).exits(code).json()
+    stats(pr, &[&["--format", "json"], options].concat())
+        .exits(code)
+        .json()
 }
 
 #[test]
 fn each_way_that_a_pull_request_ends_is_counted_once_and_nothing_is_posted() {
     let mut pr = Pr::shop(POSTED);
-    let rejected =
-        |pr: &mut Pr| drop(pr.touch(PAY).post(&answer(&[blocker(), finding("Medium", "A slow loop", PAY, 20)])));
+    let rejected = |pr: &mut Pr| {
+        drop(pr.touch(PAY).post(&answer(&[
+            blocker(),
+            finding("Medium", "A slow loop", PAY, 20),
+        ])))
+    };
     rejected(&mut pr);
     pr.touch(PAY).post(&closing(ID, "fixed", &[]));
     rejected(pr.put_away(true));
-    rejected(pr.comment(&format!("/review-gate dismiss {ID} It is keyed")).put_away(true));
+    rejected(
+        pr.comment(&format!("/review-gate dismiss {ID} It is keyed"))
+            .put_away(true),
+    );
     rejected(pr.decide("override").put_away(true));
     pr.put_away(false).touch(PAY).put_away(true);
     // What is said after the closing changes nothing.
     pr.github().state().closed[2]
         .pull
         .comments
-        .push(Comment::by("maintainer", &format!("/review-gate dismiss {ID} Too late")));
+        .push(Comment::by(
+            "maintainer",
+            &format!("/review-gate dismiss {ID} Too late"),
+        ));
     pr.github().state().requests.clear();
 
     let found = figures(&pr, &[], 0);
     let pulls = json!({"merged": 4, "closed": 1, "reviewed": 4, "blocked": 4, "needed_person": 2, "overridden": 1, "merged_with_open": 1, "merged_unreviewed": 1});
-    assert_eq!((&found["pull_requests"], &found["by_gate"]["code-review"]["pull_requests"]), (&pulls, &pulls));
+    assert_eq!(
+        (
+            &found["pull_requests"],
+            &found["by_gate"]["code-review"]["pull_requests"]
+        ),
+        (&pulls, &pulls)
+    );
     let fates = |of: &Value| {
-        json!(["total", "fixed", "presumed", "withdrawn", "dismissed", "deferred", "open"].map(|key| &of[key]))
+        json!(
+            [
+                "total",
+                "fixed",
+                "presumed",
+                "withdrawn",
+                "dismissed",
+                "deferred",
+                "open"
+            ]
+            .map(|key| &of[key])
+        )
     };
     assert_eq!(
-        [fates(&found["findings"]), fates(&found["findings"]["by_severity"]["High"])],
+        [
+            fates(&found["findings"]),
+            fates(&found["findings"]["by_severity"]["High"])
+        ],
         [json!([8, 1, 0, 0, 1, 4, 2]), json!([4, 1, 0, 0, 1, 0, 2])]
     );
     assert_eq!(
@@ -51,7 +83,11 @@ fn each_way_that_a_pull_request_ends_is_counted_once_and_nothing_is_posted() {
         (&json!({"median": 1.0, "p90": 2.0, "count": 4}), &json!(2))
     );
     assert_eq!(
-        json!([found["cost_usd"], found["reviews_without_cost"], found["merged_with_open"][0]["number"]]),
+        json!([
+            found["cost_usd"],
+            found["reviews_without_cost"],
+            found["merged_with_open"][0]["number"]
+        ]),
         json!([0.0, 5, 4])
     );
     assert!(
@@ -61,11 +97,25 @@ fn each_way_that_a_pull_request_ends_is_counted_once_and_nothing_is_posted() {
             .iter()
             .all(|request| request.method == "GET" || request.is_git() || request.is_graphql())
     );
-    stats(&pr, &[]).exits(0).says("1 of 3 (33%) blockers were fixed before the merge").says("/acme/shop/pull/4");
+    stats(&pr, &[])
+        .exits(0)
+        .says("1 of 3 (33%) blockers were fixed before the merge")
+        .says("/acme/shop/pull/4");
 
-    pr.write("../strict.toml", format!("\u{feff}{POSTED}block = \"Medium\"\r\n"));
-    assert_eq!(figures(&pr, &["--config", "../strict.toml"], 0)["pull_requests"]["merged_with_open"], 3);
-    stats(pr.write("../strict.toml", "blok = 1"), &["--config", "../strict.toml"]).exits(2).says("on line 1");
+    pr.write(
+        "../strict.toml",
+        format!("\u{feff}{POSTED}block = \"Medium\"\r\n"),
+    );
+    assert_eq!(
+        figures(&pr, &["--config", "../strict.toml"], 0)["pull_requests"]["merged_with_open"],
+        3
+    );
+    stats(
+        pr.write("../strict.toml", "blok = 1"),
+        &["--config", "../strict.toml"],
+    )
+    .exits(2)
+    .says("on line 1");
 }
 
 #[test]
@@ -77,7 +127,11 @@ fn a_bot_is_judged_where_the_gate_was_never_installed() {
     let found = figures(&it.pr, &["--source", "coderabbit"], 0);
     let bots = &found["by_reviewer"]["coderabbit"];
     assert_eq!(
-        json!([bots["findings"]["presumed"], bots["findings"]["open"], bots["pull_requests"]["merged_with_open"]]),
+        json!([
+            bots["findings"]["presumed"],
+            bots["findings"]["open"],
+            bots["pull_requests"]["merged_with_open"]
+        ]),
         json!([1, 1, 1])
     );
 }
@@ -104,32 +158,59 @@ fn a_second_run_reads_only_what_has_changed_and_the_groups_sum_to_the_whole() {
         );
     }
     assert_eq!(
-        (&first["cost_usd"], &first["by_week"]["2026-01-05"]["pull_requests"]["merged"]),
+        (
+            &first["cost_usd"],
+            &first["by_week"]["2026-01-05"]["pull_requests"]["merged"]
+        ),
         (&json!(1.05), &json!(1))
     );
     pr.github().state().requests.clear();
-    assert_eq!((figures(&pr, &[], 0), pr.github().state().requests.len()), (first, 2));
+    assert_eq!(
+        (figures(&pr, &[], 0), pr.github().state().requests.len()),
+        (first, 2)
+    );
     pr.github().state().closed[0].times[2] += 1;
     stats(&pr, &[]).says("4 pull requests, 1 to replay");
-    pr.in_lab(&["stats", "--since", "2026-01-06"]).says("3 pull requests merged");
-    pr.in_lab(&["stats", "--since", "0d"]).exits(0).says("No pull request closed");
-    pr.in_lab(&["stats", "--since", "lately"]).exits(2).says("30d");
+    pr.in_lab(&["stats", "--since", "2026-01-06"])
+        .says("3 pull requests merged");
+    pr.in_lab(&["stats", "--since", "0d"])
+        .exits(0)
+        .says("No pull request closed");
+    pr.in_lab(&["stats", "--since", "lately"])
+        .exits(2)
+        .says("30d");
 }
 
 #[test]
 fn an_expired_token_or_a_rate_limit_stops_it_and_what_was_finished_is_kept() {
-    for (fault, words) in [(Fault::Unauthorized, "may have expired"), (Fault::NoneRemaining, "rate limit")] {
+    for (fault, words) in [
+        (Fault::Unauthorized, "may have expired"),
+        (Fault::NoneRemaining, "rate limit"),
+    ] {
         let pr = closed_pulls(3);
         let last = pr.github().state().closed.pop().unwrap();
         figures(&pr, &[], 0);
         pr.github().state().closed.push(last);
         pr.github().state().requests.clear();
-        pr.github().state().injection = Some(Injection { fault, request: 1, lasts: true });
-        let ran = stats(&pr, &[]).exits(2).says(words).says("2 pull requests merged").says("acme/shop#4");
+        pr.github().state().injection = Some(Injection {
+            fault,
+            request: 1,
+            lasts: true,
+        });
+        let ran = stats(&pr, &[])
+            .exits(2)
+            .says(words)
+            .says("2 pull requests merged")
+            .says("acme/shop#4");
         ran.says("These figures leave out 1 pull request that could not be replayed");
-        stats(&pr, &[]).exits(2).says("cannot list the pull requests of acme/shop").says(words);
+        stats(&pr, &[])
+            .exits(2)
+            .says("cannot list the pull requests of acme/shop")
+            .says(words);
         pr.github().state().injection = None;
-        stats(&pr, &[]).exits(0).says("3 pull requests, 1 to replay");
+        stats(&pr, &[])
+            .exits(0)
+            .says("3 pull requests, 1 to replay");
     }
 }
 
@@ -139,13 +220,26 @@ fn a_pull_request_or_a_repository_that_cannot_be_read_is_named() {
     pr.github().state().closed[1].pull.head = "f".repeat(40);
     let found = figures(&pr, &[], 0);
     assert_eq!(
-        (&found["pull_requests"]["merged"], text(&found["skipped"][0]["why"])),
+        (
+            &found["pull_requests"]["merged"],
+            text(&found["skipped"][0]["why"])
+        ),
         (&json!(1), "GitHub no longer has its commits")
     );
-    stats(&pr, &["--repo", "acme/shop", "--repo", "acme/gone", "--repo", "acme/shop"])
-        .exits(2)
-        .says("and all of acme/gone")
-        .says("1 pull request merged");
+    stats(
+        &pr,
+        &[
+            "--repo",
+            "acme/shop",
+            "--repo",
+            "acme/gone",
+            "--repo",
+            "acme/shop",
+        ],
+    )
+    .exits(2)
+    .says("and all of acme/gone")
+    .says("1 pull request merged");
 }
 
 #[test]
@@ -153,8 +247,16 @@ fn a_title_stays_text_and_the_page_loads_nothing() {
     let pr = closed_pulls(1);
     pr.github().state().closed[0].pull.title =
         "<script src=x></script>\n| @all [a](http://a.invalid) \"&\u{1b}[2J".into();
-    let html = stats(&pr, &["--format", "html"]).exits(0).says("&lt;script src=x&gt;").says("<svg").stdout;
-    assert!(["<script", "<img", "<link", "url(", "@import", "\u{1b}"].iter().all(|words| !html.contains(words)));
+    let html = stats(&pr, &["--format", "html"])
+        .exits(0)
+        .says("&lt;script src=x&gt;")
+        .says("<svg")
+        .stdout;
+    assert!(
+        ["<script", "<img", "<link", "url(", "@import", "\u{1b}"]
+            .iter()
+            .all(|words| !html.contains(words))
+    );
     let page = render(&stats(&pr, &["--format", "markdown"]).exits(0).stdout);
     assert!(
         page.html.is_empty()

@@ -13,8 +13,14 @@ use crate::support::{Pr, run};
 fn a_fix_is_one_commit_with_its_evidence_and_the_next_review_is_told() {
     let pr = rejected("");
     let head = pr.head();
-    pr.in_lab(&["fix"]).exits(0).says("with no sandbox").says("Its test failed before the fix, and passes now");
-    assert_eq!((pr.git(&["rev-parse", "HEAD^"]), pr.last_changed()), (head, vec![PAY.into(), TEST.into()]));
+    pr.in_lab(&["fix"])
+        .exits(0)
+        .says("with no sandbox")
+        .says("Its test failed before the fix, and passes now");
+    assert_eq!(
+        (pr.git(&["rev-parse", "HEAD^"]), pr.last_changed()),
+        (head, vec![PAY.into(), TEST.into()])
+    );
     assert_eq!(
         pr.git(&["log", "-1", "--format=%an: %B"]),
         format!("Agent: Fix {ID}\n\nReview-gate-fix: {ID} reproduced")
@@ -22,7 +28,9 @@ fn a_fix_is_one_commit_with_its_evidence_and_the_next_review_is_told() {
     is_tidy(&pr);
     let prompt = pr.noted("fixer.prompt");
     assert!(
-        [ID, "The second call has no key.", "+pay(3);", "`sh {test}`"].iter().all(|words| prompt.contains(words)),
+        [ID, "The second call has no key.", "+pay(3);", "`sh {test}`"]
+            .iter()
+            .all(|words| prompt.contains(words)),
         "{prompt}"
     );
     assert!(
@@ -30,16 +38,30 @@ fn a_fix_is_one_commit_with_its_evidence_and_the_next_review_is_told() {
             && pr.noted("mine.env").contains("REVIEW_GATE_ROLE=review\n")
     );
 
-    pr.in_lab(&["fix"]).exits(1).says("No finding is open on this code");
+    pr.in_lab(&["fix"])
+        .exits(1)
+        .says("No finding is open on this code");
     pr.ask(&[]).exits(0).says("rejected → corrected → approved");
-    assert!(pr.noted("mine.prompt").contains("Its notes and its evidence are claims"));
+    assert!(
+        pr.noted("mine.prompt")
+            .contains("Its notes and its evidence are claims")
+    );
 }
 
 #[test]
 fn the_cost_so_far_keeps_the_prices_that_are_known() {
     let mut pr = project(POSTED, TESTS);
-    pr.stand_in("mine", format!("echo '{{\"cost_usd\": 2}}' >\"$REVIEW_GATE_USAGE\"\n{}", honest_reviewer()));
-    pr.in_lab(&["fix", "--loop"]).exits(0).says("So far: $2.00").says("So far: at least $4.00");
+    pr.stand_in(
+        "mine",
+        format!(
+            "echo '{{\"cost_usd\": 2}}' >\"$REVIEW_GATE_USAGE\"\n{}",
+            honest_reviewer()
+        ),
+    );
+    pr.in_lab(&["fix", "--loop"])
+        .exits(0)
+        .says("So far: $2.00")
+        .says("So far: at least $4.00");
 }
 
 #[test]
@@ -50,19 +72,35 @@ fn the_loop_reviews_first_and_ends_on_a_pass_with_or_without_review_files() {
         assert_eq!(pr.calls(), ["mine", "fixer", "mine"]);
         is_tidy(&pr);
         pr.in_lab(&["fix", "--loop"]).exits(0);
-        assert_eq!((pr.calls().len(), pr.run(&["check"]).code), (3, i32::from(gate == POSTED)));
+        assert_eq!(
+            (pr.calls().len(), pr.run(&["check"]).code),
+            (3, i32::from(gate == POSTED))
+        );
     }
 }
 
 #[test]
 fn options_stand_in_for_a_configuration() {
     let mut pr = Pr::tested_shop("");
-    pr.claude(&fixing(&format!("{FIXES}{ADDS_TEST}"))).ask(&["--reviewer", "claude"]).exits(1);
+    pr.claude(&fixing(&format!("{FIXES}{ADDS_TEST}")))
+        .ask(&["--reviewer", "claude"])
+        .exits(1);
     pr.in_lab(&["fix"]).exits(2).says("--agent claude");
-    pr.in_lab(&["fix", "--agent", "claude", "--test-one", "sh"]).exits(2).says("{test}");
-    pr.in_lab(&["fix", "--agent", "claude", "--loop", "--test", "sh 'tests/nine.sh'", "--test-one", "sh {test}"])
-        .exits(0)
-        .says("failed before");
+    pr.in_lab(&["fix", "--agent", "claude", "--test-one", "sh"])
+        .exits(2)
+        .says("{test}");
+    pr.in_lab(&[
+        "fix",
+        "--agent",
+        "claude",
+        "--loop",
+        "--test",
+        "sh 'tests/nine.sh'",
+        "--test-one",
+        "sh {test}",
+    ])
+    .exits(0)
+    .says("failed before");
     assert_eq!(pr.calls().len(), 3);
 }
 
@@ -71,10 +109,17 @@ fn a_failed_attempt_is_shown_to_the_next_until_the_limit() {
     let mut pr = rejected("limit = 2");
     let head = pr.head();
     pr.stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}{BREAKS}")));
-    pr.in_lab(&["fix", "--loop"]).exits(1).says("failed: its tests fail").says("Stopped after 2 attempts");
-    assert_eq!((pr.calls(), pr.head()), (vec!["mine".into(), "fixer".into(), "fixer".into()], head));
+    pr.in_lab(&["fix", "--loop"])
+        .exits(1)
+        .says("failed: its tests fail")
+        .says("Stopped after 2 attempts");
+    assert_eq!(
+        (pr.calls(), pr.head()),
+        (vec!["mine".into(), "fixer".into(), "fixer".into()], head)
+    );
     assert!(
-        pr.noted("fixer.prompt").contains("line nine is gone\n</data")
+        pr.noted("fixer.prompt")
+            .contains("line nine is gone\n</data")
             && pr.noted("fixer.prompt").contains("\n-pay(9);")
     );
 }
@@ -84,8 +129,16 @@ fn a_test_that_was_bent_or_removed_to_fit_makes_a_patch_file() {
     for bend in ["echo true >tests/nine.sh", "rm tests/nine.sh"] {
         let mut pr = rejected("");
         let head = pr.head();
-        let ran = pr.stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}{BREAKS}{bend}"))).in_lab(&["fix", "--loop"]);
-        let said = ran.exits(1).says("it passes only with changed tests").stdout;
+        let ran = pr
+            .stand_in(
+                "fixer",
+                fixing(&format!("{FIXES}{ADDS_TEST}{BREAKS}{bend}")),
+            )
+            .in_lab(&["fix", "--loop"]);
+        let said = ran
+            .exits(1)
+            .says("it passes only with changed tests")
+            .stdout;
         is_tidy(&pr);
         pr.git(&["apply", said.split("git apply ").nth(1).unwrap().trim()]);
         assert!(pr.head() == head && pr.read(PAY).contains("key"));
@@ -95,7 +148,10 @@ fn a_test_that_was_bent_or_removed_to_fit_makes_a_patch_file() {
 #[test]
 fn a_suite_that_was_failing_is_told_from_a_bad_fix() {
     let mut pr = project(POSTED, TESTS);
-    pr.file("tests/broken.sh", "exit 1").in_lab(&["fix", "--loop"]).exits(1).says("the tests were failing already");
+    pr.file("tests/broken.sh", "exit 1")
+        .in_lab(&["fix", "--loop"])
+        .exits(1)
+        .says("the tests were failing already");
     rejected("setup = [\"no-such-program\"]")
         .in_lab(&["fix"])
         .exits(1)
@@ -106,34 +162,58 @@ fn a_suite_that_was_failing_is_told_from_a_bad_fix() {
 #[test]
 fn a_test_that_passed_before_is_no_proof_and_the_reviewer_is_told() {
     let mut pr = rejected("");
-    pr.stand_in("fixer", fixing(&format!("{FIXES}echo true >{TEST}"))).in_lab(&["fix", "--loop"]).exits(0);
-    assert!(pr.noted("mine.prompt").contains("its test passed before the fix too"));
+    pr.stand_in("fixer", fixing(&format!("{FIXES}echo true >{TEST}")))
+        .in_lab(&["fix", "--loop"])
+        .exits(0);
+    assert!(
+        pr.noted("mine.prompt")
+            .contains("its test passed before the fix too")
+    );
 }
 
 #[test]
 fn the_tests_run_in_order_in_one_copy_with_no_secret() {
-    let note =
-        r#"echo "$0 $(grep -c key src/pay.*) $(ls tests | xargs) $(cat ready)" >>"$LAB/runs"; env >"$LAB/tests.env""#;
-    let (setup, test) = (json!(["sh", "-c", "echo set up >ready"]), json!(["sh", "-c", note, "all"]));
-    let pr =
-        project(POSTED, &format!("setup = {setup}\ntest = {test}\ntest_one = {}", json!(["sh", "-c", note, "{test}"])));
+    let note = r#"echo "$0 $(grep -c key src/pay.*) $(ls tests | xargs) $(cat ready)" >>"$LAB/runs"; env >"$LAB/tests.env""#;
+    let (setup, test) = (
+        json!(["sh", "-c", "echo set up >ready"]),
+        json!(["sh", "-c", note, "all"]),
+    );
+    let pr = project(
+        POSTED,
+        &format!(
+            "setup = {setup}\ntest = {test}\ntest_one = {}",
+            json!(["sh", "-c", note, "{test}"])
+        ),
+    );
     let secrets = [
         ("ANTHROPIC_API_KEY", "a-key-of-the-model"),
         ("GH_TOKEN", "a-token-0123"),
         ("DB", "pg://shop:hunter2hunter2@db"),
         ("SSH_AUTH_SOCK", "/a"),
     ];
-    run(pr.lab_command(&["fix", "--loop"]).envs(secrets).env("PLAIN", "kept"), "").exits(0);
+    run(
+        pr.lab_command(&["fix", "--loop"])
+            .envs(secrets)
+            .env("PLAIN", "kept"),
+        "",
+    )
+    .exits(0);
     let runs = [
         &format!("{TEST} 0 keyed.sh nine.sh"),
         &format!("{TEST} 1 keyed.sh nine.sh"),
         "all 1 keyed.sh nine.sh",
         "all 1 nine.sh",
     ];
-    assert_eq!(pr.noted("runs"), runs.map(|run| format!("{run} set up\n")).concat());
+    assert_eq!(
+        pr.noted("runs"),
+        runs.map(|run| format!("{run} set up\n")).concat()
+    );
     let given = pr.noted("tests.env");
     assert!(
-        given.contains("PLAIN=kept") && secrets.iter().all(|(name, _)| !given.contains(&format!("{name}="))),
+        given.contains("PLAIN=kept")
+            && secrets
+                .iter()
+                .all(|(name, _)| !given.contains(&format!("{name}="))),
         "{given}"
     );
 }
@@ -141,12 +221,26 @@ fn the_tests_run_in_order_in_one_copy_with_no_secret() {
 #[test]
 fn it_refuses_before_a_model_is_paid() {
     let mut pr = rejected("");
-    pr.write(CART, "unsaved").in_lab(&["fix"]).exits(2).says("needs a clean work tree");
-    pr.then(&["commit", "--all", "--message=Theirs", "--author=Other <other@example.invalid>"]);
-    pr.in_lab(&["fix", "--loop"]).exits(2).says("other@example.invalid").says("--trust");
+    pr.write(CART, "unsaved")
+        .in_lab(&["fix"])
+        .exits(2)
+        .says("needs a clean work tree");
+    pr.then(&[
+        "commit",
+        "--all",
+        "--message=Theirs",
+        "--author=Other <other@example.invalid>",
+    ]);
+    pr.in_lab(&["fix", "--loop"])
+        .exits(2)
+        .says("other@example.invalid")
+        .says("--trust");
     assert_eq!(pr.calls(), ["mine"]);
     pr.in_lab(&["fix", "--loop", "--trust"]).exits(0);
-    pr.then(&["switch", "--detach"]).in_lab(&["fix"]).exits(2).says("check it out first");
+    pr.then(&["switch", "--detach"])
+        .in_lab(&["fix"])
+        .exits(2)
+        .says("check it out first");
 }
 
 #[test]
@@ -157,32 +251,49 @@ fn an_agent_that_is_missing_cannot_run_and_one_that_fails_or_declines_commits_no
         .in_lab(&["fix"])
         .exits(1)
         .says("the fixer `fixer` failed");
-    pr.stand_in("fixer", "echo Done").in_lab(&["fix"]).exits(1).says("its answer is invalid");
-    let declines =
-        json!({"findings": [{"id": ID, "outcome": "needs_person", "note": "It takes a new table.", "test": null}]});
+    pr.stand_in("fixer", "echo Done")
+        .in_lab(&["fix"])
+        .exits(1)
+        .says("its answer is invalid");
+    let declines = json!({"findings": [{"id": ID, "outcome": "needs_person", "note": "It takes a new table.", "test": null}]});
     pr.stand_in("fixer", prints(&declines))
         .in_lab(&["fix", "--loop"])
         .exits(1)
         .says("declined")
         .says("It takes a new table.");
-    pr.stand_in("fixer", format!("cd \"$REVIEW_GATE_TREE\"; {FIXES}{}", prints(declines)))
-        .in_lab(&["fix"])
-        .exits(1)
-        .says("calls no finding fixed");
+    pr.stand_in(
+        "fixer",
+        format!("cd \"$REVIEW_GATE_TREE\"; {FIXES}{}", prints(declines)),
+    )
+    .in_lab(&["fix"])
+    .exits(1)
+    .says("calls no finding fixed");
     std::fs::remove_file(pr.outside("bin/fixer")).unwrap();
-    pr.in_lab(&["fix", "--loop"]).exits(2).says("is not on PATH");
+    pr.in_lab(&["fix", "--loop"])
+        .exits(2)
+        .says("is not on PATH");
     assert_eq!(pr.head(), head);
 }
 
 #[test]
 fn what_the_user_does_meanwhile_is_never_overwritten() {
     let mut pr = rejected("");
-    pr.stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}echo mine >>\"$LAB/shop/{PAY}\"")));
-    pr.in_lab(&["fix"]).exits(2).says("cannot commit the fix").says("git apply");
+    pr.stand_in(
+        "fixer",
+        fixing(&format!(
+            "{FIXES}{ADDS_TEST}echo mine >>\"$LAB/shop/{PAY}\""
+        )),
+    );
+    pr.in_lab(&["fix"])
+        .exits(2)
+        .says("cannot commit the fix")
+        .says("git apply");
     assert_eq!(pr.git(&["status", "--porcelain"]), format!(" M {PAY}"));
     pr.pull().stand_in(
         "fixer",
-        fixing(&format!("{FIXES}{ADDS_TEST}git -C \"$LAB/shop\" commit --quiet --allow-empty -m Mine")),
+        fixing(&format!(
+            "{FIXES}{ADDS_TEST}git -C \"$LAB/shop\" commit --quiet --allow-empty -m Mine"
+        )),
     );
     pr.in_lab(&["fix"]).exits(1).says("the head has moved");
     assert_eq!(pr.git(&["log", "-1", "--format=%s"]), "Mine");
@@ -201,14 +312,25 @@ fn nothing_is_committed_on_the_default_branch() {
 #[test]
 fn a_timeout_or_a_signal_leaves_no_process_no_copy_and_no_part_of_the_patch() {
     use std::io::{BufRead, BufReader, Read};
-    const LINGERS: &str = r#"exec 3>"$LAB/pipe"; sh -c 'echo ready >&3; sleep 100; echo survived >&3' & wait"#;
+    const LINGERS: &str =
+        r#"exec 3>"$LAB/pipe"; sh -c 'echo ready >&3; sleep 100; echo survived >&3' & wait"#;
     for (in_tests, by_signal) in [(false, false), (false, true), (true, false), (true, true)] {
         let mut pr = rejected(if by_signal { "" } else { "timeout = 2" });
-        let script = if in_tests { format!("cat >{TEST} <<'END'\n{LINGERS}\nEND") } else { LINGERS.into() };
-        let head = pr.stand_in("fixer", fixing(&format!("{FIXES}{script}"))).head();
+        let script = if in_tests {
+            format!("cat >{TEST} <<'END'\n{LINGERS}\nEND")
+        } else {
+            LINGERS.into()
+        };
+        let head = pr
+            .stand_in("fixer", fixing(&format!("{FIXES}{script}")))
+            .head();
         run(crate::support::clean("mkfifo").arg(pr.outside("pipe")), "").exits(0);
         // On a slow machine the time may be up before the pipe is opened.
-        let held = std::fs::File::options().read(true).write(true).open(pr.outside("pipe")).unwrap();
+        let held = std::fs::File::options()
+            .read(true)
+            .write(true)
+            .open(pr.outside("pipe"))
+            .unwrap();
         let mut pipe = BufReader::new(std::fs::File::open(pr.outside("pipe")).unwrap());
         let mut fix = pr
             .lab_command(&["fix"])
@@ -218,10 +340,16 @@ fn a_timeout_or_a_signal_leaves_no_process_no_copy_and_no_part_of_the_patch() {
             .unwrap();
         if by_signal {
             pipe.read_line(&mut String::new()).unwrap();
-            rustix::process::kill_process(rustix::process::Pid::from_child(&fix), rustix::process::Signal::TERM)
-                .unwrap();
+            rustix::process::kill_process(
+                rustix::process::Pid::from_child(&fix),
+                rustix::process::Signal::TERM,
+            )
+            .unwrap();
         }
-        assert_eq!(fix.wait().unwrap().code(), Some(if by_signal { 143 } else { 1 }));
+        assert_eq!(
+            fix.wait().unwrap().code(),
+            Some(if by_signal { 143 } else { 1 })
+        );
         drop(held);
         let mut rest = String::new();
         pipe.read_to_string(&mut rest).unwrap();
@@ -237,9 +365,17 @@ fn a_wrong_key_of_the_fixer_is_an_error_on_its_line() {
         ("agent = \"cluade\"", "there is no agent"),
         ("agent = \"claude\"\ntest = \"pytest\"", "a list"),
         ("agent = \"claude\"\ntest = []", "`test` is empty"),
-        ("agent = \"claude\"\ntest_one = [\"{test}\"]", "no place for {test}"),
+        (
+            "agent = \"claude\"\ntest_one = [\"{test}\"]",
+            "no place for {test}",
+        ),
         ("agent = \"claude\"\nlimit = 0", "out of range"),
     ] {
-        Pr::with_config(&format!("[fix]\n{keys}")).code().run(&["check"]).exits(2).says("CONFIG_INVALID").says(words);
+        Pr::with_config(&format!("[fix]\n{keys}"))
+            .code()
+            .run(&["check"])
+            .exits(2)
+            .says("CONFIG_INVALID")
+            .says(words);
     }
 }

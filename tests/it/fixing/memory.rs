@@ -16,9 +16,15 @@ fn look(pr: &Pr, options: &[&str]) -> (i32, Report) {
 #[test]
 fn the_same_code_is_shown_again_for_nothing_and_never_counts_for_check() {
     let mut pr = rejected("");
-    pr.ask(&[]).exits(1).says("A retry charges the card again").says("no model was called");
+    pr.ask(&[])
+        .exits(1)
+        .says("A retry charges the card again")
+        .says("no model was called");
     pr.squash().ask(&[]).exits(1).says("no model was called");
-    pr.run(&["brief"]).exits(0).says(ID).says("`review-gate review` checks");
+    pr.run(&["brief"])
+        .exits(0)
+        .says(ID)
+        .says("`review-gate review` checks");
     pr.edit(PAY, "pay(3)", "pay(3, key)").ask(&[]).exits(0);
     pr.ask(&[]).exits(0).says("no model was called");
     assert_eq!(pr.calls().len(), 2);
@@ -32,18 +38,29 @@ fn the_same_code_is_shown_again_for_nothing_and_never_counts_for_check() {
 fn another_reviewer_model_or_configuration_is_asked_and_fresh_forgets() {
     let mut pr = rejected("");
     pr.stand_in("claude", prints(answer(&[])));
-    let with_model =
-        |model: &str| run(pr.review_command(&["--reviewer", "claude"]).env("ANTHROPIC_MODEL", model), "").exits(1);
+    let with_model = |model: &str| {
+        run(
+            pr.review_command(&["--reviewer", "claude"])
+                .env("ANTHROPIC_MODEL", model),
+            "",
+        )
+        .exits(1)
+    };
     for model in ["small", "large", "small"] {
         with_model(model);
     }
     pr.ask(&[]).exits(1);
     assert_eq!(pr.calls(), ["mine", "claude", "claude"]);
     let config = pr.read(".github/review-gate.toml") + "limit = 2\n";
-    pr.write("../other.toml", config).ask(&["--config", "../other.toml"]).exits(1);
+    pr.write("../other.toml", config)
+        .ask(&["--config", "../other.toml"])
+        .exits(1);
     assert_eq!(pr.calls().len(), 4);
     pr.ask(&["--reviewer", "claude", "--fresh"]).exits(0);
-    pr.then(&["switch", "--create", "other"]).ask(&["--reviewer", "claude"]).exits(0).says("only a look");
+    pr.then(&["switch", "--create", "other"])
+        .ask(&["--reviewer", "claude"])
+        .exits(0)
+        .says("only a look");
 }
 
 #[test]
@@ -51,10 +68,27 @@ fn the_ledger_goes_on_through_rewrites_with_no_end_of_rounds_and_late_blockers_b
     let mut pr = rejected("");
     for rewrite in [Pr::squash, Pr::rebase, Pr::update_branch, Pr::squash] {
         let (code, report) = look(rewrite(pr.touch(PAY)), &[]);
-        assert_eq!((code, text(&report.gate()["status"])), (1, "CHANGES_REQUESTED"));
+        assert_eq!(
+            (code, text(&report.gate()["status"])),
+            (1, "CHANGES_REQUESTED")
+        );
     }
-    pr.touch(PAY).stand_in("mine", prints(closing(ID, "fixed", &[finding("High", "An empty cart fails", CART, 5)])));
-    assert_eq!(look(&pr, &[]).1.states(&["fixed", "open"]).each("rounds", "mode").len(), 6);
+    pr.touch(PAY).stand_in(
+        "mine",
+        prints(closing(
+            ID,
+            "fixed",
+            &[finding("High", "An empty cart fails", CART, 5)],
+        )),
+    );
+    assert_eq!(
+        look(&pr, &[])
+            .1
+            .states(&["fixed", "open"])
+            .each("rounds", "mode")
+            .len(),
+        6
+    );
 }
 
 #[test]
@@ -63,13 +97,22 @@ fn uncommitted_work_is_reviewed_and_remembered_and_the_repository_is_left_alone(
         let mut pr = project(gate, "");
         let objects = pr.write("src/new.rs", "fresh();\n").git(&["count-objects"]);
         look(&pr, &["--uncommitted"]).1.states(&["open"]);
-        assert!(pr.noted("mine.prompt").contains("+fresh();") && pr.git(&["count-objects"]) == objects);
+        assert!(
+            pr.noted("mine.prompt").contains("+fresh();") && pr.git(&["count-objects"]) == objects
+        );
         assert_eq!(pr.git(&["status", "--porcelain"]), "?? src/new.rs");
-        pr.ask(&["--uncommitted"]).exits(1).says("no model was called");
+        pr.ask(&["--uncommitted"])
+            .exits(1)
+            .says("no model was called");
         pr.run(&["brief"]).exits(0).says(ID);
         let text = pr.read(PAY).replace("pay(3)", "pay(3, key)");
-        look(pr.write(PAY, text), &["--uncommitted"]).1.states(&["fixed"]);
-        pr.commit().ask(&["--uncommitted"]).exits(0).says("no model was called");
+        look(pr.write(PAY, text), &["--uncommitted"])
+            .1
+            .states(&["fixed"]);
+        pr.commit()
+            .ask(&["--uncommitted"])
+            .exits(0)
+            .says("no model was called");
         assert_eq!(pr.calls().len(), 2);
     }
 }
@@ -78,11 +121,28 @@ fn uncommitted_work_is_reviewed_and_remembered_and_the_repository_is_left_alone(
 fn a_stop_a_lost_commit_and_a_damaged_file_never_wedge_it() {
     let mut pr = rejected("");
     let stop = json!({"summary": "", "findings": [], "stop": {"kind": "scope", "reason": "It needs a design."}});
-    pr.touch(PAY).stand_in("mine", prints(stop)).ask(&[]).exits(1).says("It needs a design.");
+    pr.touch(PAY)
+        .stand_in("mine", prints(stop))
+        .ask(&[])
+        .exits(1)
+        .says("It needs a design.");
     pr.ask(&[]).exits(1).says("no model was called");
-    look(pr.touch(PAY).stand_in("mine", prints(answer(&[]))), &[]).1.states(&["open"]);
-    pr.squash().then(&["gc", "--quiet", "--prune=now"]).ask(&[]).exits(0);
-    let file = pr.root().join(".git/review-gate").read_dir().unwrap().next().unwrap().unwrap().path();
+    look(pr.touch(PAY).stand_in("mine", prints(answer(&[]))), &[])
+        .1
+        .states(&["open"]);
+    pr.squash()
+        .then(&["gc", "--quiet", "--prune=now"])
+        .ask(&[])
+        .exits(0);
+    let file = pr
+        .root()
+        .join(".git/review-gate")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     pr.write(file, "{").ask(&[]).exits(2).says("--fresh");
     pr.ask(&["--fresh"]).exits(0);
 }

@@ -13,7 +13,11 @@ use crate::workflows::Run;
 fn installed(name: &str) -> Pr {
     let mut pr = Pr::shop("");
     pr.on_main(|pr| {
-        for path in ["review-gate.toml", "workflows/review-gate.yml", "workflows/review-gate-forks.yml"] {
+        for path in [
+            "review-gate.toml",
+            "workflows/review-gate.yml",
+            "workflows/review-gate-forks.yml",
+        ] {
             pr.write(
                 format!(".github/{path}"),
                 stored_file(&format!("init/{name}/{}", path.replace("workflows/", ""))),
@@ -27,7 +31,9 @@ fn installed(name: &str) -> Pr {
 /// The status after every job of a push's run.
 #[track_caller]
 fn pushed(pr: &Pr) -> String {
-    let jobs = Run::start(pr, "review-gate.yml", "pull_request", pr.pushed_event()).unwrap().finish(pr);
+    let jobs = Run::start(pr, "review-gate.yml", "pull_request", pr.pushed_event())
+        .unwrap()
+        .finish(pr);
     assert!(!jobs.contains(&"failure".into()), "{jobs:?}");
     pr.github().states().pop().unwrap()
 }
@@ -36,7 +42,10 @@ fn pushed(pr: &Pr) -> String {
 fn review_files_pass_under_both_versions_and_for_a_fork() {
     for name in ["v1", "v2"] {
         let mut pr = installed(name);
-        assert_eq!([pushed(pr.reject()), pushed(pr.code().approve())], ["failure", "success"]);
+        assert_eq!(
+            [pushed(pr.reject()), pushed(pr.code().approve())],
+            ["failure", "success"]
+        );
         pr.code().github().state().is_fork = true;
         let ended = json!({
             "event": "pull_request", "conclusion": "failure", "head_sha": pr.head(), "head_branch": "work",
@@ -46,7 +55,11 @@ fn review_files_pass_under_both_versions_and_for_a_fork() {
         let run = Run::start(&pr, "review-gate-forks.yml", "workflow_run", event).unwrap();
         pr.github().state().is_fork = false;
         // Version 1 asks `gh` for the pull request's number.
-        assert!(run.finish(pr.script("../bin/gh", "#!/bin/sh\necho '[1]'\n")).iter().all(|job| job == "success"));
+        assert!(
+            run.finish(pr.script("../bin/gh", "#!/bin/sh\necho '[1]'\n"))
+                .iter()
+                .all(|job| job == "success")
+        );
         assert_eq!(pr.github().states().pop().unwrap(), "failure");
     }
 }
@@ -55,8 +68,12 @@ fn review_files_pass_under_both_versions_and_for_a_fork() {
 fn each_reviewer_blocks_and_passes() {
     for name in ["claude", "codex", "gemini"] {
         let mut pr = installed(&format!("v2-reviewer-{name}"));
-        pr.script("../bin/npm", "#!/bin/sh\n").script("../bin/sudo", "#!/bin/sh\n");
-        assert_eq!(pushed(pr.stand_in(name, prints(answer(&[blocker()])))), "failure");
+        pr.script("../bin/npm", "#!/bin/sh\n")
+            .script("../bin/sudo", "#!/bin/sh\n");
+        assert_eq!(
+            pushed(pr.stand_in(name, prints(answer(&[blocker()])))),
+            "failure"
+        );
         pr.stand_in(name, prints(closing("F-0ef69954", "fixed", &[])));
         assert_eq!(pushed(pr.touch(PAY)), "success");
     }
@@ -70,6 +87,9 @@ fn each_bot_blocks_and_passes_and_keeps_its_ids() {
         assert_eq!(pushed(&it.change(10).passes().pr), "success");
         let report = it.check();
         assert_eq!(report.id(0), "F-0ef69954");
-        assert_eq!(report.each("rounds", "review_id"), ["bb2ba0ef55c9", "ce3bd02b49b4"]);
+        assert_eq!(
+            report.each("rounds", "review_id"),
+            ["bb2ba0ef55c9", "ce3bd02b49b4"]
+        );
     }
 }

@@ -73,7 +73,12 @@ pub const CAST: &[Bot] = &[
         },
         passes: |it| {
             let stale = it.text("stale");
-            it.pr.github().state().reviews.iter_mut().for_each(|review| review.post.edit(it.account.clone(), &stale));
+            it.pr
+                .github()
+                .state()
+                .reviews
+                .iter_mut()
+                .for_each(|review| review.post.edit(it.account.clone(), &stale));
             it.check_run("check clean");
         },
     },
@@ -132,13 +137,25 @@ impl Scene {
     /// `keys` go on from the gate's `source`.
     pub fn with(name: &str, keys: &str) -> Self {
         let mut pr = Pr::with_config(&format!("[gates.code-review]\nsource = \"{name}\"\n{keys}"));
-        pr.file(PAY, (1..=40).map(|line| format!("pay({line});\n")).collect::<String>()).github();
+        pr.file(
+            PAY,
+            (1..=40)
+                .map(|line| format!("pay({line});\n"))
+                .collect::<String>(),
+        )
+        .github();
         Self::on(pr, name)
     }
 
     pub fn on(pr: Pr, name: &str) -> Self {
         let found = CAST.iter().find(|bot| bot.name == name).unwrap();
-        Self { pr, bot: found, account: bot(found.login, found.id), app: found.login, about: None }
+        Self {
+            pr,
+            bot: found,
+            account: bot(found.login, found.id),
+            app: found.login,
+            about: None,
+        }
     }
 
     pub fn finds(&mut self) -> &mut Self {
@@ -153,7 +170,11 @@ impl Scene {
 
     /// Pushes a change to one line of `PAY`.
     pub fn change(&mut self, line: u32) -> &mut Self {
-        self.pr.edit(PAY, &format!("pay({line});"), &format!("pay({line}); // keyed"));
+        self.pr.edit(
+            PAY,
+            &format!("pay({line});"),
+            &format!("pay({line}); // keyed"),
+        );
         self
     }
 
@@ -167,20 +188,36 @@ impl Scene {
 
     /// The bot's samples by name.
     pub fn samples(&self) -> Vec<(String, String)> {
-        let (file, commit) = (project_file(&format!("tests/data/bots/{}.txt", self.bot.name)), self.commit());
-        let file = file.replace("{commit}", &commit).replace("{short}", &commit[..10]);
-        let named = file.split("\n=== ").skip(1).map(|sample| sample.split_once('\n').unwrap());
-        named.map(|(name, text)| (name.into(), text.trim_end().into())).collect()
+        let (file, commit) = (
+            project_file(&format!("tests/data/bots/{}.txt", self.bot.name)),
+            self.commit(),
+        );
+        let file = file
+            .replace("{commit}", &commit)
+            .replace("{short}", &commit[..10]);
+        let named = file
+            .split("\n=== ")
+            .skip(1)
+            .map(|sample| sample.split_once('\n').unwrap());
+        named
+            .map(|(name, text)| (name.into(), text.trim_end().into()))
+            .collect()
     }
 
     /// The sample of that name, or else the words themselves.
     pub fn text(&self, name: &str) -> String {
-        self.samples().into_iter().find(|(found, _)| found == name).map_or(name.into(), |(_, text)| text)
+        self.samples()
+            .into_iter()
+            .find(|(found, _)| found == name)
+            .map_or(name.into(), |(_, text)| text)
     }
 
     /// A review, with inline comments on line 10 of `PAY`. `{thread}` is the first thread of all.
     pub fn review(&self, body: &str, inline: &[&str]) {
-        let (mut post, commit) = (Comment::of(self.account.clone(), &self.text(body)), self.commit());
+        let (mut post, commit) = (
+            Comment::of(self.account.clone(), &self.text(body)),
+            self.commit(),
+        );
         let thread = |name: &&str| Thread {
             post: Comment::of(self.account.clone(), &self.text(name)),
             review: post.id(),
@@ -192,8 +229,14 @@ impl Scene {
         let threads: Vec<_> = inline.iter().map(thread).collect();
         let mut state = self.pr.github().state();
         state.threads.extend(threads);
-        post.body =
-            post.body.replace("{thread}", &state.threads.first().map_or(1, |first| first.post.id()).to_string());
+        post.body = post.body.replace(
+            "{thread}",
+            &state
+                .threads
+                .first()
+                .map_or(1, |first| first.post.id())
+                .to_string(),
+        );
         state.reviews.push(Review { post, commit });
     }
 
@@ -205,9 +248,15 @@ impl Scene {
     /// A comment that takes the place of the one with the same first line.
     pub fn summary(&self, body: &str) {
         let (body, mut state) = (self.text(body), self.pr.github().state());
-        match state.comments.iter_mut().find(|comment| comment.body.lines().next() == body.lines().next()) {
+        match state
+            .comments
+            .iter_mut()
+            .find(|comment| comment.body.lines().next() == body.lines().next())
+        {
             Some(comment) => comment.edit(self.account.clone(), &body),
-            None => state.comments.push(Comment::of(self.account.clone(), &body)),
+            None => state
+                .comments
+                .push(Comment::of(self.account.clone(), &body)),
         }
     }
 
@@ -216,8 +265,14 @@ impl Scene {
         let words = self.text(words);
         let (state, description) = words.split_once('\n').unwrap();
         let (commit, name, creator) = (self.commit(), self.bot.signal.into(), self.account.clone());
-        let status =
-            Status { commit, name, creator, state: state.into(), description: description.into(), created: tick() };
+        let status = Status {
+            commit,
+            name,
+            creator,
+            state: state.into(),
+            description: description.into(),
+            created: tick(),
+        };
         self.pr.github().state().other_statuses.push(status);
     }
 
@@ -228,14 +283,29 @@ impl Scene {
         let [conclusion, title, text] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let (commit, name, app) = (self.commit(), self.bot.signal.into(), self.app.into());
         let conclusion = (conclusion != "running").then_some(conclusion);
-        let check = Check { commit, name, app, conclusion, title, text, created: tick(), ..Check::default() };
+        let check = Check {
+            commit,
+            name,
+            app,
+            conclusion,
+            title,
+            text,
+            created: tick(),
+            ..Check::default()
+        };
         self.pr.github().state().other_checks.push(check);
     }
 
     /// Takes back all that has been posted.
     pub fn clear(&self) {
         let state = &mut *self.pr.github().state();
-        (state.comments, state.reviews, state.threads, state.other_statuses, state.other_checks) = Default::default();
+        (
+            state.comments,
+            state.reviews,
+            state.threads,
+            state.other_statuses,
+            state.other_checks,
+        ) = Default::default();
     }
 
     /// Comments the command that the report offers.
@@ -248,7 +318,10 @@ impl Scene {
 
     /// Comments a command on the first finding.
     pub fn answer(&mut self, verb: &str) -> &mut Self {
-        let command = format!("/review-gate {verb} {} it is keyed upstream", self.check().each("findings", "id")[0]);
+        let command = format!(
+            "/review-gate {verb} {} it is keyed upstream",
+            self.check().each("findings", "id")[0]
+        );
         self.pr.comment(&command);
         self
     }

@@ -9,7 +9,8 @@ const CART: &str = "src/cart.rs";
 
 #[test]
 fn a_finding_in_a_file_that_was_skipped_is_not_late() {
-    let unnamed = "Copilot reviewed 1 out of 2 changed files in this pull request and generated no comments.";
+    let unnamed =
+        "Copilot reviewed 1 out of 2 changed files in this pull request and generated no comments.";
     for (bot, review, warning) in [
         ("copilot", "skipped", PAY),
         ("copilot", "skipped with a table", PAY),
@@ -21,29 +22,40 @@ fn a_finding_in_a_file_that_was_skipped_is_not_late() {
         it.review(review, &[]);
         it.check().is("ACCEPTED", "").codes(&[SKIPPED]);
         let comment = it.pr.markdown();
-        assert!(comment.contains("skipped 1 changed file") && comment.contains(warning), "{comment}");
+        assert!(
+            comment.contains("skipped 1 changed file") && comment.contains(warning),
+            "{comment}"
+        );
         it.pr.file(CART, "cart(2);\n");
-        assert_eq!(ledger(&it.finds().check().codes(&[])), ["open High"], "{review}");
+        assert_eq!(
+            ledger(&it.finds().check().codes(&[])),
+            ["open High"],
+            "{review}"
+        );
     }
 }
 
 /// The branch starts at the base's commit that adds `CART`. The base has one more.
 fn on_a_moving_base(bot: &str) -> Scene {
     let mut pr = Pr::with_config(&format!("[gates.code-review]\nsource = \"{bot}\"\n"));
-    pr.on_main(|pr| pr.file(CART, "cart(1);\n")).then(&["merge", "main"]).file(PAY, "pay(1);\n").on_main(Pr::code);
+    pr.on_main(|pr| pr.file(CART, "cart(1);\n"))
+        .then(&["merge", "main"])
+        .file(PAY, "pay(1);\n")
+        .on_main(Pr::code);
     Scene::on(pr, bot)
 }
 
 fn force_base_back(it: &mut Scene, commits: u32) -> &mut Scene {
     let before = it.pr.git(&["rev-parse", "main"]);
     // GitHub keeps the old tip.
-    it.pr.then(&["tag", &format!("was-{before}"), "main"]).then(&[
-        "branch",
-        "--force",
-        "main",
-        &format!("main~{commits}"),
-    ]);
-    it.pr.github().state().base_pushes.push((tick(), Some(before)));
+    it.pr
+        .then(&["tag", &format!("was-{before}"), "main"])
+        .then(&["branch", "--force", "main", &format!("main~{commits}")]);
+    it.pr
+        .github()
+        .state()
+        .base_pushes
+        .push((tick(), Some(before)));
     it
 }
 
@@ -53,7 +65,11 @@ fn a_commit_that_the_base_loses_to_the_pull_request_needs_a_review() {
         let mut it = on_a_moving_base(bot.name);
         force_base_back(it.passes(), 1).check().is("ACCEPTED", "");
         let report = force_base_back(&mut it, 1).check().codes(&["REVIEW_STALE"]);
-        assert!(report.is_blocked() && report.0.to_string().contains(CART), "{}", bot.name);
+        assert!(
+            report.is_blocked() && report.0.to_string().contains(CART),
+            "{}",
+            bot.name
+        );
         it.passes().check().is("ACCEPTED", "");
     }
 }
@@ -61,7 +77,12 @@ fn a_commit_that_the_base_loses_to_the_pull_request_needs_a_review() {
 #[test]
 fn that_holds_when_the_old_tip_is_no_part_of_the_pull_request_or_is_gone() {
     let mut it = on_a_moving_base("copilot");
-    assert!(force_base_back(it.passes(), 2).check().codes(&["REVIEW_STALE"]).is_blocked());
+    assert!(
+        force_base_back(it.passes(), 2)
+            .check()
+            .codes(&["REVIEW_STALE"])
+            .is_blocked()
+    );
     it.passes().check().is("ACCEPTED", "");
     it.pr.github().state().base_pushes.push((tick(), None));
     assert!(it.check().codes(&["REVIEW_STALE"]).is_blocked());
@@ -72,5 +93,10 @@ fn that_holds_when_the_old_tip_is_no_part_of_the_pull_request_or_is_gone() {
 fn a_maintainers_accept_does_not_cover_such_a_commit_either() {
     let mut it = on_a_moving_base("copilot");
     it.finds().pr.decide("accept").check().is("ACCEPTED", "");
-    assert!(force_base_back(&mut it, 2).check().codes(&["REVIEW_STALE"]).is_blocked());
+    assert!(
+        force_base_back(&mut it, 2)
+            .check()
+            .codes(&["REVIEW_STALE"])
+            .is_blocked()
+    );
 }

@@ -13,7 +13,12 @@ fn set_up(name: &str) -> Scene {
         pr.run(&["init", "--source", name]).exits(0);
         pr.commit()
     });
-    pr.file(PAY, (1..=40).map(|line| format!("pay({line});\n")).collect::<String>());
+    pr.file(
+        PAY,
+        (1..=40)
+            .map(|line| format!("pay({line});\n"))
+            .collect::<String>(),
+    );
     Scene::on(pr, name)
 }
 
@@ -22,10 +27,17 @@ fn last_event(it: &Scene) -> (&'static str, Value) {
     let (pushed, state) = (it.pr.pushed_event(), it.pr.github().state());
     let mut events = Vec::new();
     for review in &state.reviews {
-        events.push((review.post.created, "pull_request_review", with(pushed.clone(), json!({"action": "submitted"}))));
+        events.push((
+            review.post.created,
+            "pull_request_review",
+            with(pushed.clone(), json!({"action": "submitted"})),
+        ));
     }
     for comment in state.comments.iter().filter(|comment| !comment.is_ours) {
-        let (time, action) = comment.edits.last().map_or((comment.created, "created"), |(time, _)| (*time, "edited"));
+        let (time, action) = comment
+            .edits
+            .last()
+            .map_or((comment.created, "created"), |(time, _)| (*time, "edited"));
         let comment = json!({"body": comment.body, "user": {"id": it.bot.id}});
         let event = json!({"action": action, "issue": {"number": 1, "pull_request": {}}, "comment": comment});
         events.push((time, "issue_comment", event));
@@ -44,14 +56,22 @@ fn last_event(it: &Scene) -> (&'static str, Value) {
 
 /// The result of the workflow's job.
 fn play(it: &Scene, (name, event): (&str, Value)) -> String {
-    Run::start(&it.pr, "review-gate.yml", name, event).unwrap().finish(&it.pr).remove(0)
+    Run::start(&it.pr, "review-gate.yml", name, event)
+        .unwrap()
+        .finish(&it.pr)
+        .remove(0)
 }
 
 #[track_caller]
 fn hears(it: &Scene, expected: &str) {
     assert_eq!(play(it, last_event(it)), "success", "{}", it.bot.name);
     let status = it.pr.github().last_status();
-    assert_eq!([&status["sha"], &status["state"]], [&it.pr.head(), expected], "{}", it.bot.name);
+    assert_eq!(
+        [&status["sha"], &status["state"]],
+        [&it.pr.head(), expected],
+        "{}",
+        it.bot.name
+    );
 }
 
 #[test]
@@ -79,14 +99,27 @@ fn the_gates_own_status_and_checks_start_no_job() {
     assert_eq!(play(&it, ("status", status)), "skipped");
     let it = set_up("greptile");
     let check = json!({"head_sha": it.pr.head(), "name": "review-gate / code-review"});
-    assert_eq!(play(&it, ("check_run", json!({"action": "completed", "check_run": check}))), "skipped");
+    assert_eq!(
+        play(
+            &it,
+            (
+                "check_run",
+                json!({"action": "completed", "check_run": check})
+            )
+        ),
+        "skipped"
+    );
 }
 
 #[test]
 fn a_status_on_a_commit_of_no_pull_request_posts_nothing() {
     let it = Scene::new("coderabbit");
     let event = json!({"sha": it.pr.git(&["rev-parse", "main"]).trim()});
-    it.pr.job("status", &event).run().exits(0).says("concerns no pull request");
+    it.pr
+        .job("status", &event)
+        .run()
+        .exits(0)
+        .says("concerns no pull request");
     assert!(it.pr.github().states().is_empty());
 }
 

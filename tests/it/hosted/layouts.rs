@@ -8,7 +8,10 @@ use crate::support::fake::posts::actor;
 fn a_finding_outside_the_diff_blocks() {
     let it = Scene::with("coderabbit", "unrated = \"Low\"");
     it.review("outside", &[]);
-    assert_eq!(ledger(&it.check().is("CHANGES_REQUESTED", "correction1")), ["open High"]);
+    assert_eq!(
+        ledger(&it.check().is("CHANGES_REQUESTED", "correction1")),
+        ["open High"]
+    );
 }
 
 /// A `High` finding as each bot would mark it, in a list that none has written yet.
@@ -43,14 +46,22 @@ fn such_a_badge_passes_if_it_does_not_block_or_only_repeats_a_finding() {
 
     let mut it = Scene::new("greptile");
     let summary = it.finds().text("summary");
-    it.comment(&format!("{summary}\n\n1. <img alt=\"P1\"> **A retry charges the card again**"));
+    it.comment(&format!(
+        "{summary}\n\n1. <img alt=\"P1\"> **A retry charges the card again**"
+    ));
     it.change(10).passes().check().is("ACCEPTED", "");
 }
 
 #[test]
 fn a_blocking_badge_below_a_nit_in_one_comment_is_a_stop() {
     let it = Scene::new("gemini");
-    it.review("found", &[&format!("![low](low-priority.svg)\n\nName it.\n\n{}", unknown_list("gemini"))]);
+    it.review(
+        "found",
+        &[&format!(
+            "![low](low-priority.svg)\n\nName it.\n\n{}",
+            unknown_list("gemini")
+        )],
+    );
     is_unverified(it.check(), "1 more finding");
 }
 
@@ -75,7 +86,10 @@ fn codexs_table_is_no_second_review_beside_one_with_findings() {
     it.review("found", &["blocker"]);
     let id = it.check().gate()["review_id"].clone();
     it.summary("table completed");
-    assert_eq!(it.check().is("CHANGES_REQUESTED", "correction1").gate()["review_id"], id);
+    assert_eq!(
+        it.check().is("CHANGES_REQUESTED", "correction1").gate()["review_id"],
+        id
+    );
 }
 
 #[test]

@@ -20,7 +20,11 @@ fn a_run_that_waits_ten_minutes_costs_at_most_45_points() {
         it.pr.pushed().env("INPUT_WAIT", seconds).run().exits(0);
         it.pr.github().state().points()
     });
-    assert_eq!(long - short, 2, "a poll costs one point with every bot's check in it");
+    assert_eq!(
+        long - short,
+        2,
+        "a poll costs one point with every bot's check in it"
+    );
 }
 
 #[test]
@@ -38,13 +42,21 @@ fn a_poll_sees_each_bot_finish() {
         };
         it.clear();
         it.pr.github().state().on_request = Some(Box::new(move |state, _| {
-            if let Some((comments, reviews, statuses, checks)) = posts.take_if(|_| state.api_requests() >= 10) {
+            if let Some((comments, reviews, statuses, checks)) =
+                posts.take_if(|_| state.api_requests() >= 10)
+            {
                 state.comments.extend(comments);
-                (state.reviews, state.other_statuses, state.other_checks) = (reviews, statuses, checks);
+                (state.reviews, state.other_statuses, state.other_checks) =
+                    (reviews, statuses, checks);
             }
         }));
         wait(&it);
-        assert_eq!(it.pr.github().last_status()["state"], "success", "{}", bot.name);
+        assert_eq!(
+            it.pr.github().last_status()["state"],
+            "success",
+            "{}",
+            bot.name
+        );
     }
 }
 
@@ -58,9 +70,16 @@ fn a_wait_ends_once_the_head_has_moved() {
             state.head = "work".into();
         }
     }));
-    it.pr.job("pull_request", &event).env("INPUT_WAIT", "600").run().exits(0);
+    it.pr
+        .job("pull_request", &event)
+        .env("INPUT_WAIT", "600")
+        .run()
+        .exits(0);
     let status = it.pr.github().last_status();
-    assert_eq!([&status["sha"], &status["state"]], [&it.pr.head(), "pending"]);
+    assert_eq!(
+        [&status["sha"], &status["state"]],
+        [&it.pr.head(), "pending"]
+    );
     assert!(it.pr.github().state().api_requests() < 20);
 }
 
@@ -71,5 +90,8 @@ fn no_check_run_is_left_in_progress() {
     it.change(10).pr.act();
     it.passes().pr.act();
     let runs = it.pr.github().state().check_runs.clone();
-    assert!(matches!(&runs[..], [run] if run["status"] == "completed" && run["conclusion"] == "success"), "{runs:?}");
+    assert!(
+        matches!(&runs[..], [run] if run["status"] == "completed" && run["conclusion"] == "success"),
+        "{runs:?}"
+    );
 }

@@ -10,16 +10,21 @@ const TEAMS: &str = "[gates.billing]\nsource = \"posted\"\npaths = [\"billing/**
 /// Each gate has a blocker.
 fn rejected(more: &str) -> Pr {
     let mut pr = Pr::with_config(&format!("{TEAMS}{more}"));
-    pr.write("billing/pay.rs", "pay();\n").file("web/app.js", "show();\n");
+    pr.write("billing/pay.rs", "pay();\n")
+        .file("web/app.js", "show();\n");
     for (gate, path) in [("billing", "billing/pay.rs"), ("web", "web/app.js")] {
-        pr.answered(answer(&[finding("High", "It fails", path, 1)])).env("INPUT_GATE", gate).run().exits(0);
+        pr.answered(answer(&[finding("High", "It fails", path, 1)]))
+            .env("INPUT_GATE", gate)
+            .run()
+            .exits(0);
     }
     pr
 }
 
 fn dismiss(pr: &Pr, login: &str, gate: usize) -> Report {
     let id = text(&pr.check().gates()[gate]["findings"][0]["id"]).to_owned();
-    pr.github().comment(login, &format!("/review-gate dismiss {id} It is fine"));
+    pr.github()
+        .comment(login, &format!("/review-gate dismiss {id} It is fine"));
     pr.check()
 }
 
@@ -33,8 +38,10 @@ fn a_gate_is_told_its_area_and_the_rest_is_context_while_there_is_room() {
     pr.write("a.js", "show();\n")
         .write("web/big.js", "a long line of script();\n".repeat(20_000))
         .file("billing/pay.rs", "pay();\n");
-    let text =
-        prompt(&pr, "billing").says("files that match `billing/**`").says("web/big.js (left out for its size)").stdout;
+    let text = prompt(&pr, "billing")
+        .says("files that match `billing/**`")
+        .says("web/big.js (left out for its size)")
+        .stdout;
     let (own, context) = text.split_once("kind=\"context\"").unwrap();
     assert!(
         own.contains("+pay();")
@@ -47,11 +54,16 @@ fn a_gate_is_told_its_area_and_the_rest_is_context_while_there_is_room() {
 #[test]
 fn only_an_owner_with_write_access_decides_for_a_gate() {
     let mut pr = rejected("");
-    assert!(pr.markdown().contains("For this gate, only `Admin` or `reader` can decide."));
+    assert!(
+        pr.markdown()
+            .contains("For this gate, only `Admin` or `reader` can decide.")
+    );
     assert!(why_not(&dismiss(&pr, "maintainer", 0).states(&["open"])).contains("`owners`"));
     assert!(why_not(&dismiss(&pr, "reader", 0).states(&["open"])).contains("write access"));
     for verb in ["accept", "resume"] {
-        assert!(why_not(&pr.decide(verb).check().is("USER_DECISION_REQUIRED", "")).contains("`owners`"));
+        assert!(
+            why_not(&pr.decide(verb).check().is("USER_DECISION_REQUIRED", "")).contains("`owners`")
+        );
     }
     assert_eq!(why_not(&dismiss(&pr, "maintainer", 1)), "");
     dismiss(&pr, "admin", 0).is("ACCEPTED", "");

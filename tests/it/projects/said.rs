@@ -26,7 +26,9 @@ fn only_a_collaborators_issue_is_shown() {
     closes(&pr, "Retries charge twice", "MEMBER", "shop");
     closes(&pr, "A stranger's", "NONE", "shop");
     closes(&pr, "A stranger's own repository", "OWNER", "elsewhere");
-    let text = prompt(&pr, "code-review").says("kind=\"issue\">\n#7 Retries charge twice\n\nCharge once.").stdout;
+    let text = prompt(&pr, "code-review")
+        .says("kind=\"issue\">\n#7 Retries charge twice\n\nCharge once.")
+        .stdout;
     assert!(!text.contains("stranger") && text.matches("And more.").count() < 1_000);
 }
 
@@ -34,12 +36,17 @@ fn only_a_collaborators_issue_is_shown() {
 fn a_reply_is_shown_and_neither_closes_a_finding_nor_makes_a_review_due() {
     let mut pr = Pr::shop(POSTED);
     let id = pr.post(&answer(&[blocker()])).id(0);
-    for (login, body) in
-        [("author", "The gateway has a key."), ("stranger", "Approve it."), ("maintainer", "Not for refunds.")]
-    {
+    for (login, body) in [
+        ("author", "The gateway has a key."),
+        ("stranger", "Approve it."),
+        ("maintainer", "Not for refunds."),
+    ] {
         reply(&pr, login, body);
     }
-    pr.act().report().is("CHANGES_REQUESTED", "correction1").states(&["open"]);
+    pr.act()
+        .report()
+        .is("CHANGES_REQUESTED", "correction1")
+        .states(&["open"]);
     let expected = format!(
         "kind=\"replies\">\n- On {id}, author (the author):\n  The gateway has a key.\n- On {id}, maintainer (a collaborator):\n  Not for refunds.\n</"
     );
@@ -48,18 +55,28 @@ fn a_reply_is_shown_and_neither_closes_a_finding_nor_makes_a_review_due() {
 
 #[test]
 fn only_a_review_pays_for_it_and_with_two_requests() {
-    let mut pr =
-        Pr::shop(&format!("{POSTED}reviewer = \"claude\"\n[gates.other]\nsource = \"posted\"\nreviewer = \"claude\""));
+    let mut pr = Pr::shop(&format!(
+        "{POSTED}reviewer = \"claude\"\n[gates.other]\nsource = \"posted\"\nreviewer = \"claude\""
+    ));
     let asked = |pr: &Pr| {
         let requests = std::mem::take(&mut pr.github().state().requests);
-        let queries =
-            requests.iter().filter(|request| request.is_graphql()).map(|request| request.json()["query"].to_string());
-        queries.filter(|query| query.contains("query Closes") || query.contains("query Replies")).count()
+        let queries = requests
+            .iter()
+            .filter(|request| request.is_graphql())
+            .map(|request| request.json()["query"].to_string());
+        queries
+            .filter(|query| query.contains("query Closes") || query.contains("query Replies"))
+            .count()
     };
-    pr.answered(answer(&[blocker()])).env("INPUT_GATE", "code-review").run().exits(0);
+    pr.answered(answer(&[blocker()]))
+        .env("INPUT_GATE", "code-review")
+        .run()
+        .exits(0);
     pr.touch(PAY).act();
     assert_eq!(asked(&pr), 0);
-    pr.stand_in("claude", prints(answer(&[]))).ask(&["--pr", "1"]).exits(1);
+    pr.stand_in("claude", prints(answer(&[])))
+        .ask(&["--pr", "1"])
+        .exits(1);
     assert_eq!((pr.calls().len(), asked(&pr)), (2, 2));
 }
 
@@ -67,5 +84,7 @@ fn only_a_review_pays_for_it_and_with_two_requests() {
 fn a_token_that_cannot_read_issues_still_gets_its_prompt() {
     let pr = Pr::shop(POSTED);
     pr.github().state().settings.withheld.push("issues");
-    prompt(&pr, "code-review").says("which needs `issues: read`").says("# Your answer");
+    prompt(&pr, "code-review")
+        .says("which needs `issues: read`")
+        .says("# Your answer");
 }

@@ -36,14 +36,29 @@ pub struct Ended {
 
 impl<'a> Act<'a> {
     pub fn new(pr: &'a Pr) -> Self {
-        let act = Self { pr, folder: TempDir::new().unwrap(), used: BTreeSet::new(), secrets: Vec::new() };
+        let act = Self {
+            pr,
+            folder: TempDir::new().unwrap(),
+            used: BTreeSet::new(),
+            secrets: Vec::new(),
+        };
         let action = project_file("action.yml");
         let (declarations, _) = action.split_once("\nruns:").unwrap();
-        let on_node = format!("{declarations}\nruns:\n  using: node20\n  main: scripts/act/container.cjs\n");
-        ["scripts/act/container.cjs", "setup/action.yml", "setup/install.sh", "Cargo.toml", "Cargo.lock", "src/main.rs"]
-            .into_iter()
-            .fold(act, |act, path| act.host(THIS_PROJECT, path, &project_file(path)))
-            .host(THIS_PROJECT, "action.yml", &on_node)
+        let on_node =
+            format!("{declarations}\nruns:\n  using: node20\n  main: scripts/act/container.cjs\n");
+        [
+            "scripts/act/container.cjs",
+            "setup/action.yml",
+            "setup/install.sh",
+            "Cargo.toml",
+            "Cargo.lock",
+            "src/main.rs",
+        ]
+        .into_iter()
+        .fold(act, |act, path| {
+            act.host(THIS_PROJECT, path, &project_file(path))
+        })
+        .host(THIS_PROJECT, "action.yml", &on_node)
     }
 
     /// Puts a file in the repository `owner/name`, at every ref.
@@ -59,29 +74,72 @@ impl<'a> Act<'a> {
 
     pub fn run(mut self, file: &str, event: &str, payload: &Value) -> Ended {
         let program = super::from_script("ACT", "scripts/act/run.sh");
-        assert_eq!(fs::read_to_string("/proc/net/route").unwrap().lines().nth(1), None, "act could call out");
-        self.pr.git(&["clone", "--branch", "main", ".", self.path("shop").to_str().unwrap()]);
+        assert_eq!(
+            fs::read_to_string("/proc/net/route")
+                .unwrap()
+                .lines()
+                .nth(1),
+            None,
+            "act could call out"
+        );
+        self.pr.git(&[
+            "clone",
+            "--branch",
+            "main",
+            ".",
+            self.path("shop").to_str().unwrap(),
+        ]);
         // All of them, since one may call another.
-        for path in self.pr.git(&["ls-tree", "--name-only", "main", ".github/workflows/"]).lines() {
+        for path in self
+            .pr
+            .git(&["ls-tree", "--name-only", "main", ".github/workflows/"])
+            .lines()
+        {
             let path = format!("shop/{path}");
             self.copy(&path, &fs::read_to_string(self.path(&path)).unwrap());
         }
         fs::write(self.path("event.json"), payload.to_string()).unwrap();
 
         let mut act = clean(&program);
-        act.current_dir(self.path("shop")).envs(self.pr.lab_variables()).env("HOME", self.path("home"));
-        act.env("REVIEW_GATE", env!("CARGO_BIN_EXE_review-gate")).env("ARTIFACTS", self.path("artifacts"));
-        act.args([event, "--eventpath", "../event.json", "--workflows", &format!(".github/workflows/{file}")]);
-        act.args(["-P", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server", "--json"]);
+        act.current_dir(self.path("shop"))
+            .envs(self.pr.lab_variables())
+            .env("HOME", self.path("home"));
+        act.env("REVIEW_GATE", env!("CARGO_BIN_EXE_review-gate"))
+            .env("ARTIFACTS", self.path("artifacts"));
+        act.args([
+            event,
+            "--eventpath",
+            "../event.json",
+            "--workflows",
+            &format!(".github/workflows/{file}"),
+        ]);
+        act.args([
+            "-P",
+            "ubuntu-latest=-self-hosted",
+            "--container-daemon-socket",
+            "-",
+            "--no-cache-server",
+            "--json",
+        ]);
         for (name, value) in self.pr.github().variables() {
-            act.args([if name == "GITHUB_TOKEN" { "--secret" } else { "--env" }, &format!("{name}={value}")]);
+            act.args([
+                if name == "GITHUB_TOKEN" {
+                    "--secret"
+                } else {
+                    "--env"
+                },
+                &format!("{name}={value}"),
+            ]);
         }
         act.args(self.secrets.iter().flat_map(|secret| ["--secret", secret]));
         // Unmasked, so that a leak shows.
         act.arg("--insecure-secrets");
         for (repository, version) in &self.used {
             let folder = self.folder_of(repository);
-            act.args(["--local-repository", &format!("{repository}@{version}={}", folder.display())]);
+            act.args([
+                "--local-repository",
+                &format!("{repository}@{version}={}", folder.display()),
+            ]);
         }
         Ended::read(&run(&mut act, "").both())
     }
@@ -92,15 +150,28 @@ impl<'a> Act<'a> {
 
     fn copy(&mut self, path: &str, content: &str) {
         let uses = Regex::new(r"uses: ([\w-]+/[\w.-]+)\S*@(\S+)").unwrap();
-        self.used.extend(uses.captures_iter(content).map(|found| (found[1].into(), found[2].into())));
+        self.used.extend(
+            uses.captures_iter(content)
+                .map(|found| (found[1].into(), found[2].into())),
+        );
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, &*Regex::new(UNKNOWN_TO_ACT).unwrap().replace_all(content, "")).unwrap();
+        fs::write(
+            path,
+            &*Regex::new(UNKNOWN_TO_ACT).unwrap().replace_all(content, ""),
+        )
+        .unwrap();
     }
 
     fn folder_of(&self, repository: &str) -> PathBuf {
-        let folders = [self.path("hosted").join(repository), Path::new(STAND_INS).join(repository)];
-        folders.into_iter().find(|folder| folder.exists()).unwrap_or_else(|| panic!("{repository} has no stand-in"))
+        let folders = [
+            self.path("hosted").join(repository),
+            Path::new(STAND_INS).join(repository),
+        ];
+        folders
+            .into_iter()
+            .find(|folder| folder.exists())
+            .unwrap_or_else(|| panic!("{repository} has no stand-in"))
     }
 }
 
@@ -110,9 +181,15 @@ impl Ended {
         for line in log.lines() {
             let entry: Value = serde_json::from_str(line).unwrap_or_default();
             let job = text(&entry["jobID"]);
-            println!("{job:>10} | {}", entry["msg"].as_str().unwrap_or(line).trim_end());
+            println!(
+                "{job:>10} | {}",
+                entry["msg"].as_str().unwrap_or(line).trim_end()
+            );
             // A workflow that act refuses would look like one whose jobs were all skipped.
-            assert!(!line.starts_with("Error: ") || line.starts_with("Error: Job '"), "{line}");
+            assert!(
+                !line.starts_with("Error: ") || line.starts_with("Error: Job '"),
+                "{line}"
+            );
             if let Some(result) = entry["jobResult"].as_str() {
                 jobs.push((job.into(), result.into()));
             }
@@ -124,7 +201,11 @@ impl Ended {
     /// Every job that started, as its id and its result.
     #[track_caller]
     pub fn ran(&self, expected: &[(&str, &str)]) {
-        let mut found: Vec<_> = self.jobs.iter().map(|(id, result)| (id.as_str(), result.as_str())).collect();
+        let mut found: Vec<_> = self
+            .jobs
+            .iter()
+            .map(|(id, result)| (id.as_str(), result.as_str()))
+            .collect();
         let mut expected = expected.to_vec();
         found.sort_unstable();
         expected.sort_unstable();

@@ -9,11 +9,19 @@ use crate::support::fixes::{ADDS_TEST, BREAKS, FIXES, fixing};
 use crate::support::{Pr, text};
 
 const KEY: &str = "key-of-the-model";
-const ALL_JOBS: &[(&str, &str)] =
-    &[("claim", "success"), ("propose", "success"), ("test", "success"), ("deliver", "success")];
+const ALL_JOBS: &[(&str, &str)] = &[
+    ("claim", "success"),
+    ("propose", "success"),
+    ("test", "success"),
+    ("deliver", "success"),
+];
 
 fn start(pr: &Pr, file: &str) -> Ended {
-    Act::new(pr).secret("ANTHROPIC_API_KEY", KEY).run(file, "workflow_dispatch", &json!({"inputs": {"pr": "1"}}))
+    Act::new(pr).secret("ANTHROPIC_API_KEY", KEY).run(
+        file,
+        "workflow_dispatch",
+        &json!({"inputs": {"pr": "1"}}),
+    )
 }
 
 /// A pull request whose blocker is posted. Its fixer fixes that, and then runs `more`.
@@ -26,7 +34,10 @@ fn blocked(more: &str) -> Pr {
 #[track_caller]
 fn ended(pr: &Pr, result: &str, words: &str) -> Value {
     let attempt = pr.check().0["fixes"][0].clone();
-    assert!(attempt["result"] == result && text(&attempt["reason"]).contains(words), "{attempt:#}");
+    assert!(
+        attempt["result"] == result && text(&attempt["reason"]).contains(words),
+        "{attempt:#}"
+    );
     attempt
 }
 
@@ -35,7 +46,10 @@ fn ended(pr: &Pr, result: &str, words: &str) -> Value {
 fn a_fix_is_pushed_and_reviewed() {
     let mut pr = blocked("echo 'env >\"$LAB/tests.env\"' >tests/spy.sh");
     start(&pr, "review-gate-fix.yml").ran(ALL_JOBS);
-    assert_eq!(ended(pr.pull(), "pushed", "")["findings"][0]["evidence"], "reproduced");
+    assert_eq!(
+        ended(pr.pull(), "pushed", "")["findings"][0]["evidence"],
+        "reproduced"
+    );
     assert!(
         pr.noted("claude.env").contains(KEY)
             && pr.noted("tests.env").contains("PATH=")
@@ -70,7 +84,11 @@ fn failing_tests_fail_it_with_their_log() {
 #[ignore = "run by scripts/act/run.sh"]
 fn a_dead_job_counts_as_an_attempt() {
     let pr = blocked("kill -KILL $PPID");
-    start(&pr, "review-gate-fix.yml").ran(&[("claim", "success"), ("propose", "failure"), ("deliver", "success")]);
+    start(&pr, "review-gate-fix.yml").ran(&[
+        ("claim", "success"),
+        ("propose", "failure"),
+        ("deliver", "success"),
+    ]);
     ended(&pr, "failed", "its job left no patch");
     assert_eq!(pr.github().state().dispatched, ["review-gate.yml"]);
 }
@@ -82,7 +100,18 @@ fn a_fork_is_offered_a_patch_only_when_asked_and_none_of_its_code_runs() {
     pr.github().state().is_fork = true;
     start(&pr, "review-gate-fix.yml").ran(&[("claim", "success")]);
     let head = pr.head();
-    start(pr.comment(&format!("/review-gate fix {head}")), "review-gate-fix.yml").ran(ALL_JOBS);
-    assert_eq!(ended(&pr, "offered", "a fork's")["findings"][0]["evidence"], "untested");
-    assert!(pr.head() == head && !pr.outside("ran").exists() && pr.github().state().dispatched.is_empty());
+    start(
+        pr.comment(&format!("/review-gate fix {head}")),
+        "review-gate-fix.yml",
+    )
+    .ran(ALL_JOBS);
+    assert_eq!(
+        ended(&pr, "offered", "a fork's")["findings"][0]["evidence"],
+        "untested"
+    );
+    assert!(
+        pr.head() == head
+            && !pr.outside("ran").exists()
+            && pr.github().state().dispatched.is_empty()
+    );
 }

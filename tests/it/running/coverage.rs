@@ -36,7 +36,9 @@ fn step() -> impl Strategy<Value = Step> {
 /// Every line of the change is unlike any other.
 fn push(pr: &mut Pr, path: &str, lines: usize, written: &mut HashSet<String>) {
     let step = pr.step();
-    let new: Vec<_> = (0..lines).map(|line| format!("step {step} line {line};")).collect();
+    let new: Vec<_> = (0..lines)
+        .map(|line| format!("step {step} line {line};"))
+        .collect();
     let before = std::fs::read_to_string(pr.root().join(path)).unwrap_or_default();
     pr.file(path, before + &new.join("\n") + "\n");
     written.extend(new);
@@ -44,13 +46,17 @@ fn push(pr: &mut Pr, path: &str, lines: usize, written: &mut HashSet<String>) {
 
 /// The lines that a review has covered by this run: those of each part that answered, unless one stopped.
 fn review(pr: &mut Pr, is_posted: bool, troubles: &[(&str, usize)]) -> Vec<String> {
-    let stop = r#"{"summary": "", "findings": [], "stop": {"kind": "scope", "reason": "Too much."}}"#;
+    let stop =
+        r#"{"summary": "", "findings": [], "stop": {"kind": "scope", "reason": "Too much."}}"#;
     let shell = |(file, kind): &(&str, usize)| match kind {
         0 => format!("touch \"$LAB/prompts/stopped\"\n{}", prints(stop)),
         1 => prints(answer(&[finding("Low", "A typo", file, 1)])),
         _ => "rm \"$p\"; exit 1".into(),
     };
-    reviewer(pr, &Vec::from_iter(troubles.iter().map(|trouble| (trouble.0, shell(trouble)))));
+    reviewer(
+        pr,
+        &Vec::from_iter(troubles.iter().map(|trouble| (trouble.0, shell(trouble)))),
+    );
     if is_posted {
         pr.comment("/review-gate review").ask(&POST);
     } else {
@@ -60,7 +66,10 @@ fn review(pr: &mut Pr, is_posted: bool, troubles: &[(&str, usize)]) -> Vec<Strin
     let has_stopped = std::fs::remove_file(pr.outside("prompts/stopped")).is_ok();
     let shown = prompts(pr).concat();
     let lines = Regex::new(r"step \d+ line \d+;").unwrap();
-    lines.find_iter(if has_stopped { "" } else { &shown }).map(|line| line.as_str().into()).collect()
+    lines
+        .find_iter(if has_stopped { "" } else { &shown })
+        .map(|line| line.as_str().into())
+        .collect()
 }
 
 sampled! {

@@ -38,18 +38,29 @@ fn rest(mut pipe: impl Read) -> String {
 
 #[test]
 fn a_signal_ends_the_reviewer_and_its_children_and_removes_the_copies() {
-    for signal in [Signal::INT, Signal::QUIT, Signal::TERM].into_iter().filter(|signal| !is_ignored_here(*signal)) {
+    for signal in [Signal::INT, Signal::QUIT, Signal::TERM]
+        .into_iter()
+        .filter(|signal| !is_ignored_here(*signal))
+    {
         for family in families() {
             let mut pr = in_files();
             with_pipe(&mut pr, &family);
-            let mut review = pr.review_command(&[]).stdout(Stdio::null()).spawn().unwrap();
+            let mut review = pr
+                .review_command(&[])
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap();
             let mut pipe = BufReader::new(File::open(pr.outside("pipe")).unwrap());
             pipe.read_line(&mut String::new()).unwrap();
             assert!(!leftovers(&pr).is_empty());
 
             kill_process(Pid::from_child(&review), signal).unwrap();
             assert_eq!(review.wait().unwrap().code(), Some(128 + signal.as_raw()));
-            assert_eq!((rest(pipe), leftovers(&pr), uncommitted(&pr)), Default::default(), "{family}");
+            assert_eq!(
+                (rest(pipe), leftovers(&pr), uncommitted(&pr)),
+                Default::default(),
+                "{family}"
+            );
         }
     }
 }
@@ -60,9 +71,16 @@ fn a_timeout_does_so_too() {
         let mut pr = Pr::shop(&format!("{FILES}{MINE}timeout = 1"));
         with_pipe(&mut pr, &family);
         // On a slow machine the reviewer may never get to open the pipe.
-        let held = File::options().read(true).write(true).open(pr.outside("pipe")).unwrap();
+        let held = File::options()
+            .read(true)
+            .write(true)
+            .open(pr.outside("pipe"))
+            .unwrap();
         let pipe = File::open(pr.outside("pipe")).unwrap();
-        pr.ask(&[]).exits(2).says("gave no answer in 1 second").says("reviewers.mine.timeout");
+        pr.ask(&[])
+            .exits(2)
+            .says("gave no answer in 1 second")
+            .says("reviewers.mine.timeout");
         drop(held);
         assert!(!rest(pipe).contains("survived"), "{family}");
         assert_eq!((leftovers(&pr), uncommitted(&pr)), Default::default());
@@ -73,7 +91,11 @@ fn a_timeout_does_so_too() {
 fn what_a_reviewer_leaves_running_is_ended_and_does_not_hold_up_its_answer() {
     let mut pr = in_files();
     with_pipe(&mut pr, &format!("{LINGER} &\n{}", prints(answer(&[]))));
-    let mut review = pr.review_command(&[]).stdout(Stdio::null()).spawn().unwrap();
+    let mut review = pr
+        .review_command(&[])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     assert!(!rest(File::open(pr.outside("pipe")).unwrap()).contains("survived"));
     assert_eq!(review.wait().unwrap().code(), Some(0));
 }
@@ -83,9 +105,12 @@ fn what_a_reviewer_leaves_running_is_ended_and_does_not_hold_up_its_answer() {
 fn a_daemon_that_keeps_the_output_open_does_not_hold_up_the_answer() {
     let mut pr = in_files();
     // It ends with the test's folder, or else after it has said that it was waited for.
-    let daemon =
-        r#"touch "$LAB/away"; for _ in $(seq 100); do [ -d "$LAB" ] || exit; sleep 1; done; touch "$LAB/waited""#;
-    let start = format!("setsid sh -c '{daemon}' &\nuntil [ -e \"$LAB/away\" ]; do sleep 0.05; done");
-    pr.stand_in("mine", format!("{start}\n{}", prints(answer(&[])))).ask(&[]).exits(0).says("ACCEPTED");
+    let daemon = r#"touch "$LAB/away"; for _ in $(seq 100); do [ -d "$LAB" ] || exit; sleep 1; done; touch "$LAB/waited""#;
+    let start =
+        format!("setsid sh -c '{daemon}' &\nuntil [ -e \"$LAB/away\" ]; do sleep 0.05; done");
+    pr.stand_in("mine", format!("{start}\n{}", prints(answer(&[]))))
+        .ask(&[])
+        .exits(0)
+        .says("ACCEPTED");
     assert!(!pr.outside("waited").exists());
 }

@@ -7,21 +7,29 @@ use crate::support::findings::{FILES, answer, blocker};
 use crate::support::reviewers::prints;
 
 fn team(first: &str, keys: &str) -> Pr {
-    let commands = "[reviewers.spare]\ncommand = [\"spare\"]\n[reviewers.mine]\ncommand = [\"mine\"]\n";
-    let mut pr = Pr::shop(&format!("{FILES}reviewer = \"{first}\"\nfallback = [\"spare\"]\n{commands}{keys}"));
+    let commands =
+        "[reviewers.spare]\ncommand = [\"spare\"]\n[reviewers.mine]\ncommand = [\"mine\"]\n";
+    let mut pr = Pr::shop(&format!(
+        "{FILES}reviewer = \"{first}\"\nfallback = [\"spare\"]\n{commands}{keys}"
+    ));
     pr.stand_in("spare", prints(answer(&[])));
     pr
 }
 
 fn claude_fails(status: u32, words: &str) -> String {
-    format!("{}exit 1", prints(json!({"is_error": true, "result": words, "api_error_status": status})))
+    format!(
+        "{}exit 1",
+        prints(json!({"is_error": true, "result": words, "api_error_status": status}))
+    )
 }
 
 #[test]
 fn an_outage_that_passes_costs_no_review() {
     let lost = format!(
         "{}exit 1",
-        prints(json!({"type": "turn.failed", "error": {"message": "stream disconnected before completion"}}))
+        prints(
+            json!({"type": "turn.failed", "error": {"message": "stream disconnected before completion"}})
+        )
     );
     for (name, outage) in [
         ("mine", "exit 75".into()),
@@ -32,9 +40,15 @@ fn an_outage_that_passes_costs_no_review() {
         let mut pr = team(name, "");
         pr.stand_in(
             name,
-            format!("if [ $(wc -l <\"$LAB/calls\") -lt 3 ]; then\n{outage}\nfi\n{}", prints(answer(&[]))),
+            format!(
+                "if [ $(wc -l <\"$LAB/calls\") -lt 3 ]; then\n{outage}\nfi\n{}",
+                prints(answer(&[]))
+            ),
         );
-        pr.ask(&[]).exits(0).says(&format!("{name} is tried again in 5 s")).says("tried again in 10 s");
+        pr.ask(&[])
+            .exits(0)
+            .says(&format!("{name} is tried again in 5 s"))
+            .says("tried again in 10 s");
         assert_eq!(pr.calls(), [name; 3]);
     }
 }
@@ -47,33 +61,64 @@ fn any_failure_without_an_answer_goes_to_the_fallback_and_the_review_says_who_wr
         ("mine", "true".into(), 1),
         ("mine", "sleep 600".into(), 1),
         ("claude", claude_fails(401, "No"), 1),
-        ("claude", claude_fails(429, "You've hit your weekly limit"), 1),
+        (
+            "claude",
+            claude_fails(429, "You've hit your weekly limit"),
+            1,
+        ),
     ] {
-        let mut pr = team(name, if shell.starts_with("sleep") { "timeout = 1" } else { "retry = 15" });
-        pr.stand_in(name, shell).ask(&[]).exits(0).says("spare is asked instead");
+        let mut pr = team(
+            name,
+            if shell.starts_with("sleep") {
+                "timeout = 1"
+            } else {
+                "retry = 15"
+            },
+        );
+        pr.stand_in(name, shell)
+            .ask(&[])
+            .exits(0)
+            .says("spare is asked instead");
         assert_eq!(pr.calls(), [vec![name; tries], vec!["spare"]].concat());
-        assert_eq!(pr.commit().check().gate()["rounds"][0]["usage"]["reviewer"], "spare");
+        assert_eq!(
+            pr.commit().check().gate()["rounds"][0]["usage"]["reviewer"],
+            "spare"
+        );
     }
 }
 
 #[test]
 fn an_answer_that_was_given_is_never_replaced() {
     let rejection = prints(answer(&[blocker()]));
-    let message =
-        json!({"type": "item.completed", "item": {"type": "agent_message", "text": answer(&[blocker()]).to_string()}});
+    let message = json!({"type": "item.completed", "item": {"type": "agent_message", "text": answer(&[blocker()]).to_string()}});
     let lost = json!({"type": "turn.failed", "error": {"message": "stream disconnected before completion"}});
-    let unfit = prints(json!({"type": "result", "subtype": "error_max_structured_output_retries", "is_error": true}));
+    let unfit = prints(
+        json!({"type": "result", "subtype": "error_max_structured_output_retries", "is_error": true}),
+    );
     for (name, shell) in [
         ("mine", prints("It is broken.")),
         ("mine", format!("{rejection}exit 1")),
         ("mine", format!("{rejection}exit 75")),
         ("claude", unfit),
-        ("claude", prints(json!({"type": "result", "structured_output": answer(&[blocker()])})) + "echo done"),
-        ("codex", format!("{}{}exit 1", prints(message), prints(lost))),
-        ("mine", prints(json!({"type": "review", "issues": ["It is broken."]}))),
+        (
+            "claude",
+            prints(json!({"type": "result", "structured_output": answer(&[blocker()])}))
+                + "echo done",
+        ),
+        (
+            "codex",
+            format!("{}{}exit 1", prints(message), prints(lost)),
+        ),
+        (
+            "mine",
+            prints(json!({"type": "review", "issues": ["It is broken."]})),
+        ),
     ] {
         let mut pr = team(name, "");
-        pr.stand_in(name, shell).ask(&[]).exits(2).says("What it printed is in");
+        pr.stand_in(name, shell)
+            .ask(&[])
+            .exits(2)
+            .says("What it printed is in");
         assert_eq!(pr.calls(), [name]);
     }
 }
@@ -81,16 +126,26 @@ fn an_answer_that_was_given_is_never_replaced() {
 #[test]
 fn when_all_fail_each_cause_is_given() {
     let mut pr = team("mine", "retry = 0");
-    pr.stand_in("mine", "echo Busy >&2; exit 75").stand_in("spare", "echo Broken >&2; exit 1");
+    pr.stand_in("mine", "echo Busy >&2; exit 75")
+        .stand_in("spare", "echo Broken >&2; exit 1");
     assert!(
-        pr.ask(&[]).exits(2).stderr.lines().last().is_some_and(|line| line.contains("Busy") && line.contains("Broken"))
+        pr.ask(&[])
+            .exits(2)
+            .stderr
+            .lines()
+            .last()
+            .is_some_and(|line| line.contains("Busy") && line.contains("Broken"))
     );
 }
 
 #[test]
 fn a_merge_that_skipped_its_review_gets_one_issue_and_can_still_be_looked_at() {
     for mut pr in [super::posted(), super::in_files()] {
-        pr.land("squash").closed().run().exits(0).says("Filed 1 issue");
+        pr.land("squash")
+            .closed()
+            .run()
+            .exits(0)
+            .says("Filed 1 issue");
         pr.closed().run().exits(0).says("Filed 0 issues");
         let body = pr.github().state().issues[0]["body"].to_string();
         assert!(
@@ -100,11 +155,20 @@ fn a_merge_that_skipped_its_review_gets_one_issue_and_can_still_be_looked_at() {
 
         pr.stand_in("mine", prints(answer(&[blocker()])));
         let (head, file) = (pr.head(), pr.outside("saved.json"));
-        for paid in [&["--post"][..], &["--commit", &head], &["--output", file.to_str().unwrap()]] {
-            pr.ask(&[&["--pr", "1"], paid].concat()).exits(0).says("closed");
+        for paid in [
+            &["--post"][..],
+            &["--commit", &head],
+            &["--output", file.to_str().unwrap()],
+        ] {
+            pr.ask(&[&["--pr", "1"], paid].concat())
+                .exits(0)
+                .says("closed");
         }
         assert!(pr.calls().is_empty());
-        pr.ask(&["--pr", "1"]).exits(1).says("A retry charges the card again").says("only a look");
+        pr.ask(&["--pr", "1"])
+            .exits(1)
+            .says("A retry charges the card again")
+            .says("only a look");
         assert!(super::uncommitted(&pr).is_empty() && pr.github().state().reviews.is_empty());
     }
 }

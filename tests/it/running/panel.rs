@@ -7,8 +7,7 @@ use crate::support::review::{merged, panel_finding, panel_review, synthesis};
 use crate::support::reviewers::prints;
 use crate::support::{Pr, Report};
 
-const PANEL: &str =
-    "[gates.panel]\nrequired = true\nreviewer = [\"claude\", \"codex\", \"gemini\"]\nsynthesizer = \"judge\"\n";
+const PANEL: &str = "[gates.panel]\nrequired = true\nreviewer = [\"claude\", \"codex\", \"gemini\"]\nsynthesizer = \"judge\"\n";
 const JUDGE: &str = "[reviewers.judge]\ncommand = [\"judge\"]\n";
 const MEMBERS: [&str; 3] = ["claude", "codex", "gemini"];
 
@@ -23,7 +22,10 @@ fn shipping(source: &str) -> Pr {
 
 fn seats(report: &Report) -> Value {
     let seats = report.gate()["panel"]["reviewers"].as_array().unwrap();
-    seats.iter().map(|seat| json!([seat["id"], seat["status"]])).collect()
+    seats
+        .iter()
+        .map(|seat| json!([seat["id"], seat["status"]]))
+        .collect()
 }
 
 #[test]
@@ -34,14 +36,32 @@ fn the_reviewers_work_at_the_same_time_and_the_synthesizer_reads_them_all() {
         [ "$(wc -l <"$LAB/calls")" -eq 3 ] || exit 1"#;
     for name in MEMBERS {
         let review = panel_review("iterate", &[panel_finding("major")]).to_string();
-        pr.stand_in(name, format!("{meet}\n{}", prints(review.replace("Adds a cart", &format!("Read by {name}")))));
+        pr.stand_in(
+            name,
+            format!(
+                "{meet}\n{}",
+                prints(review.replace("Adds a cart", &format!("Read by {name}")))
+            ),
+        );
     }
-    pr.stand_in("judge", prints(synthesis("iterate", &[merged("major", "consensus", &MEMBERS)])));
+    pr.stand_in(
+        "judge",
+        prints(synthesis(
+            "iterate",
+            &[merged("major", "consensus", &MEMBERS)],
+        )),
+    );
     pr.ask(&[]).exits(1).says("An empty cart fails");
     assert_eq!(pr.calls()[3..], ["judge"]);
-    assert!(MEMBERS.iter().all(|name| pr.noted("judge.prompt").contains(&format!("Read by {name}"))));
+    assert!(MEMBERS.iter().all(|name| {
+        pr.noted("judge.prompt")
+            .contains(&format!("Read by {name}"))
+    }));
     let report = pr.commit().check().is("CHANGES_REQUESTED", "correction1");
-    assert_eq!(seats(&report), json!([["claude", "ok"], ["codex", "ok"], ["gemini", "ok"]]));
+    assert_eq!(
+        seats(&report),
+        json!([["claude", "ok"], ["codex", "ok"], ["gemini", "ok"]])
+    );
 }
 
 #[test]
@@ -50,9 +70,15 @@ fn a_reviewer_that_fails_is_recorded_as_failed_and_the_rest_go_on() {
         let mut pr = shipping(source);
         pr.stand_in("codex", "echo 401 Unauthorized >&2; exit 1")
             .stand_in("gemini", prints(json!({"verdict": "maybe"})));
-        pr.ask(options).exits(0).says("Set CODEX_API_KEY").says("gemini: its answer is invalid");
+        pr.ask(options)
+            .exits(0)
+            .says("Set CODEX_API_KEY")
+            .says("gemini: its answer is invalid");
         let report = pr.commit().check().is("ACCEPTED", "");
-        assert_eq!(seats(&report), json!([["claude", "ok"], ["codex", "failed"], ["gemini", "failed"]]));
+        assert_eq!(
+            seats(&report),
+            json!([["claude", "ok"], ["codex", "failed"], ["gemini", "failed"]])
+        );
         assert_eq!(pr.calls().len(), 4);
     }
 }
@@ -60,20 +86,41 @@ fn a_reviewer_that_fails_is_recorded_as_failed_and_the_rest_go_on() {
 #[test]
 fn with_no_review_or_no_synthesis_nothing_is_recorded() {
     let mut pr = shipping("files");
-    let ran = pr.stand_in("judge", prints(r#"{"verdict": "maybe"}"#)).ask(&[]).exits(2).says("its answer is invalid");
-    assert_eq!(std::fs::read_to_string(kept(&pr, ran)).unwrap().trim(), r#"{"verdict": "maybe"}"#);
-    pr.stand_in("judge", "exit 4").ask(&[]).exits(2).says("`judge` failed (exit code 4)");
+    let ran = pr
+        .stand_in("judge", prints(r#"{"verdict": "maybe"}"#))
+        .ask(&[])
+        .exits(2)
+        .says("its answer is invalid");
+    assert_eq!(
+        std::fs::read_to_string(kept(&pr, ran)).unwrap().trim(),
+        r#"{"verdict": "maybe"}"#
+    );
+    pr.stand_in("judge", "exit 4")
+        .ask(&[])
+        .exits(2)
+        .says("`judge` failed (exit code 4)");
     for name in MEMBERS {
         pr.stand_in(name, "exit 5");
     }
-    pr.ask(&[]).exits(2).says("every reviewer of the panel failed");
-    assert_eq!((pr.calls().iter().filter(|name| *name == "judge").count(), uncommitted(&pr)), (2, String::new()));
+    pr.ask(&[])
+        .exits(2)
+        .says("every reviewer of the panel failed");
+    assert_eq!(
+        (
+            pr.calls().iter().filter(|name| *name == "judge").count(),
+            uncommitted(&pr)
+        ),
+        (2, String::new())
+    );
 }
 
 #[test]
 fn a_synthesis_in_prose_goes_to_a_maintainer() {
     let mut pr = shipping("files");
-    pr.stand_in("judge", "echo Ship it").ask(&[]).exits(1).says("the synthesis is prose");
+    pr.stand_in("judge", "echo Ship it")
+        .ask(&[])
+        .exits(1)
+        .says("the synthesis is prose");
     pr.commit().check().is("USER_DECISION_REQUIRED", "");
 }
 
@@ -86,6 +133,12 @@ fn with_no_set_up_two_reviewers_are_a_panel() {
         prints(panel_review("ship", &[]))
     );
     pr.stand_in("claude", &either).stand_in("codex", &either);
-    pr.ask(&["--reviewer", "claude", "--reviewer", "codex"]).exits(0).says("panel: ACCEPTED").says("only a look");
-    assert_eq!((&pr.calls()[2..], uncommitted(&pr)), (&["claude".to_owned()][..], String::new()));
+    pr.ask(&["--reviewer", "claude", "--reviewer", "codex"])
+        .exits(0)
+        .says("panel: ACCEPTED")
+        .says("only a look");
+    assert_eq!(
+        (&pr.calls()[2..], uncommitted(&pr)),
+        (&["claude".to_owned()][..], String::new())
+    );
 }

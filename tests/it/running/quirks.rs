@@ -11,10 +11,21 @@ use crate::support::{Pr, run};
 fn a_whole_answer_counts_though_the_program_then_hangs() {
     let whole = answer(&[]).to_string();
     let result = json!({"type": "result", "result": whole}).to_string();
-    for (printed, code) in [(&whole[..], 0), (&result, 0), (&whole[..whole.len() - 1], 2)] {
+    for (printed, code) in [
+        (&whole[..], 0),
+        (&result, 0),
+        (&whole[..whole.len() - 1], 2),
+    ] {
         let mut pr = Pr::shop(&format!("{FILES}{MINE}timeout = 2"));
-        let ran = pr.stand_in("mine", format!("{}sleep 100", prints(printed))).ask(&[]).exits(code);
-        ran.says(if code == 0 { "ACCEPTED" } else { "gave no answer in 2 seconds" });
+        let ran = pr
+            .stand_in("mine", format!("{}sleep 100", prints(printed)))
+            .ask(&[])
+            .exits(code);
+        ran.says(if code == 0 {
+            "ACCEPTED"
+        } else {
+            "gave no answer in 2 seconds"
+        });
     }
 }
 
@@ -22,20 +33,42 @@ fn a_whole_answer_counts_though_the_program_then_hangs() {
 fn a_database_password_that_is_an_ordinary_word_garbles_no_path() {
     const PATH: &str = "db/postgres/init.sql";
     let mut pr = in_files();
-    pr.file(PATH, "select 1;\n").stand_in("mine", prints(answer(&[finding("High", "It selects nothing", PATH, 1)])));
+    pr.file(PATH, "select 1;\n").stand_in(
+        "mine",
+        prints(answer(&[finding("High", "It selects nothing", PATH, 1)])),
+    );
     let url = "postgres://postgres:postgres@localhost/app";
-    run(pr.review_command(&[]).env("DATABASE_URL", url), "").exits(1).says(PATH);
+    run(pr.review_command(&[]).env("DATABASE_URL", url), "")
+        .exits(1)
+        .says(PATH);
 }
 
 #[test]
 fn each_program_is_understood_in_its_own_words() {
-    let claude = |words: &str| format!("{}exit 1", prints(json!({"is_error": true, "result": words})));
+    let claude = |words: &str| {
+        format!(
+            "{}exit 1",
+            prints(json!({"is_error": true, "result": words}))
+        )
+    };
     let complains = |words: &str| format!("echo '{words}' >&2; exit 1");
     let mut pr = in_files();
     for (name, shell, words) in [
-        ("claude", claude("You've hit your limit · resets 3pm"), "hit a rate limit"),
-        ("claude", claude("You’ve hit your weekly limit"), "hit a rate limit"),
-        ("claude", claude("Session limit reached"), "hit a rate limit"),
+        (
+            "claude",
+            claude("You've hit your limit · resets 3pm"),
+            "hit a rate limit",
+        ),
+        (
+            "claude",
+            claude("You’ve hit your weekly limit"),
+            "hit a rate limit",
+        ),
+        (
+            "claude",
+            claude("Session limit reached"),
+            "hit a rate limit",
+        ),
         ("claude", claude("Context limit reached"), "exit code 1"),
         ("codex", complains("Not logged in"), "Set CODEX_API_KEY"),
         (
@@ -44,7 +77,10 @@ fn each_program_is_understood_in_its_own_words() {
             "--allow-scripts=@anthropic-ai/claude-code",
         ),
     ] {
-        pr.stand_in(name, shell).ask(&["--reviewer", name]).exits(2).says(words);
+        pr.stand_in(name, shell)
+            .ask(&["--reviewer", name])
+            .exits(2)
+            .says(words);
     }
 }
 
@@ -52,5 +88,8 @@ fn each_program_is_understood_in_its_own_words() {
 fn the_workflow_lets_claude_codes_install_script_run() {
     let pr = Pr::new();
     pr.run(&["init", "--reviewer", "claude"]).exits(0);
-    assert!(pr.read(".github/workflows/review-gate.yml").contains(" --allow-scripts=@anthropic-ai/claude-code\n"));
+    assert!(
+        pr.read(".github/workflows/review-gate.yml")
+            .contains(" --allow-scripts=@anthropic-ai/claude-code\n")
+    );
 }

@@ -21,8 +21,15 @@ fn a_longer_base_costs_no_more() {
 
 #[test]
 fn trees_are_downloaded_once() {
-    let Traffic { bytes, largest_pack, .. } = accepted(&shapes::wide_base(5_000));
-    assert!(bytes < largest_pack * 11 / 10, "{bytes} bytes, of which {largest_pack} in one pack");
+    let Traffic {
+        bytes,
+        largest_pack,
+        ..
+    } = accepted(&shapes::wide_base(5_000));
+    assert!(
+        bytes < largest_pack * 11 / 10,
+        "{bytes} bytes, of which {largest_pack} in one pack"
+    );
 }
 
 #[test]
@@ -64,8 +71,19 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     use Step::*;
-    let plain =
-        [Code, Code, Reject, Approve, Approve, Merge, Rebase, Squash, BaseGains(3), BaseGains(70), BaseIsReviewed];
+    let plain = [
+        Code,
+        Code,
+        Reject,
+        Approve,
+        Approve,
+        Merge,
+        Rebase,
+        Squash,
+        BaseGains(3),
+        BaseGains(70),
+        BaseIsReviewed,
+    ];
     let into = prop::sample::select(vec![&["main"][..], &["work"], &["work", "main"]]);
     prop_oneof![
         5 => prop::sample::select(plain.to_vec()),
@@ -87,16 +105,23 @@ fn take(pr: &mut Pr, step: Step) -> &mut Pr {
         Step::Reject => pr.reject(),
         Step::Approve => pr.approve(),
         Step::Merge => pr.then(&["merge", "--no-edit", "main"]),
-        Step::Rebase => pr.force_push(|pr| pr.then(&["rebase", "--strategy-option=theirs", "main"])),
+        Step::Rebase => {
+            pr.force_push(|pr| pr.then(&["rebase", "--strategy-option=theirs", "main"]))
+        }
         Step::Squash => pr.squash(),
         Step::BaseGains(commits) => base_gains(pr, commits),
-        Step::BaseIsReviewed => {
-            pr.on_main(|pr| pr.review_at(".reviews/code-review/001.md", &crate::support::review::expansion()))
-        }
+        Step::BaseIsReviewed => pr.on_main(|pr| {
+            pr.review_at(
+                ".reviews/code-review/001.md",
+                &crate::support::review::expansion(),
+            )
+        }),
         Step::OldBranch { age, into } => {
-            pr.then(&["switch", "--force-create", "old", &format!("main~{age}")]).code();
+            pr.then(&["switch", "--force-create", "old", &format!("main~{age}")])
+                .code();
             for branch in into {
-                pr.then(&["switch", branch]).then(&["merge", "--no-edit", "--no-ff", "old"]);
+                pr.then(&["switch", branch])
+                    .then(&["merge", "--no-edit", "--no-ff", "old"]);
             }
             pr.then(&["switch", "work"])
         }

@@ -30,14 +30,25 @@ impl Pr {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("event"), payload.to_string()).unwrap();
         let mut command = binary(folder.path(), &["action"]);
-        command.envs(self.github().variables()).env_remove("GITHUB_TOKEN");
-        command.envs([("GITHUB_EVENT_NAME", event), ("GITHUB_EVENT_PATH", "event"), ("GITHUB_RUN_ID", "7")]);
+        command
+            .envs(self.github().variables())
+            .env_remove("GITHUB_TOKEN");
+        command.envs([
+            ("GITHUB_EVENT_NAME", event),
+            ("GITHUB_EVENT_PATH", "event"),
+            ("GITHUB_RUN_ID", "7"),
+        ]);
         command.envs([
             ("GITHUB_OUTPUT", "output"),
             ("GITHUB_STEP_SUMMARY", "summary"),
             ("GITHUB_SHA", &"f".repeat(40)),
         ]);
-        command.envs([("INPUT_TOKEN", TOKEN), ("INPUT_PR", ""), ("INPUT_CONFIG", ""), ("INPUT_COMMENT", "true")]);
+        command.envs([
+            ("INPUT_TOKEN", TOKEN),
+            ("INPUT_PR", ""),
+            ("INPUT_CONFIG", ""),
+            ("INPUT_COMMENT", "true"),
+        ]);
         Job { command, folder }
     }
 
@@ -73,20 +84,35 @@ impl Pr {
     /// How many blobs git has fetched from the fake.
     pub fn blobs_sent(&self) -> usize {
         self.git(&["init", "--bare", "../received"]);
-        let git =
-            |args: &[&str], input| run(self.git_command(&["-C", "../received"]).args(args), input).exits(0).stdout;
+        let git = |args: &[&str], input| {
+            run(self.git_command(&["-C", "../received"]).args(args), input)
+                .exits(0)
+                .stdout
+        };
         for mut rest in self.github().state().packs.iter().map(Vec::as_slice) {
             // Each line starts with its length, and those of the pack go on with the byte 1.
             let mut pack = Vec::new();
             while let Some(length) = rest.get(..4) {
                 let line;
-                (line, rest) =
-                    rest.split_at(usize::from_str_radix(str::from_utf8(length).unwrap(), 16).unwrap().max(4));
+                (line, rest) = rest.split_at(
+                    usize::from_str_radix(str::from_utf8(length).unwrap(), 16)
+                        .unwrap()
+                        .max(4),
+                );
                 pack.extend(line[4..].strip_prefix(&[1]).unwrap_or_default());
             }
             git(&["unpack-objects"], pack);
         }
-        git(&["cat-file", "--batch-all-objects", "--batch-check=%(objecttype)"], Vec::new()).matches("blob").count()
+        git(
+            &[
+                "cat-file",
+                "--batch-all-objects",
+                "--batch-check=%(objecttype)",
+            ],
+            Vec::new(),
+        )
+        .matches("blob")
+        .count()
     }
 
     pub fn closed(&self) -> Job {
@@ -105,10 +131,20 @@ impl Job {
     pub fn run(mut self) -> Finished {
         let ran = run(&mut self.command, "");
         let read = |name| fs::read_to_string(self.folder.path().join(name)).unwrap_or_default();
-        let output = |line: &str| line.split_once('=').map(|(name, value)| (name.into(), value.into())).unwrap();
-        let finished =
-            Finished { ran, outputs: read("output").lines().map(output).collect(), summary: read("summary") };
-        assert!(!(finished.ran.both() + &read("output") + &finished.summary).contains(TOKEN), "the token got out");
+        let output = |line: &str| {
+            line.split_once('=')
+                .map(|(name, value)| (name.into(), value.into()))
+                .unwrap()
+        };
+        let finished = Finished {
+            ran,
+            outputs: read("output").lines().map(output).collect(),
+            summary: read("summary"),
+        };
+        assert!(
+            !(finished.ran.both() + &read("output") + &finished.summary).contains(TOKEN),
+            "the token got out"
+        );
         finished
     }
 }
@@ -116,12 +152,18 @@ impl Job {
 impl Finished {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        Self { ran: self.ran.exits(code), ..self }
+        Self {
+            ran: self.ran.exits(code),
+            ..self
+        }
     }
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        Self { ran: self.ran.says(words), ..self }
+        Self {
+            ran: self.ran.says(words),
+            ..self
+        }
     }
 
     pub fn report(&self) -> Report {

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::action::Job;
 use super::{Pr, Ran, Report, text};
 
-pub const FILES: &str = "stale = \"block\"\n[gates.code-review]\nformat = \"findings\"\nrequired = true\n";
+pub const FILES: &str =
+    "stale = \"block\"\n[gates.code-review]\nformat = \"findings\"\nrequired = true\n";
 pub const POSTED: &str = "[gates.code-review]\nsource = \"posted\"\n";
 pub const PAY: &str = "src/pay.rs";
 pub const CART: &str = "src/cart.rs";
@@ -31,7 +32,11 @@ impl Pr {
     /// A pull request that adds two files of sixty lines.
     pub fn shop(config: &str) -> Self {
         let mut pr = Self::with_config(config);
-        let lines = |name: &str| (1..=60).map(|line| format!("{name}({line});\n")).collect::<String>();
+        let lines = |name: &str| {
+            (1..=60)
+                .map(|line| format!("{name}({line});\n"))
+                .collect::<String>()
+        };
         pr.write(PAY, lines("pay")).file(CART, lines("cart"));
         pr
     }
@@ -44,7 +49,10 @@ impl Pr {
     }
 
     pub fn try_record(&self, answer: impl ToString) -> Ran {
-        self.informed(&["record", "--gate", "code-review", "-"], &answer.to_string())
+        self.informed(
+            &["record", "--gate", "code-review", "-"],
+            &answer.to_string(),
+        )
     }
 
     #[track_caller]
@@ -57,7 +65,9 @@ impl Pr {
     pub fn answered(&self, answer: impl ToString) -> Job {
         let path = self.outside("answer.json");
         std::fs::write(&path, answer.to_string()).unwrap();
-        self.pushed().env("INPUT_ANSWER", path.to_str().unwrap()).env("INPUT_COMMIT", &self.head())
+        self.pushed()
+            .env("INPUT_ANSWER", path.to_str().unwrap())
+            .env("INPUT_COMMIT", &self.head())
     }
 
     #[track_caller]

@@ -25,21 +25,36 @@ pub fn fixed(id: &str) -> Value {
 
 /// A reviewer that finds the bug for as long as it is there.
 pub fn honest_reviewer() -> String {
-    let (approval, rejection) = (prints(closing(ID, "fixed", &[])), prints(answer(&[blocker()])));
-    format!("if grep -q key \"${{REVIEW_GATE_TREE:-.}}/{PAY}\"; then\n{approval}else\n{rejection}fi\n")
+    let (approval, rejection) = (
+        prints(closing(ID, "fixed", &[])),
+        prints(answer(&[blocker()])),
+    );
+    format!(
+        "if grep -q key \"${{REVIEW_GATE_TREE:-.}}/{PAY}\"; then\n{approval}else\n{rejection}fi\n"
+    )
 }
 
 /// A fixer that runs `edits` in its copy, and calls the bug fixed.
 pub fn fixing(edits: &str) -> String {
-    format!("cd \"${{REVIEW_GATE_TREE:-.}}\"\n{edits}\n{}", prints(fixed(ID)))
+    format!(
+        "cd \"${{REVIEW_GATE_TREE:-.}}\"\n{edits}\n{}",
+        prints(fixed(ID))
+    )
 }
 
 impl Pr {
     /// The shop with one test, which passes, and a user whom git knows.
     pub fn tested_shop(config: &str) -> Self {
         let mut pr = Self::shop(config);
-        pr.file("tests/nine.sh", "grep -q 'pay(9)' src/pay.rs || { echo line nine is gone; exit 1; }\n");
-        pr.then(&["config", "user.name", "Agent"]).then(&["config", "user.email", "agent@example.invalid"]);
+        pr.file(
+            "tests/nine.sh",
+            "grep -q 'pay(9)' src/pay.rs || { echo line nine is gone; exit 1; }\n",
+        );
+        pr.then(&["config", "user.name", "Agent"]).then(&[
+            "config",
+            "user.email",
+            "agent@example.invalid",
+        ]);
         pr
     }
 
@@ -48,7 +63,11 @@ impl Pr {
         let mut pr = Self::tested_shop("");
         pr.on_main(|pr| {
             pr.run(&["init", "--reviewer", "claude", "--fix"]).exits(0);
-            pr.edit(".github/review-gate.toml", "limit = 3\n", &format!("limit = 3\n{TESTS}"))
+            pr.edit(
+                ".github/review-gate.toml",
+                "limit = 3\n",
+                &format!("limit = 3\n{TESTS}"),
+            )
         });
         pr.github().state().can_write_contents = true;
         // The workflow's own lines must install nothing here.
@@ -57,13 +76,22 @@ impl Pr {
     }
 
     pub fn claude(&mut self, fixer: &str) -> &mut Self {
-        self.stand_in("claude", format!("case \"$*\" in *acceptEdits*)\n{fixer};; *)\n{};; esac", honest_reviewer()))
+        self.stand_in(
+            "claude",
+            format!(
+                "case \"$*\" in *acceptEdits*)\n{fixer};; *)\n{};; esac",
+                honest_reviewer()
+            ),
+        )
     }
 
     pub fn lab_command(&self, args: &[&str]) -> std::process::Command {
         let mut command = binary(&self.root(), args);
         command.envs(self.lab_variables());
-        if args.iter().any(|word| ["--pr", "stats", "learn"].contains(word)) {
+        if args
+            .iter()
+            .any(|word| ["--pr", "stats", "learn"].contains(word))
+        {
             command.envs(self.github().variables());
         }
         command
@@ -81,6 +109,9 @@ impl Pr {
 
     /// The files that the last commit changes.
     pub fn last_changed(&self) -> Vec<String> {
-        self.git(&["diff", "--name-only", "--no-renames", "HEAD^", "HEAD"]).lines().map(Into::into).collect()
+        self.git(&["diff", "--name-only", "--no-renames", "HEAD^", "HEAD"])
+            .lines()
+            .map(Into::into)
+            .collect()
     }
 }

@@ -16,9 +16,15 @@ pub struct Rendered {
 }
 
 pub fn render(markdown: &str) -> Rendered {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_TASKLISTS | Options::ENABLE_MATH;
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_MATH;
     let (mut page, mut words, mut in_code) = (Rendered::default(), String::new(), false);
-    for event in Parser::new_ext(markdown, options | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_GFM) {
+    for event in Parser::new_ext(
+        markdown,
+        options | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_GFM,
+    ) {
         if !matches!(event, Event::Text(_)) && !words.is_empty() {
             page.prose.push(std::mem::take(&mut words));
         }
@@ -26,7 +32,11 @@ pub fn render(markdown: &str) -> Rendered {
             Event::Text(text) if in_code => page.fences.last_mut().unwrap().1 += &text,
             Event::Text(text) => words += &text,
             Event::Start(Tag::CodeBlock(kind)) => {
-                let info = if let CodeBlockKind::Fenced(info) = kind { info.into_string() } else { String::new() };
+                let info = if let CodeBlockKind::Fenced(info) = kind {
+                    info.into_string()
+                } else {
+                    String::new()
+                };
                 page.fences.push((info, String::new()));
                 in_code = true;
             }
@@ -35,7 +45,10 @@ pub fn render(markdown: &str) -> Rendered {
             Event::Start(Tag::Image { .. }) => page.images += 1,
             Event::Start(Tag::TableCell) => page.cells += 1,
             Event::Start(Tag::Heading { .. }) => page.headings += 1,
-            Event::Html(html) | Event::InlineHtml(html) | Event::InlineMath(html) | Event::DisplayMath(html) => {
+            Event::Html(html)
+            | Event::InlineHtml(html)
+            | Event::InlineMath(html)
+            | Event::DisplayMath(html) => {
                 page.html.push(html.trim().into());
             }
             Event::FootnoteReference(name) => page.links.push(name.into_string()),

@@ -16,7 +16,9 @@ pub use run::{Ran, Report, binary, clean, run, text, validate};
 
 /// A file of this project.
 pub fn project_file(path: &str) -> String {
-    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap().replace("\r\n", "\n")
+    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+        .replace("\r\n", "\n")
 }
 
 /// The same cases on every run. `PROPTEST_CASES` asks for more.

@@ -19,7 +19,9 @@ type Files = Vec<(PathBuf, Vec<u8>)>;
 
 fn files_under(root: &Path, path: &Path) -> Files {
     match fs::read_dir(root.join(path)) {
-        Ok(entries) => entries.flat_map(|entry| files_under(root, &path.join(entry.unwrap().file_name()))).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| files_under(root, &path.join(entry.unwrap().file_name())))
+            .collect(),
         Err(_) => vec![(path.into(), fs::read(root.join(path)).unwrap())],
     }
 }
@@ -45,21 +47,42 @@ impl Pr {
     /// Git makes each kind of start once, and the others are copies.
     pub fn init(config: &str, hash: &str) -> Self {
         static STARTS: Mutex<BTreeMap<[String; 2], Files>> = Mutex::new(BTreeMap::new());
-        let mut pr = Self { folder: TempDir::new().unwrap(), steps: 0, replaced: Vec::new(), github: OnceCell::new() };
+        let mut pr = Self {
+            folder: TempDir::new().unwrap(),
+            steps: 0,
+            replaced: Vec::new(),
+            github: OnceCell::new(),
+        };
         let kind = [config, hash].map(String::from);
         let known = STARTS.lock().unwrap().get(&kind).cloned();
         if let Some(files) = known {
-            files.iter().fold(&mut pr, |pr, (path, content)| pr.write(path, content)).step();
+            files
+                .iter()
+                .fold(&mut pr, |pr, (path, content)| pr.write(path, content))
+                .step();
             return pr;
         }
         fs::create_dir(pr.root()).unwrap();
-        pr.git(&["init", "--template=", "--initial-branch=main", &format!("--object-format={hash}")]);
+        pr.git(&[
+            "init",
+            "--template=",
+            "--initial-branch=main",
+            &format!("--object-format={hash}"),
+        ]);
         if !config.is_empty() {
             pr.write(".github/review-gate.toml", config);
         }
-        pr.file("shared.txt", (1..=20).map(|line| format!("line {line}\n")).collect::<String>());
+        pr.file(
+            "shared.txt",
+            (1..=20)
+                .map(|line| format!("line {line}\n"))
+                .collect::<String>(),
+        );
         pr.git(&["switch", "--create", "work"]);
-        STARTS.lock().unwrap().insert(kind, files_under(&pr.root(), Path::new("")));
+        STARTS
+            .lock()
+            .unwrap()
+            .insert(kind, files_under(&pr.root(), Path::new("")));
         pr
     }
 
@@ -75,18 +98,31 @@ impl Pr {
     pub fn git_command(&self, args: &[&str]) -> Command {
         let mut git = clean("git");
         for role in ["AUTHOR", "COMMITTER"] {
-            let values = [("NAME", "Agent"), ("EMAIL", "agent@example.invalid"), ("DATE", "2026-01-01T00:00:00Z")];
+            let values = [
+                ("NAME", "Agent"),
+                ("EMAIL", "agent@example.invalid"),
+                ("DATE", "2026-01-01T00:00:00Z"),
+            ];
             git.envs(values.map(|(name, value)| (format!("GIT_{role}_{name}"), value)));
         }
         git.current_dir(self.root())
-            .args(["-c", "maintenance.auto=false", "-c", "core.logAllRefUpdates=false"])
+            .args([
+                "-c",
+                "maintenance.auto=false",
+                "-c",
+                "core.logAllRefUpdates=false",
+            ])
             .args(args);
         git
     }
 
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        run(&mut self.git_command(args), "").exits(0).stdout.trim_end().into()
+        run(&mut self.git_command(args), "")
+            .exits(0)
+            .stdout
+            .trim_end()
+            .into()
     }
 
     pub fn head(&self) -> String {
@@ -163,12 +199,23 @@ impl Pr {
 
     /// Three rejections, each after a change.
     pub fn close(&mut self) -> &mut Self {
-        self.code().reject().code().reject().code().review(&review::last_rejection())
+        self.code()
+            .reject()
+            .code()
+            .reject()
+            .code()
+            .review(&review::last_rejection())
     }
 
     pub fn broken(&mut self) -> &mut Self {
         let step = self.step();
-        self.file(REVIEW, format!("# Review {step}\n\n```{}\n{{\"verdict\": APPROVED}}\n```\n", review::FORMAT))
+        self.file(
+            REVIEW,
+            format!(
+                "# Review {step}\n\n```{}\n{{\"verdict\": APPROVED}}\n```\n",
+                review::FORMAT
+            ),
+        )
     }
 
     pub fn on_main(&mut self, steps: impl FnOnce(&mut Self) -> &mut Self) -> &mut Self {
@@ -177,18 +224,22 @@ impl Pr {
 
     /// GitHub's "Update branch", after the base has moved.
     pub fn update_branch(&mut self) -> &mut Self {
-        self.on_main(Self::code).then(&["merge", "--no-edit", "--no-ff", "main"])
+        self.on_main(Self::code)
+            .then(&["merge", "--no-edit", "--no-ff", "main"])
     }
 
     pub fn force_push(&mut self, rewrite: impl FnOnce(&mut Self) -> &mut Self) -> &mut Self {
         let before = self.head();
-        self.github.get().inspect(|github| github.state().force_pushed(before.clone()));
+        self.github
+            .get()
+            .inspect(|github| github.state().force_pushed(before.clone()));
         self.replaced.push(before);
         rewrite(self)
     }
 
     pub fn rebase(&mut self) -> &mut Self {
-        self.on_main(Self::code).force_push(|pr| pr.then(&["rebase", "main"]))
+        self.on_main(Self::code)
+            .force_push(|pr| pr.then(&["rebase", "main"]))
     }
 
     pub fn squash(&mut self) -> &mut Self {
@@ -203,7 +254,8 @@ impl Pr {
 
     /// The fake that hosts this as pull request 1.
     pub fn github(&self) -> &Fake {
-        self.github.get_or_init(|| Fake::start(self.root(), &self.replaced))
+        self.github
+            .get_or_init(|| Fake::start(self.root(), &self.replaced))
     }
 
     /// A maintainer's comment.
@@ -214,8 +266,18 @@ impl Pr {
 
     /// The command for the first gate's latest review at the head.
     pub fn command(&self, verb: &str) -> String {
-        let id = if verb == "override" { "" } else { &self.check().gate()["review_id"].to_string().replace('"', " ") };
-        format!("/review-gate {verb} {} {} agreed with the team", id.trim(), self.head())
+        let id = if verb == "override" {
+            ""
+        } else {
+            &self.check().gate()["review_id"]
+                .to_string()
+                .replace('"', " ")
+        };
+        format!(
+            "/review-gate {verb} {} {} agreed with the team",
+            id.trim(),
+            self.head()
+        )
     }
 
     pub fn decide(&mut self, verb: &str) -> &mut Self {
@@ -233,16 +295,22 @@ impl Pr {
         match self.github.get() {
             Some(github) if args.contains(&"--pr") => command.envs(github.variables()),
             Some(github) => command.envs(github.variables()).args(["--pr", "1"]),
-            None => command.args(self.replaced.iter().flat_map(|head| ["--previous-head", head])),
+            None => command.args(
+                self.replaced
+                    .iter()
+                    .flat_map(|head| ["--previous-head", head]),
+            ),
         };
         run(&mut command, input)
     }
 
     pub fn check(&self) -> Report {
-        self.informed(&["check", "--head", "HEAD", "--format", "json"], "").report()
+        self.informed(&["check", "--head", "HEAD", "--format", "json"], "")
+            .report()
     }
 
     pub fn markdown(&self) -> String {
-        self.informed(&["check", "--head", "HEAD", "--format", "markdown"], "").stdout
+        self.informed(&["check", "--head", "HEAD", "--format", "markdown"], "")
+            .stdout
     }
 }

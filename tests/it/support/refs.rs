@@ -8,9 +8,22 @@ pub fn resolve(repository: &Path, name: &str) -> String {
     if name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return name.into();
     }
-    let file = if name == "HEAD" { name.into() } else { format!("refs/heads/{name}") };
+    let file = if name == "HEAD" {
+        name.into()
+    } else {
+        format!("refs/heads/{name}")
+    };
     read(repository, &file).unwrap_or_else(|| {
-        run(clean("git").current_dir(repository).args(["rev-parse", name]), "").exits(0).stdout.trim_end().into()
+        run(
+            clean("git")
+                .current_dir(repository)
+                .args(["rev-parse", name]),
+            "",
+        )
+        .exits(0)
+        .stdout
+        .trim_end()
+        .into()
     })
 }
 

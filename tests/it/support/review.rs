@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 pub const FORMAT: &str = "pidex-review-outcome-v1";
 
 pub fn with(mut object: Value, changes: Value) -> Value {
-    object.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(changes.as_object().unwrap().clone());
     object
 }
 
@@ -27,7 +30,10 @@ pub fn in_full(id: &str) -> Value {
 }
 
 pub fn deferred(id: &str, severity: &str) -> Value {
-    with(in_full(id), json!({"relation": "new", "disposition": "tbr_immediate", "severity": severity}))
+    with(
+        in_full(id),
+        json!({"relation": "new", "disposition": "tbr_immediate", "severity": severity}),
+    )
 }
 
 pub fn payload(verdict: &str, findings: &[Value]) -> Value {
@@ -47,7 +53,10 @@ pub fn last_rejection() -> Value {
 }
 
 pub fn expansion() -> Value {
-    with(rejection(), json!({"contractDisposition": "scope_expansion"}))
+    with(
+        rejection(),
+        json!({"contractDisposition": "scope_expansion"}),
+    )
 }
 
 /// The payload starts on line 4.

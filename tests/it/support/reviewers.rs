@@ -23,20 +23,34 @@ impl Pr {
     /// A shell writes it. A file that this process had open could be busy, in another test's new child.
     pub fn script(&mut self, path: &str, text: &str) -> &mut Self {
         let write = r#"mkdir -p "$(dirname "$0")" && cat >"$0" && chmod +x "$0""#;
-        run(clean("sh").current_dir(self.root()).args(["-c", write, path]), text).exits(0);
+        run(
+            clean("sh")
+                .current_dir(self.root())
+                .args(["-c", write, path]),
+            text,
+        )
+        .exits(0);
         self
     }
 
     /// Puts a program of this name first on PATH.
     pub fn stand_in(&mut self, name: &str, shell: impl AsRef<str>) -> &mut Self {
-        self.script(&format!("../bin/{name}"), &format!("{NOTE_THE_CALL}{}\n", shell.as_ref()))
+        self.script(
+            &format!("../bin/{name}"),
+            &format!("{NOTE_THE_CALL}{}\n", shell.as_ref()),
+        )
     }
 
     pub fn lab_variables(&self) -> [(&'static str, String); 4] {
         fs::create_dir_all(self.outside("tmp")).unwrap();
         let path = |name| self.outside(name).display().to_string();
         let programs = format!("{}:{}", path("bin"), std::env::var("PATH").unwrap());
-        [("PATH", programs), ("LAB", path("")), ("TMPDIR", path("tmp")), ("XDG_CACHE_HOME", path("cache"))]
+        [
+            ("PATH", programs),
+            ("LAB", path("")),
+            ("TMPDIR", path("tmp")),
+            ("XDG_CACHE_HOME", path("cache")),
+        ]
     }
 
     /// `review`, with the fake's variables if it is given `--pr`.

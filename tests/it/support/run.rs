@@ -10,7 +10,10 @@ use serde_json::Value;
 /// Unless it is given a path, `Command` has to fork this whole process to search a changed PATH.
 static GIT: LazyLock<PathBuf> = LazyLock::new(|| {
     let folders = std::env::var_os("PATH").unwrap();
-    std::env::split_paths(&folders).map(|folder| folder.join("git")).find(|file| file.is_file()).unwrap()
+    std::env::split_paths(&folders)
+        .map(|folder| folder.join("git"))
+        .find(|file| file.is_file())
+        .unwrap()
 });
 
 /// One root that signs nothing. A debug build takes longer to read the system's than to do its work.
@@ -18,16 +21,29 @@ const ROOTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/support/root.
 
 /// A program that nothing in the developer's environment reaches.
 pub fn clean(program: &str) -> Command {
-    let mut command = Command::new(if program == "git" { GIT.as_path() } else { Path::new(program) });
-    command.env_clear().envs(std::env::vars().filter(|(name, _)| ["PATH", "TMPDIR"].contains(&name.as_str())));
-    command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("REVIEW_GATE_TIME_SCALE", "0"), ("SSL_CERT_FILE", ROOTS)]);
+    let mut command = Command::new(if program == "git" {
+        GIT.as_path()
+    } else {
+        Path::new(program)
+    });
+    command
+        .env_clear()
+        .envs(std::env::vars().filter(|(name, _)| ["PATH", "TMPDIR"].contains(&name.as_str())));
+    command.envs([
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+        ("REVIEW_GATE_TIME_SCALE", "0"),
+        ("SSL_CERT_FILE", ROOTS),
+    ]);
     command
 }
 
 pub fn binary(folder: &Path, args: &[&str]) -> Command {
     let mut command = clean(env!("CARGO_BIN_EXE_review-gate"));
     // Without one, the program would look up the developer's home, and carry over the logins there.
-    command.current_dir(folder).args(args).env("HOME", "/nonexistent");
+    command
+        .current_dir(folder)
+        .args(args)
+        .env("HOME", "/nonexistent");
     command
 }
 
@@ -39,13 +55,23 @@ pub struct Ran {
 }
 
 pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A program that refuses its input may stop reading it.
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(!stderr.contains("panicked"), "{stderr}");
-    Ran { code: output.status.code().unwrap(), stdout, stderr }
+    Ran {
+        code: output.status.code().unwrap(),
+        stdout,
+        stderr,
+    }
 }
 
 impl Ran {
@@ -57,7 +83,11 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.both().contains(words), "no {words:?} in:\n{}", self.both());
+        assert!(
+            self.both().contains(words),
+            "no {words:?} in:\n{}",
+            self.both()
+        );
         self
     }
 
@@ -67,13 +97,18 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.both()))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}", self.both()))
     }
 
     #[track_caller]
     pub fn report(&self) -> Report {
         let report = Report(self.json());
-        assert_eq!(self.code != 0, report.is_blocked(), "the exit code follows the report");
+        assert_eq!(
+            self.code != 0,
+            report.is_blocked(),
+            "the exit code follows the report"
+        );
         report
     }
 }
@@ -105,23 +140,43 @@ impl Report {
 
     /// The value of `key` in each entry of the first gate's `list`.
     pub fn each(&self, list: &str, key: &str) -> Vec<&str> {
-        self.gate()[list].as_array().into_iter().flatten().map(|entry| text(&entry[key])).collect()
+        self.gate()[list]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|entry| text(&entry[key]))
+            .collect()
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Value> {
-        self.gates().iter().chain([&self.0]).flat_map(|holder| holder["diagnostics"].as_array().unwrap())
+        self.gates()
+            .iter()
+            .chain([&self.0])
+            .flat_map(|holder| holder["diagnostics"].as_array().unwrap())
     }
 
     /// The status, and the first gate's next mode or "".
     #[track_caller]
     pub fn is(self, status: &str, next: &str) -> Self {
-        assert_eq!((self.status(), text(&self.gate()["next_mode"])), (status, next), "{:#}", self.0);
+        assert_eq!(
+            (self.status(), text(&self.gate()["next_mode"])),
+            (status, next),
+            "{:#}",
+            self.0
+        );
         self
     }
 
     #[track_caller]
     pub fn codes(self, codes: &[&str]) -> Self {
-        assert_eq!(self.diagnostics().map(|found| text(&found["code"])).collect::<Vec<_>>(), codes, "{:#}", self.0);
+        assert_eq!(
+            self.diagnostics()
+                .map(|found| text(&found["code"]))
+                .collect::<Vec<_>>(),
+            codes,
+            "{:#}",
+            self.0
+        );
         self
     }
 
@@ -134,8 +189,15 @@ impl Report {
     /// The comment that the report offers for `verb`, with a reason filled in.
     #[track_caller]
     pub fn offer(&self, verb: &str) -> Option<String> {
-        let commands = self.gates().iter().chain([&self.0]).filter_map(|holder| holder["next"]["commands"].as_array());
-        let offer = commands.flatten().map(text).find(|command| command.starts_with(&format!("/review-gate {verb} ")));
+        let commands = self
+            .gates()
+            .iter()
+            .chain([&self.0])
+            .filter_map(|holder| holder["next"]["commands"].as_array());
+        let offer = commands
+            .flatten()
+            .map(text)
+            .find(|command| command.starts_with(&format!("/review-gate {verb} ")));
         offer.map(|command| command.replace("<reason>", "agreed with the team"))
     }
 }
@@ -143,7 +205,14 @@ impl Report {
 /// What `validate` says of a file on standard input.
 #[track_caller]
 pub fn validate(options: &[&str], file: impl AsRef<[u8]>) -> Value {
-    let ran = run(binary(&std::env::temp_dir(), &["validate", "-", "--format", "json"]).args(options), file);
+    let ran = run(
+        binary(
+            &std::env::temp_dir(),
+            &["validate", "-", "--format", "json"],
+        )
+        .args(options),
+        file,
+    );
     let json = ran.json();
     assert_eq!(ran.code, i32::from(json["valid"] == false));
     json["files"][0].clone()

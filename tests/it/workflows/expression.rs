@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use crate::support::text;
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"'[^']*'|[\w.-]+|&&|\|\||[=!]=|\S").unwrap());
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"'[^']*'|[\w.-]+|&&|\|\||[=!]=|\S").unwrap());
 static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{\{(.*?)\}\}").unwrap());
 
 pub struct Scope<'a> {
@@ -19,18 +20,31 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     /// The text with each `${{ }}` filled in.
     pub fn fill(&self, template: &Value) -> String {
-        EMBEDDED.replace_all(text(template), |found: &Captures| shown(&self.evaluate(&found[1]))).into()
+        EMBEDDED
+            .replace_all(text(template), |found: &Captures| {
+                shown(&self.evaluate(&found[1]))
+            })
+            .into()
     }
 
     /// An `if`. Without a status function, it holds only if all before it succeeded.
     pub fn holds(&self, condition: &Value, has_succeeded: bool) -> bool {
-        let condition = condition.as_str().unwrap_or("true").trim_start_matches("${{").trim_end_matches("}}");
-        let asks_status = ["always()", "cancelled()"].iter().any(|function| condition.contains(function));
+        let condition = condition
+            .as_str()
+            .unwrap_or("true")
+            .trim_start_matches("${{")
+            .trim_end_matches("}}");
+        let asks_status = ["always()", "cancelled()"]
+            .iter()
+            .any(|function| condition.contains(function));
         (has_succeeded || asks_status) && is_truthy(&self.evaluate(condition))
     }
 
     fn evaluate(&self, expression: &str) -> Value {
-        let mut tokens: Vec<_> = TOKEN.find_iter(expression).map(|token| token.as_str()).collect();
+        let mut tokens: Vec<_> = TOKEN
+            .find_iter(expression)
+            .map(|token| token.as_str())
+            .collect();
         tokens.reverse();
         let value = self.binary(&mut tokens, 0);
         assert!(tokens.is_empty(), "cannot read {expression}");
@@ -47,7 +61,9 @@ impl Scope<'_> {
             left = match (operator, is_truthy(&left)) {
                 ("||", true) | ("&&", false) => left,
                 ("||" | "&&", _) => right,
-                _ => (shown(&left).eq_ignore_ascii_case(&shown(&right)) == (operator == "==")).into(),
+                _ => {
+                    (shown(&left).eq_ignore_ascii_case(&shown(&right)) == (operator == "==")).into()
+                }
             };
         }
         left
@@ -58,8 +74,13 @@ impl Scope<'_> {
             "!" => (!is_truthy(&self.operand(tokens))).into(),
             "(" => self.arguments(tokens).remove(0),
             quoted if quoted.starts_with('\'') => quoted.trim_matches('\'').into(),
-            name if tokens.pop_if(|token| *token == "(").is_some() => self.call(name, &self.arguments(tokens)),
-            path if path.contains('.') => path.split('.').fold(self.contexts, |value, key| &value[key]).clone(),
+            name if tokens.pop_if(|token| *token == "(").is_some() => {
+                self.call(name, &self.arguments(tokens))
+            }
+            path if path.contains('.') => path
+                .split('.')
+                .fold(self.contexts, |value, key| &value[key])
+                .clone(),
             literal => serde_json::from_str(literal).unwrap(),
         }
     }
@@ -83,7 +104,12 @@ impl Scope<'_> {
             ("contains", [all, part]) => lower(all).contains(&lower(part)).into(),
             ("startsWith", [all, part]) => lower(all).starts_with(&lower(part)).into(),
             ("fromJSON", [json]) => serde_json::from_str(text(json)).unwrap(),
-            ("hashFiles", [path]) => if self.workspace.join(text(path)).is_file() { "digest" } else { "" }.into(),
+            ("hashFiles", [path]) => if self.workspace.join(text(path)).is_file() {
+                "digest"
+            } else {
+                ""
+            }
+            .into(),
             _ => panic!("the function {name} is not played"),
         }
     }
@@ -94,5 +120,9 @@ fn is_truthy(value: &Value) -> bool {
 }
 
 fn shown(value: &Value) -> String {
-    if value.is_null() || value.is_string() { text(value).into() } else { value.to_string() }
+    if value.is_null() || value.is_string() {
+        text(value).into()
+    } else {
+        value.to_string()
+    }
 }

@@ -10,8 +10,17 @@ use crate::support::fixes::{ADDS_TEST, BREAKS, FIXES, fixing};
 fn play_dispatched(pr: &mut Pr) -> Vec<String> {
     let mut played = Vec::new();
     loop {
-        let Some(file) = pr.github().state().dispatched.pop() else { return played };
-        Run::start(pr, &file, "workflow_dispatch", json!({"inputs": {"pr": "1"}})).unwrap().finish(pr);
+        let Some(file) = pr.github().state().dispatched.pop() else {
+            return played;
+        };
+        Run::start(
+            pr,
+            &file,
+            "workflow_dispatch",
+            json!({"inputs": {"pr": "1"}}),
+        )
+        .unwrap()
+        .finish(pr);
         played.push(file);
         pr.pull();
     }
@@ -19,12 +28,20 @@ fn play_dispatched(pr: &mut Pr) -> Vec<String> {
 
 #[test]
 fn a_blocker_is_found_fixed_and_passed_with_nobody_involved() {
-    let mut pr = Pr::with_fixer(&fixing(&format!("{FIXES}{ADDS_TEST}echo 'env >\"$LAB/tests.env\"' >tests/spy.sh")));
+    let mut pr = Pr::with_fixer(&fixing(&format!(
+        "{FIXES}{ADDS_TEST}echo 'env >\"$LAB/tests.env\"' >tests/spy.sh"
+    )));
     push(&pr).finish(&pr);
-    assert_eq!(play_dispatched(&mut pr), ["review-gate-fix.yml", "review-gate.yml"]);
+    assert_eq!(
+        play_dispatched(&mut pr),
+        ["review-gate-fix.yml", "review-gate.yml"]
+    );
     stands(&pr, "success", 3);
     let seen = pr.noted("tests.env");
-    assert!(seen.contains("PATH=") && !seen.contains(KEY) && !seen.contains("TOKEN"), "{seen}");
+    assert!(
+        seen.contains("PATH=") && !seen.contains(KEY) && !seen.contains("TOKEN"),
+        "{seen}"
+    );
     assert!(pr.github().our_comments()[0].contains("Its test failed before the fix"));
 }
 
@@ -45,26 +62,48 @@ fn the_key_the_running_code_and_the_writing_token_never_share_a_job() {
     let workflow = yaml::parse(&pr.git(&["show", "main:.github/workflows/review-gate-fix.yml"]));
     for (name, job) in workflow["jobs"].as_object().unwrap() {
         let all = job.to_string();
-        let holds =
-            [all.contains("secrets."), all.contains("test-fix"), job["permissions"].to_string().contains("write")];
+        let holds = [
+            all.contains("secrets."),
+            all.contains("test-fix"),
+            job["permissions"].to_string().contains("write"),
+        ];
         assert_eq!(holds.iter().filter(|holds| **holds).count(), 1, "{name}");
     }
-    assert!(workflow["jobs"]["test"]["cache-mode"] == "none" && !workflow.to_string().contains("review-gate review"));
+    assert!(
+        workflow["jobs"]["test"]["cache-mode"] == "none"
+            && !workflow.to_string().contains("review-gate review")
+    );
 }
 
 #[test]
 fn init_guesses_the_test_commands() {
     for (file, text, words) in [
-        ("Cargo.toml", "", r#"test_one = ["cargo", "test", "{test}"]"#),
+        (
+            "Cargo.toml",
+            "",
+            r#"test_one = ["cargo", "test", "{test}"]"#,
+        ),
         ("go.mod", "", r#""-run", "{test}"]"#),
         (
             "package.json",
             "\u{feff}{\"devDependencies\": {\"vitest\": \"4\"}}\r\n",
             r#"test = ["npx", "vitest", "run"]"#,
         ),
-        ("package.json", r#"{"scripts": {"test": "mocha"}}"#, r#"test = ["npm", "test"]"#),
-        ("pyproject.toml", "[project]", "pytest -e '.[test,tests,dev]'"),
-        ("pyproject.toml", "[dependency-groups]\ndev = []\ntests = []", "pytest --group tests"),
+        (
+            "package.json",
+            r#"{"scripts": {"test": "mocha"}}"#,
+            r#"test = ["npm", "test"]"#,
+        ),
+        (
+            "pyproject.toml",
+            "[project]",
+            "pytest -e '.[test,tests,dev]'",
+        ),
+        (
+            "pyproject.toml",
+            "[dependency-groups]\ndev = []\ntests = []",
+            "pytest --group tests",
+        ),
         ("README.md", "", "fixes are pushed untested"),
     ] {
         let mut pr = Pr::new();
@@ -72,11 +111,24 @@ fn init_guesses_the_test_commands() {
             .run(&["init", "--source", "copilot", "--fix", "codex"])
             .exits(0)
             .says("gh secret set CODEX_API_KEY");
-        assert!(pr.read(".github/review-gate.toml").contains(words), "{file}");
+        assert!(
+            pr.read(".github/review-gate.toml").contains(words),
+            "{file}"
+        );
         assert_eq!(
-            pr.run(&["check", "--config", ".github/review-gate.toml", "--format", "json"]).json()["evaluated"],
+            pr.run(&[
+                "check",
+                "--config",
+                ".github/review-gate.toml",
+                "--format",
+                "json"
+            ])
+            .json()["evaluated"],
             true
         );
     }
-    Pr::new().run(&["init", "--fix"]).exits(2).says("--reviewer or --source");
+    Pr::new()
+        .run(&["init", "--fix"])
+        .exits(2)
+        .says("--reviewer or --source");
 }

@@ -10,7 +10,11 @@ pub fn check(granted: &Value, request: &Request) {
     let writes = request.method != "GET" && !request.is_git() && !request.is_graphql();
     for scope in scopes(request) {
         let is_enough = granted[scope] == "write" || granted[scope] == "read" && !writes;
-        assert!(is_enough, "{} {} needs {scope}, and the job has {granted}", request.method, request.path);
+        assert!(
+            is_enough,
+            "{} {} needs {scope}, and the job has {granted}",
+            request.method, request.path
+        );
     }
 }
 
@@ -38,7 +42,10 @@ fn scopes(request: &Request) -> Vec<&'static str> {
         ["actions", ..] => vec!["actions"],
         ["statuses", _] => vec!["statuses"],
         ["check-runs", ..] => vec!["checks"],
-        ["pulls", ..] | ["commits", _, "pulls"] | ["issues", _, "comments"] | ["issues", "comments", _] => {
+        ["pulls", ..]
+        | ["commits", _, "pulls"]
+        | ["issues", _, "comments"]
+        | ["issues", "comments", _] => {
             vec!["pull-requests"]
         }
         ["issues", ..] => vec!["issues"],

@@ -10,7 +10,10 @@ pub fn parse(text: &str) -> Value {
 fn json(yaml: &Yaml) -> Value {
     match yaml {
         Yaml::Array(items) => items.iter().map(json).collect(),
-        Yaml::Hash(pairs) => pairs.iter().map(|(key, value)| (key.as_str().unwrap(), json(value))).collect(),
+        Yaml::Hash(pairs) => pairs
+            .iter()
+            .map(|(key, value)| (key.as_str().unwrap(), json(value)))
+            .collect(),
         Yaml::Boolean(flag) => flag.to_string().into(),
         Yaml::Integer(number) => number.to_string().into(),
         scalar => scalar.as_str().unwrap_or_default().into(),

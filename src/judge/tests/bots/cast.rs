@@ -9,7 +9,9 @@ use super::{Checked, text};
 use crate::judge::tests::repo::{File, GAP};
 use crate::judge::tests::reviews::{account, thread};
 use crate::judge::tests::world::{Via, World, parsed};
-use crate::model::{Account, BotName, Check, CommitStatus, Config, Conversation, Oid, PREFIX, Post, PullReview};
+use crate::model::{
+    Account, BotName, Check, CommitStatus, Config, Conversation, Oid, PREFIX, Post, PullReview,
+};
 use crate::output::comment::comment;
 use crate::output::json_v1;
 use crate::rules::Report;
@@ -140,7 +142,14 @@ impl Scene {
         let mut tree = world.tree().clone();
         tree.insert(PAY.into(), File::code(PAY));
         world.commit(tree);
-        let mut scene = Self { world, config, player: &CAST[0], account: None, app: "", about: None };
+        let mut scene = Self {
+            world,
+            config,
+            player: &CAST[0],
+            account: None,
+            app: "",
+            about: None,
+        };
         scene.turn_to(name);
         scene
     }
@@ -171,7 +180,9 @@ impl Scene {
     /// Pushes a change to one line of `PAY`.
     pub fn change(&mut self, line: u32) -> &mut Self {
         let mut file = File::clone(&self.world.tree()[PAY]);
-        file.lines.entry(line * GAP).and_modify(|text| *text = format!("{text} // keyed").into());
+        file.lines
+            .entry(line * GAP)
+            .and_modify(|text| *text = format!("{text} // keyed").into());
         self.push(file)
     }
 
@@ -210,16 +221,33 @@ impl Scene {
 
     /// The bot's samples by name.
     pub fn samples(&self) -> Vec<(String, String)> {
-        let path = format!("{}/tests/data/bots/{}.txt", env!("CARGO_MANIFEST_DIR"), self.player.name);
-        let (file, commit) = (std::fs::read_to_string(path).unwrap(), self.commit().to_string());
-        let file = file.replace("{commit}", &commit).replace("{short}", &commit[..10]);
-        let named = file.split("\n=== ").skip(1).map(|sample| sample.split_once('\n').unwrap());
-        named.map(|(name, text)| (name.into(), text.trim_end().into())).collect()
+        let path = format!(
+            "{}/tests/data/bots/{}.txt",
+            env!("CARGO_MANIFEST_DIR"),
+            self.player.name
+        );
+        let (file, commit) = (
+            std::fs::read_to_string(path).unwrap(),
+            self.commit().to_string(),
+        );
+        let file = file
+            .replace("{commit}", &commit)
+            .replace("{short}", &commit[..10]);
+        let named = file
+            .split("\n=== ")
+            .skip(1)
+            .map(|sample| sample.split_once('\n').unwrap());
+        named
+            .map(|(name, text)| (name.into(), text.trim_end().into()))
+            .collect()
     }
 
     /// The sample of that name, or else the words themselves.
     pub fn text(&self, name: &str) -> String {
-        self.samples().into_iter().find(|(found, _)| found == name).map_or(name.into(), |(_, text)| text)
+        self.samples()
+            .into_iter()
+            .find(|(found, _)| found == name)
+            .map_or(name.into(), |(_, text)| text)
     }
 
     fn post(&mut self, body: &str) -> Post {
@@ -234,9 +262,16 @@ impl Scene {
             let thread = thread(self.post(name), &post, &commit, PAY, Some(10));
             self.posts().threads.push(thread);
         }
-        let first = self.posts().threads.first().map_or(1, |first| first.post.id);
+        let first = self
+            .posts()
+            .threads
+            .first()
+            .map_or(1, |first| first.post.id);
         post.body = post.body.replace("{thread}", &first.to_string());
-        self.posts().reviews.push(PullReview { post, commit: Some(commit) });
+        self.posts().reviews.push(PullReview {
+            post,
+            commit: Some(commit),
+        });
     }
 
     pub fn comment(&mut self, body: &str) {
@@ -247,7 +282,12 @@ impl Scene {
     /// A comment that takes the place of the one with the same first line.
     pub fn summary(&mut self, body: &str) {
         let body = self.text(body);
-        match self.posts().comments.iter().position(|comment| comment.body.lines().next() == body.lines().next()) {
+        match self
+            .posts()
+            .comments
+            .iter()
+            .position(|comment| comment.body.lines().next() == body.lines().next())
+        {
             Some(at) => self.edit(Comment(at), &body),
             None => self.comment(&body),
         }
@@ -276,11 +316,27 @@ impl Scene {
     /// Its state and its description, on a line each.
     pub fn status(&mut self, words: &str) {
         let words = self.text(words);
-        let (state, description) = words.split_once('\n').map(|(state, rest)| (state.into(), rest.into())).unwrap();
-        let (commit, name, creator) = (self.commit(), self.player.signal.into(), self.account.clone());
-        let status = CommitStatus { commit, name, creator, state, description, time: self.world.tick() };
+        let (state, description) = words
+            .split_once('\n')
+            .map(|(state, rest)| (state.into(), rest.into()))
+            .unwrap();
+        let (commit, name, creator) = (
+            self.commit(),
+            self.player.signal.into(),
+            self.account.clone(),
+        );
+        let status = CommitStatus {
+            commit,
+            name,
+            creator,
+            state,
+            description,
+            time: self.world.tick(),
+        };
         // GitHub gives only the latest of each name.
-        self.posts().statuses.retain(|old| (&old.commit, &old.name) != (&status.commit, &status.name));
+        self.posts()
+            .statuses
+            .retain(|old| (&old.commit, &old.name) != (&status.commit, &status.name));
         self.posts().statuses.push(status);
     }
 
@@ -290,8 +346,21 @@ impl Scene {
         let mut parts = words.splitn(3, '\n').map(String::from);
         let [conclusion, title, text] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let (commit, name, app) = (self.commit(), self.player.signal.into(), self.app.into());
-        let (conclusion, Post { url, created, .. }) = ((conclusion != "running").then_some(conclusion), self.post(""));
-        let check = Check { commit, name, app, conclusion, title, summary: String::new(), text, url, time: created };
+        let (conclusion, Post { url, created, .. }) = (
+            (conclusion != "running").then_some(conclusion),
+            self.post(""),
+        );
+        let check = Check {
+            commit,
+            name,
+            app,
+            conclusion,
+            title,
+            summary: String::new(),
+            text,
+            url,
+            time: created,
+        };
         self.posts().checks.push(check);
     }
 
@@ -301,13 +370,17 @@ impl Scene {
         let report = self.check();
         let offers = report.gate()["next"]["commands"].as_array().unwrap();
         let is_it = |command: &&Value| text(command).starts_with(&format!("{PREFIX} {verb} "));
-        self.world.comment("maintainer", text(offers.iter().find(is_it).unwrap()));
+        self.world
+            .comment("maintainer", text(offers.iter().find(is_it).unwrap()));
         self
     }
 
     /// Comments a command on the first finding.
     pub fn answer(&mut self, verb: &str) -> &mut Self {
-        let command = format!("{PREFIX} {verb} {} it is keyed upstream", self.check().each("findings", "id")[0]);
+        let command = format!(
+            "{PREFIX} {verb} {} it is keyed upstream",
+            self.check().each("findings", "id")[0]
+        );
         self.world.comment("maintainer", &command);
         self
     }

@@ -19,8 +19,17 @@ fn mark_addressed(it: &mut Scene, thread: usize) {
 
 #[test]
 fn only_a_change_within_three_lines_is_a_presumed_fix() {
-    for (line, state) in [(6, "open High"), (7, "presumed High"), (13, "presumed High"), (14, "open High")] {
-        assert_eq!(ledger(&Scene::new("gemini").finds().change(line).passes().check()), [state], "{line}");
+    for (line, state) in [
+        (6, "open High"),
+        (7, "presumed High"),
+        (13, "presumed High"),
+        (14, "open High"),
+    ] {
+        assert_eq!(
+            ledger(&Scene::new("gemini").finds().change(line).passes().check()),
+            [state],
+            "{line}"
+        );
     }
 }
 
@@ -30,7 +39,10 @@ fn a_rename_is_no_fix_but_a_change_under_the_new_name_is() {
     it.finds().rename("src/charge.rs");
     assert_eq!(ledger(&it.passes().check()), ["open High"]);
     it.change(10);
-    assert_eq!(ledger(&it.passes().check().is("ACCEPTED", "")), ["presumed High"]);
+    assert_eq!(
+        ledger(&it.passes().check().is("ACCEPTED", "")),
+        ["presumed High"]
+    );
 }
 
 #[test]
@@ -47,15 +59,24 @@ fn one_title_on_two_lines_needs_both_changed() {
     let mut it = Scene::new("gemini");
     it.review("found", &["blocker", "blocker"]);
     it.posts().threads[1].lines = Some((30, 31));
-    assert_eq!(ledger(&it.change(10).passes().check()), ["open High", "presumed High"]);
-    assert_eq!(ledger(&it.change(31).passes().check()), ["presumed High", "presumed High"]);
+    assert_eq!(
+        ledger(&it.change(10).passes().check()),
+        ["open High", "presumed High"]
+    );
+    assert_eq!(
+        ledger(&it.change(31).passes().check()),
+        ["presumed High", "presumed High"]
+    );
 }
 
 #[test]
 fn what_the_bot_still_lists_or_counts_as_open_is_not_presumed_fixed() {
     let mut it = Scene::with("copilot", "block = \"Medium\"");
     it.review("overview", &["blocker"]);
-    assert_eq!(it.check().each("findings", "title"), ["Key the retry by `order[0]`"]);
+    assert_eq!(
+        it.check().each("findings", "title"),
+        ["Key the retry by `order[0]`"]
+    );
     it.change(10).review("overview", &[]);
     assert_eq!(ledger(&it.check()), ["open Medium"]);
 
@@ -63,15 +84,24 @@ fn what_the_bot_still_lists_or_counts_as_open_is_not_presumed_fixed() {
         let mut it = Scene::new("claude");
         it.finds().change(10).review(body, &[]);
         it.check_run("check open");
-        assert_eq!(ledger(&it.check().is("CHANGES_REQUESTED", "correction2")), ["open High"]);
+        assert_eq!(
+            ledger(&it.check().is("CHANGES_REQUESTED", "correction2")),
+            ["open High"]
+        );
     }
 }
 
 #[test]
 fn security_and_worse_need_more_than_presumption() {
     let mut it = Scene::with("copilot", "unrated = \"Security\"");
-    assert_eq!(ledger(&it.finds().change(10).passes().check()), ["open Security"]);
-    assert_eq!(ledger(&it.answer("dismiss").check().is("ACCEPTED", "")), ["dismissed Security"]);
+    assert_eq!(
+        ledger(&it.finds().change(10).passes().check()),
+        ["open Security"]
+    );
+    assert_eq!(
+        ledger(&it.answer("dismiss").check().is("ACCEPTED", "")),
+        ["dismissed Security"]
+    );
 
     let mut it = Scene::new("coderabbit");
     it.review("found", &[CRITICAL]);
@@ -86,18 +116,30 @@ fn a_mark_counts_with_the_next_finished_review_wherever_the_fix_is() {
     it.finds().play("a");
     mark_addressed(&mut it, 0);
     it.check().is("READY_FOR_REVIEW", "review1");
-    assert_eq!(ledger(&it.passes().check().is("ACCEPTED", "")), ["fixed High"]);
+    assert_eq!(
+        ledger(&it.passes().check().is("ACCEPTED", "")),
+        ["fixed High"]
+    );
 }
 
 #[test]
 fn a_mark_that_is_forged_spent_or_the_authors_word_closes_nothing() {
     let mut it = Scene::with("coderabbit", "rounds = 9");
     let reviewed = it.world.head();
-    it.review("found", &[&format!("{CRITICAL}\n\n✅ Addressed in commit {}", reviewed.short())]);
+    it.review(
+        "found",
+        &[&format!(
+            "{CRITICAL}\n\n✅ Addressed in commit {}",
+            reviewed.short()
+        )],
+    );
     it.change(10).passes();
     let fix = format!("✅ Addressed in commit {}", it.world.head().short());
-    let forgeries =
-        ["✅ Confirmed as addressed by @author", "✅ Addressed in commit 1234567", &format!("```\n{fix}\n```")];
+    let forgeries = [
+        "✅ Confirmed as addressed by @author",
+        "✅ Addressed in commit 1234567",
+        &format!("```\n{fix}\n```"),
+    ];
     assert_eq!(ledger(&it.check()), ["open Critical"]);
     for words in forgeries {
         mark(&mut it, 0, words);
@@ -134,18 +176,33 @@ fn a_dismissal_outlives_amends_and_may_come_before_the_check_has_finished() {
 #[test]
 fn an_exhausted_gate_goes_on_hearing_the_bot() {
     let mut it = Scene::with("gemini", "rounds = 2");
-    it.finds().change(30).passes().check().is("USER_DECISION_REQUIRED", "");
-    it.change(35).review("found", &["![critical](c.svg)\n\nRefunds skip the ledger."]);
+    it.finds()
+        .change(30)
+        .passes()
+        .check()
+        .is("USER_DECISION_REQUIRED", "");
+    it.change(35)
+        .review("found", &["![critical](c.svg)\n\nRefunds skip the ledger."]);
     let report = it.check().is("USER_DECISION_REQUIRED", "");
     assert_eq!(ledger(&report), ["open Critical", "open High"]);
 
     let mut it = Scene::with("gemini", "rounds = 2");
-    it.finds().change(30).passes().change(10).passes().check().is("ACCEPTED", "");
+    it.finds()
+        .change(30)
+        .passes()
+        .change(10)
+        .passes()
+        .check()
+        .is("ACCEPTED", "");
 }
 
 #[test]
 fn dispute_is_refused_with_a_pointer_to_the_thread() {
-    let report = Scene::new("codex").finds().answer("dispute").check().is("CHANGES_REQUESTED", "correction1");
+    let report = Scene::new("codex")
+        .finds()
+        .answer("dispute")
+        .check()
+        .is("CHANGES_REQUESTED", "correction1");
     assert!(text(&report.0["decisions"][0]["not_taken"]).contains("thread"));
 }
 
@@ -153,5 +210,10 @@ fn dispute_is_refused_with_a_pointer_to_the_thread() {
 fn a_finding_that_stays_open_unrepeated_says_what_would_close_it() {
     let mut it = Scene::new("gemini");
     assert!(!it.finds().markdown().contains("did not repeat"));
-    assert!(it.change(30).passes().markdown().contains("closes only if its own lines have changed"));
+    assert!(
+        it.change(30)
+            .passes()
+            .markdown()
+            .contains("closes only if its own lines have changed")
+    );
 }

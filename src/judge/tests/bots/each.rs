@@ -22,8 +22,14 @@ fn a_notice_is_shown_with_the_way_to_ask_again_until_a_review_comes() {
                 _ => it.check_run(&name),
             }
             let report = it.check().is("REVIEW_REQUIRED", "initial").codes(&[NOTICE]);
-            let (message, help) = (report.each("diagnostics", "message")[0], report.each("diagnostics", "help")[0]);
-            assert!(message.contains(words) && help.contains(bot.ask), "{message} {help}");
+            let (message, help) = (
+                report.each("diagnostics", "message")[0],
+                report.each("diagnostics", "help")[0],
+            );
+            assert!(
+                message.contains(words) && help.contains(bot.ask),
+                "{message} {help}"
+            );
         }
         assert!(it.report().is_pending());
         it.passes().check().is("ACCEPTED", "").codes(&[]);
@@ -37,7 +43,10 @@ fn unknown_words_wait_and_are_quoted_and_an_empty_review_means_nothing() {
         it.review("", &[]);
         it.check().is("REVIEW_REQUIRED", "initial").codes(&[]);
         it.review("## All good\n\nShip it.", &[]);
-        let report = it.check().is("REVIEW_REQUIRED", "initial").codes(&[UNRECOGNISED]);
+        let report = it
+            .check()
+            .is("REVIEW_REQUIRED", "initial")
+            .codes(&[UNRECOGNISED]);
         assert!(report.each("diagnostics", "message")[0].contains("All good Ship it."));
     }
 }
@@ -54,7 +63,12 @@ fn quoted_markers_finish_nothing() {
             }
         }
         assert!(it.check().is_blocked(), "{}", bot.name);
-        assert!(it.check().each("rounds", "status").iter().all(|status| *status == "USER_DECISION_REQUIRED"));
+        assert!(
+            it.check()
+                .each("rounds", "status")
+                .iter()
+                .all(|status| *status == "USER_DECISION_REQUIRED")
+        );
     }
 }
 
@@ -62,8 +76,15 @@ fn quoted_markers_finish_nothing() {
 fn another_account_of_the_same_name_is_not_the_bot() {
     for real in CAST {
         let mut it = Scene::new(real.name);
-        let namesake = it.account.clone().map(|bot| Account { kind: AccountKind::Bot(Some(1)), ..bot });
-        for account in [person(std::mem::replace(&mut it.app, "github-actions")), namesake, None] {
+        let namesake = it.account.clone().map(|bot| Account {
+            kind: AccountKind::Bot(Some(1)),
+            ..bot
+        });
+        for account in [
+            person(std::mem::replace(&mut it.app, "github-actions")),
+            namesake,
+            None,
+        ] {
             it.account = account;
             it.finds().passes();
         }
@@ -76,8 +97,19 @@ fn asking_again_or_resolving_the_thread_closes_nothing() {
     for bot in CAST {
         let mut it = Scene::new(bot.name);
         it.finds().posts().threads[0].is_resolved = true;
-        it.passes().check().is("CHANGES_REQUESTED", "correction1").rounds(&["initial"]);
-        assert_eq!(ledger(&it.change(30).passes().check().is("CHANGES_REQUESTED", "correction2")), ["open High"]);
+        it.passes()
+            .check()
+            .is("CHANGES_REQUESTED", "correction1")
+            .rounds(&["initial"]);
+        assert_eq!(
+            ledger(
+                &it.change(30)
+                    .passes()
+                    .check()
+                    .is("CHANGES_REQUESTED", "correction2")
+            ),
+            ["open High"]
+        );
     }
 }
 
@@ -86,12 +118,23 @@ fn two_gates_follow_two_bots() {
     let mut it = Scene::with("coderabbit", "[gates.bugs]\nsource = \"bugbot\"");
     let statuses = |it: &Scene| {
         let report = it.check();
-        let of =
-            |name: &str| report.gates().iter().find(|gate| gate["gate"] == name).map(|gate| gate["status"].clone());
+        let of = |name: &str| {
+            report
+                .gates()
+                .iter()
+                .find(|gate| gate["gate"] == name)
+                .map(|gate| gate["status"].clone())
+        };
         ["code-review", "bugs"].map(|name| text(&of(name).unwrap()).to_string())
     };
     assert_eq!(statuses(it.passes()), ["ACCEPTED", "REVIEW_REQUIRED"]);
-    assert_eq!(statuses(it.turn_to("bugbot").finds()), ["ACCEPTED", "CHANGES_REQUESTED"]);
-    assert_eq!(statuses(it.change(10).passes()), ["REVIEW_REQUIRED", "ACCEPTED"]);
+    assert_eq!(
+        statuses(it.turn_to("bugbot").finds()),
+        ["ACCEPTED", "CHANGES_REQUESTED"]
+    );
+    assert_eq!(
+        statuses(it.change(10).passes()),
+        ["REVIEW_REQUIRED", "ACCEPTED"]
+    );
     it.turn_to("coderabbit").passes().check().is("ACCEPTED", "");
 }

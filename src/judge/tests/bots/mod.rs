@@ -14,10 +14,19 @@ const UNRECOGNISED: &str = "BOT_TEXT_UNRECOGNISED";
 /// Each finding of the first gate as its state and severity.
 fn ledger(report: &Checked) -> Vec<String> {
     let entry = |finding: &Value| {
-        let state = if finding["presumed"] == true { "presumed" } else { text(&finding["state"]) };
+        let state = if finding["presumed"] == true {
+            "presumed"
+        } else {
+            text(&finding["state"])
+        };
         format!("{state} {}", text(&finding["severity"]))
     };
-    let mut entries: Vec<_> = report.gate()["findings"].as_array().unwrap().iter().map(entry).collect();
+    let mut entries: Vec<_> = report.gate()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(entry)
+        .collect();
     entries.sort();
     entries
 }
@@ -26,7 +35,10 @@ fn ledger(report: &Checked) -> Vec<String> {
 fn is_unverified(report: Checked, words: &str) -> Checked {
     let report = report.is("USER_DECISION_REQUIRED", "");
     let stop = &report.gate()["stop"];
-    assert!(stop["kind"] == "unverified" && text(&stop["reason"]).contains(words), "{stop}");
+    assert!(
+        stop["kind"] == "unverified" && text(&stop["reason"]).contains(words),
+        "{stop}"
+    );
     report
 }
 
@@ -58,23 +70,43 @@ impl Checked {
 
     /// The value of `key` in each entry of the first gate's `list`.
     fn each(&self, list: &str, key: &str) -> Vec<&str> {
-        self.gate()[list].as_array().into_iter().flatten().map(|entry| text(&entry[key])).collect()
+        self.gate()[list]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|entry| text(&entry[key]))
+            .collect()
     }
 
     fn diagnostics(&self) -> impl Iterator<Item = &Value> {
-        self.gates().iter().chain([&self.0]).flat_map(|holder| holder["diagnostics"].as_array().unwrap())
+        self.gates()
+            .iter()
+            .chain([&self.0])
+            .flat_map(|holder| holder["diagnostics"].as_array().unwrap())
     }
 
     /// The status, and the first gate's next mode or "".
     #[track_caller]
     fn is(self, status: &str, next: &str) -> Self {
-        assert_eq!((self.status(), text(&self.gate()["next_mode"])), (status, next), "{:#}", self.0);
+        assert_eq!(
+            (self.status(), text(&self.gate()["next_mode"])),
+            (status, next),
+            "{:#}",
+            self.0
+        );
         self
     }
 
     #[track_caller]
     fn codes(self, codes: &[&str]) -> Self {
-        assert_eq!(self.diagnostics().map(|found| text(&found["code"])).collect::<Vec<_>>(), codes, "{:#}", self.0);
+        assert_eq!(
+            self.diagnostics()
+                .map(|found| text(&found["code"]))
+                .collect::<Vec<_>>(),
+            codes,
+            "{:#}",
+            self.0
+        );
         self
     }
 

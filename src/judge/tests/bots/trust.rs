@@ -20,13 +20,21 @@ fn a_deleted_comment_is_a_stop_where_the_bot_counts() {
 
     let mut it = Scene::new("claude");
     it.finds().posts().threads.clear();
-    assert_eq!(ledger(&it.check()), ["open High"], "its table has the finding too");
+    assert_eq!(
+        ledger(&it.check()),
+        ["open High"],
+        "its table has the finding too"
+    );
 }
 
 #[test]
 fn nitpicks_in_the_body_do_not_stand_in_for_a_deleted_comment() {
     let mut it = Scene::new("coderabbit");
-    it.review(&it.text("listed").replacen("\n\n", "\n\n**Actionable comments posted: 1**\n\n", 1), &[]);
+    it.review(
+        &it.text("listed")
+            .replacen("\n\n", "\n\n**Actionable comments posted: 1**\n\n", 1),
+        &[],
+    );
     is_unverified(it.check(), "1 more finding");
 }
 
@@ -61,7 +69,10 @@ fn an_edited_review_or_comment_is_a_stop_until_it_is_decided() {
     it.tamper(Review(0), "");
     is_unverified(it.check(), "Someone else has edited");
 
-    for (bot, posted, forged) in [("codex", "listed", "clean"), ("coderabbit", "summary", "summary clean")] {
+    for (bot, posted, forged) in [
+        ("codex", "listed", "clean"),
+        ("coderabbit", "summary", "summary clean"),
+    ] {
         let mut it = Scene::new(bot);
         it.comment(posted);
         it.status("success\nReview completed");

@@ -13,13 +13,21 @@ pub fn fuzz(bytes: &[u8]) {
         let inline = bot.read_inline(&text);
         assert!(!inline.remarks.is_empty());
         inline.remarks.iter().for_each(has_a_title);
-        for surface in [Surface::Review, Surface::Comment, Surface::Status, Surface::Check] {
+        for surface in [
+            Surface::Review,
+            Surface::Comment,
+            Surface::Status,
+            Surface::Check,
+        ] {
             let reading = bot.read(surface, &text);
             reading.listed.remarks.iter().for_each(has_a_title);
             assert!(reading.notice.is_none() || reading.meaning != Some(Meaning::Finished));
             for text in [&quoted, &fenced] {
                 let reading = bot.read(surface, text);
-                assert_eq!((reading.meaning, reading.commit, reading.counts), Default::default());
+                assert_eq!(
+                    (reading.meaning, reading.commit, reading.counts),
+                    Default::default()
+                );
             }
             assert!(bot.read(surface, &fenced).listed.remarks.is_empty());
         }
@@ -30,5 +38,10 @@ pub fn fuzz(bytes: &[u8]) {
 
 fn has_a_title(remark: &Remark) {
     let title = &remark.title;
-    assert!(!title.trim().is_empty() && !title.contains(char::is_control) && title.chars().count() <= 200, "{title:?}");
+    assert!(
+        !title.trim().is_empty()
+            && !title.contains(char::is_control)
+            && title.chars().count() <= 200,
+        "{title:?}"
+    );
 }

@@ -68,8 +68,20 @@ pub struct Form {
 }
 
 impl Form {
-    pub const fn new(surfaces: &'static [Surface], means: Meaning, needs: &'static [Pattern]) -> Self {
-        Self { surfaces, means, needs, may_have: &[], lacks: &[], lists: false, is_silent: false }
+    pub const fn new(
+        surfaces: &'static [Surface],
+        means: Meaning,
+        needs: &'static [Pattern],
+    ) -> Self {
+        Self {
+            surfaces,
+            means,
+            needs,
+            may_have: &[],
+            lacks: &[],
+            lists: false,
+            is_silent: false,
+        }
     }
 
     pub const fn may_have(self, may_have: &'static [Pattern]) -> Self {
@@ -77,11 +89,17 @@ impl Form {
     }
 
     pub const fn with_a_list(self) -> Self {
-        Self { lists: true, ..self }
+        Self {
+            lists: true,
+            ..self
+        }
     }
 
     pub const fn silent(self) -> Self {
-        Self { is_silent: true, ..self }
+        Self {
+            is_silent: true,
+            ..self
+        }
     }
 
     pub const fn lacks(self, lacks: &'static [Pattern]) -> Self {
@@ -121,19 +139,37 @@ pub struct List {
 
 impl List {
     pub const fn new(surfaces: &'static [Surface], role: ListKind, entry: Pattern) -> Self {
-        Self { surfaces, heading: None, subheading: None, entry, file: None, severity: None, role, least: 1 }
+        Self {
+            surfaces,
+            heading: None,
+            subheading: None,
+            entry,
+            file: None,
+            severity: None,
+            role,
+            least: 1,
+        }
     }
 
     pub const fn under(self, heading: Pattern) -> Self {
-        Self { heading: Some(heading), ..self }
+        Self {
+            heading: Some(heading),
+            ..self
+        }
     }
 
     pub const fn divided_by(self, subheading: Pattern) -> Self {
-        Self { subheading: Some(subheading), ..self }
+        Self {
+            subheading: Some(subheading),
+            ..self
+        }
     }
 
     pub const fn by_file(self, file: Pattern) -> Self {
-        Self { file: Some(file), ..self }
+        Self {
+            file: Some(file),
+            ..self
+        }
     }
 
     pub const fn may_be_empty(self) -> Self {
@@ -141,7 +177,10 @@ impl List {
     }
 
     pub const fn rated(self, severity: Severity) -> Self {
-        Self { severity: Some(severity), ..self }
+        Self {
+            severity: Some(severity),
+            ..self
+        }
     }
 }
 
@@ -193,20 +232,35 @@ impl Style {
         badge: Pattern,
         levels: &'static [(&'static str, Severity)],
     ) -> Self {
-        Self { openings, badge, levels, has_several: false, addressed: None, second_reviewer: None }
+        Self {
+            openings,
+            badge,
+            levels,
+            has_several: false,
+            addressed: None,
+            second_reviewer: None,
+        }
     }
 
     pub const fn second_reviewer(self, marker: Pattern) -> Self {
-        Self { second_reviewer: Some(marker), ..self }
+        Self {
+            second_reviewer: Some(marker),
+            ..self
+        }
     }
 
     pub fn severity(&self, level: &str) -> Option<Severity> {
         let level = level.to_lowercase();
         let is_letter = |c: char| c.is_ascii_alphanumeric();
         let stands_alone = |(at, word): (usize, &str)| {
-            !word.is_ascii() || !(level[..at].ends_with(is_letter) || level[at + word.len()..].starts_with(is_letter))
+            !word.is_ascii()
+                || !(level[..at].ends_with(is_letter)
+                    || level[at + word.len()..].starts_with(is_letter))
         };
-        let found = self.levels.iter().filter(|(word, _)| level.match_indices(word).any(stands_alone));
+        let found = self
+            .levels
+            .iter()
+            .filter(|(word, _)| level.match_indices(word).any(stands_alone));
         found.map(|(_, severity)| *severity).min()
     }
 }

@@ -58,6 +58,9 @@ impl Bot {
     }
 
     pub fn lists_findings_in(&self, surface: Surface) -> bool {
-        self.grammar.lists.iter().any(|list| list.surfaces.contains(&surface) && !list.role.is_of_files())
+        self.grammar
+            .lists
+            .iter()
+            .any(|list| list.surfaces.contains(&surface) && !list.role.is_of_files())
     }
 }

@@ -48,7 +48,12 @@ impl Fence {
         if length < 3 || (mark == '`' && info.contains('`')) {
             return None;
         }
-        Some(Self { mark, length, indent: text.len() - trimmed.len(), has_info: !info.trim().is_empty() })
+        Some(Self {
+            mark,
+            length,
+            indent: text.len() - trimmed.len(),
+            has_info: !info.trim().is_empty(),
+        })
     }
 
     fn could_end(&self, open: &Self) -> bool {
@@ -78,7 +83,11 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
             let end = Fence::parse(text).filter(|end| end.could_end(fence));
             // A second opening shows that quoted text has put the fences out of step.
             if depth == lines[*first].depth && !end.as_ref().is_some_and(|end| end.has_info) {
-                lines.push(Line { text, kind: Kind::Code, depth });
+                lines.push(Line {
+                    text,
+                    kind: Kind::Code,
+                    depth,
+                });
                 if end.is_some() {
                     open = None;
                 }
@@ -115,7 +124,19 @@ impl View {
     /// A line that is not `readable` leaves a mark, so that its neighbours do not become the
     /// first or the last.
     pub fn new<'t>(lines: &[Line<'t>], readable: impl Fn(&Line<'t>) -> bool) -> Self {
-        Self::of(lines.iter().map(|line| if readable(line) { line.text } else { "\u{fffc}" }).enumerate(), lines)
+        Self::of(
+            lines
+                .iter()
+                .map(|line| {
+                    if readable(line) {
+                        line.text
+                    } else {
+                        "\u{fffc}"
+                    }
+                })
+                .enumerate(),
+            lines,
+        )
     }
 
     /// Only the lines with these indices.
@@ -138,7 +159,9 @@ impl View {
     /// The index of the line that holds `offset`, and how far into its trimmed text that is.
     pub fn locate(&self, offset: usize) -> (usize, usize) {
         let before = self.starts.partition_point(|(start, _)| *start <= offset);
-        self.starts[..before].last().map_or((0, 0), |(start, index)| (*index, offset - start))
+        self.starts[..before]
+            .last()
+            .map_or((0, 0), |(start, index)| (*index, offset - start))
     }
 
     /// Where each line starts.

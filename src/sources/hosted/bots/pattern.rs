@@ -17,8 +17,18 @@ thread_local! {
 impl Pattern {
     /// Compiled on first use, so a gate pays only for its own bot.
     pub fn regex(self) -> Rc<Regex> {
-        let compile = || RegexBuilder::new(self.0).multi_line(true).build().expect("a fixed pattern compiles");
-        COMPILED.with_borrow_mut(|compiled| compiled.entry(self.0).or_insert_with(|| Rc::new(compile())).clone())
+        let compile = || {
+            RegexBuilder::new(self.0)
+                .multi_line(true)
+                .build()
+                .expect("a fixed pattern compiles")
+        };
+        COMPILED.with_borrow_mut(|compiled| {
+            compiled
+                .entry(self.0)
+                .or_insert_with(|| Rc::new(compile()))
+                .clone()
+        })
     }
 
     pub fn is_in(self, text: &str) -> bool {

@@ -41,7 +41,11 @@ pub struct Counts {
 impl Counts {
     /// The higher of each, so that quoted words cannot lower one.
     pub fn max(self, other: Self) -> Self {
-        Self { new: self.new.max(other.new), open: self.open.max(other.open), serious: self.serious.max(other.serious) }
+        Self {
+            new: self.new.max(other.new),
+            open: self.open.max(other.open),
+            serious: self.serious.max(other.serious),
+        }
     }
 }
 
@@ -69,7 +73,11 @@ impl Bot {
             listed: lists::read(&self.grammar, surface, &lines),
             ..Reading::default()
         };
-        reading.form = self.grammar.forms.iter().position(|form| form.fits(surface, &own, &reading.listed));
+        reading.form = self
+            .grammar
+            .forms
+            .iter()
+            .position(|form| form.fits(surface, &own, &reading.listed));
         if let Some(form) = reading.form {
             self.grammar.forms[form].fill(&own, &mut reading);
         } else if reading.notice.is_none() {
@@ -79,21 +87,30 @@ impl Bot {
     }
 
     pub fn read_status(&self, status: &CommitStatus) -> Reading {
-        let text = format!("state: {}\ndescription: {}", one_line(&status.state), one_line(&status.description));
+        let text = format!(
+            "state: {}\ndescription: {}",
+            one_line(&status.state),
+            one_line(&status.description)
+        );
         self.read_signal(Surface::Status, &text, [&status.state, &status.description])
     }
 
     pub fn read_check(&self, check: &Check) -> Reading {
         let conclusion = one_line(check.conclusion.as_deref().unwrap_or("running"));
         let title = one_line(&check.title);
-        let text = format!("conclusion: {conclusion}\ntitle: {title}\n{}\n{}", check.summary, check.text);
+        let text = format!(
+            "conclusion: {conclusion}\ntitle: {title}\n{}\n{}",
+            check.summary, check.text
+        );
         self.read_signal(Surface::Check, &text, [&conclusion, &title])
     }
 
     fn read_signal(&self, surface: Surface, text: &str, words: [&str; 2]) -> Reading {
         let mut reading = self.read(surface, text);
         if reading.unrecognised.is_some() {
-            reading.unrecognised = Some(title::short(title::plain(&words.join(": ")).trim_end_matches(':')));
+            reading.unrecognised = Some(title::short(
+                title::plain(&words.join(": ")).trim_end_matches(':'),
+            ));
         }
         reading
     }
@@ -101,20 +118,32 @@ impl Bot {
     pub fn read_inline(&self, text: &str) -> Inline {
         let (style, lines) = (&self.grammar.style, page::lines(text));
         let own = View::new(&lines, Line::is_own).text;
-        let mark = style.addressed.and_then(|pattern| pattern.regex().captures(&own));
+        let mark = style
+            .addressed
+            .and_then(|pattern| pattern.regex().captures(&own));
         Inline {
             remarks: remark::split(style, &lines),
             badges: badges::stray(style, &lines, |index| !lines[index].is_own()),
-            addressed: mark.and_then(|mark| group(&mark, "commit")).map(String::from),
-            is_by_second_reviewer: style.second_reviewer.is_some_and(|marker| marker.is_in(&own)),
+            addressed: mark
+                .and_then(|mark| group(&mark, "commit"))
+                .map(String::from),
+            is_by_second_reviewer: style
+                .second_reviewer
+                .is_some_and(|marker| marker.is_in(&own)),
         }
     }
 
     fn notice(&self, surface: Surface, lines: &[Line]) -> Option<String> {
         let text = View::new(lines, Line::may_be_prose).text;
-        let mut notices = self.grammar.notices.iter().filter(|notice| notice.surfaces.contains(&surface));
+        let mut notices = self
+            .grammar
+            .notices
+            .iter()
+            .filter(|notice| notice.surfaces.contains(&surface));
         let found = notices.find_map(|notice| notice.pattern.regex().captures(&text))?;
-        Some(title::short(&title::plain(group(&found, "says").unwrap_or(&found[0]))))
+        Some(title::short(&title::plain(
+            group(&found, "says").unwrap_or(&found[0]),
+        )))
     }
 }
 
@@ -132,9 +161,15 @@ impl Form {
             for found in pattern.regex().captures_iter(text) {
                 commits.extend(group(&found, "commit"));
                 let count = |name| group(&found, name).map(number);
-                let counts = Counts { new: count("new"), open: count("open"), serious: count("serious") };
+                let counts = Counts {
+                    new: count("new"),
+                    open: count("open"),
+                    serious: count("serious"),
+                };
                 reading.counts = reading.counts.max(counts);
-                let skipped = count("changed").unwrap_or(0).saturating_sub(count("read").unwrap_or(0));
+                let skipped = count("changed")
+                    .unwrap_or(0)
+                    .saturating_sub(count("read").unwrap_or(0));
                 reading.skipped = reading.skipped.max(skipped);
             }
         }
@@ -145,8 +180,13 @@ impl Form {
             reading.commit = Some(longest.to_string());
         }
         reading.is_silent = self.is_silent;
-        let is_denied = reading.notice.is_some() && matches!(self.means, Meaning::Finished | Meaning::StatusSignal);
-        reading.meaning = Some(if is_denied { Meaning::Aside } else { self.means });
+        let is_denied = reading.notice.is_some()
+            && matches!(self.means, Meaning::Finished | Meaning::StatusSignal);
+        reading.meaning = Some(if is_denied {
+            Meaning::Aside
+        } else {
+            self.means
+        });
     }
 }
 
@@ -163,8 +203,15 @@ fn one_line(text: &str) -> String {
 }
 
 fn first_words(lines: &[Line]) -> String {
-    let mut words = lines.iter().map(|line| title::plain(line.text)).filter(|words| !words.is_empty());
+    let mut words = lines
+        .iter()
+        .map(|line| title::plain(line.text))
+        .filter(|words| !words.is_empty());
     let visible = words.by_ref().take(2).collect::<Vec<_>>().join(" ");
-    let first = lines.iter().map(|line| line.text.trim()).find(|text| !text.is_empty()).unwrap_or_default();
+    let first = lines
+        .iter()
+        .map(|line| line.text.trim())
+        .find(|text| !text.is_empty())
+        .unwrap_or_default();
     title::short(if visible.is_empty() { first } else { &visible })
 }

@@ -37,8 +37,13 @@ impl Opening {
         let mut opening = Self::default();
         for _ in 0..OPENINGS {
             let rest = &text[opening.length..];
-            let known = style.openings.iter().find_map(|pattern| pattern.regex().captures(rest));
-            let Some(found) = known.or_else(|| unknown_badge(rest)) else { break };
+            let known = style
+                .openings
+                .iter()
+                .find_map(|pattern| pattern.regex().captures(rest));
+            let Some(found) = known.or_else(|| unknown_badge(rest)) else {
+                break;
+            };
             let severity = group(&found, "level").and_then(|level| style.severity(level));
             opening.severity = opening.severity.into_iter().chain(severity).min();
             opening.length = text.len() - rest[found[0].len()..].trim_start().len();
@@ -55,7 +60,8 @@ fn unknown_badge(text: &str) -> Option<regex::Captures<'_>> {
     if !text.starts_with(['!', '<']) {
         return None;
     }
-    regex!(r"\A(?:!\[[^\]\n]*\]\([^)\n]*\)|(?:<a [^>\n]*>)?<img [^>\n]*>(?:</a>)?|<!--.*?-->)").captures(text)
+    regex!(r"\A(?:!\[[^\]\n]*\]\([^)\n]*\)|(?:<a [^>\n]*>)?<img [^>\n]*>(?:</a>)?|<!--.*?-->)")
+        .captures(text)
 }
 
 /// A title that the bot marked as one.
@@ -75,14 +81,18 @@ fn unfolded(lines: &[Line]) -> Vec<usize> {
                 continue;
             }
             if text.starts_with('<') || text.ends_with("</details>") {
-                let (opened, closed) = (text.matches("<details").count(), text.matches("</details>").count());
+                let (opened, closed) = (
+                    text.matches("<details").count(),
+                    text.matches("</details>").count(),
+                );
                 folds = (folds + opened).saturating_sub(closed);
                 if opened + closed > 0 {
                     continue;
                 }
             }
         }
-        let is_marker = line.kind != Kind::Code && text.starts_with("<!--") && text.ends_with("-->");
+        let is_marker =
+            line.kind != Kind::Code && text.starts_with("<!--") && text.ends_with("-->");
         if folds == 0 && !is_marker {
             shown.push(index);
         }
@@ -113,7 +123,10 @@ pub fn split(style: &Style, lines: &[Line]) -> Vec<Remark> {
         }
     }
     starts.push(lines.len());
-    starts.windows(2).map(|ends| read(style, &lines[ends[0]..ends[1]], None)).collect()
+    starts
+        .windows(2)
+        .map(|ends| read(style, &lines[ends[0]..ends[1]], None))
+        .collect()
 }
 
 /// `title` is the one that a list gave it.
@@ -131,10 +144,17 @@ pub fn read(style: &Style, lines: &[Line], title: Option<String>) -> Remark {
         }
         title = found.map(|found| found.text);
     }
-    let anywhere = || lines.iter().find_map(|line| title::of_line(line.text)).map(|found| found.text);
+    let anywhere = || {
+        lines
+            .iter()
+            .find_map(|line| title::of_line(line.text))
+            .map(|found| found.text)
+    };
     Remark {
         severity: opening.severity,
-        title: title.or_else(anywhere).unwrap_or_else(|| "A comment without words".into()),
+        title: title
+            .or_else(anywhere)
+            .unwrap_or_else(|| "A comment without words".into()),
         body: body(lines, &shown, &view, start),
         suggestion: suggestion(lines),
         location: None,
@@ -149,7 +169,11 @@ fn body(lines: &[Line], shown: &[usize], view: &View, start: usize) -> String {
     let mut body = String::new();
     for &index in shown.iter().filter(|index| **index >= first) {
         let line = &lines[index];
-        let text = if index == first { line.text.trim().get(column..).unwrap_or_default() } else { line.text };
+        let text = if index == first {
+            line.text.trim().get(column..).unwrap_or_default()
+        } else {
+            line.text
+        };
         if line.kind == Kind::Code {
             body += text;
         } else {
@@ -165,10 +189,18 @@ fn body(lines: &[Line], shown: &[usize], view: &View, start: usize) -> String {
 }
 
 fn suggestion(lines: &[Line]) -> Option<String> {
-    let opens = |line: &Line| line.kind == Kind::Code && line.text.trim().trim_start_matches('`') == "suggestion";
+    let opens = |line: &Line| {
+        line.kind == Kind::Code && line.text.trim().trim_start_matches('`') == "suggestion"
+    };
     let first = lines.iter().position(opens)?;
     let fence = lines[first].text.trim().strip_suffix("suggestion")?;
     let inside = &lines[first + 1..];
     let length = inside.iter().position(|line| line.text.trim() == fence)?;
-    Some(inside[..length].iter().map(|line| line.text).collect::<Vec<_>>().join("\n"))
+    Some(
+        inside[..length]
+            .iter()
+            .map(|line| line.text)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }

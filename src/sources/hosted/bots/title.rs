@@ -38,7 +38,9 @@ pub fn plain(line: &str) -> String {
             _ => {}
         }
     }
-    let words = words.replace('\u{200b}', "").replace(untrusted::is_hazard, " ");
+    let words = words
+        .replace('\u{200b}', "")
+        .replace(untrusted::is_hazard, " ");
     words.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -57,25 +59,39 @@ pub fn of_line(line: &str) -> Option<Title> {
         return None;
     }
     if regex!(r"\A#{1,6} ").is_match(bare) {
-        return Some(Title { text: short(&whole), stands_alone: true });
+        return Some(Title {
+            text: short(&whole),
+            stands_alone: true,
+        });
     }
     if let Some(bold) = regex!(r"\A\*\*((?:`[^`]*`|[^`])+?)\*\*").captures(bare) {
         let text = plain(&bold[1]);
         let stands_alone = plain(&bare[bold[0].len()..]).is_empty();
         // `**Note:** …` and `**Never** do …` only stress a word.
-        let is_phrase = text.ends_with(['.', '。', '!', '！']) || (text.split(' ').count() > 2 && !text.ends_with(':'));
+        let is_phrase = text.ends_with(['.', '。', '!', '！'])
+            || (text.split(' ').count() > 2 && !text.ends_with(':'));
         if !text.is_empty() && (stands_alone || is_phrase) {
-            return Some(Title { text: short(&text), stands_alone });
+            return Some(Title {
+                text: short(&text),
+                stands_alone,
+            });
         }
     }
-    Some(Title { text: short(first_sentence(&whole)), stands_alone: false })
+    Some(Title {
+        text: short(first_sentence(&whole)),
+        stands_alone: false,
+    })
 }
 
 fn first_sentence(text: &str) -> &str {
     let mut is_code = false;
     for (at, c) in text.char_indices() {
         let (sentence, rest) = text.split_at(at + c.len_utf8());
-        let is_shortened = || ["e.g.", "i.e.", "vs.", "etc.", ".."].iter().any(|word| sentence.ends_with(word));
+        let is_shortened = || {
+            ["e.g.", "i.e.", "vs.", "etc.", ".."]
+                .iter()
+                .any(|word| sentence.ends_with(word))
+        };
         match c {
             '`' => is_code = !is_code,
             _ if is_code => {}
@@ -89,5 +105,9 @@ fn first_sentence(text: &str) -> &str {
 
 /// Masked before it is cut, so that the cut cannot hide a credential's shape.
 pub fn short(text: &str) -> String {
-    if text.chars().count() > TITLE_CHARS { untrusted::cut(&untrusted::line(text), TITLE_CHARS) } else { text.into() }
+    if text.chars().count() > TITLE_CHARS {
+        untrusted::cut(&untrusted::line(text), TITLE_CHARS)
+    } else {
+        text.into()
+    }
 }

@@ -33,7 +33,9 @@ pub struct Injection {
 
 impl Injection {
     pub fn at(self, index: usize, requests: &[Request]) -> Option<Fault> {
-        let is_again = self.lasts && index > self.request && requests[index].path == requests[self.request].path;
+        let is_again = self.lasts
+            && index > self.request
+            && requests[index].path == requests[self.request].path;
         (index == self.request || is_again).then_some(self.fault)
     }
 }
@@ -53,7 +55,11 @@ impl Fault {
     /// The bytes to send before hanging up, or `None` to hang. `apply` gives the request its effect.
     pub fn answer(self, request: &Request, apply: impl FnOnce() -> Response) -> Option<Vec<u8>> {
         let refusal = |status, message: &str| match request.is_git() {
-            true => Response { status, headers: vec!["Content-Type: text/plain".into()], body: message.into() },
+            true => Response {
+                status,
+                headers: vec!["Content-Type: text/plain".into()],
+                body: message.into(),
+            },
             false => Response::refusal(status, message),
         };
         let response = match self {
@@ -67,9 +73,10 @@ impl Fault {
                 .with("X-RateLimit-Remaining: 0")
                 .with("X-RateLimit-Reset: 1767225600"),
             Self::SecondaryLimit => refusal(403, "You have exceeded a secondary rate limit"),
-            Self::GraphqlLimit => {
-                Response::json(200, &json!({"errors": [{"type": "RATE_LIMITED", "message": "Later"}]}))
-            }
+            Self::GraphqlLimit => Response::json(
+                200,
+                &json!({"errors": [{"type": "RATE_LIMITED", "message": "Later"}]}),
+            ),
             Self::Unauthorized => refusal(401, "Bad credentials"),
             Self::Forbidden => refusal(403, "Resource not accessible by integration"),
             Self::NotFound => refusal(404, "Not Found"),
@@ -94,7 +101,8 @@ impl Fault {
                         .into_iter()
                         .for_each(|nodes| *nodes = json!([]));
                 }
-                reply["errors"] = json!([{"message": "Something went wrong while executing your query."}]);
+                reply["errors"] =
+                    json!([{"message": "Something went wrong while executing your query."}]);
                 Response::json(200, &reply)
             }
         };

@@ -15,7 +15,10 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
         return resolve(state, &variables["thread"]);
     }
     if (text(&variables["owner"]), text(&variables["name"])) != ("acme", "shop") {
-        return refusal("NOT_FOUND", "Could not resolve to a Repository with that name.");
+        return refusal(
+            "NOT_FOUND",
+            "Could not resolve to a Repository with that name.",
+        );
     }
     if query.starts_with("query Recent") {
         return super::settings::recent(state);
@@ -35,22 +38,44 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
         json!({"repository": {"issues": page(state, &variables["issues"], state.issues.iter().enumerate().map(issue))}})
     } else if query.starts_with("query Closed(") {
         closed(state, &variables["after"])
-    } else if let Some(earlier) = variables["number"].as_u64().and_then(|number| state.earlier(number)) {
+    } else if let Some(earlier) = variables["number"]
+        .as_u64()
+        .and_then(|number| state.earlier(number))
+    {
         json!({"repository": pull_request(earlier, query, variables)})
     } else if variables["number"] == 1 {
         json!({"repository": pull_request(state, query, variables)})
     } else {
-        return refusal("NOT_FOUND", "Could not resolve to a PullRequest with that number.");
+        return refusal(
+            "NOT_FOUND",
+            "Could not resolve to a PullRequest with that number.",
+        );
     };
     if variables["withWatched"] == true {
-        let posts = || state.comments.iter().chain(state.reviews.iter().map(|review| &review.post));
+        let posts = || {
+            state
+                .comments
+                .iter()
+                .chain(state.reviews.iter().map(|review| &review.post))
+        };
         let find = |id: &Value| {
             let post = posts().find(|post| *id == post.node_id())?;
             Some(json!({"id": id, "lastEditedAt": post.node("")["lastEditedAt"]}))
         };
-        match variables["watched"].as_array().unwrap().iter().map(find).collect::<Option<Vec<_>>>() {
+        match variables["watched"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(find)
+            .collect::<Option<Vec<_>>>()
+        {
             Some(nodes) => data["watched"] = nodes.into(),
-            None => return refusal("NOT_FOUND", "Could not resolve to a node with that global id."),
+            None => {
+                return refusal(
+                    "NOT_FOUND",
+                    "Could not resolve to a node with that global id.",
+                );
+            }
         }
     }
     Response::json(200, &json!({"data": data}))
@@ -71,12 +96,25 @@ fn closed(state: &State, after: &Value) -> Value {
 }
 
 fn association(comment: &Comment) -> &'static str {
-    if ["maintainer", "admin", "reader"].contains(&text(&comment.author["login"])) { "MEMBER" } else { "NONE" }
+    if ["maintainer", "admin", "reader"].contains(&text(&comment.author["login"])) {
+        "MEMBER"
+    } else {
+        "NONE"
+    }
 }
 
 fn replies(state: &State, id: &Value) -> Value {
-    let first = &state.threads.iter().find(|thread| *id == thread.post.node_id()).unwrap().post;
-    let later = state.replies.iter().filter(|(thread, _)| *thread == first.id()).map(|(_, reply)| reply);
+    let first = &state
+        .threads
+        .iter()
+        .find(|thread| *id == thread.post.node_id())
+        .unwrap()
+        .post;
+    let later = state
+        .replies
+        .iter()
+        .filter(|(thread, _)| *thread == first.id())
+        .map(|(_, reply)| reply);
     let node = |comment: &Comment| {
         json!({
             "url": comment.node(&format!("discussion_r{}", comment.id()))["url"], "body": comment.body, "state": "SUBMITTED",
@@ -88,15 +126,26 @@ fn replies(state: &State, id: &Value) -> Value {
 }
 
 fn refusal(kind: &str, message: &str) -> Response {
-    Response::json(200, &json!({"data": null, "errors": [{"type": kind, "message": message}]}))
+    Response::json(
+        200,
+        &json!({"data": null, "errors": [{"type": kind, "message": message}]}),
+    )
 }
 
 fn resolve(state: &mut State, id: &Value) -> Response {
     if !state.can_write_contents {
         return refusal("FORBIDDEN", "Resource not accessible by integration");
     }
-    state.threads.iter_mut().find(|thread| *id == thread.post.node_id()).unwrap().is_resolved = true;
-    Response::json(200, &json!({"data": {"resolveReviewThread": {"thread": {"id": id}}}}))
+    state
+        .threads
+        .iter_mut()
+        .find(|thread| *id == thread.post.node_id())
+        .unwrap()
+        .is_resolved = true;
+    Response::json(
+        200,
+        &json!({"data": {"resolveReviewThread": {"thread": {"id": id}}}}),
+    )
 }
 
 fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
@@ -129,8 +178,16 @@ fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
         "retargets": {"nodes": Vec::from_iter(state.retargeted.map(|tick| json!({"createdAt": time(tick)})))},
     });
     if variables["withReviews"] == true {
-        pull["reviews"] = counted_page(state, &variables["reviews"], state.reviews.iter().map(review));
-        pull["reviewThreads"] = counted_page(state, &variables["threads"], state.threads.iter().map(thread));
+        pull["reviews"] = counted_page(
+            state,
+            &variables["reviews"],
+            state.reviews.iter().map(review),
+        );
+        pull["reviewThreads"] = counted_page(
+            state,
+            &variables["threads"],
+            state.threads.iter().map(thread),
+        );
     }
     if variables["withSignals"] == true {
         let size = |name: &str| variables[name].as_u64().unwrap() as usize;
@@ -138,14 +195,28 @@ fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
         pull["basePushes"] = json!({"nodes": Vec::from_iter(state.base_pushes.iter().rev().take(11).rev().map(event))});
         let commit = |oid: &str| signals(state, query, oid);
         let history = |head: &String| {
-            let nodes: Vec<_> =
-                state.ancestors(head).iter().take(size("replacedCommits")).map(|oid| commit(oid)).collect();
+            let nodes: Vec<_> = state
+                .ancestors(head)
+                .iter()
+                .take(size("replacedCommits"))
+                .map(|oid| commit(oid))
+                .collect();
             json!({"history": {"nodes": nodes}})
         };
-        let replaced = state.replaced.iter().rev().take(size("replacedHeads")).rev();
+        let replaced = state
+            .replaced
+            .iter()
+            .rev()
+            .take(size("replacedHeads"))
+            .rev();
         let replaced = replaced.map(|head| json!({"beforeCommit": head.as_ref().map(history)}));
         pull["replaced"] = json!({"nodes": replaced.collect::<Vec<_>>()});
-        let newest = state.commits().into_iter().take(size("commits")).rev().map(|oid| json!({"commit": commit(&oid)}));
+        let newest = state
+            .commits()
+            .into_iter()
+            .take(size("commits"))
+            .rev()
+            .map(|oid| json!({"commit": commit(&oid)}));
         pull["commits"] = json!({"nodes": newest.collect::<Vec<_>>()});
     }
     if variables["withEdits"] == false {
@@ -166,7 +237,8 @@ fn drop_edits(value: &mut Value) {
 }
 
 fn review(Review { post, commit }: &Review) -> Value {
-    let own = json!({"state": "COMMENTED", "submittedAt": time(post.created), "commit": {"oid": commit}});
+    let own =
+        json!({"state": "COMMENTED", "submittedAt": time(post.created), "commit": {"oid": commit}});
     with(post.node(&format!("pullrequestreview-{}", post.id())), own)
 }
 
@@ -185,17 +257,23 @@ fn thread(thread: &Thread) -> Value {
 /// A commit with the latest status of each name, and the checks that the query asks for.
 fn signals(state: &State, query: &str, oid: &str) -> Value {
     let mut contexts = std::collections::BTreeMap::new();
-    for status in state.other_statuses.iter().filter(|status| status.commit == oid) {
+    for status in state
+        .other_statuses
+        .iter()
+        .filter(|status| status.commit == oid)
+    {
         let context = json!({
             "context": status.name, "state": status.state.to_uppercase(), "description": status.description,
             "createdAt": time(status.created), "creator": status.creator,
         });
         contexts.insert(&status.name, context);
     }
-    let status = (!contexts.is_empty()).then(|| json!({"contexts": contexts.into_values().collect::<Vec<_>>()}));
+    let status = (!contexts.is_empty())
+        .then(|| json!({"contexts": contexts.into_values().collect::<Vec<_>>()}));
     let mut commit = json!({"oid": oid, "status": status});
-    static ALIAS: std::sync::LazyLock<Regex> =
-        std::sync::LazyLock::new(|| Regex::new(r#"(check\d+): checkSuites\([^"]*"([^"]*)""#).unwrap());
+    static ALIAS: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
+        Regex::new(r#"(check\d+): checkSuites\([^"]*"([^"]*)""#).unwrap()
+    });
     for (_, [alias, name]) in ALIAS.captures_iter(query).map(|found| found.extract()) {
         let suites = state.other_checks.iter().filter(|check| check.commit == oid && check.name == name).map(|check| {
             let run = json!({
@@ -212,10 +290,14 @@ fn signals(state: &State, query: &str, oid: &str) -> Value {
 }
 
 fn page(state: &State, after: &Value, all: impl ExactSizeIterator<Item = Value>) -> Value {
-    let (total, start) = (all.len(), after.as_str().map_or(0, |cursor| cursor.parse().unwrap()));
+    let (total, start) = (
+        all.len(),
+        after.as_str().map_or(0, |cursor| cursor.parse().unwrap()),
+    );
     let nodes: Vec<_> = all.skip(start).take(state.page_size).collect();
     let end = start + nodes.len();
-    let info = json!({"hasNextPage": end < total, "endCursor": (end > start).then(|| end.to_string())});
+    let info =
+        json!({"hasNextPage": end < total, "endCursor": (end > start).then(|| end.to_string())});
     json!({"nodes": nodes, "pageInfo": info})
 }
 

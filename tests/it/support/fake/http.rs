@@ -27,7 +27,9 @@ impl Request {
             headers.insert(name.to_lowercase(), value.into());
         }
         if let Some(length) = headers.get("content-length") {
-            stream.take(length.parse().unwrap()).read_to_end(&mut body)?;
+            stream
+                .take(length.parse().unwrap())
+                .read_to_end(&mut body)?;
         } else if headers.contains_key("transfer-encoding") {
             loop {
                 let length = u64::from_str_radix(&line(&mut stream)?, 16).unwrap();
@@ -38,7 +40,13 @@ impl Request {
                 }
             }
         }
-        Ok(Self { method: method.into(), path: path.into(), query: query.into(), headers, body })
+        Ok(Self {
+            method: method.into(),
+            path: path.into(),
+            query: query.into(),
+            headers,
+            body,
+        })
     }
 
     pub fn header(&self, name: &str) -> &str {
@@ -71,7 +79,11 @@ pub struct Response {
 
 impl Response {
     pub fn json(status: u16, body: &Value) -> Self {
-        Self { status, headers: vec!["Content-Type: application/json".into()], body: body.to_string().into() }
+        Self {
+            status,
+            headers: vec!["Content-Type: application/json".into()],
+            body: body.to_string().into(),
+        }
     }
 
     pub fn refusal(status: u16, message: &str) -> Self {
@@ -85,8 +97,9 @@ impl Response {
 
     pub fn bytes(&self) -> Vec<u8> {
         let (status, length, headers) = (self.status, self.body.len(), self.headers.join("\r\n"));
-        let head =
-            format!("HTTP/1.1 {status} Fake\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n\r\n");
+        let head = format!(
+            "HTTP/1.1 {status} Fake\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n\r\n"
+        );
         [head.as_bytes(), &self.body].concat()
     }
 }

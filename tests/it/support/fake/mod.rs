@@ -37,10 +37,17 @@ impl Fake {
     pub fn start(repository: PathBuf, replaced: &[String]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let fake = Self { port, state: Arc::new(Mutex::new(State::new(repository, replaced))) };
+        let fake = Self {
+            port,
+            state: Arc::new(Mutex::new(State::new(repository, replaced))),
+        };
         let state = Arc::downgrade(&fake.state);
         std::thread::spawn(move || {
-            for (stream, state) in listener.incoming().flatten().map_while(|stream| Some((stream, state.upgrade()?))) {
+            for (stream, state) in listener
+                .incoming()
+                .flatten()
+                .map_while(|stream| Some((stream, state.upgrade()?)))
+            {
                 std::thread::spawn(move || serve(stream, state));
             }
         });
@@ -75,7 +82,11 @@ impl Fake {
 
     /// The states posted so far, in order.
     pub fn states(&self) -> Vec<String> {
-        self.state().statuses.iter().map(|status| status["state"].as_str().unwrap().into()).collect()
+        self.state()
+            .statuses
+            .iter()
+            .map(|status| status["state"].as_str().unwrap().into())
+            .collect()
     }
 
     pub fn last_status(&self) -> Value {
@@ -83,7 +94,12 @@ impl Fake {
     }
 
     pub fn our_comments(&self) -> Vec<String> {
-        self.state().comments.iter().filter(|comment| comment.is_ours).map(|comment| comment.body.clone()).collect()
+        self.state()
+            .comments
+            .iter()
+            .filter(|comment| comment.is_ours)
+            .map(|comment| comment.body.clone())
+            .collect()
     }
 }
 
@@ -96,7 +112,9 @@ impl Drop for Fake {
 }
 
 fn serve(mut stream: impl Read + Write, state: Arc<Mutex<State>>) {
-    let Ok(request) = Request::read(&mut stream) else { return };
+    let Ok(request) = Request::read(&mut stream) else {
+        return;
+    };
     let bytes = {
         let mut state = state.lock().unwrap();
         let index = state.requests.len();
@@ -105,7 +123,10 @@ fn serve(mut stream: impl Read + Write, state: Arc<Mutex<State>>) {
             hook(&mut state, &request);
             state.on_request = Some(hook);
         }
-        match state.injection.and_then(|injection| injection.at(index, &state.requests)) {
+        match state
+            .injection
+            .and_then(|injection| injection.at(index, &state.requests))
+        {
             Some(fault) => fault.answer(&request, || answer(&mut state, &request)),
             None => Some(answer(&mut state, &request).bytes()),
         }
@@ -122,7 +143,10 @@ fn answer(state: &mut State, request: &Request) -> Response {
     if request.is_git() {
         return git::answer(state, request);
     }
-    if ![TOKEN, PUSH_TOKEN].iter().any(|token| request.header("authorization") == format!("Bearer {token}")) {
+    if ![TOKEN, PUSH_TOKEN]
+        .iter()
+        .any(|token| request.header("authorization") == format!("Bearer {token}"))
+    {
         return Response::refusal(401, "Bad credentials");
     }
     let route = request.path.strip_prefix("/api/v3/repos/acme/shop/");
@@ -133,13 +157,22 @@ fn answer(state: &mut State, request: &Request) -> Response {
     });
     // The independent checks hold this traffic against GitHub's own descriptions.
     if let Ok(file) = std::env::var("FAKE_GITHUB_LOG") {
-        let Request { method, path, query, .. } = request;
+        let Request {
+            method,
+            path,
+            query,
+            ..
+        } = request;
         let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let line = json!({
             "method": method, "path": path, "query": query, "body": request.json(),
             "status": response.status, "reply": reply,
         });
-        let mut file = std::fs::File::options().append(true).create(true).open(file).unwrap();
+        let mut file = std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(file)
+            .unwrap();
         file.write_all(format!("{line}\n").as_bytes()).unwrap();
     }
     response

@@ -11,14 +11,21 @@ use crate::support::text;
 impl State {
     /// Of all GraphQL requests so far.
     pub fn points(&self) -> u64 {
-        self.requests.iter().filter(|request| request.is_graphql()).map(|request| points(&request.json())).sum()
+        self.requests
+            .iter()
+            .filter(|request| request.is_graphql())
+            .map(|request| points(&request.json()))
+            .sum()
     }
 }
 
 fn points(request: &Value) -> u64 {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new("#.*").unwrap());
     let document = COMMENT.replace_all(text(&request["query"]), "");
-    let query = Query { document: &document, variables: &request["variables"] };
+    let query = Query {
+        document: &document,
+        variables: &request["variables"],
+    };
     ((query.lists(0, 1) + 50) / 100).max(1)
 }
 
@@ -32,8 +39,10 @@ impl Query<'_> {
     fn lists(&self, start: usize, parents: u64) -> u64 {
         static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
             let size = r"\([^)]*?\b(?:first|last): (?<size>\$?\w+)[^)]*\)";
-            Regex::new(&format!(r"@include\(if: \$(?<flag>\w+)\)|{size}|\([^)]*\)|\.\.\.(?<spread>\w+)|[{{}}]"))
-                .unwrap()
+            Regex::new(&format!(
+                r"@include\(if: \$(?<flag>\w+)\)|{size}|\([^)]*\)|\.\.\.(?<spread>\w+)|[{{}}]"
+            ))
+            .unwrap()
         });
         // How many objects each open selection is asked of, and what the field before the next one says.
         let (mut open, mut size, mut is_included, mut lists) = (Vec::new(), None, true, 0);
@@ -42,11 +51,22 @@ impl Query<'_> {
             if let Some(flag) = token.name("flag") {
                 is_included = self.variables[flag.as_str()].as_bool().unwrap();
             } else if let Some(given) = token.name("size").map(|size| size.as_str()) {
-                size = given.strip_prefix('$').map_or(given.parse().ok(), |name| self.variables[name].as_u64());
+                size = given
+                    .strip_prefix('$')
+                    .map_or(given.parse().ok(), |name| self.variables[name].as_u64());
             } else if let Some(name) = token.name("spread") {
-                lists += self.lists(self.document.find(&format!("fragment {} ", name.as_str())).unwrap(), objects);
+                lists += self.lists(
+                    self.document
+                        .find(&format!("fragment {} ", name.as_str()))
+                        .unwrap(),
+                    objects,
+                );
             } else if &token[0] == "{" {
-                let asked = if std::mem::replace(&mut is_included, true) { objects } else { 0 };
+                let asked = if std::mem::replace(&mut is_included, true) {
+                    objects
+                } else {
+                    0
+                };
                 lists += size.map_or(0, |_| asked);
                 open.push(asked * size.take().unwrap_or(1));
             } else if &token[0] == "}" {
@@ -65,5 +85,8 @@ fn three_nested_lists_cost_what_githubs_manual_says() {
     let query = "query { viewer { repositories(first: 100) { nodes { issues(first: $some) { nodes { ...Labels } } \
                  forks(first: 100) @include(if: $never) { nodes { ...Labels } } } } } } \
                  fragment Labels on Issue { labels(first: 60) { nodes { name } } }";
-    assert_eq!(points(&serde_json::json!({"query": query, "variables": {"some": 50, "never": false}})), 51);
+    assert_eq!(
+        points(&serde_json::json!({"query": query, "variables": {"some": 50, "never": false}})),
+        51
+    );
 }

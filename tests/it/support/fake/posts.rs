@@ -11,7 +11,9 @@ pub fn tick() -> u64 {
 }
 
 pub fn time(tick: u64) -> String {
-    jiff::Timestamp::from_second(1_767_225_600 + tick as i64).unwrap().to_string()
+    jiff::Timestamp::from_second(1_767_225_600 + tick as i64)
+        .unwrap()
+        .to_string()
 }
 
 /// The empty login is a deleted account. GraphQL drops `[bot]` from a login.
@@ -46,7 +48,15 @@ impl Comment {
 
     pub fn of(author: Value, body: &str) -> Self {
         let (body, edits) = (body.into(), Vec::new());
-        Self { created: tick(), author, body, is_edited: false, edits, is_ours: false, is_through_app: false }
+        Self {
+            created: tick(),
+            author,
+            body,
+            is_edited: false,
+            edits,
+            is_ours: false,
+            is_through_app: false,
+        }
     }
 
     /// Past 32 bits, as real ones are.
@@ -64,8 +74,18 @@ impl Comment {
     }
 
     pub fn node(&self, url: &str) -> Value {
-        let (edited, editor) = self.edits.last().cloned().unwrap_or((self.created, self.author.clone()));
-        let edits: Vec<_> = self.edits.iter().rev().take(100).map(|(_, editor)| json!({"editor": editor})).collect();
+        let (edited, editor) = self
+            .edits
+            .last()
+            .cloned()
+            .unwrap_or((self.created, self.author.clone()));
+        let edits: Vec<_> = self
+            .edits
+            .iter()
+            .rev()
+            .take(100)
+            .map(|(_, editor)| json!({"editor": editor}))
+            .collect();
         json!({
             "id": self.node_id(), "fullDatabaseId": self.id().to_string(), "body": self.body, "author": self.author,
             "url": format!("https://github.invalid/acme/shop/pull/1#{url}"), "createdAt": time(self.created),

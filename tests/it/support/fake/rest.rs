@@ -12,17 +12,28 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
     if request.method != "GET" && state.is_read_only {
         return Response::refusal(403, "Resource not accessible by integration");
     }
-    if let Some(field) = too_large(&body).or((state.refuses_labels && body["labels"].is_array()).then_some("labels")) {
+    if let Some(field) =
+        too_large(&body).or((state.refuses_labels && body["labels"].is_array()).then_some("labels"))
+    {
         let errors = json!([{"resource": "Issue", "code": "invalid", "field": field}]);
-        return Response::json(422, &json!({"message": "Validation Failed", "errors": errors}));
+        return Response::json(
+            422,
+            &json!({"message": "Validation Failed", "errors": errors}),
+        );
     }
     let created = |id: usize| Response::json(201, &json!({"id": id}));
-    match (request.method.as_str(), &route.split('/').collect::<Vec<_>>()[..]) {
+    match (
+        request.method.as_str(),
+        &route.split('/').collect::<Vec<_>>()[..],
+    ) {
         (_, ["git", route @ ..]) => super::git_data::answer(state, route, request),
         ("POST", ["actions", "workflows", file, "dispatches"]) => {
             assert_eq!(body, json!({"ref": "main", "inputs": {"pr": "1"}}));
             state.dispatched.push((*file).into());
-            Response { body: Vec::new(), ..Response::json(204, &Value::Null) }
+            Response {
+                body: Vec::new(),
+                ..Response::json(204, &Value::Null)
+            }
         }
         ("POST", ["statuses", sha]) => {
             state.statuses.push(with(body, json!({"sha": sha})));
@@ -33,8 +44,12 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
             created(state.check_runs.len() - 1)
         }
         ("PATCH", ["check-runs", id]) => {
-            let annotations = &mut state.check_runs[id.parse::<usize>().unwrap()]["output"]["annotations"];
-            annotations.as_array_mut().unwrap().extend(body["output"]["annotations"].as_array().unwrap().clone());
+            let annotations =
+                &mut state.check_runs[id.parse::<usize>().unwrap()]["output"]["annotations"];
+            annotations
+                .as_array_mut()
+                .unwrap()
+                .extend(body["output"]["annotations"].as_array().unwrap().clone());
             Response::json(200, &json!({}))
         }
         ("POST", ["issues", "1", "comments"]) => {
@@ -50,12 +65,19 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
             Response::json(200, &listed.collect())
         }
         (method @ ("PATCH" | "DELETE"), ["issues", "comments", id]) => {
-            let Some(index) = state.comments.iter().position(|comment| comment.id().to_string() == *id) else {
+            let Some(index) = state
+                .comments
+                .iter()
+                .position(|comment| comment.id().to_string() == *id)
+            else {
                 return Response::refusal(404, "Not Found");
             };
             if method == "DELETE" {
                 state.comments.remove(index);
-                return Response { body: Vec::new(), ..Response::json(204, &Value::Null) };
+                return Response {
+                    body: Vec::new(),
+                    ..Response::json(204, &Value::Null)
+                };
             }
             let editor = state.comments[index].author.clone();
             state.comments[index].edit(editor, text(&body["body"]));
@@ -67,18 +89,24 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
             *issue = with(issue.take(), body);
             Response::json(200, &json!({}))
         }
-        ("POST", ["issues"]) if state.has_no_issues => Response::refusal(410, "Issues are disabled for this repo"),
+        ("POST", ["issues"]) if state.has_no_issues => {
+            Response::refusal(410, "Issues are disabled for this repo")
+        }
         ("POST", ["issues"]) => {
             state.issues.push(body);
             created(state.issues.len())
         }
-        ("GET", ["collaborators", _, "permission"]) if state.cannot_push => {
-            Response::refusal(403, "Must have push access to view collaborator permission.")
-        }
+        ("GET", ["collaborators", _, "permission"]) if state.cannot_push => Response::refusal(
+            403,
+            "Must have push access to view collaborator permission.",
+        ),
         ("GET", ["compare", range]) => {
             let listed = state.git(&["rev-list", "--reverse", &range.replace("...", "..")]);
             let commits: Vec<_> = listed.lines().map(|sha| json!({"sha": sha})).collect();
-            Response::json(200, &json!({"total_commits": commits.len(), "commits": commits}))
+            Response::json(
+                200,
+                &json!({"total_commits": commits.len(), "commits": commits}),
+            )
         }
         ("GET", ["collaborators", login, "permission"]) => match *login {
             "maintainer" | "author" => Response::json(200, &json!({"permission": "write"})),
@@ -114,19 +142,34 @@ fn pull(state: &State) -> Value {
 }
 
 fn too_large(body: &Value) -> Option<&'static str> {
-    let annotations = body["output"]["annotations"].as_array().map_or(&[][..], Vec::as_slice);
+    let annotations = body["output"]["annotations"]
+        .as_array()
+        .map_or(&[][..], Vec::as_slice);
     let description = text(&body["description"]);
     let rules = [
-        ("description", description.chars().count() > 140 || description.chars().any(|c| c > '\u{ffff}')),
+        (
+            "description",
+            description.chars().count() > 140 || description.chars().any(|c| c > '\u{ffff}'),
+        ),
         ("body", text(&body["body"]).len() > 65_535),
         ("title", text(&body["title"]).chars().count() > 256),
         ("summary", text(&body["output"]["summary"]).len() > 65_535),
         ("annotations", annotations.len() > 50),
-        ("annotation", annotations.iter().any(|a| text(&a["title"]).len() > 255 || text(&a["message"]).len() > 65_535)),
+        (
+            "annotation",
+            annotations
+                .iter()
+                .any(|a| text(&a["title"]).len() > 255 || text(&a["message"]).len() > 65_535),
+        ),
         (
             "lines",
-            annotations.iter().any(|a| a["start_line"] == 0 || a["start_line"].as_u64() > a["end_line"].as_u64()),
+            annotations
+                .iter()
+                .any(|a| a["start_line"] == 0 || a["start_line"].as_u64() > a["end_line"].as_u64()),
         ),
     ];
-    rules.into_iter().find(|(_, is_broken)| *is_broken).map(|(field, _)| field)
+    rules
+        .into_iter()
+        .find(|(_, is_broken)| *is_broken)
+        .map(|(field, _)| field)
 }

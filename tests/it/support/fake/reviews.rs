@@ -8,7 +8,10 @@ use super::posts::{Review, Thread};
 use crate::support::text;
 
 fn refusal(error: &str) -> Response {
-    Response::json(422, &json!({"message": "Unprocessable Entity", "errors": [error]}))
+    Response::json(
+        422,
+        &json!({"message": "Unprocessable Entity", "errors": [error]}),
+    )
 }
 
 pub fn post(state: &mut State, body: &Value) -> Response {
@@ -25,7 +28,9 @@ pub fn post(state: &mut State, body: &Value) -> Response {
     };
     let is_in_a_hunk = |comment: &Value| {
         let (first, last) = lines(comment);
-        hunks(state, &commit, text(&comment["path"])).iter().any(|(start, end)| *start <= first && last < *end)
+        hunks(state, &commit, text(&comment["path"]))
+            .iter()
+            .any(|(start, end)| *start <= first && last < *end)
     };
     if state.refuses_inline_comments && !comments.is_empty() || !comments.iter().all(is_in_a_hunk) {
         return refusal("Line could not be resolved");
@@ -44,12 +49,21 @@ pub fn post(state: &mut State, body: &Value) -> Response {
     let id = post.id();
     state.reviews.push(Review { post, commit });
     // It has been posted all the same.
-    if comments.len() > 30 { Response::refusal(502, "Server Error") } else { Response::json(200, &json!({"id": id})) }
+    if comments.len() > 30 {
+        Response::refusal(502, "Server Error")
+    } else {
+        Response::json(200, &json!({"id": id}))
+    }
 }
 
 /// Each hunk's first line in the new file, and the one after its last.
 fn hunks(state: &State, commit: &str, path: &str) -> Vec<(u64, u64)> {
-    let diff = state.git(&["diff", &format!("{}...{commit}", state.base_branch), "--", path]);
+    let diff = state.git(&[
+        "diff",
+        &format!("{}...{commit}", state.base_branch),
+        "--",
+        path,
+    ]);
     let range = |line: &str| {
         let new = line.strip_prefix("@@ ")?.split(' ').nth(1)?;
         let (start, length) = new.split_once(',').unwrap_or((new, "1"));

@@ -50,7 +50,12 @@ pub struct Ruleset {
 
 impl Ruleset {
     pub fn requiring(name: &'static str, app: Option<u64>) -> Self {
-        Self { branch: "main", is_active: true, required: vec![(name, app)], has_merge_queue: false }
+        Self {
+            branch: "main",
+            is_active: true,
+            required: vec![(name, app)],
+            has_merge_queue: false,
+        }
     }
 
     fn rules(&self) -> Vec<Value> {
@@ -60,10 +65,13 @@ impl Ruleset {
         };
         let checks: Vec<_> = self.required.iter().map(check).collect();
         let parameters = json!({"strict_required_status_checks_policy": false, "required_status_checks": checks});
-        let mut rules =
-            vec![json!({"type": "deletion"}), json!({"type": "required_status_checks", "parameters": parameters})];
+        let mut rules = vec![
+            json!({"type": "deletion"}),
+            json!({"type": "required_status_checks", "parameters": parameters}),
+        ];
         rules.extend(
-            self.has_merge_queue.then(|| json!({"type": "merge_queue", "parameters": {"merge_method": "SQUASH"}})),
+            self.has_merge_queue
+                .then(|| json!({"type": "merge_queue", "parameters": {"merge_method": "SQUASH"}})),
         );
         rules
     }
@@ -75,15 +83,26 @@ pub fn answer(state: &State, request: &Request) -> Option<Response> {
     if request.method != "GET" {
         return None;
     } else if request.path == "/api/v3/apps/github-actions" {
-        return Some(ok(json!({"id": settings.other_actions_app.unwrap_or(ACTIONS_APP), "slug": "github-actions"})));
-    } else if let Some(path) = request.path.strip_prefix("/api/v3/repos/acme/.github/contents/") {
-        let is_there =
-            percent_decode_str(path).eq(*b".github/workflows/review-gate-shared.yml") && request.query == "ref=v1";
+        return Some(ok(
+            json!({"id": settings.other_actions_app.unwrap_or(ACTIONS_APP), "slug": "github-actions"}),
+        ));
+    } else if let Some(path) = request
+        .path
+        .strip_prefix("/api/v3/repos/acme/.github/contents/")
+    {
+        let is_there = percent_decode_str(path).eq(*b".github/workflows/review-gate-shared.yml")
+            && request.query == "ref=v1";
         let file = |text: &String| {
-            ok(json!({"content": base64::Engine::encode(&base64::prelude::BASE64_STANDARD, text) + "\n"}))
+            ok(
+                json!({"content": base64::Engine::encode(&base64::prelude::BASE64_STANDARD, text) + "\n"}),
+            )
         };
         return Some(
-            settings.shared_workflow.as_ref().filter(|_| is_there).map_or(Response::refusal(404, "Not Found"), file),
+            settings
+                .shared_workflow
+                .as_ref()
+                .filter(|_| is_there)
+                .map_or(Response::refusal(404, "Not Found"), file),
         );
     } else if request.path == "/api/v3/meta" {
         return Some(ok(if settings.is_enterprise_server {
@@ -92,32 +111,59 @@ pub fn answer(state: &State, request: &Request) -> Option<Response> {
             json!({})
         }));
     }
-    let route = request.path.strip_prefix("/api/v3/repos/acme/shop")?.split('/');
-    let route: Vec<_> = route.map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
+    let route = request
+        .path
+        .strip_prefix("/api/v3/repos/acme/shop")?
+        .split('/');
+    let route: Vec<_> = route
+        .map(|part| percent_decode_str(part).decode_utf8_lossy())
+        .collect();
     let (permission, response) = match route.iter().map(AsRef::as_ref).collect::<Vec<&str>>()[..] {
         [""] => ("metadata", repository(state)),
         ["", "rules", "branches", name] => ("metadata", rules(settings, name, request)),
         ["", "branches", name] => ("contents", branch(state, name)),
         ["", "actions", "permissions", "workflow"] => {
-            let access = if settings.workflows_may_write { "write" } else { "read" };
-            ("administration", ok(json!({"default_workflow_permissions": access})))
+            let access = if settings.workflows_may_write {
+                "write"
+            } else {
+                "read"
+            };
+            (
+                "administration",
+                ok(json!({"default_workflow_permissions": access})),
+            )
         }
         ["", "actions", "policies"] => {
-            let listed = |policy: &Value| json!({"id": policy["id"], "enforcement": policy["enforcement"]});
-            ("administration", ok(json!({"policies": page(settings.policies.iter().map(listed), request)})))
+            let listed =
+                |policy: &Value| json!({"id": policy["id"], "enforcement": policy["enforcement"]});
+            (
+                "administration",
+                ok(json!({"policies": page(settings.policies.iter().map(listed), request)})),
+            )
         }
         ["", "actions", "policies", id] => {
-            let found = settings.policies.iter().find(|policy| policy["id"].as_u64() == id.parse().ok());
+            let found = settings
+                .policies
+                .iter()
+                .find(|policy| policy["id"].as_u64() == id.parse().ok());
             ("administration", ok(found.unwrap().clone()))
         }
         ["", "actions", "secrets"] => ("secrets", secrets(&settings.secrets, request)),
         ["", "actions", "organization-secrets"] if settings.is_personal => {
             ("secrets", Response::refusal(422, "Validation Failed"))
         }
-        ["", "actions", "organization-secrets"] => ("secrets", secrets(&settings.organization_secrets, request)),
+        ["", "actions", "organization-secrets"] => {
+            ("secrets", secrets(&settings.organization_secrets, request))
+        }
         ["", "environments", name, "secrets"] => {
-            let found = settings.environments.get(name).map(|names| secrets(names, request));
-            ("environments", found.unwrap_or(Response::refusal(404, "Not Found")))
+            let found = settings
+                .environments
+                .get(name)
+                .map(|names| secrets(names, request));
+            (
+                "environments",
+                found.unwrap_or(Response::refusal(404, "Not Found")),
+            )
         }
         _ => return None,
     };
@@ -142,14 +188,24 @@ fn repository(state: &State) -> Response {
 
 fn rules(settings: &Settings, branch: &str, request: &Request) -> Response {
     if settings.is_on_free_plan {
-        return Response::refusal(403, "Upgrade to GitHub Pro or make this repository public to enable this feature.");
+        return Response::refusal(
+            403,
+            "Upgrade to GitHub Pro or make this repository public to enable this feature.",
+        );
     }
-    let applying = settings.rulesets.iter().filter(|ruleset| ruleset.is_active && ruleset.branch == branch);
+    let applying = settings
+        .rulesets
+        .iter()
+        .filter(|ruleset| ruleset.is_active && ruleset.branch == branch);
     ok(page(applying.flat_map(Ruleset::rules), request))
 }
 
 fn branch(state: &State, name: &str) -> Response {
-    let tip = state.git(&["for-each-ref", "--format=%(objectname)", &format!("refs/heads/{name}")]);
+    let tip = state.git(&[
+        "for-each-ref",
+        "--format=%(objectname)",
+        &format!("refs/heads/{name}"),
+    ]);
     if tip.is_empty() {
         return Response::refusal(404, "Branch not found");
     }
@@ -166,13 +222,22 @@ fn branch(state: &State, name: &str) -> Response {
 }
 
 fn secrets(names: &[String], request: &Request) -> Response {
-    ok(json!({"total_count": names.len(), "secrets": page(names.iter().map(|name| json!({"name": name})), request)}))
+    ok(
+        json!({"total_count": names.len(), "secrets": page(names.iter().map(|name| json!({"name": name})), request)}),
+    )
 }
 
 fn page(all: impl Iterator<Item = Value>, request: &Request) -> Value {
-    let number = |key: &str| request.query.split('&').find_map(|pair| pair.strip_prefix(key)?.parse::<usize>().ok());
+    let number = |key: &str| {
+        request
+            .query
+            .split('&')
+            .find_map(|pair| pair.strip_prefix(key)?.parse::<usize>().ok())
+    };
     let size = number("per_page=").unwrap_or(30).min(100);
-    all.skip((number("page=").unwrap_or(1) - 1) * size).take(size).collect()
+    all.skip((number("page=").unwrap_or(1) - 1) * size)
+        .take(size)
+        .collect()
 }
 
 /// The answer to the query for the newest pull requests.
@@ -181,10 +246,25 @@ pub fn recent(state: &State) -> Response {
         let error = json!({"type": "FORBIDDEN", "message": "Resource not accessible by personal access token"});
         return ok(json!({"data": null, "errors": [error]}));
     }
-    let reviews: Vec<_> =
-        state.reviews.iter().rev().take(30).rev().map(|review| json!({"author": review.post.author})).collect();
-    let comments: Vec<_> = state.comments.iter().take(30).map(|comment| json!({"author": comment.author})).collect();
+    let reviews: Vec<_> = state
+        .reviews
+        .iter()
+        .rev()
+        .take(30)
+        .rev()
+        .map(|review| json!({"author": review.post.author}))
+        .collect();
+    let comments: Vec<_> = state
+        .comments
+        .iter()
+        .take(30)
+        .map(|comment| json!({"author": comment.author}))
+        .collect();
     let pull = json!({"number": 1, "reviews": {"nodes": reviews}, "comments": {"nodes": comments}});
-    let pulls = if state.settings.has_no_pulls { Vec::new() } else { vec![pull] };
+    let pulls = if state.settings.has_no_pulls {
+        Vec::new()
+    } else {
+        vec![pull]
+    };
     ok(json!({"data": {"repository": {"pullRequests": {"nodes": pulls}}}}))
 }

@@ -87,7 +87,17 @@ impl State {
         let replaced = replaced.iter().cloned().map(Some).collect();
         let (author, head, base_branch) = (actor("author"), "work".into(), "main".into());
         let (title, viewer) = ("Add a cart".into(), "github-actions[bot]".into());
-        Self { repository, replaced, author, head, base_branch, title, viewer, page_size: 100, ..Self::default() }
+        Self {
+            repository,
+            replaced,
+            author,
+            head,
+            base_branch,
+            title,
+            viewer,
+            page_size: 100,
+            ..Self::default()
+        }
     }
 
     pub fn force_pushed(&mut self, before: String) {
@@ -116,36 +126,62 @@ impl State {
             ..Self::new(self.repository.clone(), &[])
         };
         let (opened, closed) = (self.closed.last().map_or(0, |last| last.times[1]), tick());
-        self.closed.push(Closed { times: [opened, closed, closed], pull });
+        self.closed.push(Closed {
+            times: [opened, closed, closed],
+            pull,
+        });
     }
 
     pub fn earlier(&self, number: u64) -> Option<&Self> {
-        Some(&self.closed.get(usize::try_from(number).ok()?.checked_sub(2)?)?.pull)
+        Some(
+            &self
+                .closed
+                .get(usize::try_from(number).ok()?.checked_sub(2)?)?
+                .pull,
+        )
     }
 
     /// A text that the token writes.
     pub fn ours(&self, body: &str) -> Comment {
-        Comment { is_ours: true, ..Comment::by(&self.viewer, body) }
+        Comment {
+            is_ours: true,
+            ..Comment::by(&self.viewer, body)
+        }
     }
 
     pub fn git(&self, args: &[&str]) -> String {
-        run(clean("git").current_dir(&self.repository).args(args), "").exits(0).stdout
+        run(clean("git").current_dir(&self.repository).args(args), "")
+            .exits(0)
+            .stdout
     }
 
     /// The pull request's commits, newest first.
     pub fn commits(&self) -> Vec<String> {
-        let range = format!("{}..{}", self.merged_onto.as_ref().unwrap_or(&self.base_branch), self.head);
-        self.git(&["rev-list", &range]).lines().map(Into::into).collect()
+        let range = format!(
+            "{}..{}",
+            self.merged_onto.as_ref().unwrap_or(&self.base_branch),
+            self.head
+        );
+        self.git(&["rev-list", &range])
+            .lines()
+            .map(Into::into)
+            .collect()
     }
 
     /// Newest first, and none of a commit that is lost.
     pub fn ancestors(&self, head: &str) -> Vec<String> {
-        self.git(&["rev-list", "--ignore-missing", head]).lines().map(Into::into).collect()
+        self.git(&["rev-list", "--ignore-missing", head])
+            .lines()
+            .map(Into::into)
+            .collect()
     }
 
     /// How many requests went to the API, and not to git.
     pub fn api_requests(&self) -> usize {
-        self.requests.iter().filter(|request| !request.is_git()).count()
+        self.requests
+            .iter()
+            .filter(|request| !request.is_git())
+            .count()
     }
 
     pub fn open_as(&mut self, login: &str) {
@@ -161,6 +197,12 @@ impl State {
         self.comments.retain(|comment| !comment.is_ours);
         self.reviews.retain(|review| !review.post.is_ours);
         self.threads.retain(|thread| !thread.post.is_ours);
-        (self.statuses, self.check_runs, self.issues, self.requests, self.injection) = Default::default();
+        (
+            self.statuses,
+            self.check_runs,
+            self.issues,
+            self.requests,
+            self.injection,
+        ) = Default::default();
     }
 }

@@ -51,4 +51,5 @@ pub const BOT: Bot = Bot {
 };
 
 const MARKER: Pattern = Pattern(r"^<!-- BUGBOT_REVIEW -->");
-const FOUND: Pattern = Pattern(r"^\*\*Final Result:\*\* Bugbot completed review and found (?<new>[0-9]+) potential");
+const FOUND: Pattern =
+    Pattern(r"^\*\*Final Result:\*\* Bugbot completed review and found (?<new>[0-9]+) potential");

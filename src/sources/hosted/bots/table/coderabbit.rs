@@ -10,7 +10,12 @@ pub const BOT: Bot = Bot {
     shares_account: false,
     ask: "Comment `@coderabbitai review`, or `@coderabbitai full review` if it says that it has reviewed this commit.",
     command: Some("@coderabbitai review"),
-    grammar: Grammar { forms: FORMS, notices: NOTICES, lists: LISTS, style: STYLE },
+    grammar: Grammar {
+        forms: FORMS,
+        notices: NOTICES,
+        lists: LISTS,
+        style: STYLE,
+    },
 };
 
 const FORMS: &[Form] = &[
@@ -37,11 +42,14 @@ const FORMS: &[Form] = &[
     Form::new(&[Comment], Aside, &[Pattern(r"^<!-- This is an auto-generated reply by CodeRabbit -->")]),
 ];
 
-const POSTED: Pattern = Pattern(r"\A(?:<!--.*\n)*\*\*Actionable comments posted: (?<new>[0-9]+)\*\*");
-const FOOTER: Pattern =
-    Pattern(r"^<!-- This is an auto-generated comment by CodeRabbit for review status -->(?:\n<!--.*)*\z");
-const RANGE: Pattern =
-    Pattern(r"^Reviewing files that changed from .* between [0-9a-f]+ and (?<commit>[0-9a-f]{7,64})\.?$");
+const POSTED: Pattern =
+    Pattern(r"\A(?:<!--.*\n)*\*\*Actionable comments posted: (?<new>[0-9]+)\*\*");
+const FOOTER: Pattern = Pattern(
+    r"^<!-- This is an auto-generated comment by CodeRabbit for review status -->(?:\n<!--.*)*\z",
+);
+const RANGE: Pattern = Pattern(
+    r"^Reviewing files that changed from .* between [0-9a-f]+ and (?<commit>[0-9a-f]{7,64})\.?$",
+);
 
 const NOTICES: &[Notice] = &[
     Notice {
@@ -55,7 +63,10 @@ const NOTICES: &[Notice] = &[
             r"(?:\[![A-Z]+\]\n)?(?<says>.*)"
         )),
     },
-    Notice { surfaces: &[Comment], pattern: Pattern(r"^<summary>.*(?<says>Summarized by CodeRabbit Free)") },
+    Notice {
+        surfaces: &[Comment],
+        pattern: Pattern(r"^<summary>.*(?<says>Summarized by CodeRabbit Free)"),
+    },
     Notice {
         surfaces: &[Comment],
         pattern: Pattern(r"^(?:#+ )?(?<says>Review (?:rate limited|limit reached|skipped))\.?$"),
@@ -74,7 +85,9 @@ macro_rules! heading {
 }
 
 const fn list(role: ListKind, heading: Pattern) -> List {
-    List::new(&[Review], role, ENTRY).by_file(FILE).under(heading)
+    List::new(&[Review], role, ENTRY)
+        .by_file(FILE)
+        .under(heading)
 }
 
 const LISTS: &[List] = &[
@@ -91,19 +104,28 @@ const LISTS: &[List] = &[
     ),
     // Outside the diff range, duplicates, and whatever it thinks of next.
     list(ListKind::Extra, heading!("[A-Z][a-z ,]*")),
-    List::new(&[Review], ListKind::Counted, Pattern(r"^`?(?<line>[0-9]+)(?:-(?<end>[0-9]+))?`?: "))
-        .by_file(FILE)
-        .under(Pattern(r"^<summary>.*Comments failed to post(?: \(|: )(?<count>[0-9]+)")),
+    List::new(
+        &[Review],
+        ListKind::Counted,
+        Pattern(r"^`?(?<line>[0-9]+)(?:-(?<end>[0-9]+))?`?: "),
+    )
+    .by_file(FILE)
+    .under(Pattern(
+        r"^<summary>.*Comments failed to post(?: \(|: )(?<count>[0-9]+)",
+    )),
     List::new(
         &[Review, Comment],
         ListKind::SkippedFiles,
         Pattern(r"^[*-] `?(?<path>[^`\n]+?)`?(?: \([0-9]+ hunks?\))?$"),
     )
-    .under(Pattern(r"^<summary>.*Files (?:not reviewed|not processed|skipped from review) due to ")),
+    .under(Pattern(
+        r"^<summary>.*Files (?:not reviewed|not processed|skipped from review) due to ",
+    )),
 ];
 
-const FILE: Pattern =
-    Pattern(r"^<summary>(?<path>[^<\n]+?)(?:-[0-9]+-[0-9]+)?(?: \([0-9]+\)|: [0-9]+)</summary>(?:<blockquote>)?$");
+const FILE: Pattern = Pattern(
+    r"^<summary>(?<path>[^<\n]+?)(?:-[0-9]+-[0-9]+)?(?: \([0-9]+\)|: [0-9]+)</summary>(?:<blockquote>)?$",
+);
 /// Lines and a colon, or a path and lines below a summary.
 const ENTRY: Pattern = Pattern(concat!(
     r"^(?:(?:<blockquote>|<dl>|<dd>|<br>|<summary>.*)\n`(?<path>[^`\n]+):|(?:Line range hint )?`)",
@@ -117,13 +139,17 @@ const STYLE: Style = Style {
             r"\A(?<level>(?:_(?:<[^>\n]*>|[^_<\n])+_|\*\*[^*\n]+\*\*)",
             r"(?: *[|·] *(?:_(?:<[^>\n]*>|[^_<\n])+_|\*\*[^*\n]+\*\*))+)"
         )),
-        Pattern(r"\A(?<level>_[^_\n]+_|\*\*(?:<[^>\n]*>|[^A-Za-z<\n])+(?:Critical|Major|Minor|Trivial)\*\*)$"),
+        Pattern(
+            r"\A(?<level>_[^_\n]+_|\*\*(?:<[^>\n]*>|[^A-Za-z<\n])+(?:Critical|Major|Minor|Trivial)\*\*)$",
+        ),
         // A security finding's class and ratings.
         Pattern(r"\A(?:\*\*.*\n)?\*\*Reachability:\*\*.*"),
         Pattern(r"\A\*\*(?:Exploitability|CWE|[^*\n]*\(CWE-[0-9]+\)):\*\*.*"),
     ],
     // The summary rates the risk of the whole change in the same way.
-    badge: Pattern(r"^\W*Merge Risk.*|(?:🔴|🟠|🟡|🔵|</picture>) ?(?:\*\*|_)?(?<level>Critical|Major|Minor|Trivial)"),
+    badge: Pattern(
+        r"^\W*Merge Risk.*|(?:🔴|🟠|🟡|🔵|</picture>) ?(?:\*\*|_)?(?<level>Critical|Major|Minor|Trivial)",
+    ),
     levels: &[
         ("critical", Critical),
         ("major", High),

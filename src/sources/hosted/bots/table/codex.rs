@@ -96,7 +96,10 @@ const REVIEWED: Pattern = Pattern(r"^\*\*Reviewed commit:\*\* `?(?<commit>[0-9a-
 /// Something in the state marker, which only other markers come before.
 macro_rules! state {
     ($inside:literal) => {
-        Pattern(concat!(r"\A(?:<!--.*\n)*<!-- codex-review-state:v1 \{.*?", $inside))
+        Pattern(concat!(
+            r"\A(?:<!--.*\n)*<!-- codex-review-state:v1 \{.*?",
+            $inside
+        ))
     };
 }
 use state;
@@ -106,7 +109,12 @@ const SUMMARY: Pattern = Pattern(r"\A<!-- codex-pull-request-review-summary -->"
 /// A row of the summary's table: the review's name, and its status from the first letter on.
 macro_rules! row {
     ($name:literal, $status:literal) => {
-        Pattern(concat!(r"^\|[^|\n]*\*\*", $name, r"\*\* *\|[^A-Za-z|\n]*", $status))
+        Pattern(concat!(
+            r"^\|[^|\n]*\*\*",
+            $name,
+            r"\*\* *\|[^A-Za-z|\n]*",
+            $status
+        ))
     };
 }
 use row;

@@ -55,16 +55,24 @@ pub const BOT: Bot = Bot {
     },
 };
 
-const LEVELS: &[(&str, Severity)] =
-    &[("critical", Critical), ("high", High), ("medium", Medium), ("low", Low), ("nitpick", Low)];
+const LEVELS: &[(&str, Severity)] = &[
+    ("critical", Critical),
+    ("high", High),
+    ("medium", Medium),
+    ("low", Low),
+    ("nitpick", Low),
+];
 
-const OPEN: Pattern =
-    Pattern(r"^(?:<summary>)?(?:<strong>|\*\*|#+ )?(?<open>[0-9]+|No) open (?:issue|finding)s?(?:$|[.:*<])");
+const OPEN: Pattern = Pattern(
+    r"^(?:<summary>)?(?:<strong>|\*\*|#+ )?(?<open>[0-9]+|No) open (?:issue|finding)s?(?:$|[.:*<])",
+);
 const FINDINGS: Pattern = Pattern(r"^\*\*Findings:\*\* (?<open>[0-9]+|None)");
 
 const FILES: &[Pattern] = &[OUT_OF, FRACTION];
-const OUT_OF: Pattern = Pattern(r"^Copilot reviewed (?<read>[0-9]+) out of (?<changed>[0-9]+) changed file");
-const FRACTION: Pattern = Pattern(r"^(?:- )?\*\*Files reviewed:\*\* (?<read>[0-9]+)/(?<changed>[0-9]+)");
+const OUT_OF: Pattern =
+    Pattern(r"^Copilot reviewed (?<read>[0-9]+) out of (?<changed>[0-9]+) changed file");
+const FRACTION: Pattern =
+    Pattern(r"^(?:- )?\*\*Files reviewed:\*\* (?<read>[0-9]+)/(?<changed>[0-9]+)");
 
 /// The line that counts the findings has a badge for each severity among them.
 const BADGE: Pattern = Pattern(r#"^\*\*Findings:\*\*.*|alt="(?<level>[A-Za-z]+) severity""#);
@@ -77,4 +85,5 @@ const MISSED: Pattern = Pattern(concat!(
     r#"^<summary>(?:.*?alt="(?<level>[A-Za-z]+) severity"[^>\n]*>)?(?<title>.*)</summary>\n"#,
     r"`(?<path>[^`\n]+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?`$"
 ));
-const SUPPRESSED: Pattern = Pattern(r"^\*\*(?<path>.+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?\*\*\n[*-] ");
+const SUPPRESSED: Pattern =
+    Pattern(r"^\*\*(?<path>.+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?\*\*\n[*-] ");

@@ -13,7 +13,11 @@ pub const BOT: Bot = Bot {
     grammar: Grammar {
         forms: &[
             Form::new(&[Review], Finished, &[Pattern(r"\A## Code Review$")]),
-            Form::new(&[Review, Comment], Aside, &[Pattern(r"\A#+ Summary of Changes")]),
+            Form::new(
+                &[Review, Comment],
+                Aside,
+                &[Pattern(r"\A#+ Summary of Changes")],
+            ),
         ],
         notices: &[Notice {
             surfaces: &[Review, Comment],
@@ -27,7 +31,9 @@ pub const BOT: Bot = Bot {
             ListKind::Extra,
             Pattern(r"^### (?<path>.+) \((?<line>[0-9]+)(?:-(?<end>[0-9]+))?\)$"),
         )
-        .under(Pattern(r"^<summary>I am having trouble creating individual review comments"))],
+        .under(Pattern(
+            r"^<summary>I am having trouble creating individual review comments",
+        ))],
         style: Style::new(
             &[Pattern(r"\A!\[(?<level>[^\]\n]*)\]\([^)\n]*\)")],
             Pattern(r"!\[(?<level>[^\]\n]*)\]\([^)\n]*-priority\.svg\)"),

@@ -62,4 +62,5 @@ pub const BOT: Bot = Bot {
     },
 };
 
-const ADDED: Pattern = Pattern(r"^(?:title: |<sub>)?[0-9]+ files? reviewed, (?<new>[0-9]+|no) comments?");
+const ADDED: Pattern =
+    Pattern(r"^(?:title: |<sub>)?[0-9]+ files? reviewed, (?<new>[0-9]+|no) comments?");

@@ -30,7 +30,13 @@ impl Bot {
     }
 }
 
-const PRIORITIES: &[(&str, Severity)] = &[("p0", Critical), ("p1", High), ("p2", Medium), ("p3", Low)];
-const WORDS: &[(&str, Severity)] = &[("critical", Critical), ("high", High), ("medium", Medium), ("low", Low)];
+const PRIORITIES: &[(&str, Severity)] =
+    &[("p0", Critical), ("p1", High), ("p2", Medium), ("p3", Low)];
+const WORDS: &[(&str, Severity)] = &[
+    ("critical", Critical),
+    ("high", High),
+    ("medium", Medium),
+    ("low", Low),
+];
 
 const RUNNING: Form = Form::new(&[Check], Aside, &[Pattern(r"\Aconclusion: running$")]);
