@@ -6,75 +6,50 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::fix;
+use super::lease;
+use crate::fix::{self, Branch, Checked, Commit, MOVED};
 use crate::formats::fix::{self as format, AttemptEvent, AttemptRecord, Proposal};
+use crate::git::Patch;
 use crate::github::push::{self, Pushed};
 use crate::github::reviews::NewReview;
 use crate::github::runner::{self, FixInputs};
 use crate::github::{Client, PullRequest, Site, State};
-use crate::model::{
-    Attempt, AttemptEnd, AttemptStart, Config, FixResult, TestResults, Time, fix_message, limits,
-};
+use crate::model::{Attempt, AttemptEnd, AttemptStart, Config, FixResult, TestResults, limits};
 use crate::output::{Palette, fixes, posted, terminal};
 use crate::pull::{Link, OpenedPullRequest};
 use crate::review::deliver::post;
 use crate::rules::{Fixer, Report, Waiver};
 use crate::system::console;
-use crate::text::untrusted::{self, cut};
-
-const MOVED: &str = "the head has moved";
 
 /// Starts an attempt if one is due, and says whether it is this run's.
 pub fn claim(link: &mut Link, opened: &mut OpenedPullRequest) -> Result<bool> {
-    let (mut report, run) = (opened.evaluate(None)?, runner::current_run());
-    let is_cut_off = |start: &AttemptStart| {
-        run.zip(start.run)
-            .is_some_and(|(ours, its)| ours.follows(its))
-    };
-    if let Some(last) = report
-        .fixes
-        .last()
-        .filter(|last| last.end.is_none() && last.start.as_ref().is_some_and(is_cut_off))
+    let mut report = opened.evaluate(None)?;
+    if let Some(last) = report.fixes.last()
+        && let (Some(start), None) = (&last.start, &last.end)
+        && start.lease.is_abandoned(runner::current_run())
     {
-        let end = Some(AttemptEnd::failed("its run was started again"));
-        store(
-            link,
-            opened,
-            &Attempt {
-                end,
-                ..last.clone()
-            },
-            &report,
-        )?;
+        let ended = Attempt {
+            end: Some(AttemptEnd::failed("its run was started again")),
+            ..last.clone()
+        };
+        store(link, opened, &ended, &report)?;
         report = opened.evaluate(None)?;
     }
     let (Fixer::Due, Some(fix)) = (&report.fixer, &opened.config.fix) else {
         return Ok(false);
     };
-    let until = Time::now() + Duration::from_secs(fix.lease_seconds());
-    let (number, start) = (
-        report.next_attempt(),
-        Some(AttemptStart {
-            until,
-            run,
-            asked: report.fix_requests(),
-        }),
-    );
+    let start = AttemptStart {
+        lease: lease::take(Duration::from_secs(fix.lease_seconds())),
+        asked: report.fix_requests(),
+    };
     let attempt = Attempt {
-        number,
-        head: report.head.clone(),
-        start,
-        end: None,
-        has_expired: false,
-        url: None,
+        start: Some(start),
+        ..Attempt::new(report.next_attempt(), report.head.clone())
     };
     store(link, opened, &attempt, &report)?;
     // Another run may have stored its start first.
-    Ok(opened
-        .info
-        .attempts
-        .iter()
-        .any(|known| known.number == number && known.start == attempt.start))
+    let is_ours = |known: &Attempt| known.number == attempt.number && known.start == attempt.start;
+    Ok(opened.info.attempts.iter().any(is_ours))
 }
 
 /// Ends this run's attempt, and gives its result. `None` if no attempt has started.
@@ -83,15 +58,10 @@ pub fn deliver(
     opened: &mut OpenedPullRequest,
     inputs: &FixInputs,
 ) -> Result<Option<FixResult>> {
-    let (report, run) = (
-        opened.evaluate(None)?,
-        runner::current_run().map(|run| run.id),
-    );
+    let report = opened.evaluate(None)?;
     let is_ours = |attempt: &&Attempt| {
-        attempt
-            .start
-            .as_ref()
-            .is_some_and(|start| start.run.map(|run| run.id) == run)
+        let start = attempt.start.as_ref();
+        start.is_some_and(|start| start.lease.belongs_to(runner::current_run()))
     };
     let Some(attempt) = report.fixes.iter().rfind(is_ours).or(report.fixes.last()) else {
         runner::warn(
@@ -106,20 +76,8 @@ pub fn deliver(
         ));
         return Ok(attempt.result());
     }
-    let proposal = proposal(inputs, attempt);
-    let usage = proposal
-        .as_ref()
-        .ok()
-        .and_then(|(proposal, _)| proposal.usage.clone());
-    let end = match (why_dropped(&link.pull, opened, &report, attempt), proposal) {
-        (Some(why), _) => AttemptEnd::new(FixResult::Dropped, why.to_owned()),
-        (None, Err(why)) => AttemptEnd::failed(why),
-        (None, Ok((proposal, results))) => {
-            conclude(link, opened, &report, &proposal, results.as_ref(), inputs)?
-        }
-    };
     let attempt = Attempt {
-        end: Some(AttemptEnd { usage, ..end }),
+        end: Some(conclude(link, opened, &report, attempt, inputs)?),
         url: None,
         ..attempt.clone()
     };
@@ -198,72 +156,75 @@ fn conclude(
     link: &Link,
     opened: &OpenedPullRequest,
     report: &Report,
-    proposal: &Proposal,
-    results: Option<&TestResults>,
+    attempt: &Attempt,
     inputs: &FixInputs,
 ) -> Result<AttemptEnd> {
-    let checked = match fix::check(opened, proposal, &fix::open_ids(report))? {
-        Ok(checked) => checked,
-        Err(why) => {
-            return Ok(AttemptEnd::failed(cut(
-                &untrusted::line(&console::concealed(&why)),
-                1_000,
-            )));
-        }
+    let handed_over = proposal(inputs, attempt);
+    if let Some(why) = why_dropped(&link.pull, opened, report, attempt) {
+        return Ok(AttemptEnd {
+            usage: handed_over.ok().and_then(|(proposal, _)| proposal.usage),
+            ..AttemptEnd::new(FixResult::Dropped, why.to_owned())
+        });
+    }
+    let (proposal, results) = match handed_over {
+        Ok(both) => both,
+        Err(why) => return Ok(AttemptEnd::failed(why)),
     };
     let settings = opened.config.fix.as_ref().context("there is no fixer")?;
-    let end = fix::judge(
-        opened,
-        settings,
-        &checked,
+    let branch = OnGitHub {
+        link,
+        config: &opened.config,
         results,
-        closed_branch(&link.pull, &opened.config),
-    )?;
-    if end.result != FixResult::Pushed {
-        return Ok(end);
-    }
-    let other = inputs
-        .push_token
-        .clone()
-        .map(|token| Client::new(Site::from_env(token, None)?))
-        .transpose()?;
-    let (client, message) = (
-        other.as_ref().unwrap_or(&link.client),
-        fix_message(&end.findings),
-    );
-    Ok(
-        match push::push(client, &link.pull.head_branch, &checked.patch, &message)? {
-            Pushed::As(commit) => AttemptEnd {
-                commit: Some(commit),
-                starts_ci: other.is_some(),
-                ..end
-            },
-            Pushed::HeadMoved => AttemptEnd::new(FixResult::Dropped, MOVED.to_owned()),
-            Pushed::Refused(said) => {
-                let why = Some(format!(
-                    "GitHub refused the push, which needs `contents: write` and no rule against it: {said}"
-                ));
-                fix::held_back(
-                    AttemptEnd {
-                        result: FixResult::Offered,
-                        why,
-                        ..end
-                    },
-                    &checked.patch,
-                )
-            }
-        },
-    )
+        push_token: inputs.push_token.clone(),
+    };
+    fix::deliver(opened, settings, report, &proposal, &branch)
 }
 
-fn closed_branch(pull: &PullRequest, config: &Config) -> Option<&'static str> {
-    let Some(branch) = &pull.own_branch else {
-        return Some("the branch is a fork's");
-    };
-    if pull.author.as_deref() == Some("dependabot[bot]") || branch.starts_with("dependabot/") {
-        return Some("the branch is Dependabot's, which stops updating one that others push to");
+/// The pull request's branch, from the job that can write to it.
+struct OnGitHub<'a> {
+    link: &'a Link,
+    config: &'a Config,
+    /// From the job that ran the tests.
+    results: Option<TestResults>,
+    push_token: Option<String>,
+}
+
+impl Branch for OnGitHub<'_> {
+    fn test(&self, _: &Checked) -> Result<Option<TestResults>> {
+        Ok(self.results.clone())
     }
-    config.closed_branch(branch, &pull.default_branch)
+
+    fn why_closed(&self) -> Result<Option<&'static str>> {
+        let pull = &self.link.pull;
+        let Some(branch) = &pull.own_branch else {
+            return Ok(Some("the branch is a fork's"));
+        };
+        if pull.author.as_deref() == Some("dependabot[bot]") || branch.starts_with("dependabot/") {
+            return Ok(Some(
+                "the branch is Dependabot's, which stops updating one that others push to",
+            ));
+        }
+        Ok(self.config.closed_branch(branch, &pull.default_branch))
+    }
+
+    fn commit(&self, patch: &Patch, message: &str) -> Result<Commit> {
+        let app = match &self.push_token {
+            Some(token) => Some(Client::new(Site::from_env(token.clone(), None)?)?),
+            None => None,
+        };
+        let client = app.as_ref().unwrap_or(&self.link.client);
+        let pushed = push::push(client, &self.link.pull.head_branch, patch, message)?;
+        Ok(match pushed {
+            Pushed::As(commit) => Commit::Made {
+                commit,
+                starts_ci: app.is_some(),
+            },
+            Pushed::HeadMoved => Commit::HeadMoved,
+            Pushed::Refused(said) => Commit::Refused(format!(
+                "GitHub refused the push, which needs `contents: write` and no rule against it: {said}"
+            )),
+        })
+    }
 }
 
 /// Posts the attempt's end if it has one, and else its start.

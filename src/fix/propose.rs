@@ -5,11 +5,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::check::leak;
 use crate::agents::{self, Baseline, Copies, Done, FailureKind, Job, Secrets, Touched};
 use crate::formats::fix::{Edit, Proposal, answer};
 use crate::history::PullRequestFacts;
 use crate::model::words::some_of;
-use crate::model::{FindingState, FixResult, Fixing, Gate, Reviewer, Role, Usage, limits};
+use crate::model::{
+    FindingState, FixResult, Fixing, Gate, Reviewer, Role, USUAL_GUIDELINES, Usage, limits,
+};
 use crate::output::prompt::fixing::{self, FixTask};
 use crate::pull::OpenedPullRequest;
 use crate::review::{guidelines, input, task};
@@ -91,7 +94,7 @@ pub fn propose(opened: &OpenedPullRequest, fix: &Fixing, only: Option<&Gate>) ->
             .patch(&proposal.head, &edits)?
             .map_err(anyhow::Error::msg)?;
         // Only this job knows the key, so only here can it be kept out.
-        if let Some(why) = super::leak(&patch, |text| secrets.mask_plain(text)) {
+        if let Some(why) = leak(&patch, |text| secrets.mask_plain(text)) {
             bail!(why);
         }
         Ok((claims, edits))
@@ -136,7 +139,7 @@ fn prompt(
         .rev()
         .find_map(|attempt| attempt.end.as_ref());
     let failed = last.filter(|end| end.result == FixResult::Failed);
-    let guidelines = &guidelines::read(opened, &super::listed_guidelines(opened), files.iter())?;
+    let guidelines = &guidelines::read(opened, &listed_guidelines(opened), files.iter())?;
     Ok(Some(fixing::prompt(&FixTask {
         fix,
         findings: &findings,
@@ -203,4 +206,19 @@ fn edits(
         });
     }
     Ok(edits)
+}
+
+/// Those of all gates. A bot's gate lists none, so the usual ones stand in.
+pub(super) fn listed_guidelines(opened: &OpenedPullRequest) -> Vec<String> {
+    let listed: Vec<_> = opened
+        .config
+        .gates()
+        .flat_map(|spec| spec.guidelines())
+        .cloned()
+        .collect();
+    if listed.is_empty() {
+        USUAL_GUIDELINES.map(String::from).into()
+    } else {
+        listed
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Checked;
+use super::check::Checked;
 use crate::agents::{TestRun, Testbed};
 use crate::git::{EditedFile, Store};
 use crate::model::{Fixing, OwnTest, TEST_NAME, TestResults};

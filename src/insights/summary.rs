@@ -80,7 +80,7 @@ impl Summary {
                 && fix
                     .start
                     .as_ref()
-                    .is_some_and(|start| start.until > pull.closed_at)
+                    .is_some_and(|start| start.lease.until > pull.closed_at)
         };
         let retired = report
             .gates

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::words::words;
-use super::{FindingId, Globs, Oid, Time, Usage};
+use super::{FindingId, Globs, Lease, Oid, Usage};
 
 /// In `test_one`, it stands for the fixer's name for a test.
 pub const TEST_NAME: &str = "{test}";
@@ -68,7 +68,14 @@ impl Fixing {
 }
 
 words! {
-    FixResult { Dropped = "dropped", Failed = "failed", Declined = "declined", Offered = "offered", Pushed = "pushed" }
+    FixResult {
+        Dropped = "dropped",
+        Failed = "failed",
+        Declined = "declined",
+        Offered = "offered",
+        /// The patch is a commit on the branch.
+        Pushed = "pushed"
+    }
 }
 
 impl FixResult {
@@ -105,20 +112,6 @@ pub struct Claim {
     pub passed_before: bool,
 }
 
-/// One try of a workflow run. "Re-run all jobs" keeps the id, and counts `attempt` up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WorkflowRun {
-    pub id: u64,
-    pub attempt: u64,
-}
-
-impl WorkflowRun {
-    /// A try starts only once the one before it has ended, and all its jobs with it.
-    pub fn follows(self, other: Self) -> bool {
-        self.id == other.id && self.attempt > other.attempt
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Attempt {
     /// From 1.
@@ -137,9 +130,8 @@ pub struct Attempt {
 /// It is stored, so its keys can never change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AttemptStart {
-    /// The end of its lease.
-    pub until: Time,
-    pub run: Option<WorkflowRun>,
+    #[serde(flatten)]
+    pub lease: Lease,
     /// The comments with `/review-gate fix` that it answers.
     pub asked: Vec<u64>,
 }
@@ -182,6 +174,17 @@ impl AttemptEnd {
 }
 
 impl Attempt {
+    pub fn new(number: usize, head: Oid) -> Self {
+        Self {
+            number,
+            head,
+            start: None,
+            end: None,
+            has_expired: false,
+            url: None,
+        }
+    }
+
     pub fn result(&self) -> Option<FixResult> {
         Some(self.end.as_ref()?.result)
     }

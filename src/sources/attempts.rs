@@ -44,7 +44,7 @@ pub fn attempts(conversation: &Conversation, config: &Config, now: Time) -> Vec<
             && attempt
                 .start
                 .as_ref()
-                .is_some_and(|start| start.until < now)
+                .is_some_and(|start| start.lease.has_expired(now))
         {
             (attempt.end, attempt.has_expired) = (
                 Some(AttemptEnd::failed("its run never reported back")),

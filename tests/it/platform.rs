@@ -27,7 +27,7 @@ fn only_a_later_attempt_of_the_same_run_takes_a_lease_again() {
         [true, false, false, true, false, true]
     );
     let released =
-        regex::Regex::new(r"(?m)^<!-- review-gate:claim [0-9a-f]{16} [0-9]+ -->$").unwrap();
+        regex::Regex::new(r"(?m)^<!-- review-gate:claim [0-9a-f]{16} [0-9]+ 7 3 -->$").unwrap();
     assert!(released.is_match(&pr.github().our_comments()[0]));
 }
 

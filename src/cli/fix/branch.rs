@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::{Style, review};
-use crate::fix::{self, Checked, Proposed};
+use crate::fix::{self, Branch, Checked, Commit, Proposed};
 use crate::git::{Local, Patch};
 use crate::model::words::{count, some_of};
-use crate::model::{Attempt, AttemptEnd, FixResult, Fixing, Gate, Usage, fix_message};
+use crate::model::{Attempt, AttemptEnd, FixResult, Fixing, Gate, TestResults, Usage};
 use crate::output::{terminal, wording};
 use crate::pull::{Wanted, Workspace};
 use crate::review::{Memory, ReviewRequest};
@@ -174,7 +174,8 @@ impl OnBranch<'_> {
             report,
         }: &mut Findings,
     ) -> Result<AttemptEnd> {
-        let (opened, number) = (&workspace.opened, report.next_attempt());
+        let opened = &workspace.opened;
+        let number = report.next_attempt();
         console::complain(&format!(
             "Fix attempt {number}: asking {}.\n",
             self.fix.agent
@@ -183,61 +184,70 @@ impl OnBranch<'_> {
             proposal,
             cannot_run,
         } = fix::propose(opened, self.fix, self.gate)?;
-        let (end, patch) = match fix::check(opened, &proposal, &fix::open_ids(report))? {
-            Ok(checked) => (self.conclude(workspace, &checked)?, Some(checked.patch)),
-            Err(why) if cannot_run => bail!(why),
-            Err(why) => (AttemptEnd::failed(why), None),
+        if cannot_run && let Some(why) = proposal.failure {
+            bail!(why);
+        }
+        let checkout = Checkout {
+            workspace,
+            fix: self.fix,
         };
-        let end = AttemptEnd {
-            usage: proposal.usage,
-            ..end
-        };
+        let end = fix::deliver(opened, self.fix, report, &proposal, &checkout)?;
         let attempt = Attempt {
-            number,
-            head: proposal.head,
-            start: None,
             end: Some(end.clone()),
-            has_expired: false,
-            url: None,
+            ..Attempt::new(number, proposal.head.clone())
         };
-        end.log
-            .iter()
-            .for_each(|log| console::print(&format!("{log}\n\n")));
+        if let Some(log) = &end.log {
+            console::print(&format!("{log}\n\n"));
+        }
         console::print(&terminal::attempt(&attempt, console::palette()));
-        if let Some(patch) = patch.filter(|patch| end.commit.is_none() && !patch.files.is_empty()) {
+        if end.commit.is_none()
+            && let Ok(patch) = opened.store.patch(&proposal.head, &proposal.edits)?
+            && !patch.files.is_empty()
+        {
             console::print(&format!("{}\n", save(workspace.checkout()?, &patch)?));
         }
         memory.keep_fix(number, &attempt.head, end.clone())?;
         Ok(end)
     }
+}
 
-    fn conclude(&self, workspace: &Workspace, checked: &Checked) -> Result<AttemptEnd> {
-        let (opened, local, patch) = (&workspace.opened, workspace.checkout()?, &checked.patch);
-        let (results, branch) = (
-            fix::test(&opened.store, self.fix, checked)?,
-            local.branch("HEAD")?,
-        );
-        if local.first_of(&["HEAD"])?.as_ref() != Some(&patch.head)
-            || opened.info.number.is_none() && branch != workspace.branch
-        {
-            return Ok(AttemptEnd::new(
-                FixResult::Dropped,
-                "the head has moved".to_owned(),
-            ));
+/// The branch that is checked out.
+struct Checkout<'a> {
+    workspace: &'a Workspace,
+    fix: &'a Fixing,
+}
+
+impl Branch for Checkout<'_> {
+    fn test(&self, checked: &Checked) -> Result<Option<TestResults>> {
+        fix::test(&self.workspace.opened.store, self.fix, checked)
+    }
+
+    fn why_closed(&self) -> Result<Option<&'static str>> {
+        let local = self.workspace.checkout()?;
+        let Some(branch) = local.branch("HEAD")? else {
+            return Ok(None);
+        };
+        let default = local.default_base()?.map(|base| base.branch);
+        let config = &self.workspace.opened.config;
+        Ok(config.closed_branch(&branch, &default.unwrap_or_default()))
+    }
+
+    fn commit(&self, patch: &Patch, message: &str) -> Result<Commit> {
+        let opened = &self.workspace.opened;
+        let local = self.workspace.checkout()?;
+        // With a pull request, `workspace.branch` is its name on GitHub.
+        let has_switched =
+            opened.info.number.is_none() && local.branch("HEAD")? != self.workspace.branch;
+        if has_switched || local.first_of(&["HEAD"])?.as_ref() != Some(&patch.head) {
+            return Ok(Commit::HeadMoved);
         }
-        let default = local
-            .default_base()?
-            .map(|base| base.branch)
-            .unwrap_or_default();
-        let closed = branch.and_then(|branch| opened.config.closed_branch(&branch, &default));
-        let mut end = fix::judge(opened, self.fix, checked, results.as_ref(), closed)?;
-        if end.result == FixResult::Pushed {
-            match local.commit_patch(&opened.store, patch, &fix_message(&end.findings)) {
-                Ok(commit) => end.commit = Some(commit),
-                Err(error) => bail!("cannot commit the fix: {error:#}\n{}", save(local, patch)?),
-            }
+        match local.commit_patch(&opened.store, patch, message) {
+            Ok(commit) => Ok(Commit::Made {
+                commit,
+                starts_ci: false,
+            }),
+            Err(error) => bail!("cannot commit the fix: {error:#}\n{}", save(local, patch)?),
         }
-        Ok(end)
     }
 }
 

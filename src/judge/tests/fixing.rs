@@ -36,8 +36,7 @@ impl World {
                     report.next_attempt(),
                     self.head(),
                     AttemptEvent::Start(AttemptStart {
-                        until,
-                        run: None,
+                        lease: crate::model::Lease { until, run: None },
                         asked: report.fix_requests(),
                     }),
                 )
