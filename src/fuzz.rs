@@ -9,7 +9,7 @@ use crate::formats::answer::Answer;
 use crate::formats::fix::{self, AttemptRecord, Proposal};
 use crate::formats::outcome::FORMAT;
 use crate::formats::panel::{Reply, ReplyKind};
-use crate::formats::saved::{self, Delivery, Marker, SavedReview};
+use crate::formats::saved::{self, Marker, SavedReview};
 use crate::formats::{Artifact, parse_file};
 use crate::git;
 use crate::model::{Builtin, Diagnostic, Format, Round, any_error, reproduced_in};
@@ -104,7 +104,7 @@ fn marker(bytes: &[u8]) {
             Marker::read(&format!("{}\n{text}", saved.marker())),
             Marker::Found(saved.clone(), saved.digest())
         );
-        if let Delivery::Review(stored) = &saved.outcome {
+        if let Ok(stored) = &saved.outcome {
             for form in stored.ever_shorter(&saved.gate).take(2) {
                 show(&form.artifact(&saved.gate).read_in_any_round().1.diagnostics);
             }

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::formats::saved::{Delivery, SavedReview};
+use crate::formats::answer::Answer;
+use crate::formats::saved::SavedReview;
 use crate::github::runner::{self, Inputs};
-use crate::model::{Diagnostic, Key, ReviewScope};
+use crate::model::{Diagnostic, Gate, GateSpec, Key, NoReview, NoReviewKind, Oid, ReviewScope};
 use crate::output::{Palette, terminal};
 use crate::pull::{Link, OpenedPullRequest};
-use crate::review::deliver::Refused;
-use crate::review::deliver::post::{self, Trial};
+use crate::review::deliver::post;
 use crate::review::input::{self, Input};
-use crate::review::task;
+use crate::review::{place, task};
 use crate::system::console;
 use crate::text::untrusted;
 
@@ -29,21 +29,27 @@ pub fn post(
         .transpose()?
         .unwrap_or_default();
     for saved in &saved_reviews {
-        let fits = inputs.gate.as_ref().is_none_or(|gate| *gate == saved.gate)
-            && (inputs.commit.is_none()
-                || inputs.commit == saved.commit()
-                || matches!(saved.outcome, Delivery::Skipped(_)));
         ensure!(
-            fits,
+            fits_inputs(saved, inputs),
             "the saved answer is for another gate or commit than the `gate` and `commit` inputs name"
         );
     }
     if saved_reviews.is_empty() {
         saved_reviews.push(wrap(opened, input.as_ref(), inputs)?);
     }
-    saved_reviews
-        .iter()
-        .try_for_each(|saved| deliver(link, opened, saved))
+    for saved in &saved_reviews {
+        deliver(link, opened, saved)?;
+    }
+    Ok(())
+}
+
+fn fits_inputs(saved: &SavedReview, inputs: &Inputs) -> bool {
+    if inputs.gate.as_ref().is_some_and(|gate| *gate != saved.gate) {
+        return false;
+    }
+    // One that was skipped because the head had moved on names the new head.
+    let was_skipped = matches!(&saved.outcome, Err(none) if none.kind == NoReviewKind::NotDue);
+    was_skipped || inputs.commit.is_none() || inputs.commit == saved.commit()
 }
 
 /// An answer that does not say itself which gate and commit it is for.
@@ -51,52 +57,50 @@ fn wrap(opened: &OpenedPullRequest, input: Option<&Input>, inputs: &Inputs) -> R
     let commit = inputs.commit.as_ref().context(
         "the answer needs the `commit` input: the full sha that the reviewer read. The head may have moved since it began",
     )?;
-    let mut posted = opened
-        .config
-        .gates()
-        .filter(|spec| spec.is_posted())
-        .map(|spec| &spec.name);
-    let gate = match (&inputs.gate, posted.next(), posted.next()) {
-        (Some(gate), ..) | (None, Some(gate), None) => gate,
-        _ => bail!("the answer needs the `gate` input: the name of a posted gate"),
+    let spec = named_or_only_gate(opened, inputs)?;
+    place::ensure_posted(spec)?;
+    let why = match input.map(|input| input.answer(spec)) {
+        None => "it left no answer: the file is missing".into(),
+        Some(Err(error)) => format!("{error:#}"),
+        Some(Ok(Err(invalid))) => show(&invalid.diagnostics),
+        Some(Ok(Ok(answer))) => match bind(opened, spec, &answer, commit)? {
+            Ok(saved) => return Ok(saved),
+            Err(invalid) => show(&invalid.diagnostics),
+        },
     };
-    let spec = opened.spec(gate)?;
-    post::ensure_posted(spec)?;
-    let failure = |why| SavedReview {
-        gate: gate.clone(),
+    Ok(SavedReview {
+        gate: spec.name.clone(),
         scope: ReviewScope::of(commit),
-        outcome: Delivery::Failure(why),
-    };
-    let refusal = |error: anyhow::Error| {
-        error
-            .downcast()
-            .map(|refused: Refused| failure(show(&refused.diagnostics)))
-    };
-    let answer = match input.map(|input| input.answer(spec)) {
-        None => return Ok(failure("it left no answer: the file is missing".into())),
-        Some(Err(error)) => {
-            return refusal(error).or_else(|error| Ok(failure(format!("{error:#}"))));
-        }
-        Some(Ok(answer)) => answer,
-    };
-    let key = Key::of(gate);
-    let saved = opened.examine(None, |pr, report| {
+        outcome: Err(NoReview::failed(why)),
+    })
+}
+
+fn named_or_only_gate<'a>(opened: &'a OpenedPullRequest, inputs: &Inputs) -> Result<&'a GateSpec> {
+    if let Some(gate) = &inputs.gate {
+        return opened.spec(gate);
+    }
+    let mut posted = opened.config.gates().filter(|spec| spec.is_posted());
+    match (posted.next(), posted.next()) {
+        (Some(only), None) => Ok(only),
+        _ => bail!("the answer needs the `gate` input: the name of a posted gate"),
+    }
+}
+
+fn bind(
+    opened: &OpenedPullRequest,
+    spec: &GateSpec,
+    answer: &Answer,
+    commit: &Oid,
+) -> Result<Result<SavedReview, NoReview>> {
+    let key = Key::of(&spec.name);
+    opened.examine(None, |pr, report| {
+        // A wrong `commit` input is the workflow's mistake, and not the reviewer's.
         task::find(pr, commit.as_str()).map_err(|error| anyhow!(error.message))?;
-        let scope = task::bind(
-            pr,
-            spec,
-            report.gate(&key),
-            &answer.declared_scope,
-            Some(commit.as_str()),
-            commit,
-        )?;
-        Ok(SavedReview {
-            gate: gate.clone(),
-            outcome: Delivery::Review(answer.with_scope(&key, &scope)),
-            scope,
-        })
-    });
-    saved.or_else(refusal)
+        let declared = &answer.declared_scope;
+        let given = Some(commit.as_str());
+        let scope = task::bind(pr, spec, report.gate(&key), declared, given, commit)?;
+        Ok(scope.map(|scope| SavedReview::of(answer, &key, scope)))
+    })
 }
 
 /// Prints the errors in full, and returns them in brief.
@@ -106,46 +110,60 @@ fn show(errors: &[Diagnostic]) -> String {
 }
 
 fn deliver(link: &mut Link, opened: &mut OpenedPullRequest, saved: &SavedReview) -> Result<()> {
-    let (gate, commit) = (
-        &saved.gate,
-        saved.commit().context("the saved answer names no commit")?,
-    );
-    post::ensure_posted(opened.spec(gate)?)?;
-    let why = match &saved.outcome {
-        Delivery::Skipped(why) => {
-            console::print(&format!(
-                "No review was run for {gate}: {}\n",
-                untrusted::line(why)
-            ));
-            return Ok(());
-        }
-        Delivery::Failure(why) => why.clone(),
-        Delivery::Review(_) => match post::review(link, opened, saved)? {
-            Trial::Invalid(errors) => show(&errors),
-            Trial::OutOfTurn(refused) => {
-                if let Some(error) = refused.diagnostics.iter().find(|found| found.is_error()) {
-                    bail!("{}", error.message);
-                }
-                runner::warn(&format!(
-                    "The review of {gate} was not posted, because it would not count. {}",
-                    refused.why
-                ));
-                return Ok(());
-            }
-            Trial::Counts(_) | Trial::Known => {
-                console::print(&format!(
-                    "The review of {gate} at {} is on the pull request.\n",
-                    commit.short()
-                ));
-                return Ok(());
-            }
-        },
+    let gate = &saved.gate;
+    let commit = saved.commit().context("the saved answer names no commit")?;
+    place::ensure_posted(opened.spec(gate)?)?;
+    let none = match &saved.outcome {
+        Ok(_) => post::review(link, opened, saved)?.err(),
+        Err(none) => Some(none.clone()),
     };
-    if !post::failure(link, opened, gate, &commit, &why)? {
+    let Some(none) = none else {
+        say_posted(gate, &commit);
+        return Ok(());
+    };
+    match none.kind {
+        NoReviewKind::Known => say_posted(gate, &commit),
+        NoReviewKind::NotDue => {
+            let why = untrusted::line(&none.why);
+            console::print(&format!("No review was run for {gate}: {why}\n"));
+        }
+        NoReviewKind::Failed => post_failure(link, opened, gate, &commit, &none.why)?,
+        NoReviewKind::Invalid => {
+            let why = show(&none.diagnostics);
+            post_failure(link, opened, gate, &commit, &why)?;
+        }
+        NoReviewKind::OutOfTurn => {
+            if let Some(error) = none.diagnostics.iter().find(|found| found.is_error()) {
+                bail!("{}", error.message);
+            }
+            runner::warn(&format!(
+                "The review of {gate} was not posted, because it would not count. {}",
+                none.why
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn say_posted(gate: &Gate, commit: &Oid) {
+    let commit = commit.short();
+    console::print(&format!(
+        "The review of {gate} at {commit} is on the pull request.\n"
+    ));
+}
+
+fn post_failure(
+    link: &mut Link,
+    opened: &mut OpenedPullRequest,
+    gate: &Gate,
+    commit: &Oid,
+    why: &str,
+) -> Result<()> {
+    if !post::failure(link, opened, gate, commit, why)? {
         console::print(&format!(
             "The reviewer of {gate} failed, but no review of {} is awaited: {}\n",
             commit.short(),
-            untrusted::line(&why)
+            untrusted::line(why)
         ));
     }
     Ok(())

@@ -7,15 +7,16 @@ use anyhow::{Context, Result, ensure};
 
 use super::options::{Options, Which};
 use crate::formats::answer::Answer;
-use crate::formats::saved::{Delivery, SavedReview};
+use crate::formats::saved::SavedReview;
 use crate::model::words::some_of;
-use crate::model::{Config, Key, Oid, PathKind, Plan, Status, file_name};
+use crate::model::{
+    Config, GateSpec, Key, NoReview, NoReviewKind, Oid, PathKind, Plan, Status, file_name,
+};
 use crate::output::terminal;
-use crate::pull::{self, Workspace};
-use crate::review::deliver::record::{self, Recorded};
-use crate::review::deliver::{Refused, post};
+use crate::pull::{self, Uncommitted, Workspace};
+use crate::review::deliver::{post, record};
 use crate::review::input::Input;
-use crate::review::{due, task};
+use crate::review::{due, place, task};
 use crate::rules::GateReport;
 use crate::system::{console, files};
 use crate::text::untrusted;
@@ -38,7 +39,7 @@ pub struct Args {
 
 enum Given {
     Answer(Answer),
-    /// By `review`, which has stamped it.
+    /// By `review`, which has given it its scope.
     Saved(SavedReview),
 }
 
@@ -50,17 +51,6 @@ struct Bound {
 }
 
 pub fn run(args: &Args) -> Result<u8> {
-    record(args).or_else(|error| {
-        let refused: Refused = error.downcast()?;
-        let diagnostics = terminal::diagnostics(&refused.diagnostics, console::palette());
-        console::print(&format!(
-            "{diagnostics}Nothing was recorded: this {refused}\n"
-        ));
-        Ok(1)
-    })
-}
-
-fn record(args: &Args) -> Result<u8> {
     let input = Input::read(&args.file)?;
     let mut workspace = args.options.wanted(None).open()?;
     // A broken configuration may be why the gate is unknown.
@@ -78,63 +68,84 @@ fn record(args: &Args) -> Result<u8> {
         "{} keeps its reviews on the pull request. Add --pr N --post",
         spec.name
     );
-    let answer = match input.saved(spec)? {
-        Some(saved) => Given::Saved(saved),
-        None => Given::Answer(input.answer(spec)?),
+    let given = match read(&input, spec)? {
+        Ok(given) => given,
+        Err(none) => return Ok(refuse(&none)),
     };
     if args.post {
-        post::ensure_posted(spec)?;
-        return post_it(args, &mut workspace, answer);
+        place::ensure_posted(spec)?;
+        post_it(args, &mut workspace, given)
+    } else {
+        write_it(args, &workspace, given)
     }
+}
 
-    let local = workspace.checkout()?;
-    let root = fs::canonicalize(&local.root)?;
-    let source = fs::canonicalize(&args.file)
+fn read(input: &Input, spec: &GateSpec) -> Result<Result<Given, NoReview>> {
+    Ok(match input.saved(spec)? {
+        Some(saved) => Ok(Given::Saved(saved)),
+        None => input.answer(spec)?.map(Given::Answer),
+    })
+}
+
+/// Says why nothing was recorded, and returns the exit code.
+fn refuse(none: &NoReview) -> u8 {
+    if none.kind == NoReviewKind::Known {
+        console::print("The pull request has this review already.\n");
+        return 0;
+    }
+    let diagnostics = terminal::diagnostics(&none.diagnostics, console::palette());
+    let refusal = none.refusal();
+    console::print(&format!(
+        "{diagnostics}Nothing was recorded: this {refusal}\n"
+    ));
+    1
+}
+
+fn write_it(args: &Args, workspace: &Workspace, given: Given) -> Result<u8> {
+    let root = fs::canonicalize(&workspace.checkout()?.root)?;
+    let in_repository = fs::canonicalize(&args.file)
         .ok()
         .and_then(|file| Some(files::name(file.strip_prefix(&root).ok()?)));
     let (snapshot, mut dirty) = workspace.committed_work()?;
     let snapshot = snapshot.context("the branch is not checked out here. Check it out first")?;
-    dirty.retain(|path| {
-        source
-            .as_ref()
-            .is_none_or(|answer| !Path::new(path).starts_with(answer))
-    });
+    if let Some(answer) = &in_repository {
+        dirty.retain(|path| !Path::new(path).starts_with(answer));
+    }
     ensure!(
         dirty.is_empty(),
         "a review is of committed work, and this is not committed: {}. Commit what is part of the change, and move the rest out of the repository",
         some_of(&dirty, 5)
     );
-    let name = match &answer {
+    let name = match &given {
         Given::Answer(answer) => own_name(
             answer,
             &files::name(&args.file),
-            source.as_deref(),
+            in_repository.as_deref(),
             &workspace.opened.config,
         ),
         Given::Saved(_) => None,
     };
+    let name = name.as_deref();
+
     let draft = pull::draft(Some(&snapshot), true)?;
-    let (hint, head) = (
-        name.as_deref().and_then(Plan::of_path),
-        &workspace.opened.info.head,
-    );
-    let Bound { key, was, saved } = bind(args, &workspace, draft.as_ref(), answer, hint, head)?;
-    let Delivery::Review(review) = &saved.outcome else {
-        return Ok(1);
+    let hint = name.and_then(Plan::of_path);
+    let head = &workspace.opened.info.head;
+    let Bound { key, was, saved } = match bind(args, workspace, draft.as_ref(), given, hint, head)?
+    {
+        Ok(bound) => bound,
+        Err(none) => return Ok(refuse(&none)),
     };
-    let recorded = record::record(
-        &workspace,
-        snapshot,
-        &key,
-        was.as_ref(),
-        review,
-        name.as_deref(),
-    )?;
-    let warnings = terminal::diagnostics(
-        &record::about(&recorded.gate, &recorded.path),
-        console::palette(),
-    );
-    console::print(&(warnings + &recorded_line(&recorded)));
+    let recorded = match saved.outcome {
+        Ok(review) => record::record(workspace, snapshot, &key, was.as_ref(), &review, name)?,
+        Err(none) => Err(none),
+    };
+    let gate = match recorded {
+        Ok(gate) => gate,
+        Err(none) => return Ok(refuse(&none)),
+    };
+    let warnings = record::about(&gate, gate.path.as_deref().unwrap_or_default());
+    console::print(&terminal::diagnostics(&warnings, console::palette()));
+    console::print(&recorded_line(workspace, &gate)?);
     Ok(0)
 }
 
@@ -155,94 +166,82 @@ fn own_name(
     answer.document.own_name().map(Into::into)
 }
 
+/// Finds the lifecycle and the commit that the answer is about.
 fn bind(
     args: &Args,
     workspace: &Workspace,
-    draft: Option<&crate::pull::Uncommitted>,
-    answer: Given,
+    draft: Option<&Uncommitted>,
+    given: Given,
     hint: Option<Plan>,
     default: &Oid,
-) -> Result<Bound> {
+) -> Result<Result<Bound, NoReview>> {
     let resolved = match (&workspace.local, &args.commit) {
         (Some(local), Some(name)) => local.first_of(&[name])?.map(|commit| commit.to_string()),
         _ => None,
     };
-    let (spec, given) = (
-        workspace.opened.spec(&args.which.gate)?,
-        resolved.or(args.commit.clone()),
-    );
+    let commit = resolved.or(args.commit.clone());
+    let spec = workspace.opened.spec(&args.which.gate)?;
     workspace.opened.examine(draft, |pr, report| {
         let key = due::key(spec, &report, args.which.plan.as_ref(), hint)?;
         let was = report.gate(&key).cloned();
-        let bind = |declared_scope| {
-            task::bind(
-                pr,
-                spec,
-                was.as_ref(),
-                declared_scope,
-                given.as_deref(),
-                default,
-            )
+        let declared = match &given {
+            Given::Answer(answer) => &answer.declared_scope,
+            Given::Saved(saved) => &saved.scope,
         };
-        let saved = match &answer {
-            Given::Answer(answer) => {
-                let scope = bind(&answer.declared_scope)?;
-                SavedReview {
-                    gate: key.gate.clone(),
-                    outcome: Delivery::Review(answer.with_scope(&key, &scope)),
-                    scope,
-                }
-            }
-            Given::Saved(saved) => bind(&saved.scope).map(|_| saved.clone())?,
+        let scope = match task::bind(pr, spec, was.as_ref(), declared, commit.as_deref(), default)?
+        {
+            Ok(scope) => scope,
+            Err(none) => return Ok(Err(none)),
         };
-        Ok(Bound { saved, key, was })
+        let saved = match given {
+            Given::Answer(answer) => SavedReview::of(&answer, &key, scope),
+            Given::Saved(saved) => saved,
+        };
+        Ok(Ok(Bound { key, was, saved }))
     })
 }
 
-fn post_it(args: &Args, workspace: &mut Workspace, answer: Given) -> Result<u8> {
+fn post_it(args: &Args, workspace: &mut Workspace, given: Given) -> Result<u8> {
     // What is checked out is what `prompt` showed.
     let shown = workspace.opened.heads.head.clone();
     workspace.leave_checkout()?;
-    let Bound { key, saved, .. } = bind(args, workspace, None, answer, None, &shown)?;
+    let bound = match bind(args, workspace, None, given, None, &shown)? {
+        Ok(bound) => bound,
+        Err(none) => return Ok(refuse(&none)),
+    };
     let link = workspace.link.as_mut().context("--post needs --pr")?;
-    let Some(gate) = post::review(link, &mut workspace.opened, &saved)?.into_result()? else {
-        console::print("The pull request has this review already.\n");
-        return Ok(0);
+    let gate = match post::review(link, &mut workspace.opened, &bound.saved)? {
+        Ok(gate) => gate,
+        Err(none) => return Ok(refuse(&none)),
     };
     let warnings = terminal::diagnostics(&gate.diagnostics, console::palette());
     console::print(&format!(
-        "{warnings}Posted the review. {key} is {}.\n",
-        gate.status
+        "{warnings}Posted the review. {} is {}.\n",
+        bound.key, gate.status
     ));
     Ok(0)
 }
 
-pub fn recorded_line(
-    Recorded {
-        path,
-        gate,
-        is_outside_sparse,
-    }: &Recorded,
-) -> String {
+/// `gate` is as it will be once its new review file is committed.
+pub fn recorded_line(workspace: &Workspace, gate: &GateReport) -> Result<String> {
+    let file = gate.path.as_deref().unwrap_or_default();
+    let path = untrusted::line(file);
     let how = if gate.spec.signers().is_empty() {
         ""
     } else {
         " with a key in `signers`"
     };
-    let path = untrusted::line(path);
-    let sparse = if *is_outside_sparse {
-        format!("It is outside the sparse checkout, so add it with: git add --sparse -- {path}\n")
-    } else {
-        String::new()
-    };
-    let is_rejection = gate.status == Status::ChangesRequested && !gate.spec.policy.keeps_ledger();
-    let order = if is_rejection {
-        "Commit it by itself, before any fix: only a later change answers it.\n"
-    } else {
-        ""
-    };
-    format!(
-        "Recorded {path}. Once you commit it{how}, {} is {}.\n{order}{sparse}",
+    let mut lines = format!(
+        "Recorded {path}. Once you commit it{how}, {} is {}.\n",
         gate.key, gate.status
-    )
+    );
+    if gate.status == Status::ChangesRequested && !gate.spec.policy.keeps_ledger() {
+        lines += "Commit it by itself, before any fix: only a later change answers it.\n";
+    }
+    if workspace.checkout()?.is_outside_sparse(file)? {
+        lines += &format!(
+            "It is outside the sparse checkout, so add it with: git add --sparse -- {path}\n"
+        );
+    }
+    Ok(lines)
 }

@@ -11,11 +11,11 @@ use super::Style;
 use super::options::Options;
 use super::record::recorded_line;
 use crate::model::words::some_of;
-use crate::model::{DEFAULT_PATH, Gate, Oid, Phase, Plan, Status, Usage};
+use crate::model::{DEFAULT_PATH, Gate, NoReview, NoReviewKind, Oid, Phase, Plan, Status, Usage};
 use crate::output::{Palette, json, json_v1, terminal, wording};
-use crate::pull;
-use crate::review::deliver::{self, Delivered};
-use crate::review::{self, Destination, Memory, NoAnswer, Note, Outcome, ReviewRequest, Reviewed};
+use crate::pull::{self, Workspace};
+use crate::review::place::Place;
+use crate::review::{self, Destination, Memory, Notes, ReviewRequest, Reviewed, deliver};
 use crate::rules::GateReport;
 use crate::system::{console, scratch};
 use crate::text::untrusted;
@@ -100,17 +100,9 @@ pub(super) fn ask(request: &ReviewRequest, fresh: bool, style: Style) -> Result<
     };
     let mut workspace = request.open()?;
     let mut memory = Memory::for_review(request, &mut workspace, fresh)?;
-    let has_own_config = workspace
-        .local
-        .as_ref()
-        .is_some_and(|local| local.root.join(DEFAULT_PATH).exists());
-    if has_own_config && !request.is_set_up(&workspace.opened)? {
-        console::complain(&format!(
-            "warning: {DEFAULT_PATH} counts once it is on the default branch. Until then, pass --config {DEFAULT_PATH}\n"
-        ));
-    }
+    warn_of_untrusted_config(request, &workspace)?;
     let (snapshot, dirty) = if request.uncommitted {
-        Default::default()
+        (None, Vec::new())
     } else {
         workspace.committed_work()?
     };
@@ -120,33 +112,26 @@ pub(super) fn ask(request: &ReviewRequest, fresh: bool, style: Style) -> Result<
             "warning: only committed work is reviewed, and this is not committed: {dirty}\n"
         ));
     }
-    let all = review::review(
-        request,
-        &workspace,
-        pull::draft(snapshot.as_ref(), true)?.as_ref(),
-        &memory,
-    )?;
+    let draft = pull::draft(snapshot.as_ref(), true)?;
+    let all = review::review(request, &workspace, draft.as_ref(), &memory)?;
     drop(snapshot);
+
     let mut asked = Asked::default();
-    for reviewed in &all {
-        let told = deliver::deliver(request, &mut workspace, reviewed).and_then(|done| {
-            if let Delivered::Shown(gate) = &done
-                && let Err(error) = memory.keep_review(request, &workspace, reviewed.saved(), gate)
-            {
-                console::complain(&format!(
-                    "warning: this review is not remembered: {error:#}\n"
-                ));
-            }
-            tell(request, reviewed, done, say)
+    for mut reviewed in all {
+        let partial = reviewed.failure().cloned();
+        let told = deliver::deliver(request, &workspace, &mut reviewed).and_then(|()| {
+            remember(request, &workspace, &reviewed, &mut memory);
+            tell(request, &workspace, &reviewed, say)
         });
-        let (code, gate) = told.or_else(|error| anyhow::Ok((rescue(reviewed, &error)?, None)))?;
+        let (code, gate) = match told {
+            Ok(told) => told,
+            Err(error) => (rescue(&reviewed, &error)?, None),
+        };
         asked.code = asked.code.max(code);
         asked.gates.extend(gate);
-        asked
-            .usage
-            .extend(reviewed.notes.iter().filter_map(Note::usage).cloned());
-        print_notes(reviewed, say)?;
-        if let (Some(why), Outcome::Answer { .. }) = (reviewed.failure(), &reviewed.outcome) {
+        print_notes(&reviewed.notes, say)?;
+        asked.usage.extend(reviewed.notes.usage);
+        if let Some(why) = partial {
             let key = &reviewed.key;
             console::complain(&format!(
                 "error: {key} is reviewed in part, which spent no round: {why}.\n"
@@ -157,121 +142,142 @@ pub(super) fn ask(request: &ReviewRequest, fresh: bool, style: Style) -> Result<
     Ok(asked)
 }
 
-/// Returns the exit code, and the gate.
+fn warn_of_untrusted_config(request: &ReviewRequest, workspace: &Workspace) -> Result<()> {
+    let Some(local) = &workspace.local else {
+        return Ok(());
+    };
+    if local.root.join(DEFAULT_PATH).exists() && !request.is_set_up(&workspace.opened)? {
+        console::complain(&format!(
+            "warning: {DEFAULT_PATH} counts once it is on the default branch. Until then, pass --config {DEFAULT_PATH}\n"
+        ));
+    }
+    Ok(())
+}
+
+/// A review that was only shown is kept nowhere else.
+fn remember(
+    request: &ReviewRequest,
+    workspace: &Workspace,
+    reviewed: &Reviewed,
+    memory: &mut Memory,
+) {
+    if reviewed.place == Place::Terminal
+        && reviewed.review.is_ok()
+        && let Some(gate) = &reviewed.gate
+        && let Err(error) = memory.keep_review(request, workspace, reviewed.saved(), gate)
+    {
+        console::complain(&format!(
+            "warning: this review is not remembered: {error:#}\n"
+        ));
+    }
+}
+
+/// Says what became of a review. Returns the exit code, and the gate.
 fn tell(
     request: &ReviewRequest,
+    workspace: &Workspace,
     reviewed: &Reviewed,
-    delivered: Delivered,
     say: fn(&str),
 ) -> Result<(u8, Option<GateReport>)> {
-    let (key, palette) = (&reviewed.key, console::palette());
-    let show = |gate: &GateReport| {
-        say(&(terminal::diagnostics(&gate.diagnostics, palette)
-            + &terminal::just_reviewed(gate, palette)))
-    };
-    let (last_line, gate) = match delivered {
-        Delivered::NotDue(why, gate) => {
-            say(&format!("No review is due: {why}\n"));
+    let key = &reviewed.key;
+    let mut gate = reviewed.gate.clone();
+    let is_new = match &reviewed.review {
+        Ok(_) => true,
+        Err(none) if none.kind == NoReviewKind::Known => false,
+        Err(none) if none.kind == NoReviewKind::NotDue => {
+            say(&format!("No review is due: {}\n", none.why));
             return Ok((0, gate));
         }
-        Delivered::Failed(failure) => {
-            console::complain(&terminal::diagnostics(
-                &failure.diagnostics,
-                Palette::default(),
-            ));
+        Err(failure) => {
+            let errors = terminal::diagnostics(&failure.diagnostics, Palette::default());
+            let why = explain(failure)?;
             console::complain(&format!(
-                "error: {key} has no review, which spent no round: {}\n",
-                explain(&failure)?
+                "{errors}error: {key} has no review, which spent no round: {why}\n"
             ));
-            return deliver::post_failure(request, reviewed, &failure.why).map(|()| (2, None));
+            deliver::post_failure(request, reviewed, &failure.why)?;
+            return Ok((2, None));
         }
-        Delivered::Saved(path, gate) => {
-            gate.iter().for_each(show);
-            say(&format!(
-                "Saved the answer of {key} in {}.\n",
-                path.display()
-            ));
+    };
+    if let Some(gate) = &mut gate {
+        if !is_new && reviewed.place == Place::Terminal {
+            // Nothing was posted, so nothing is there to decide on or to brief from.
+            gate.next = None;
+        }
+        let palette = console::palette();
+        say(&terminal::diagnostics(&gate.diagnostics, palette));
+        say(&terminal::just_reviewed(gate, palette));
+    }
+    match &reviewed.place {
+        Place::File(path) => {
+            let path = path.display();
+            say(&format!("Saved the answer of {key} in {path}.\n"));
             return Ok((0, gate));
         }
-        Delivered::Recorded(recorded) => (recorded_line(&recorded), recorded.gate),
-        Delivered::Posted(gate) => ("Posted the review.\n".into(), gate),
-        Delivered::AlreadyPosted(gate) => {
-            ("The pull request has this review already.\n".into(), gate)
+        Place::Branch => {
+            if let Some(gate) = &gate {
+                say(&recorded_line(workspace, gate)?);
+            }
         }
-        Delivered::Shown(gate) => (
-            "This was only a look: the review is neither posted nor in the branch.\n".into(),
-            gate,
-        ),
-        Delivered::ShownAgain(gate) => (
-            "This code has been reviewed, so no model was called. `--fresh` starts again.\n".into(),
-            gate,
-        ),
+        Place::PullRequest if is_new => say("Posted the review.\n"),
+        Place::PullRequest => say("The pull request has this review already.\n"),
+        Place::Terminal if is_new => {
+            say("This was only a look: the review is neither posted nor in the branch.\n")
+        }
+        Place::Terminal => {
+            say("This code has been reviewed, so no model was called. `--fresh` starts again.\n")
+        }
+    }
+    let code = if gate.as_ref().is_some_and(is_approved) {
+        0
+    } else {
+        1
     };
-    show(&gate);
-    say(&last_line);
-    let approved = gate
-        .rounds
-        .last()
-        .is_some_and(|round| round.phase == Phase::Accepted);
-    Ok((
-        u8::from(!approved || gate.status == Status::UserDecisionRequired),
-        Some(gate),
-    ))
+    Ok((code, gate))
+}
+
+fn is_approved(gate: &GateReport) -> bool {
+    let last_phase = gate.rounds.last().map(|round| round.phase);
+    last_phase == Some(Phase::Accepted) && gate.status != Status::UserDecisionRequired
 }
 
 /// Keeps what the reviewer printed, and says where.
-fn explain(failure: &NoAnswer) -> Result<String> {
-    let kept = failure
-        .output
-        .as_deref()
-        .filter(|output| !output.trim().is_empty())
-        .map(scratch::keep_answer);
-    let kept = kept
-        .transpose()?
-        .map(|path| format!(" What it printed is in {}", path.display()));
-    Ok(format!(
-        "{}.{}",
-        failure.why.trim_end_matches('.'),
-        kept.unwrap_or_default()
-    ))
+fn explain(failure: &NoReview) -> Result<String> {
+    let why = failure.why.trim_end_matches('.');
+    let printed = failure.printed.as_deref().unwrap_or_default();
+    if printed.trim().is_empty() {
+        return Ok(format!("{why}."));
+    }
+    let kept = scratch::keep_answer(printed)?;
+    Ok(format!("{why}. What it printed is in {}", kept.display()))
 }
 
-fn print_notes(reviewed: &Reviewed, say: fn(&str)) -> Result<()> {
-    let mut by_reviewer: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for note in &reviewed.notes {
-        match note {
-            Note::Failed(who, failure) => say(&format!(
-                "{}\n",
-                untrusted::line(&format!("{who}: {}", explain(failure)?))
-            )),
-            Note::Used(usage) => by_reviewer
-                .entry(usage.reviewer.as_deref().unwrap_or_default())
-                .or_default()
-                .push(usage),
-        }
+fn print_notes(notes: &Notes, say: fn(&str)) -> Result<()> {
+    for (who, failure) in &notes.failed {
+        let line = untrusted::line(&format!("{who}: {}", explain(failure)?));
+        say(&format!("{line}\n"));
     }
-    for (name, usage) in by_reviewer
-        .into_iter()
-        .filter_map(|(name, all)| Some((name, Usage::sum(all)?)))
-    {
-        say(&format!("{name}: {}\n", wording::cost(&usage)));
+    let mut by_reviewer: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for usage in &notes.usage {
+        let name = usage.reviewer.as_deref().unwrap_or_default();
+        by_reviewer.entry(name).or_default().push(usage);
+    }
+    for (name, each) in by_reviewer {
+        if let Some(sum) = Usage::sum(each) {
+            say(&format!("{name}: {}\n", wording::cost(&sum)));
+        }
     }
     Ok(())
 }
 
 /// An answer has been paid for, so it outlives a failure to deliver it.
 fn rescue(reviewed: &Reviewed, error: &anyhow::Error) -> Result<u8> {
-    console::complain(&format!(
-        "error: {}\n",
-        untrusted::line(&format!("{error:#}"))
-    ));
-    if let Outcome::Answer { .. } = reviewed.outcome {
-        let (key, file) = (
-            &reviewed.key,
-            scratch::keep_answer(&reviewed.saved().file())?,
-        );
+    let error = untrusted::line(&format!("{error:#}"));
+    console::complain(&format!("error: {error}\n"));
+    if reviewed.review.is_ok() {
+        let file = scratch::keep_answer(&reviewed.saved().file())?;
         console::complain(&format!(
-            "The review of {key} is kept for `review-gate record`, in {}\n",
+            "The review of {} is kept for `review-gate record`, in {}\n",
+            reviewed.key,
             file.display()
         ));
     }

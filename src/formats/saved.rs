@@ -7,8 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Stored;
-use crate::model::{Digest, FindingId, Gate, Oid, ReviewScope, limits};
+use super::answer::Answer;
+use super::stored::Stored;
+use crate::model::{Digest, FindingId, Gate, Key, NoReview, Oid, ReviewScope, limits};
 
 const MARKER_START: &str = "<!-- review-gate:review ";
 const THREAD_START: &str = "<!-- review-gate:finding ";
@@ -20,18 +21,50 @@ pub struct SavedReview {
     pub gate: Gate,
     #[serde(rename = "stamp")]
     pub scope: ReviewScope,
-    #[serde(flatten)]
-    pub outcome: Delivery,
+    #[serde(flatten, with = "stored_outcome")]
+    pub outcome: Result<Stored, NoReview>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Delivery {
-    Review(Stored),
-    /// Why the reviewer gave no usable answer.
-    Failure(String),
-    /// Why no reviewer was asked. It is never posted.
-    Skipped(String),
+/// Of a `NoReview`, only its reason is stored, and whether a reviewer was asked.
+mod stored_outcome {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::formats::stored::Stored;
+    use crate::model::{NoReview, NoReviewKind};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Keys<R> {
+        Review(R),
+        Failure(String),
+        /// It is never posted.
+        Skipped(String),
+    }
+
+    pub fn serialize<S: Serializer>(
+        outcome: &Result<Stored, NoReview>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        use NoReviewKind::{Failed, Invalid, Known, NotDue, OutOfTurn};
+        let keys = match outcome {
+            Ok(review) => Keys::Review(review),
+            Err(none) => match none.kind {
+                NotDue | Known => Keys::Skipped(none.why.clone()),
+                Failed | Invalid | OutOfTurn => Keys::Failure(none.why.clone()),
+            },
+        };
+        keys.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Result<Stored, NoReview>, D::Error> {
+        Ok(match Keys::deserialize(deserializer)? {
+            Keys::Review(review) => Ok(review),
+            Keys::Failure(why) => Err(NoReview::failed(why)),
+            Keys::Skipped(why) => Err(NoReview::not_due(why)),
+        })
+    }
 }
 
 /// What the body of a pull request review holds.
@@ -45,6 +78,14 @@ pub enum Marker {
 }
 
 impl SavedReview {
+    pub fn of(answer: &Answer, key: &Key, scope: ReviewScope) -> Self {
+        Self {
+            gate: key.gate.clone(),
+            outcome: Ok(answer.with_scope(key, &scope)),
+            scope,
+        }
+    }
+
     pub fn commit(&self) -> Option<Oid> {
         Oid::parse(self.scope.commit.as_deref()?)
     }

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Destination, ReviewRequest};
+use super::request::{Destination, ReviewRequest};
 use crate::history::PullRequestFacts;
 use crate::model::words::series;
-use crate::model::{Format, GateSpec, Key, Oid, Plan, Round};
+use crate::model::{Format, GateSpec, Key, Next, Oid, Plan, Round};
+use crate::output::wording;
 use crate::rules::{GateReport, Report, Waiver};
 use crate::sources::Request;
 use crate::text::untrusted;
@@ -13,6 +14,20 @@ use crate::text::untrusted;
 /// The round of the review that is due. A gate that is not in the report has had none.
 pub fn round(gate: Option<&GateReport>) -> Option<Round> {
     gate.map_or(Some(Round::INITIAL), GateReport::due)
+}
+
+/// The gate's lifecycles on this branch: one for each plan.
+pub fn keys_of<'a>(spec: &GateSpec, report: &'a Report) -> Vec<&'a Key> {
+    let keys = report.current().map(|gate| &gate.key);
+    keys.filter(|key| key.gate == spec.name).collect()
+}
+
+/// Who acts next and how, or nothing.
+pub fn next_step(next: Option<&Next>) -> String {
+    match next {
+        Some(next) => format!("{}: {}", wording::actor(next.actor), next.instruction),
+        None => String::new(),
+    }
 }
 
 /// `hint` is the plan that the answer's own file name gives.
@@ -35,11 +50,7 @@ pub fn key(
         );
         return Ok(Key::of(&spec.name));
     }
-    let known: Vec<_> = report
-        .current()
-        .map(|gate| &gate.key)
-        .filter(|key| key.gate == spec.name)
-        .collect();
+    let known = keys_of(spec, report);
     match (plan.cloned().or(hint), &known[..]) {
         (None, [key]) => Ok((*key).clone()),
         // The one without a number has no other name than no `--plan`.
@@ -58,13 +69,6 @@ pub fn key(
 
 /// Why no review of this gate is due.
 pub fn not_due(gate: &GateReport) -> String {
-    let next = gate.next.as_ref().map(|next| {
-        format!(
-            " {}: {}",
-            crate::output::wording::actor(next.actor),
-            next.instruction
-        )
-    });
     let cause = match &gate.request {
         Request::Failed(error) => format!(
             ", and {}",
@@ -72,12 +76,9 @@ pub fn not_due(gate: &GateReport) -> String {
         ),
         _ => String::new(),
     };
-    format!(
-        "{} is {}{cause}.{}",
-        gate.key,
-        gate.status,
-        next.unwrap_or_default()
-    )
+    let next = next_step(gate.next.as_ref());
+    let sentences = format!("{} is {}{cause}. {next}", gate.key, gate.status);
+    sentences.trim_end().into()
 }
 
 /// Why no review is due, if the head is no longer the commit that a job was started for.
@@ -94,38 +95,37 @@ pub fn for_request(
     spec: &GateSpec,
     key: &Key,
 ) -> Result<Round, String> {
-    // No workflow pays for the review of what has merged.
-    let is_only_a_look = request.destination == Destination::Here && request.commit.is_none();
     if let Some(why) = moved_on(request.commit, report) {
         return Err(why);
-    } else if pr.info.is_closed && !(pr.info.is_merged && is_only_a_look) {
+    }
+    // No workflow pays for the review of what has merged.
+    let is_only_a_look = request.destination == Destination::Here && request.commit.is_none();
+    if pr.info.is_closed && !(pr.info.is_merged && is_only_a_look) {
         return Err("the pull request is closed.".into());
-    } else if report.waiver == Some(Waiver::ExemptBranch) {
+    }
+    if report.waiver == Some(Waiver::ExemptBranch) {
         return Err("this branch is exempt.".into());
     }
+    // A review for the pull request waits until the gate asks for it.
     let needs_request = request.destination != Destination::Here && spec.is_posted();
-    let Some(gate) = report.gate(key) else {
-        let has_work = pr
-            .history
-            .changed
-            .keys()
-            .any(|path| pr.config.is_reviewable(spec, path));
-        let is_asked = request.gate.is_some() || !needs_request;
-        return match (
-            has_work,
-            is_asked && !(needs_request && pr.info.needs_consent),
-        ) {
-            (true, true) => Ok(Round::INITIAL),
-            (true, false) => Err(format!("{} is not required here.", spec.name)),
-            (false, _) => Err(format!(
-                "this branch has no committed change for {} to review, against {}. --base names another base.",
-                spec.name,
-                untrusted::line(report.base_name.as_deref().unwrap_or("its base"))
-            )),
+    if let Some(gate) = report.gate(key) {
+        return match gate.due() {
+            Some(round) if !needs_request || gate.request == Request::Due => Ok(round),
+            _ => Err(not_due(gate)),
         };
-    };
-    match gate.due() {
-        Some(round) if !needs_request || gate.request == Request::Due => Ok(round),
-        _ => Err(not_due(gate)),
     }
+
+    // The gate is not required here, and has had no review.
+    let mut changed = pr.history.changed.keys();
+    if !changed.any(|path| pr.config.is_reviewable(spec, path)) {
+        return Err(format!(
+            "this branch has no committed change for {} to review, against {}. --base names another base.",
+            spec.name,
+            untrusted::line(report.base_name.as_deref().unwrap_or("its base"))
+        ));
+    }
+    if needs_request && (request.gate.is_none() || pr.info.needs_consent) {
+        return Err(format!("{} is not required here.", spec.name));
+    }
+    Ok(Round::INITIAL)
 }

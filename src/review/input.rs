@@ -7,12 +7,11 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail};
 
-use super::deliver::Refused;
 use crate::formats::answer::Answer;
 use crate::formats::panel::Run;
-use crate::formats::saved::{Delivery, SavedReview};
+use crate::formats::saved::SavedReview;
 use crate::model::words::some_of;
-use crate::model::{Code, Diagnostic, Format, GateSpec, limits};
+use crate::model::{Code, Diagnostic, Format, GateSpec, NoReview, limits};
 use crate::output::prompt;
 use crate::system::files;
 use crate::text::{Content, Unreadable, untrusted};
@@ -72,20 +71,19 @@ impl Input {
                 bail!("{} has several answers here. Name one file", spec.name)
             }
             [first, ..] => match &first.outcome {
-                Delivery::Review(review) if review.format == spec.format => Ok(Some(first.clone())),
-                Delivery::Review(_) => bail!(
+                Ok(review) if review.format == spec.format => Ok(Some(first.clone())),
+                Ok(_) => bail!(
                     "the saved answer is in another format than {} has",
                     spec.name
                 ),
-                Delivery::Failure(why) | Delivery::Skipped(why) => {
-                    bail!("no review was saved: {}", untrusted::line(why))
+                Err(none) => {
+                    bail!("no review was saved: {}", untrusted::line(&none.why))
                 }
             },
         }
     }
 
-    /// What is no answer is `Refused`.
-    pub fn answer(&self, spec: &GateSpec) -> Result<Answer> {
+    pub fn answer(&self, spec: &GateSpec) -> Result<Result<Answer, NoReview>> {
         let gate = &spec.name;
         let answer = match (self, spec.format) {
             (Self::Folder(folder), Format::Panel) => Answer::new(
@@ -99,7 +97,7 @@ impl Input {
             (Self::Folder(_), _) => bail!("{gate} takes a file. Only a panel takes a folder"),
             (Self::File(path, content), format) => file(path, content, format),
         };
-        Ok(answer.map_err(Refused::for_errors)?)
+        Ok(answer.map_err(NoReview::invalid))
     }
 }
 

@@ -10,10 +10,10 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
 use super::deliver::post;
-use super::{Destination, ReviewRequest};
+use super::request::{Destination, ReviewRequest};
 use crate::agents;
 use crate::formats::fix::{AttemptEvent, AttemptRecord};
-use crate::formats::saved::{Delivery, SavedReview};
+use crate::formats::saved::SavedReview;
 use crate::model::{
     Attempt, Config, Digest, ForcePush, GateSpec, Late, Oid, Phase, Policy, ReviewSource,
     Reviewing, Stale, Time,
@@ -179,7 +179,7 @@ impl Memory {
     /// For `brief` and `fix`: puts each remembered review's gate in the place of the configured one.
     pub fn take_over(&mut self, workspace: &mut Workspace) {
         for SavedReview { gate, outcome, .. } in self.kept.looks.iter().map(|look| &look.review) {
-            let (config, Delivery::Review(review)) = (&mut workspace.opened.config, outcome) else {
+            let (config, Ok(review)) = (&mut workspace.opened.config, outcome) else {
                 continue;
             };
             let new = || {
@@ -205,7 +205,8 @@ impl Memory {
             .looks
             .retain(|look| look.continues || look.review.commit() == head);
         let fits = |look: &Look, spec: &GateSpec| {
-            let has_format = matches!(&look.review.outcome, Delivery::Review(review) if review.format == spec.format);
+            let has_format =
+                matches!(&look.review.outcome, Ok(review) if review.format == spec.format);
             look.review.gate == spec.name && spec.is_posted() && has_format
         };
         for spec in opened

@@ -6,67 +6,33 @@ use serde_json::json;
 
 use super::joining::{self, Answered};
 use super::parts::Parts;
-use super::plan::{self, Team};
+use super::reviewed::{Notes, Written};
 use super::run::Runner;
-use super::{Note, input};
+use super::team::Team;
+use super::{input, plan};
 use crate::agents::{Failure, FailureKind};
-use crate::formats::Stored;
 use crate::formats::answer::Answer;
 use crate::formats::panel::{self, MANIFEST_FILE, ReplyKind, Run};
 use crate::model::words::count;
-use crate::model::{Diagnostic, Format, ReviewScope, Reviewer, Usage, any_error, limits};
+use crate::model::{Diagnostic, Format, NoReview, ReviewScope, Reviewer, Usage, any_error, limits};
 use crate::output::prompt::Task;
 use crate::system::console;
 use crate::text::untrusted::cut;
 use crate::text::{Node, Source, Unreadable, untrusted};
 
-pub enum Outcome {
-    /// `name` is the file name that it asks for.
-    Answer {
-        review: Stored,
-        name: Option<String>,
-        printed: String,
-    },
-    Failed(NoAnswer),
-    NotDue(String),
-    /// It has been shown before, for the same code and by the same reviewer.
-    Remembered,
-}
-
-/// Why there is no review.
-#[derive(Clone)]
-pub struct NoAnswer {
-    /// Safe to post.
-    pub why: String,
-    pub diagnostics: Vec<Diagnostic>,
-    /// What the reviewer printed.
-    pub output: Option<String>,
-}
-
-impl From<Failure> for NoAnswer {
-    fn from(failure: Failure) -> Self {
-        Self {
-            output: failure.output,
-            ..Self::because(failure.message)
-        }
+fn no_answer(failure: Failure) -> NoReview {
+    NoReview {
+        printed: failure.output,
+        ..NoReview::failed(failure.message)
     }
 }
 
-impl NoAnswer {
-    pub fn because(why: String) -> Self {
-        Self {
-            why,
-            diagnostics: Vec::new(),
-            output: None,
-        }
-    }
-
-    fn invalid(diagnostics: Vec<Diagnostic>, output: &str) -> Self {
-        Self {
-            why: why_invalid(&diagnostics),
-            diagnostics,
-            output: Some(output.into()),
-        }
+fn invalid(diagnostics: Vec<Diagnostic>, printed: &str) -> NoReview {
+    let failed = NoReview::failed(why_invalid(&diagnostics));
+    NoReview {
+        diagnostics,
+        printed: Some(printed.into()),
+        ..failed
     }
 }
 
@@ -83,7 +49,7 @@ pub fn merge(
     scope: &mut ReviewScope,
     replies: Replies,
     runner: &mut Runner,
-) -> Result<Outcome, NoAnswer> {
+) -> Result<Written, NoReview> {
     let task = &parts.tasks[0];
     let (answer, printed) = if task.part.is_some() {
         of_parts(parts, scope, replies, runner.notes)?
@@ -91,25 +57,22 @@ pub fn merge(
         parts.mark(scope, &[true], None);
         of_whole(task, team, replies, runner)?
     };
-    scope.usage = Usage::sum(runner.notes.iter().filter_map(Note::usage));
+    scope.usage = Usage::sum(&runner.notes.usage);
     let review = answer.with_scope(task.key, scope);
     let reading = review.artifact(&task.key.gate).read(task.round);
     reading
         .review
-        .ok_or_else(|| NoAnswer::invalid(reading.diagnostics, &printed))?;
-    Ok(Outcome::Answer {
-        review,
+        .ok_or_else(|| invalid(reading.diagnostics, &printed))?;
+    Ok(Written {
+        stored: review,
         name: answer.document.own_name().map(Into::into),
         printed,
     })
 }
 
-fn read(text: String, format: Format) -> Result<(Answer, String), NoAnswer> {
+fn read(text: String, format: Format) -> Result<(Answer, String), NoReview> {
     let answer = input::file("the answer", &Source::decode(text.as_bytes()), format);
-    Ok((
-        answer.map_err(|errors| NoAnswer::invalid(errors, &text))?,
-        text,
-    ))
+    Ok((answer.map_err(|errors| invalid(errors, &text))?, text))
 }
 
 fn of_whole(
@@ -117,13 +80,13 @@ fn of_whole(
     team: &Team,
     mut replies: Replies,
     runner: &mut Runner,
-) -> Result<(Answer, String), NoAnswer> {
+) -> Result<(Answer, String), NoReview> {
     if task.spec.format != Format::Panel {
-        return read(replies.swap_remove(0)?, task.spec.format);
+        return read(replies.swap_remove(0).map_err(no_answer)?, task.spec.format);
     }
     let (run, synthesis) = panel(task, team, replies, runner)?;
     let answer = Answer::new(Format::Panel, Rc::new(run), "-")
-        .map_err(|errors| NoAnswer::invalid(errors, &synthesis))?;
+        .map_err(|errors| invalid(errors, &synthesis))?;
     Ok((answer, synthesis))
 }
 
@@ -132,12 +95,12 @@ fn of_parts(
     parts: &Parts,
     scope: &mut ReviewScope,
     replies: Replies,
-    notes: &mut Vec<Note>,
-) -> Result<(Answer, String), NoAnswer> {
+    notes: &mut Notes,
+) -> Result<(Answer, String), NoReview> {
     let (mut answers, mut has_answered, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     for (task, reply) in parts.tasks.iter().zip(replies) {
         let answer = reply
-            .map_err(NoAnswer::from)
+            .map_err(no_answer)
             .and_then(|text| answered(task, text));
         has_answered.push(answer.is_ok());
         match answer {
@@ -160,19 +123,15 @@ fn of_parts(
             .unwrap_or_default();
         let printed: Vec<_> = failures
             .into_iter()
-            .filter_map(|(_, failure)| failure.output)
+            .filter_map(|(_, failure)| failure.printed)
             .collect();
-        return Err(NoAnswer {
-            why: why.unwrap_or_default(),
+        return Err(NoReview {
             diagnostics,
-            output: Some(printed.join("\n")),
+            printed: Some(printed.join("\n")),
+            ..NoReview::failed(why.unwrap_or_default())
         });
     }
-    notes.extend(
-        failures
-            .into_iter()
-            .map(|(label, failure)| Note::Failed(label, failure)),
-    );
+    notes.failed.extend(failures);
     parts.mark(
         scope,
         &has_answered,
@@ -188,14 +147,14 @@ fn of_parts(
     Ok((Answer::joined(&joined), format!("{joined:#}")))
 }
 
-fn answered<'a>(task: &'a Task, text: String) -> Result<Answered<'a>, NoAnswer> {
+fn answered<'a>(task: &'a Task, text: String) -> Result<Answered<'a>, NoReview> {
     let (answer, text) = read(text, Format::Findings)?;
     let reading = answer
         .document
         .read("the answer", &task.key.gate, task.round);
     match (answer.document.json().and_then(Node::typed), reading.review) {
         (Some(json), Some(review)) => Ok(Answered { task, json, review }),
-        _ => Err(NoAnswer::invalid(reading.diagnostics, &text)),
+        _ => Err(invalid(reading.diagnostics, &text)),
     }
 }
 
@@ -205,7 +164,7 @@ fn panel(
     team: &Team,
     replies: Replies,
     runner: &mut Runner,
-) -> Result<(Run, String), NoAnswer> {
+) -> Result<(Run, String), NoReview> {
     let (mut files, mut answers, mut manifest, mut failures) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (Reviewer { name, .. }, reply) in team.reviewers.iter().zip(replies) {
@@ -226,19 +185,20 @@ fn panel(
             .iter()
             .map(|(name, why)| format!("{name}: {why}"))
             .collect();
-        return Err(NoAnswer::because(format!(
+        return Err(NoReview::failed(format!(
             "every reviewer of the panel failed. {}",
             each.join(" ")
         )));
     }
-    runner.notes.extend(
+    runner.notes.failed.extend(
         failures
             .into_iter()
-            .map(|(name, why)| Note::Failed(name.clone(), NoAnswer::because(why))),
+            .map(|(name, why)| (name.clone(), NoReview::failed(why))),
     );
     let synthesis = runner
         .run(&[plan::synthesis(task, team, &answers)])
-        .swap_remove(0)?;
+        .swap_remove(0)
+        .map_err(no_answer)?;
     files.push(("synthesis.json".into(), synthesis.clone()));
     files.push((
         MANIFEST_FILE.into(),

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::Note;
-use super::plan::Team;
+use super::reviewed::Notes;
+use super::team::Team;
 use crate::agents::{self, Copies, Done, Failure, Job};
 use crate::model::{Oid, limits};
 use crate::pull::OpenedPullRequest;
@@ -15,7 +15,7 @@ pub struct Runner<'a> {
     /// A panel's reviewers all start at once, and parts take turns.
     at_once: usize,
     deadline: Instant,
-    pub notes: &'a mut Vec<Note>,
+    pub notes: &'a mut Notes,
 }
 
 impl<'a> Runner<'a> {
@@ -24,7 +24,7 @@ impl<'a> Runner<'a> {
         commit: &Oid,
         team: &Team,
         deadline: Instant,
-        notes: &'a mut Vec<Note>,
+        notes: &'a mut Notes,
     ) -> Result<Self> {
         let has_command = team.everyone().any(|reviewer| reviewer.command.is_some());
         let copies = Copies::make(
@@ -44,7 +44,7 @@ impl<'a> Runner<'a> {
     pub fn run(&mut self, jobs: &[Job]) -> Vec<Result<String, Failure>> {
         let mut answers = Vec::new();
         for Done { answer, usage } in agents::run(jobs, &self.copies, self.at_once, self.deadline) {
-            self.notes.extend(usage.into_iter().map(Note::Used));
+            self.notes.usage.extend(usage);
             // An agent's tools give it absolute paths, and it repeats them.
             answers.push(
                 answer.map(|text| {

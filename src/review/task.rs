@@ -1,15 +1,16 @@
-//! What a reviewer is shown, and the stamp that says so.
+//! What a reviewer is shown, and the scope that says so.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use super::deliver::Refused;
 use super::guidelines;
 use crate::history::{At, FilePatch, PatchOptions, PullRequestFacts};
 use crate::model::words::some_of;
-use crate::model::{Code, Diagnostic, Discussion, GateSpec, Key, Oid, ReviewScope, Round, limits};
+use crate::model::{
+    Code, Diagnostic, Discussion, GateSpec, Key, NoReview, Oid, ReviewScope, Round, limits,
+};
 use crate::output::prompt::{About, Diff, Task};
 use crate::pull::OpenedPullRequest;
 use crate::rules::GateReport;
@@ -191,7 +192,7 @@ pub fn scope(
     Ok(scope)
 }
 
-/// The stamp for an answer that came from outside. It is about the commit that it names, or that
+/// The scope of an answer that came from outside. It is about the commit that it names, or that
 /// the caller does, or else `default`.
 pub fn bind(
     pr: &PullRequestFacts,
@@ -200,23 +201,10 @@ pub fn bind(
     declared: &ReviewScope,
     given: Option<&str>,
     default: &Oid,
-) -> Result<ReviewScope> {
-    let refuse = |error| Refused::for_errors(vec![error]);
-    let find = |name: Option<&str>| name.map(|name| find(pr, name)).transpose().map_err(refuse);
-    let at = match (find(declared.commit.as_deref())?, find(given)?) {
-        (Some(named), Some(given)) if named != given => {
-            let message = format!(
-                "the answer says that it reviewed {}, not {}",
-                pr.oid(named).short(),
-                pr.oid(given).short()
-            );
-            bail!(refuse(
-                Diagnostic::error(Code::AnswerInvalid, message)
-                    .help("Name the commit that the reviewer read.")
-            ));
-        }
-        (Some(at), _) | (_, Some(at)) => at,
-        (None, None) => self::find(pr, default.as_str()).map_err(refuse)?,
+) -> Result<Result<ReviewScope, NoReview>> {
+    let at = match reviewed_commit(pr, declared.commit.as_deref(), given, default) {
+        Ok(at) => at,
+        Err(error) => return Ok(Err(NoReview::invalid(vec![error]))),
     };
     // A review file with a verdict may be by a reviewer that read the clone. It says itself if it read only a part.
     let shown = if spec.policy.keeps_ledger() || !spec.is_in_files() {
@@ -230,7 +218,30 @@ pub fn bind(
     scope.base.extend(declared.base.iter().cloned());
     scope.base.sort();
     scope.base.dedup();
-    Ok(scope)
+    Ok(Ok(scope))
+}
+
+fn reviewed_commit(
+    pr: &PullRequestFacts,
+    declared: Option<&str>,
+    given: Option<&str>,
+    default: &Oid,
+) -> Result<At, Diagnostic> {
+    let declared = declared.map(|name| find(pr, name)).transpose()?;
+    let given = given.map(|name| find(pr, name)).transpose()?;
+    match (declared, given) {
+        (Some(declared), Some(given)) if declared != given => {
+            let message = format!(
+                "the answer says that it reviewed {}, not {}",
+                pr.oid(declared).short(),
+                pr.oid(given).short()
+            );
+            let error = Diagnostic::error(Code::AnswerInvalid, message);
+            Err(error.help("Name the commit that the reviewer read."))
+        }
+        (Some(at), _) | (_, Some(at)) => Ok(at),
+        (None, None) => find(pr, default.as_str()),
+    }
 }
 
 /// The commit of the pull request that a name fits.

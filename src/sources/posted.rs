@@ -8,7 +8,7 @@ use super::timeline::{Timeline, UnverifiableReview, is_older};
 use super::{Admission, CandidateReview, Fold, Refusal, Request, SourceState, Timing};
 use crate::formats::Artifact;
 use crate::formats::panel::PanelView;
-use crate::formats::saved::{self, Delivery, Marker, SavedReview};
+use crate::formats::saved::{self, Marker, SavedReview};
 use crate::history::{At, PullRequestFacts};
 use crate::model::*;
 
@@ -31,8 +31,8 @@ struct Found<'a> {
 /// Each gate that has a posted review, with the review's format.
 pub fn gates_in(conversation: &Conversation, config: &Config) -> BTreeSet<(Gate, Format)> {
     let gate = |Posted { saved, .. }| match saved.outcome {
-        Delivery::Review(review) => Some((saved.gate, review.format)),
-        Delivery::Failure(_) | Delivery::Skipped(_) => None,
+        Ok(review) => Some((saved.gate, review.format)),
+        Err(_) => None,
     };
     find(conversation, config)
         .posted
@@ -70,9 +70,7 @@ pub fn reviews_of(pr: &PullRequestFacts, gate: &Gate, commit: &Oid) -> usize {
         return 0;
     };
     let is_one = |Posted { saved, .. }: &&Posted| {
-        saved.gate == *gate
-            && saved.commit().as_ref() == Some(commit)
-            && matches!(saved.outcome, Delivery::Review(_))
+        saved.gate == *gate && saved.commit().as_ref() == Some(commit) && saved.outcome.is_ok()
     };
     find(conversation, pr.config)
         .posted
@@ -154,29 +152,29 @@ pub fn replay(
             .commit()
             .and_then(|commit| pr.history.graph.find(&commit));
         match (&posted.saved.outcome, at) {
-            (Delivery::Review(stored), _) if stored.format != spec.format => {
+            (Ok(stored), _) if stored.format != spec.format => {
                 timeline.doubt(doubt(
                     posted.post,
                     "A posted review is in another format than the gate now has",
                 ));
             }
-            (Delivery::Review(stored), None) => {
+            (Ok(stored), None) => {
                 timeline.doubt(doubt(
                     posted.post,
                     "A posted review is about a commit that cannot be found",
                 ));
                 lost.push((posted, stored.artifact(&key.gate)));
             }
-            (Delivery::Review(stored), Some(at)) => {
+            (Ok(stored), Some(at)) => {
                 if at == pr.history.head {
                     failure = posted.saved.scope.failure().map(|why| (posted, why));
                 }
                 readable.push((posted, at, stored.artifact(&key.gate)));
             }
-            (Delivery::Failure(why), Some(at)) if at == pr.history.head => {
-                failure = Some((posted, why))
+            (Err(none), Some(at)) if none.kind == NoReviewKind::Failed && at == pr.history.head => {
+                failure = Some((posted, &none.why))
             }
-            (Delivery::Failure(_) | Delivery::Skipped(_), _) => {}
+            (Err(_), _) => {}
         }
     }
 

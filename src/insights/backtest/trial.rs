@@ -9,11 +9,11 @@ use crate::git::{Heads, Local, Store};
 use crate::history::PullRequestInfo;
 use crate::insights::progress;
 use crate::model::{
-    Builtin, Config, DEFAULT_PATH, Format, GateSpec, Oid, ReviewSource, Reviewer, Reviewing,
-    Severity, StopKind, USUAL_GUIDELINES, Usage, globs,
+    Builtin, Config, DEFAULT_PATH, Format, GateSpec, NoReviewKind, Oid, ReviewSource, Reviewer,
+    Reviewing, Severity, StopKind, USUAL_GUIDELINES, Usage, globs,
 };
 use crate::pull::{OpenedPullRequest, Wanted, Workspace};
-use crate::review::deliver::{self, Delivered};
+use crate::review::deliver;
 use crate::review::{self, Memory, ReviewRequest};
 use crate::system::cache::Cached;
 use crate::system::scratch::{self, Scratch};
@@ -168,21 +168,21 @@ impl<'a> Trials<'a> {
     }
 
     fn review(&self, case: &Case, reviewer: &Reviewer) -> Result<Said> {
-        let mut workspace = self.as_pull_request(case, reviewer)?;
+        let workspace = self.as_pull_request(case, reviewer)?;
         let request = ReviewRequest::plain(
             Wanted::default(),
             Some(&self.spec.name),
             std::slice::from_ref(&reviewer.name),
         );
-        let reviewed =
+        let mut reviewed =
             review::review(&request, &workspace, None, &Memory::default())?.swap_remove(0);
-        let gate = match (
-            deliver::deliver(&request, &mut workspace, &reviewed)?,
-            reviewed.failure(),
-        ) {
-            (Delivered::Shown(gate), None) => gate,
-            (Delivered::Failed(failure), _) => bail!(failure.why),
-            (_, Some(why)) => bail!("it was reviewed only in part: {why}"),
+        deliver::deliver(&request, &workspace, &mut reviewed)?;
+        if let Some(why) = reviewed.failure() {
+            bail!("it was reviewed only in part: {why}");
+        }
+        let gate = match (reviewed.review, reviewed.gate) {
+            (Ok(_), Some(gate)) => gate,
+            (Err(none), _) if none.kind == NoReviewKind::Failed => bail!(none.why),
             _ => bail!("it has no change to review"),
         };
         if let Some(stop) = gate

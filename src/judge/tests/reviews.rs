@@ -19,7 +19,7 @@ use super::world::{Via, World};
 use crate::formats::Files;
 use crate::formats::answer::Answer;
 use crate::formats::panel::Run;
-use crate::formats::saved::{Delivery, SavedReview};
+use crate::formats::saved::SavedReview;
 use crate::model::*;
 use crate::rules::ListedFinding;
 use crate::sources::hosted::bots::Bot;
@@ -246,7 +246,7 @@ impl World {
             let marker = SavedReview {
                 gate: key.gate,
                 scope,
-                outcome: Delivery::Review(stored),
+                outcome: Ok(stored),
             }
             .marker();
             let post = self.post(

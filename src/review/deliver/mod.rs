@@ -3,172 +3,130 @@
 mod file_name;
 pub mod post;
 pub mod record;
-pub(super) mod save;
-
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use derive_more::{Display, Error};
-use post::Trial;
-use record::Recorded;
 
-use super::{Destination, NoAnswer, Outcome, ReviewRequest, Reviewed};
+use super::place::Place;
+use super::request::ReviewRequest;
+use super::reviewed::{Reviewed, Written};
 use crate::formats::saved::SavedReview;
-use crate::model::{Diagnostic, Key, Next};
-use crate::output::wording;
+use crate::model::{Key, NoReview, NoReviewKind};
 use crate::pull::{self, Workspace};
 use crate::rules::GateReport;
 use crate::system::files;
 
-/// Each `GateReport` is the gate as the review leaves it.
-pub enum Delivered {
-    NotDue(String, Option<GateReport>),
-    Failed(NoAnswer),
-    Saved(PathBuf, Option<GateReport>),
-    Recorded(Recorded),
-    Posted(GateReport),
-    AlreadyPosted(GateReport),
-    Shown(GateReport),
-    ShownAgain(GateReport),
-}
-
-/// Why a review would not count. It travels as an error, and the commands catch it.
-#[derive(Debug, Default, Display, Error)]
-#[display("{}", format!("review would not count. {why}").trim_end())]
-pub struct Refused {
-    pub diagnostics: Vec<Diagnostic>,
-    pub why: String,
-}
-
-impl Refused {
-    pub fn for_errors(diagnostics: Vec<Diagnostic>) -> Self {
-        Self {
-            diagnostics,
-            why: String::new(),
-        }
-    }
-
-    fn out_of_turn(diagnostics: Vec<Diagnostic>, next: Option<&Next>) -> Self {
-        let why = next.map(|next| format!("{}: {}", wording::actor(next.actor), next.instruction));
-        Self {
-            diagnostics,
-            why: why.unwrap_or_default(),
-        }
-    }
-}
-
+/// Takes the review to its place, and brings `reviewed` up to date: its gate is then as the review
+/// leaves it. A review that would not count becomes its reviewer's failure.
 pub fn deliver(
     request: &ReviewRequest,
-    workspace: &mut Workspace,
-    reviewed: &Reviewed,
-) -> Result<Delivered> {
-    let (saved, key) = (reviewed.saved(), &reviewed.key);
-    let in_files = workspace.opened.spec(&key.gate)?.is_in_files();
-    reviewed
-        .file
-        .iter()
-        .try_for_each(|file| files::write(file, saved.file().as_bytes()))?;
-    let (review, name, printed) = match &reviewed.outcome {
-        Outcome::Answer {
-            review,
-            name,
-            printed,
-        } => (review, name.as_deref(), printed),
-        Outcome::Failed(failure) => return Ok(Delivered::Failed(failure.clone())),
-        Outcome::NotDue(why) => return Ok(Delivered::NotDue(why.clone(), reviewed.before.clone())),
-        Outcome::Remembered => {
-            return Ok(Delivered::ShownAgain(GateReport {
-                next: None,
-                ..reviewed.before.clone().ok_or_else(Refused::default)?
-            }));
-        }
-    };
-    if let Some(file) = &reviewed.file {
-        let shown = if in_files {
-            None
-        } else {
-            show(workspace, &saved).ok()
-        };
-        return Ok(Delivered::Saved(file.clone(), shown));
+    workspace: &Workspace,
+    reviewed: &mut Reviewed,
+) -> Result<()> {
+    let saved = reviewed.saved();
+    if let Place::File(file) = &reviewed.place {
+        files::write(file, saved.file().as_bytes())?;
     }
-    let posts = request.destination == Destination::PullRequest;
-    let mut now;
-    let workspace = if posts || in_files {
-        // A review takes minutes, in which the branch and the pull request may have moved.
-        now = request.open()?;
-        ensure!(
-            now.branch == workspace.branch,
-            "the branch that was reviewed is no longer checked out here"
-        );
-        &mut now
-    } else {
-        workspace
+    let Ok(written) = &reviewed.review else {
+        return Ok(());
     };
-    let mut deliver = || {
-        if posts {
-            let link = workspace.link.as_mut().context("--post needs --pr")?;
-            return match post::review(link, &mut workspace.opened, &saved)?.into_result()? {
-                Some(gate) => Ok(Delivered::Posted(gate)),
-                None => as_it_stands(workspace, key).map(Delivered::AlreadyPosted),
-            };
-        } else if !in_files {
-            return show(workspace, &saved).map(Delivered::Shown);
+    let key = &reviewed.key;
+    let delivered = match &reviewed.place {
+        Place::File(_) => {
+            reviewed.gate = preview(workspace, &saved);
+            return Ok(());
         }
-        let snapshot = workspace
-            .committed_work()?
-            .0
-            .context("the branch is no longer checked out here")?;
-        let before = workspace
-            .opened
-            .evaluate(pull::draft(Some(&snapshot), true)?.as_ref())?;
-        record::record(workspace, snapshot, key, before.gate(key), review, name)
-            .map(Delivered::Recorded)
+        Place::Terminal => show(workspace, &saved)?,
+        Place::Branch => write_to_branch(&reopen(request, workspace)?, key, written)?,
+        Place::PullRequest => {
+            let mut now = reopen(request, workspace)?;
+            let link = now.link.as_mut().context("--post needs --pr")?;
+            let posted = post::review(link, &mut now.opened, &saved)?;
+            if is_known(&posted) {
+                reviewed.gate = now.opened.evaluate(None)?.gate(key).cloned();
+            }
+            posted
+        }
     };
-    deliver().or_else(|error| {
-        let refused: Refused = error.downcast()?;
-        let (why, output) = (format!("its {refused}"), Some(printed.clone()));
-        Ok(Delivered::Failed(NoAnswer {
-            why,
-            diagnostics: refused.diagnostics,
-            output,
-        }))
-    })
+    match delivered {
+        Ok(gate) => reviewed.gate = Some(gate),
+        Err(known) if known.kind == NoReviewKind::Known => reviewed.review = Err(known),
+        Err(refused) => {
+            reviewed.review = Err(NoReview {
+                kind: NoReviewKind::Failed,
+                why: format!("its {}", refused.refusal()),
+                diagnostics: refused.diagnostics,
+                printed: Some(written.printed.clone()),
+            });
+        }
+    }
+    Ok(())
 }
 
-fn show(workspace: &Workspace, saved: &SavedReview) -> Result<GateReport> {
-    match workspace
-        .opened
-        .examine(None, |pr, report| post::try_out(pr, &report, saved))
-        .and_then(Trial::into_result)?
-    {
+fn is_known(delivered: &Result<GateReport, NoReview>) -> bool {
+    matches!(delivered, Err(none) if none.kind == NoReviewKind::Known)
+}
+
+/// A review takes minutes, in which the branch and the pull request may have moved.
+fn reopen(request: &ReviewRequest, before: &Workspace) -> Result<Workspace> {
+    let now = request.open()?;
+    ensure!(
+        now.branch == before.branch,
+        "the branch that was reviewed is no longer checked out here"
+    );
+    Ok(now)
+}
+
+fn write_to_branch(
+    workspace: &Workspace,
+    key: &Key,
+    written: &Written,
+) -> Result<Result<GateReport, NoReview>> {
+    let (snapshot, _) = workspace.committed_work()?;
+    let snapshot = snapshot.context("the branch is no longer checked out here")?;
+    let draft = pull::draft(Some(&snapshot), true)?;
+    let before = workspace.opened.evaluate(draft.as_ref())?;
+    let name = written.name.as_deref();
+    record::record(
+        workspace,
+        snapshot,
+        key,
+        before.gate(key),
+        &written.stored,
+        name,
+    )
+}
+
+/// The gate as it would be with a review that is saved for later. The file is what matters, so
+/// this may fail.
+fn preview(workspace: &Workspace, saved: &SavedReview) -> Option<GateReport> {
+    if workspace.opened.spec(&saved.gate).ok()?.is_in_files() {
+        return None;
+    }
+    show(workspace, saved).ok()?.ok()
+}
+
+fn show(workspace: &Workspace, saved: &SavedReview) -> Result<Result<GateReport, NoReview>> {
+    workspace.opened.examine(None, |pr, before| {
+        let tried = post::try_out(pr, &before, saved)?;
+        if is_known(&tried) {
+            let unchanged = before.gate(&Key::of(&saved.gate)).cloned();
+            return Ok(unchanged.ok_or_else(|| NoReview::out_of_turn("", Vec::new())));
+        }
         // Nothing was posted, so nothing is there to decide on or to brief from.
-        Some(gate) => Ok(GateReport { next: None, ..gate }),
-        None => as_it_stands(workspace, &Key::of(&saved.gate)),
-    }
-}
-
-fn as_it_stands(workspace: &Workspace, key: &Key) -> Result<GateReport> {
-    Ok(workspace
-        .opened
-        .evaluate(None)?
-        .gate(key)
-        .cloned()
-        .ok_or_else(Refused::default)?)
+        Ok(tried.map(|gate| GateReport { next: None, ..gate }))
+    })
 }
 
 /// Has the pull request remember why a review that was to be posted is not there.
 pub fn post_failure(request: &ReviewRequest, reviewed: &Reviewed, why: &str) -> Result<()> {
-    if let (Destination::PullRequest, Some(commit)) =
-        (request.destination, reviewed.saved().commit())
-    {
-        let Workspace { link, opened, .. } = &mut request.open()?;
-        post::failure(
-            link.as_mut().context("--post needs --pr")?,
-            opened,
-            &reviewed.key.gate,
-            &commit,
-            why,
-        )?;
+    if reviewed.place != Place::PullRequest {
+        return Ok(());
     }
+    let Some(commit) = reviewed.saved().commit() else {
+        return Ok(());
+    };
+    let mut now = request.open()?;
+    let link = now.link.as_mut().context("--post needs --pr")?;
+    post::failure(link, &mut now.opened, &reviewed.key.gate, &commit, why)?;
     Ok(())
 }

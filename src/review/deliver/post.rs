@@ -4,9 +4,8 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-use super::Refused;
 use crate::formats::Stored;
-use crate::formats::saved::{Delivery, Marker, SavedReview};
+use crate::formats::saved::{Marker, SavedReview};
 use crate::github::reviews::{self, NewReview};
 use crate::history::{PullRequestFacts, PullRequestInfo};
 use crate::model::*;
@@ -20,35 +19,18 @@ use crate::system::console;
 use crate::text::untrusted;
 use crate::text::untrusted::cut;
 
-pub enum Trial {
-    /// With the gate as the review leaves it.
-    Counts(Box<GateReport>),
-    /// The pull request has this answer already.
-    Known,
-    Invalid(Vec<Diagnostic>),
-    OutOfTurn(Refused),
-}
-
-impl Trial {
-    /// `None` if it is known, and an error if it would not count.
-    pub fn into_result(self) -> Result<Option<GateReport>> {
-        match self {
-            Self::Counts(gate) => Ok(Some(*gate)),
-            Self::Known => Ok(None),
-            Self::Invalid(errors) => Err(Refused::for_errors(errors).into()),
-            Self::OutOfTurn(refused) => Err(refused.into()),
-        }
-    }
-}
-
 /// What the gate would make of the review if it were posted now.
-pub fn try_out(pr: &PullRequestFacts, before: &Report, saved: &SavedReview) -> Result<Trial> {
-    let (key, Delivery::Review(review)) = (Key::of(&saved.gate), &saved.outcome) else {
-        return Ok(Trial::Known);
+pub fn try_out(
+    pr: &PullRequestFacts,
+    before: &Report,
+    saved: &SavedReview,
+) -> Result<Result<GateReport, NoReview>> {
+    let (key, Ok(review)) = (Key::of(&saved.gate), &saved.outcome) else {
+        return Ok(Err(NoReview::known()));
     };
     let was = before.gate(&key);
     if is_known(pr, was, saved, review) {
-        return Ok(Trial::Known);
+        return Ok(Err(NoReview::known()));
     }
     // A second review of unchanged code stands in for the last one.
     let repeated = was
@@ -65,7 +47,7 @@ pub fn try_out(pr: &PullRequestFacts, before: &Report, saved: &SavedReview) -> R
         } else {
             vec![unfinished]
         };
-        return Ok(Trial::Invalid(errors));
+        return Ok(Err(NoReview::invalid(errors)));
     }
 
     let mut conversation = pr.info.conversation.as_deref().cloned().unwrap_or_default();
@@ -78,16 +60,16 @@ pub fn try_out(pr: &PullRequestFacts, before: &Report, saved: &SavedReview) -> R
     };
     let after = rules::judge(&PullRequestFacts { info: &info, ..*pr })?;
     let Some(now) = after.gate(&key) else {
-        return Ok(Trial::OutOfTurn(Refused {
-            why: "This branch is exempt.".into(),
-            ..Refused::default()
-        }));
+        return Ok(Err(NoReview::out_of_turn(
+            "This branch is exempt.",
+            Vec::new(),
+        )));
     };
     let id = ReviewId::new(&key, saved.digest());
     if now.rounds.iter().any(|round| round.review_id == id)
         || was.is_some_and(|was| was.status != now.status)
     {
-        return Ok(Trial::Counts(now.clone().into()));
+        return Ok(Ok(now.clone()));
     }
     // A review that was under way at the merge is posted even if it does not count, so that its findings are filed.
     if now
@@ -96,7 +78,7 @@ pub fn try_out(pr: &PullRequestFacts, before: &Report, saved: &SavedReview) -> R
         .any(|listed| listed.entry.stated_in.0 == id)
         && pr.info.is_merged
     {
-        return Ok(Trial::Counts(now.clone().into()));
+        return Ok(Ok(now.clone()));
     }
     let is_why = |found: &&Diagnostic| {
         matches!(
@@ -106,9 +88,12 @@ pub fn try_out(pr: &PullRequestFacts, before: &Report, saved: &SavedReview) -> R
     };
     let diagnostics: Vec<_> = now.diagnostics.iter().filter(is_why).cloned().collect();
     Ok(if diagnostics.is_empty() {
-        Trial::Known
+        Err(NoReview::known())
     } else {
-        Trial::OutOfTurn(Refused::out_of_turn(diagnostics, now.next.as_ref()))
+        Err(NoReview::out_of_turn(
+            due::next_step(now.next.as_ref()),
+            diagnostics,
+        ))
     })
 }
 
@@ -134,8 +119,10 @@ fn is_known(
     });
     trusted.any(|post| match Marker::read(&post.body) {
         Marker::Found(known, _) if *known == *saved => true,
-        Marker::Found(known, _) if !is_due && known.gate == saved.gate && known.scope.commit == saved.scope.commit => {
-            matches!(&known.outcome, Delivery::Review(known) if known.document().payload() == payload)
+        Marker::Found(known, _)
+            if !is_due && known.gate == saved.gate && known.scope.commit == saved.scope.commit =>
+        {
+            matches!(&known.outcome, Ok(known) if known.document().payload() == payload)
         }
         _ => false,
     })
@@ -159,14 +146,14 @@ pub fn as_posted(saved: &SavedReview, config: &Config, created: Time) -> PullRev
     PullReview { post, commit: None }
 }
 
-/// The parcel without credentials, and with its explanations cut until its marker fits a body.
-pub fn fitted(saved: &SavedReview) -> Result<SavedReview, Diagnostic> {
-    let Delivery::Review(review) = &saved.outcome else {
+/// The review without credentials, and with its explanations cut until its marker fits a body.
+pub fn redact_and_truncate(saved: &SavedReview) -> Result<SavedReview, Diagnostic> {
+    let Ok(review) = &saved.outcome else {
         return Ok(saved.clone());
     };
     let masked = review.masked(&saved.gate);
     let mut forms = masked.ever_shorter(&saved.gate).map(|review| SavedReview {
-        outcome: Delivery::Review(review),
+        outcome: Ok(review),
         ..saved.clone()
     });
     let fits = |form: &SavedReview| {
@@ -180,35 +167,37 @@ pub fn fitted(saved: &SavedReview) -> Result<SavedReview, Diagnostic> {
     })
 }
 
-/// Posts the review if it counts, and brings the subject up to date.
+/// Posts the review if it counts, and brings `opened` up to date.
 pub fn review(
     link: &mut Link,
     opened: &mut OpenedPullRequest,
     saved: &SavedReview,
-) -> Result<Trial> {
+) -> Result<Result<GateReport, NoReview>> {
     let links = link.client.site.links();
     let (trial, ready) = opened.examine(None, |pr, before| {
         let at = match task::find(pr, saved.scope.commit.as_deref().unwrap_or_default()) {
             Ok(at) => at,
-            Err(error) => return Ok((Trial::OutOfTurn(Refused::for_errors(vec![error])), None)),
+            Err(error) => return Ok((Err(NoReview::out_of_turn("", vec![error])), None)),
         };
         // Cutting could hide what is wrong with the answer as it was given.
-        if let invalid @ Trial::Invalid(_) = try_out(pr, &before, saved)? {
-            return Ok((invalid, None));
+        if let Err(none) = try_out(pr, &before, saved)?
+            && none.kind == NoReviewKind::Invalid
+        {
+            return Ok((Err(none), None));
         }
-        let mut saved = match fitted(saved) {
+        let mut saved = match redact_and_truncate(saved) {
             Ok(saved) => saved,
-            Err(error) => return Ok((Trial::Invalid(vec![error]), None)),
+            Err(error) => return Ok((Err(NoReview::invalid(vec![error])), None)),
         };
         let spec = opened.spec(&saved.gate)?;
         let diff = task::patch(pr, spec, None, at)?;
-        // One prompt cannot have held more, whatever its stamp says.
+        // One prompt cannot have held more, whatever its scope says.
         if saved.scope.coverage.is_none() || !spec.policy.keeps_ledger() {
             saved.scope.cut |=
                 Diff::select(diff.clone(), limits::PROMPT_DIFF_BYTES, pr.config, spec).is_cut;
         }
         let trial = try_out(pr, &before, &saved)?;
-        let Trial::Counts(gate) = &trial else {
+        let Ok(gate) = &trial else {
             return Ok((trial, None));
         };
         let is_on_branch = pr.history.graph.descends(pr.history.head, at);
@@ -256,7 +245,7 @@ pub fn failure(
     let marker = SavedReview {
         gate: gate.clone(),
         scope,
-        outcome: Delivery::Failure(why.clone()),
+        outcome: Err(NoReview::failed(&why)),
     }
     .marker();
     let body = posted::failure(&marker, gate, commit, &why);
@@ -292,15 +281,4 @@ pub fn send(link: &mut Link, opened: &mut OpenedPullRequest, review: NewReview) 
          default branch, or post with another token"
     );
     link.update(opened)
-}
-
-/// Only a posted gate takes a posted review.
-pub fn ensure_posted(spec: &GateSpec) -> Result<()> {
-    ensure!(
-        spec.is_posted(),
-        "{} takes its reviews from \"{}\", so a posted one would not count. Set `source = \"posted\"` for it on the default branch",
-        spec.name,
-        spec.source.word()
-    );
-    Ok(())
 }

@@ -2,25 +2,19 @@
 
 use std::fs;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::{Refused, file_name};
+use super::file_name;
 use crate::formats::{Files, Stored};
 use crate::git::Snapshot;
-use crate::model::{Diagnostic, Format, Key, Status};
+use crate::model::{Diagnostic, Format, Key, NoReview, Status};
 use crate::pull::{self, Workspace};
+use crate::review::{due, place};
 use crate::rules::GateReport;
 use crate::system::files;
-use crate::text::untrusted;
 
-pub struct Recorded {
-    pub path: String,
-    /// The gate as it will be once the file is committed.
-    pub gate: GateReport,
-    /// Whether git adds the file only with `--sparse`.
-    pub is_outside_sparse: bool,
-}
-
+/// Returns the gate as it will be once the file is committed. Its `path` is that file.
+///
 /// `was` is the gate before, and `name` the file name that the answer asks for.
 pub fn record(
     workspace: &Workspace,
@@ -29,9 +23,9 @@ pub fn record(
     was: Option<&GateReport>,
     review: &Stored,
     name: Option<&str>,
-) -> Result<Recorded> {
+) -> Result<Result<GateReport, NoReview>> {
     let (local, spec) = (workspace.checkout()?, workspace.opened.spec(&key.gate)?);
-    ensure_nothing_is_overwritten(was)?;
+    place::ensure_nothing_is_overwritten(was)?;
     let latest = was.and_then(|was| was.details.latest_file.as_deref());
     let path = file_name::choose(workspace, key, latest, name)?;
     // An attempt that did not count would go on blocking beside the new one.
@@ -51,13 +45,11 @@ pub fn record(
         .opened
         .evaluate(pull::draft(Some(&snapshot), true)?.as_ref())?;
     let Some(now) = after.gate(key) else {
-        bail!(Refused {
-            why: "The base has this review already, or the branch is exempt.".into(),
-            ..Refused::default()
-        });
+        let why = "The base has this review already, or the branch is exempt.";
+        return Ok(Err(NoReview::out_of_turn(why, Vec::new())));
     };
     if !counts(was, now, &path) {
-        bail!(refusal(was, now, &path));
+        return Ok(Err(refusal(was, now, &path)));
     }
     match &review.files {
         Files::One(text) => files::write(&local.root.join(&path), text.as_bytes())?,
@@ -68,21 +60,7 @@ pub fn record(
         .filter(|file| file.is_file())
         .map(fs::remove_file)
         .transpose()?;
-    Ok(Recorded {
-        is_outside_sparse: local.is_outside_sparse(&path)?,
-        path,
-        gate: now.clone(),
-    })
-}
-
-pub fn ensure_nothing_is_overwritten(gate: Option<&GateReport>) -> Result<()> {
-    let Some(gate) = gate.filter(|gate| gate.has_uncommitted_part) else {
-        return Ok(());
-    };
-    let path = untrusted::line(gate.path.as_deref().unwrap_or_default());
-    bail!(
-        "{path} has the review of a part of this change, and the next would take its place. Commit it first"
-    )
+    Ok(Ok(now.clone()))
 }
 
 /// Whether the artifact at `path` became the latest review, and answers the round that was due.
@@ -105,19 +83,17 @@ pub fn about(gate: &GateReport, path: &str) -> Vec<Diagnostic> {
     gate.diagnostics.iter().filter(is_about).cloned().collect()
 }
 
-fn refusal(was: Option<&GateReport>, now: &GateReport, path: &str) -> Refused {
+fn refusal(was: Option<&GateReport>, now: &GateReport, path: &str) -> NoReview {
     let diagnostics = about(now, path);
     if diagnostics
         .iter()
         .any(|found| found.is_error() && found.line.is_some())
     {
-        return Refused {
-            diagnostics,
+        return NoReview {
             why: "Lines are those of the file that it would have become.".into(),
+            ..NoReview::invalid(diagnostics)
         };
     }
-    Refused::out_of_turn(
-        diagnostics,
-        was.and_then(|was| was.next.as_ref()).or(now.next.as_ref()),
-    )
+    let next = was.and_then(|was| was.next.as_ref()).or(now.next.as_ref());
+    NoReview::out_of_turn(due::next_step(next), diagnostics)
 }
