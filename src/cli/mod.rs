@@ -83,6 +83,8 @@ enum Task {
     Explain(explain::Args),
     /// Play a pull request through the engine, commit by commit
     Demo(demo::Args),
+    #[command(hide = true)]
+    DemoActor(demo::actors::Args),
     /// Run as a GitHub Action
     Action,
     /// Print shell completions
@@ -160,6 +162,7 @@ fn run(cli: Cli) -> Result<u8> {
         Task::Schema(args) => schema::run(&args),
         Task::Explain(args) => explain::run(&args),
         Task::Demo(args) => demo::run(&args),
+        Task::DemoActor(args) => demo::actors::run(&args),
         Task::Action => action::run(),
         Task::Completions { shell } => {
             let mut script = Vec::new();

@@ -4,34 +4,28 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::actors::{BUGGY, CODE, test_file};
 use super::commit;
 use crate::cli::fix::OnBranch;
 use crate::git::{Local, Run};
-use crate::model::{Builtin, DEFAULT_PATH, FindingId};
+use crate::model::DEFAULT_PATH;
 use crate::pull::Wanted;
 use crate::system::{console, scratch};
-
-const CODE: &str = "refund.sh";
-const TITLE: &str = "A refund can exceed what was paid";
-const BUGGY: &str = "# refund PAID ASKED\nrefund() {\n  echo \"$2\"\n}\n";
-const FIXED: &str = "# refund PAID ASKED\nrefund() {\n  echo $(($2 < $1 ? $2 : $1))\n}\n";
 
 pub fn play() -> Result<()> {
     let folder = scratch::folder()?;
     let local = Local::create(folder.path())?;
-    commit(&local, &("Start the project", project()))?;
+    let project = vec![(DEFAULT_PATH, configuration()?)];
+    commit(&local, &("Start the project", project))?;
     local
         .git()
         .args(["switch", "--quiet", "--create", "refunds"])
         .run()?;
-    let test = ". ./refund.sh\n[ \"$(refund 50 20)\" = 20 ]\n";
-    commit(
-        &local,
-        &(
-            "Add refunds",
-            vec![(CODE, BUGGY.into()), ("tests/partial.sh", test.into())],
-        ),
-    )?;
+    let refunds = vec![
+        (CODE, BUGGY.into()),
+        ("tests/partial.json", test_file(50, 20, 20)),
+    ];
+    commit(&local, &("Add refunds", refunds))?;
 
     console::print(
         "\nAnother pull request, with nobody involved: `review-gate fix --loop`. Scripts stand in for the models.\n\n",
@@ -59,34 +53,31 @@ pub fn play() -> Result<()> {
     Ok(())
 }
 
-fn project() -> Vec<(&'static str, String)> {
-    // Git brings a shell on every system, and an alias reaches it.
-    let shell = |script: &str| json!(["git", "-c", "alias.sh=!sh", "sh", script]);
-    let config = format!(
-        "[gates.code-review]\nsource = \"posted\"\nreviewer = \"reviewer\"\n\n[reviewers.reviewer]\ncommand = {}\n\n\
-         [reviewers.fixer]\ncommand = {}\n\n[fix]\nagent = \"fixer\"\ntest = {}\ntest_one = {}\n",
-        shell("reviewer.sh"),
-        shell("fixer.sh"),
-        shell("run-tests.sh"),
-        shell("{test}"),
-    );
-    let id = FindingId::new(&Builtin::CodeReview.into(), Some(CODE), TITLE);
-    let finding = json!({"severity": "High", "title": TITLE, "path": CODE, "line": 3, "body": "Asked for 80 of 50, it pays 80."});
-    let rejection = json!({"summary": "Adds refunds, with no upper bound.", "findings": [finding]});
-    let approval = json!({"summary": "Refunds are capped now.", "findings": [], "earlier": [{"id": id, "state": "fixed"}]});
-    let reviewer = format!(
-        "case $(cat \"$REVIEW_GATE_TREE/{CODE}\") in\n*'< $1'*) echo '{approval}' ;;\n*) echo '{rejection}' ;;\nesac\n"
-    );
-    let answer = json!({"findings": [{"id": id, "outcome": "fixed", "note": "Capped at the amount paid.", "test": "tests/capped.sh"}]});
-    let test = ". ./refund.sh\n[ \"$(refund 50 80)\" = 50 ]\n";
-    let fixer = format!(
-        "cd \"$REVIEW_GATE_TREE\"\ncat >{CODE} <<'END'\n{FIXED}END\ncat >tests/capped.sh <<'END'\n{test}END\necho '{answer}'\n"
-    );
-    let suite = "for test in tests/*.sh; do sh \"$test\" || exit 1; done\n".into();
-    vec![
-        (DEFAULT_PATH, config),
-        ("reviewer.sh", reviewer),
-        ("fixer.sh", fixer),
-        ("run-tests.sh", suite),
-    ]
+fn configuration() -> Result<String> {
+    let program = std::env::current_exe().context("cannot find this program's own file")?;
+    let program = program
+        .to_str()
+        .context("this program's path is not UTF-8")?;
+    let actor = |arguments: &[&str]| json!([&[program, "demo-actor"], arguments].concat());
+    Ok(format!(
+        r#"[gates.code-review]
+source = "posted"
+reviewer = "reviewer"
+
+[reviewers.reviewer]
+command = {reviewer}
+
+[reviewers.fixer]
+command = {fixer}
+
+[fix]
+agent = "fixer"
+test = {test}
+test_one = {test_one}
+"#,
+        reviewer = actor(&["reviewer"]),
+        fixer = actor(&["fixer"]),
+        test = actor(&["tests"]),
+        test_one = actor(&["tests", "{test}"]),
+    ))
 }

@@ -1,5 +1,6 @@
 //! `review-gate demo`: a small real repository, judged by the real engine after each commit.
 
+pub mod actors;
 mod fixer;
 mod story;
 
@@ -43,7 +44,8 @@ pub fn run(args: &Args) -> Result<u8> {
         .run()?;
 
     console::print("A pull request, one commit a step. Its reviews are model-written samples.\n\n");
-    let (palette, mut last) = (console::palette(), String::new());
+    let palette = console::palette();
+    let mut last = String::new();
     for (number, step) in (1..).zip(story::steps()) {
         commit(&local, &step)?;
         let report = Wanted {
@@ -92,9 +94,9 @@ pub fn run(args: &Args) -> Result<u8> {
 }
 
 fn commit(local: &Local, (title, written): &Step) -> Result<()> {
-    written
-        .iter()
-        .try_for_each(|(path, text)| files::write(&local.root.join(path), text.as_bytes()))?;
+    for (path, text) in written {
+        files::write(&local.root.join(path), text.as_bytes())?;
+    }
     local.git().args(["add", "--all"]).run()?;
     // Fixed dates give every run the same commits.
     let dates =
