@@ -45,5 +45,5 @@ awk -v folder="$workflows" '/^```/ { file = /yaml/ ? folder "/documented-" ++cou
 # GitHub added this type and this key after actionlint's release.
 actionlint -ignore 'invalid activity type "stacked"' -ignore 'unexpected key "cache-mode"' .github/workflows/*.yml "$workflows"/*.yml
 zizmor --offline action.yml setup/action.yml .github/workflows/*.yml "$workflows"/*.yml
-shellcheck .ci/run .github/*.sh setup/*.sh scripts/*.sh scripts/*/*.sh
+shellcheck .ci/run .github/*.sh setup/*.sh scripts/*.sh scripts/*/*.sh scripts/image/bin/docker
 echo "The independent checks pass."
