@@ -16,7 +16,12 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      # act and the agent programs are tested in namespaces of their own.
+      # The scripts take act from conda-forge, and the runner has no conda.
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+        with:
+          init-shell: none
+      - run: sudo apt-get update && sudo apt-get install --yes bubblewrap
+      # act, the agent programs and the sandbox use namespaces of their own.
       - run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
   minimum:
@@ -74,8 +79,11 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+        with:
+          init-shell: none
       - run: |
-          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/lint" --override-channels --channel conda-forge \
+          micromamba create --yes --prefix "$RUNNER_TEMP/lint" --override-channels --channel conda-forge \
             actionlint=1.7.12 shellcheck
           pipx install zizmor==1.33.1
           PATH="$PATH:$RUNNER_TEMP/lint/bin" scripts/independent/run.sh

@@ -83,7 +83,9 @@ jobs:
           persist-credentials: false
       - id: image
         run: scripts/release.sh manifest
-      - uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
+      # In a private repository, GitHub stores provenance only on Enterprise Cloud.
+      - if: ${{ !github.event.repository.private || vars.ATTEST == 'true' }}
+        uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
         with:
           subject-name: ${{ steps.image.outputs.name }}
           subject-digest: ${{ steps.image.outputs.digest }}
