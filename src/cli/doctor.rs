@@ -10,7 +10,7 @@ use crate::system::console;
 #[derive(clap::Args)]
 #[command(
     after_help = "It changes nothing. It reads GitHub with GITHUB_TOKEN or GH_TOKEN.\n\
-    Exit 0: all is fine. Exit 1: a problem. Exit 2: could not run. Exit 3: no problem, but something was unseen."
+    Exit 0: all is fine, warnings aside. Exit 1: a problem. Exit 2: could not run. Exit 3: no problem, but something was unseen."
 )]
 pub struct Args {
     /// Check the work tree's files, not those on the default branch
@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<u8> {
         Style::Json => json::pretty(&json_v1::of(&diagnosis)),
     });
     Ok(match diagnosis.outcome() {
-        Outcome::Fine => 0,
+        Outcome::Fine | Outcome::Warning => 0,
         Outcome::Problem => 1,
         Outcome::Unseen => 3,
     })

@@ -8,7 +8,7 @@ mod doctor;
 mod explain;
 mod figures;
 mod fix;
-mod init;
+pub mod init;
 mod learn;
 mod options;
 mod prompt;

@@ -23,7 +23,7 @@ struct Table {
     exhausted: Option<Exhausted>,
     unrated: Option<Severity>,
     instructions: String,
-    guidelines: Vec<String>,
+    guidelines: Option<Vec<String>>,
     fallback: Vec<String>,
     max_parts: Option<usize>,
     synthesizer: Option<String>,
@@ -40,7 +40,7 @@ pub fn spec(name: Gate, node: Option<&Node>, inherited: &Inherited) -> GateSpec 
     let reviewers = node.and_then(|node| node.get("reviewer"));
     let reviewing = Reviewing {
         instructions: table.instructions,
-        guidelines: table.guidelines,
+        guidelines: table.guidelines.unwrap_or(Reviewing::default().guidelines),
         reviewers: reviewers
             .and_then(|node| node.typed().or(node.typed().map(|one| vec![one])))
             .unwrap_or_default(),
@@ -79,7 +79,7 @@ pub fn spec(name: Gate, node: Option<&Node>, inherited: &Inherited) -> GateSpec 
         inherited.stale
     };
     let policy = Policy {
-        required: table.required.unwrap_or(default.policy.required),
+        required: table.required.unwrap_or(node.is_some()),
         stale: table
             .stale
             .or(inherited_stale)
@@ -91,6 +91,7 @@ pub fn spec(name: Gate, node: Option<&Node>, inherited: &Inherited) -> GateSpec 
         ..default.policy
     };
     GateSpec {
+        is_named: node.is_some(),
         policy,
         paths: table.paths.map_or(default.paths, Globs::new),
         owners: Logins(table.owners),

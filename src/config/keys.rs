@@ -120,7 +120,7 @@ pub fn shape() -> Shape {
         key(
             "exempt_paths",
             checked(check_signed_glob),
-            "When set, they are exempt only for these files, and only in their own commits.",
+            "They are exempt only for these files, and only in their own commits.",
         ),
         key(
             "branches",
@@ -226,7 +226,7 @@ fn gate() -> Shape {
         ),
         key(
             "paths",
-            checked(check_signed_glob),
+            checked(check_area),
             "The changes that this gate is about. `!` takes some out.",
         ),
         key(
@@ -330,6 +330,14 @@ fn check_signer(line: &str) -> Vec<Problem> {
         .then(problem)
         .into_iter()
         .collect()
+}
+
+fn check_area(pattern: &str) -> Vec<Problem> {
+    let problems = check_signed_glob(pattern);
+    if problems.is_empty() {
+        return Vec::from_iter(super::paths::slip(pattern));
+    }
+    problems
 }
 
 fn check_signed_glob(pattern: &str) -> Vec<Problem> {

@@ -2,30 +2,33 @@
 
 mod fix;
 mod gate;
-mod guidelines;
 mod keys;
+mod paths;
+#[cfg(test)]
+mod tests;
+mod tree;
 
 use std::collections::BTreeMap;
 
 pub use fix::names_a_test;
-pub use guidelines::parse_with_guidelines;
 pub use keys::shape;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+pub use tree::{Tree, parse_in};
 
 use crate::model::{
     Builtin, Code, Config, Diagnostic, Digest, Gate, Globs, Logins, Per, ProgramName, Reviewer,
-    Severity, Stale,
+    Severity, Stale, second_opinions,
 };
 use crate::text::untrusted::quoted;
-use crate::text::{Content, Faults, Member, Node, Value, pointer_to};
+use crate::text::{Content, Faults, Member, Node, Source, Value, pointer_to};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct File {
     stale: Option<Stale>,
-    hold: Vec<String>,
+    hold: Option<Vec<String>>,
     signers: Vec<String>,
     advisory: bool,
     exempt_authors: Vec<String>,
@@ -105,7 +108,7 @@ pub fn parse(path: &str, content: &Content) -> Config {
         .and_then(Node::typed)
         .unwrap_or_default();
     config.deciders = Logins(decisions.users);
-    config.allow_author = decisions.allow_author.unwrap_or(config.allow_author);
+    config.allow_author = decisions.allow_author;
     config.allow_apps = decisions.allow_apps.unwrap_or(config.allow_apps);
     config.errors = faults.finish();
     if config.errors.is_empty() {
@@ -137,6 +140,7 @@ fn check(root: &Node, faults: &mut Faults) {
             "paths",
             faults,
         );
+        paths::check_list(table, faults);
     }
     for table in tables(root, "reviewers") {
         if let Some((message, help)) = reviewer_problem(table) {
@@ -228,17 +232,21 @@ fn apply(root: &Node, default: Config) -> Config {
             ..default
         }
     };
+    let gates: Vec<_> = names.map(spec).collect();
+    let ignore = file
+        .ignore
+        .map_or_else(|| second_opinions(&gates), Globs::new);
     Config {
-        gates: names.map(spec).collect(),
+        gates,
         reviewers: file.reviewers.into_iter().map(reviewer).collect(),
-        hold: file.hold,
+        hold: file.hold.unwrap_or(default.hold),
         fix: root.get("fix").and_then(fix::settings),
         advisory: file.advisory,
         exempt_authors: Logins(file.exempt_authors),
-        exempt_paths: file.exempt_paths.map(Globs::new),
+        exempt_paths: file.exempt_paths.map_or(default.exempt_paths, Globs::new),
         branches: Globs::new(file.branches),
         exempt_branches: Globs::new(file.exempt_branches),
-        ignore: file.ignore.map_or(default.ignore, Globs::new),
+        ignore,
         posters: file.posters.map_or(default.posters, Logins),
         resolve_threads: file.resolve_threads,
         file_issues: file.archive.issues.unwrap_or(default.file_issues),
@@ -247,6 +255,22 @@ fn apply(root: &Node, default: Config) -> Config {
         filing_minimum: file.archive.minimum.unwrap_or(default.filing_minimum),
         ..default
     }
+}
+
+/// The file's values. Of one that is not TOML, those that can be read.
+fn root_of(text: &str) -> Node {
+    let table = DeTable::parse_recoverable(text).0;
+    convert(&Spanned::new(
+        table.span(),
+        DeValue::Table(table.into_inner()),
+    ))
+}
+
+/// The line that states a key, given with the tables that it is in.
+pub fn line_of(text: &str, keys: &[&str]) -> Option<usize> {
+    let root = root_of(text);
+    let value = keys.iter().try_fold(&root, |table, key| table.get(key))?;
+    Some(Source::new(text).line(value.span.start))
 }
 
 fn convert(spanned: &Spanned<DeValue>) -> Node {

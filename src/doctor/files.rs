@@ -30,14 +30,9 @@ pub fn configuration(setup: &Setup) -> Vec<Note> {
         );
         Note::problem(message, &error.help).at(&config.path, error.line)
     };
-    let advisory = if config.advisory {
-        " It says `advisory = true`, so nothing is blocked."
-    } else {
-        ""
-    };
     or_fine(
         config.errors.iter().map(problem).collect(),
-        format!("{path} is valid.{advisory}"),
+        format!("{path} is valid."),
     )
 }
 

@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::calls::Fetch;
-use super::trees::{Commit, WorkTree};
+use super::trees::WorkTree;
 use crate::agents;
 use crate::doctor::settings::{self, Branch};
 use crate::doctor::{self, Copies, Diagnosis, Facts, Repository, Seen, Settings, Setup, Unseen};
-use crate::git::Local;
+use crate::git::{CommitTree, Local};
 use crate::github::{Client, Site, token};
 use crate::model::Advised;
 
@@ -89,7 +89,10 @@ impl GitHub {
         let read = |store| {
             Setup::read(
                 Some(self.repository.default_branch.clone()),
-                &Commit { store, tip },
+                &CommitTree {
+                    store: &store,
+                    commit: tip,
+                },
                 fetch,
             )
         };

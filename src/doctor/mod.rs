@@ -9,6 +9,7 @@ mod files;
 mod fixer;
 pub mod gather;
 pub mod json_v1;
+mod laxness;
 mod note;
 mod permissions;
 mod platform;
@@ -35,13 +36,14 @@ words! {
     Check {
         DefaultBranch = "default-branch",
         Configuration = "configuration",
+        Defaults = "defaults",
         Workflow = "workflow",
         Events = "events",
         Permissions = "permissions",
         Posters = "posters",
         Reviewer = "reviewer",
         Fixer = "fixer",
-Secrets = "secrets",
+        Secrets = "secrets",
         Bot = "bot",
         RequiredStatus = "required-status",
         StatusSource = "status-source",
@@ -56,12 +58,13 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// The worst of the notes. A warning is about the user's own choice, so it fails nothing.
     pub fn outcome(&self) -> Outcome {
-        self.notes
-            .iter()
-            .map(|(_, note)| note.outcome)
-            .max()
-            .unwrap_or(Outcome::Unseen)
+        match self.notes.iter().map(|(_, note)| note.outcome).max() {
+            Some(Outcome::Warning) => Outcome::Fine,
+            Some(worst) => worst,
+            None => Outcome::Unseen,
+        }
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {
@@ -76,6 +79,7 @@ pub fn examine(facts: &Facts) -> Diagnosis {
     let notes_of = |check| match check {
         Check::DefaultBranch => default_branch::check(facts.copies),
         Check::Configuration => files::configuration(facts.setup),
+        Check::Defaults => laxness::check(facts.setup),
         Check::Workflow => files::workflows(facts),
         Check::Events => events::check(facts),
         Check::Permissions => permissions::check(facts),

@@ -4,7 +4,7 @@ use crate::model::words::words;
 
 words! {
     /// From best to worst.
-    Outcome { Fine = "fine", Unseen = "unseen", Problem = "problem" }
+    Outcome { Fine = "fine", Warning = "warning", Unseen = "unseen", Problem = "problem" }
 }
 
 /// A fact, or why it could not be read.
@@ -42,6 +42,14 @@ impl Note {
             outcome: Outcome::Problem,
             fix: Some(fix.into()),
             ..Self::fine(message)
+        }
+    }
+
+    /// What works, and may be meant.
+    pub fn warning(message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            outcome: Outcome::Warning,
+            ..Self::problem(message, fix)
         }
     }
 

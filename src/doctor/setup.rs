@@ -33,11 +33,9 @@ pub struct Setup {
 }
 
 /// A work tree, or a commit.
-pub trait Tree {
+pub trait Tree: config::Tree {
     /// The paths of what lies directly in this folder.
     fn list(&self, folder: &str) -> Result<Vec<String>>;
-    /// For each path, the file, if there is one.
-    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>>;
     /// `None` if there is no such file.
     fn is_executable(&self, path: &str) -> Result<Option<bool>>;
 }
@@ -76,9 +74,7 @@ impl Setup {
         let content = tree.read(&[&path])?.pop().flatten();
         setup.has_config = content.is_some();
         setup.config = match &content {
-            Some(content) => {
-                config::parse_with_guidelines(&path, content, |paths| tree.read(paths))?
-            }
+            Some(content) => config::parse_in(tree, &path, content)?,
             None => Config::absent(&path),
         };
         setup.texts.extend(

@@ -55,10 +55,12 @@ fn entry(check: Check, note: &Note, palette: Palette) -> String {
 }
 
 fn summary(diagnosis: &Diagnosis) -> String {
+    let warnings = diagnosis.count(Outcome::Warning);
     match (
         diagnosis.count(Outcome::Problem),
         diagnosis.count(Outcome::Unseen),
     ) {
+        (0, 0) if warnings > 0 => format!("No problem, and {}.", count(warnings, "warning")),
         (0, 0) => "Every check is fine.".into(),
         (0, unseen) => format!(
             "Incomplete: {} could not be seen. The rest shows no problem.",

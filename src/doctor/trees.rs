@@ -6,13 +6,31 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 
 use crate::agents;
+use crate::config;
 use crate::doctor::Tree;
-use crate::git::Store;
-use crate::model::Oid;
+use crate::git::CommitTree;
 use crate::system::files;
 use crate::text::Content;
 
 pub struct WorkTree<'a>(pub &'a Path);
+
+impl config::Tree for WorkTree<'_> {
+    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
+        let files = paths.iter().map(|path| self.0.join(path));
+        files
+            .map(|file| {
+                (file.is_file() || file.is_symlink())
+                    .then(|| files::read(&file))
+                    .transpose()
+            })
+            .collect()
+    }
+
+    fn is_folder(&self, path: &str) -> Result<bool> {
+        let path = self.0.join(path);
+        Ok(path.is_dir() && !path.is_symlink())
+    }
+}
 
 impl Tree for WorkTree<'_> {
     fn list(&self, folder: &str) -> Result<Vec<String>> {
@@ -29,38 +47,18 @@ impl Tree for WorkTree<'_> {
         Ok(paths)
     }
 
-    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
-        let files = paths.iter().map(|path| self.0.join(path));
-        files
-            .map(|file| {
-                (file.is_file() || file.is_symlink())
-                    .then(|| files::read(&file))
-                    .transpose()
-            })
-            .collect()
-    }
-
     fn is_executable(&self, path: &str) -> Result<Option<bool>> {
         let file = self.0.join(path);
         Ok(file.is_file().then(|| agents::is_program(&file)))
     }
 }
 
-pub struct Commit<'a> {
-    pub store: Store,
-    pub tip: &'a Oid,
-}
-
-impl Tree for Commit<'_> {
+impl Tree for CommitTree<'_> {
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        self.store.paths_in(self.tip, folder)
-    }
-
-    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
-        self.store.files(self.tip, paths)
+        self.store.paths_in(self.commit, folder)
     }
 
     fn is_executable(&self, path: &str) -> Result<Option<bool>> {
-        self.store.is_executable(self.tip, path)
+        self.store.is_executable(self.commit, path)
     }
 }

@@ -208,17 +208,13 @@ fn edits(
     Ok(edits)
 }
 
-/// Those of all gates. A bot's gate lists none, so the usual ones stand in.
+/// Those of the gates that the configuration names. If only bots review, the usual ones stand in.
 pub(super) fn listed_guidelines(opened: &OpenedPullRequest) -> Vec<String> {
-    let listed: Vec<_> = opened
-        .config
-        .gates()
-        .flat_map(|spec| spec.guidelines())
-        .cloned()
-        .collect();
-    if listed.is_empty() {
-        USUAL_GUIDELINES.map(String::from).into()
-    } else {
-        listed
+    let named = opened.config.gates().filter(|spec| spec.is_named);
+    let lists: Vec<_> = named.filter_map(|spec| spec.reviewing()).collect();
+    if lists.is_empty() {
+        return USUAL_GUIDELINES.map(String::from).into();
     }
+    let listed = lists.iter().flat_map(|reviewing| &reviewing.guidelines);
+    listed.cloned().collect()
 }

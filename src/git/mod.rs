@@ -41,5 +41,6 @@ pub use process::Run;
 pub use remote::{Remote, is_gone};
 pub use snapshot::Snapshot;
 pub use store::Store;
+pub use tree::CommitTree;
 #[cfg(any(test, fuzzing))]
 pub use {commits::parse_commits, store::read_header};

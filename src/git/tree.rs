@@ -1,13 +1,16 @@
 //! Finds files in a tree by path, reading only the folders on the way.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
 use super::diff::path_text;
 use super::{Run, Store};
+use crate::config;
 use crate::history::{EntryKind, TreeEntry};
 use crate::model::Oid;
+use crate::text::Content;
 
 /// Anything in a tree but a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +24,28 @@ pub struct Item<'a> {
     pub mode: u32,
     pub name: &'a [u8],
     hash: &'a [u8],
+}
+
+/// A commit's files, for checking the configuration that it has.
+pub struct CommitTree<'a> {
+    pub store: &'a Store,
+    pub commit: &'a Oid,
+}
+
+impl config::Tree for CommitTree<'_> {
+    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
+        self.store.files(self.commit, paths)
+    }
+
+    fn is_folder(&self, path: &str) -> Result<bool> {
+        let wanted = format!("{path}/");
+        let is_found = Cell::new(false);
+        self.store.files_in(self.commit, |folder| {
+            is_found.set(is_found.get() || folder == wanted);
+            path.starts_with(folder)
+        })?;
+        Ok(is_found.get())
+    }
 }
 
 impl Store {

@@ -19,7 +19,7 @@ pub struct PullRequestInfo {
     /// Its number on GitHub.
     pub number: Option<u64>,
     pub author: Option<String>,
-    /// The commits that GitHub has verified as the author's. Read only if `exempt_paths` needs them.
+    /// The commits that GitHub has verified as the author's. Read only for one of `exempt_authors`.
     pub authors_commits: Vec<Oid>,
     /// The head's branch, unless it is in a fork.
     pub branch: Option<String>,
@@ -108,9 +108,7 @@ impl<'a> PullRequestFacts<'a> {
         {
             return false;
         }
-        let Some(paths) = &config.exempt_paths else {
-            return true;
-        };
+        let paths = &config.exempt_paths;
         let mut own = history
             .graph
             .walk(history.head)

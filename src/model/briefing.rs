@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 
-/// What `init` writes for `guidelines`, and what `review` uses where there is no configuration.
-pub const USUAL_GUIDELINES: [&str; 4] = [
+/// The default of `guidelines`. Each is a glob, so none has to exist.
+pub const USUAL_GUIDELINES: [&str; 8] = [
     "**/REVIEW.md",
     "**/AGENTS.md",
     "**/CLAUDE.md",
     ".github/copilot-*.md",
+    ".github/instructions/**/*.instructions.md",
+    "**/.claude/rules/**/*.md",
+    "**/.cursor/rules/**/*.{md,mdc}",
+    "**/.cursor/BUGBOT.md",
 ];
 
 /// A file of rules, from the commit that the configuration comes from.

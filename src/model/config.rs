@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::words::{series, words};
 use super::{
     Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Plan, ProgramName,
-    ReviewSource, Reviewer, Severity,
+    ReviewSource, Reviewer, Severity, globs,
 };
 
 pub const DEFAULT_PATH: &str = ".github/review-gate.toml";
@@ -17,6 +17,26 @@ pub const WORKFLOW_ACCOUNT: &str = "github-actions[bot]";
 
 /// In `hold`, it stands for an objection that an approval overrules.
 pub const BLOCKER: &str = "blocker";
+
+/// The default of `hold`.
+pub const HELD: [&str; 3] = ["Critical", "Security", BLOCKER];
+
+/// The bots that update dependencies, which `init` exempts where they are set up.
+pub const UPDATERS: [&str; 2] = [DEPENDABOT, RENOVATE];
+pub const DEPENDABOT: &str = "dependabot[bot]";
+pub const RENOVATE: &str = "renovate[bot]";
+
+/// The default of `exempt_paths`: the usual manifests and lockfiles.
+pub const MANIFESTS: [&str; 5] = [
+    "**/*.{lock,lockfile,lockb}",
+    "**/{package,package-lock,npm-shrinkwrap,composer,packages.lock}.json",
+    "**/{pnpm-lock,pubspec}.yaml",
+    "**/{Cargo,pyproject,libs.versions}.toml",
+    "**/{go.mod,go.sum,Gemfile,Pipfile,pom.xml,Package.resolved,requirements*.txt}",
+];
+
+/// The folders in which gates keep their review files, unless `artifacts` names others.
+const USUAL_REVIEW_FOLDERS: [&str; 3] = [".reviews", "agents.output", ".aireview"];
 
 words! {
     /// What gets an issue of its own.
@@ -32,15 +52,16 @@ pub struct Config {
     pub hold: Vec<String>,
     pub advisory: bool,
     pub exempt_authors: Logins,
-    /// If set, those authors are exempt only for these files, in commits of their own.
-    pub exempt_paths: Option<Globs>,
+    /// Those authors are exempt only for these files, in commits of their own.
+    pub exempt_paths: Globs,
     pub branches: Globs,
     pub exempt_branches: Globs,
     pub ignore: Globs,
     pub posters: Logins,
     pub resolve_threads: bool,
     pub deciders: Logins,
-    pub allow_author: bool,
+    /// Unset, the author decides only as an admin, and never against a `hold` severity.
+    pub allow_author: Option<bool>,
     pub allow_apps: bool,
     pub file_issues: bool,
     pub issue_per: Per,
@@ -104,18 +125,18 @@ impl Config {
         Self {
             path: path.into(),
             errors: Vec::new(),
-            hold: Vec::new(),
+            hold: HELD.map(String::from).into(),
             advisory: false,
             exempt_authors: Logins::default(),
-            exempt_paths: None,
+            exempt_paths: Globs::new(MANIFESTS.map(String::from).into()),
             branches: Globs::new(Vec::new()),
             exempt_branches: Globs::new(Vec::new()),
-            ignore: Globs::new(vec!["**/*-{critique,code-review}.*.*.md".into()]),
+            ignore: second_opinions(&[]),
             posters: Logins(vec![WORKFLOW_ACCOUNT.into()]),
             resolve_threads: false,
             deciders: Logins::default(),
-            allow_author: true,
-            allow_apps: true,
+            allow_author: None,
+            allow_apps: false,
             file_issues: true,
             issue_per: Per::Finding,
             label: "tbr".into(),
@@ -254,6 +275,25 @@ impl Config {
             roots
         }
     }
+}
+
+/// The default of `ignore`: pidex's second opinions, inside the review folders.
+pub fn second_opinions(gates: &[Rc<GateSpec>]) -> Globs {
+    let in_folder = |folder: &str| format!("{folder}/**/*-{{critique,code-review}}.*.*.md");
+    let patterns = review_folders(gates).into_iter().map(in_folder);
+    Globs::new(patterns.collect())
+}
+
+/// The usual folders, and those of any `artifacts` that lie elsewhere.
+pub fn review_folders(gates: &[Rc<GateSpec>]) -> Vec<&str> {
+    let mut folders = Vec::from(USUAL_REVIEW_FOLDERS);
+    for root in gates.iter().flat_map(|gate| gate.artifacts.roots()) {
+        let is_known = folders.iter().any(|folder| globs::is_within(root, folder));
+        if !root.is_empty() && !is_known {
+            folders.push(root);
+        }
+    }
+    folders
 }
 
 fn place_in<'a>(spec: &GateSpec, path: &'a str) -> Option<PathKind<'a>> {

@@ -24,6 +24,12 @@ pub fn is_glob(pattern: &str) -> bool {
     (pattern.starts_with('!') || pattern.contains(['*', '?', '[', '{'])) && compile(pattern).is_ok()
 }
 
+/// Whether `path` is this folder, or lies under it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 impl Globs {
     /// The patterns have been checked.
     pub fn new(patterns: Vec<String>) -> Self {

@@ -1,5 +1,6 @@
 //! A program that answers a review's prompt.
 
+use super::USUAL_GUIDELINES;
 use super::words::words;
 
 words! {
@@ -22,13 +23,12 @@ pub struct Reviewing {
 
 impl Default for Reviewing {
     fn default() -> Self {
-        let (instructions, guidelines, reviewers, fallback, synthesizer) = Default::default();
         Self {
-            instructions,
-            guidelines,
-            reviewers,
-            fallback,
-            synthesizer,
+            instructions: String::new(),
+            guidelines: USUAL_GUIDELINES.map(String::from).into(),
+            reviewers: Vec::new(),
+            fallback: Vec::new(),
+            synthesizer: None,
             max_parts: 10,
         }
     }

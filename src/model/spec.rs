@@ -53,6 +53,8 @@ impl ReviewSource {
 #[derive(Clone, Debug)]
 pub struct GateSpec {
     pub name: Gate,
+    /// Whether the configuration has a table for it. A built-in gate exists without one.
+    pub is_named: bool,
     pub source: ReviewSource,
     pub format: Format,
     pub policy: Policy,
@@ -87,13 +89,12 @@ impl GateSpec {
             },
             required: !in_files,
             stale: match builtin {
-                _ if !in_files => Stale::Block,
                 // A critic reviews the plan, which is meant to be followed by code.
-                Some(Builtin::Critic) => Stale::Ignore,
-                _ => Stale::Warn,
+                Some(Builtin::Critic) if in_files => Stale::Ignore,
+                _ => Stale::Block,
             },
             block: Severity::High,
-            late: Late::Defer,
+            late: Late::Block,
             is_retired: false,
             rounds: 3,
             exhausted: if format == Format::Outcome {
@@ -114,6 +115,7 @@ impl GateSpec {
         let artifacts = Globs::new(vec![default_artifacts(&name, format)]);
         Self {
             name,
+            is_named: false,
             source,
             format,
             policy,
@@ -171,6 +173,7 @@ impl GateSpec {
         };
         Self {
             policy,
+            is_named: self.is_named,
             paths: self.paths.clone(),
             ..posted
         }

@@ -73,9 +73,7 @@ impl Link {
     fn info(&mut self, config: &Config) -> Result<PullRequestInfo> {
         let pull = &self.pull;
         let authors_commits = match &pull.author {
-            Some(author)
-                if config.exempt_paths.is_some() && config.exempt_authors.contains(author) =>
-            {
+            Some(author) if config.exempt_authors.contains(author) => {
                 verified_commits(&self.client, pull.number, author)?
             }
             _ => Vec::new(),

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::git::{self, Heads, Store};
+use crate::git::{self, CommitTree, Heads, Store};
 use crate::history::{PullRequestFacts, PullRequestInfo};
 use crate::model::limits::Exceeded;
 use crate::model::words::series;
@@ -122,9 +122,7 @@ pub fn no_such_gate(gate: &Gate, config: &Config) -> String {
 /// The configuration as `commit` has it. Only the default file may be absent.
 pub fn read_config(store: &Store, commit: &Oid, path: &str) -> Result<Config> {
     Ok(match store.file(commit, path)? {
-        Some(content) => {
-            config::parse_with_guidelines(path, &content, |paths| store.files(commit, paths))?
-        }
+        Some(content) => config::parse_in(&CommitTree { store, commit }, path, &content)?,
         None => {
             let mut config = Config::absent(path);
             let error =

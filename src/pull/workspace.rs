@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::opened::{Uncommitted, read_config};
 use super::{Link, OpenedPullRequest, fetch};
 use crate::config;
-use crate::git::{Heads, Local, Snapshot, Store};
+use crate::git::{CommitTree, Heads, Local, Snapshot, Store};
 use crate::github::runner::variable;
 use crate::github::{ApiError, Client, Site, State, discussion, token};
 use crate::history::PullRequestInfo;
@@ -218,9 +218,11 @@ impl Wanted<'_> {
             return Ok(None);
         };
         let content = files::read_up_to(path, limits::FILE_BYTES)?;
-        let config = config::parse_with_guidelines(&files::name(path), &content, |paths| {
-            store.files(trusted, paths)
-        })?;
+        let tree = CommitTree {
+            store,
+            commit: trusted,
+        };
+        let config = config::parse_in(&tree, &files::name(path), &content)?;
         Ok(Some(Config {
             path: DEFAULT_PATH.into(),
             ..config

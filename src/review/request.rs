@@ -1,14 +1,12 @@
 //! What a command asks for, and the workspace in which it is reviewed.
 
 use std::path::Path;
-use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::model::{
     Builtin, Config, DEFAULT_PATH, Gate, GateSpec, Oid, Plan, ReviewSource, Reviewing,
-    USUAL_GUIDELINES,
 };
 use crate::pull::{OpenedPullRequest, Wanted, Workspace};
 
@@ -97,7 +95,6 @@ impl<'a> ReviewRequest<'a> {
             let source = ReviewSource::Posted(Reviewing::default());
             config.set_gate(GateSpec::new(gate.into(), source, None));
         }
-        use_usual_guidelines(config);
     }
 }
 
@@ -105,17 +102,6 @@ fn has_only_bots(config: &Config) -> bool {
     let is_bot = |spec: &GateSpec| spec.bot().is_some();
     let is_unused = |spec: &GateSpec| !spec.policy.required && spec.reviewers().is_empty();
     config.gates().any(is_bot) && config.gates().all(|spec| is_bot(spec) || is_unused(spec))
-}
-
-fn use_usual_guidelines(config: &mut Config) {
-    for spec in &mut config.gates {
-        if let ReviewSource::Files { reviewing, .. } | ReviewSource::Posted(reviewing) =
-            &mut Rc::make_mut(spec).source
-            && reviewing.guidelines.is_empty()
-        {
-            reviewing.guidelines = USUAL_GUIDELINES.map(String::from).into();
-        }
-    }
 }
 
 /// Neither a branch that is merged nor uncommitted work takes a review file.

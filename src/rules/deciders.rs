@@ -102,7 +102,7 @@ impl Deciders<'_> {
             Ok(&writer.login)
         } else if !self.is_listed(&writer.login, verb) {
             Err(NotTaken::NotListed)
-        } else if !self.config.allow_author && is_author {
+        } else if self.config.allow_author == Some(false) && is_author {
             Err(NotTaken::OwnPullRequest)
         } else {
             Ok(&writer.login)

@@ -32,7 +32,10 @@ pub fn protection(
     let is_guideline = |listed: &String| {
         is_named(listed) || globs::is_glob(listed) && Globs::new(vec![listed.clone()]).matches(path)
     };
-    let mut guidelines = config.gates().flat_map(|spec| spec.guidelines());
+    let mut guidelines = config
+        .gates()
+        .filter(|spec| spec.is_named)
+        .flat_map(|spec| spec.guidelines());
     let reviewers = config.reviewers.iter().map(|reviewer| &reviewer.command);
     let mut arguments = [&fix.setup, &fix.test, &fix.test_one]
         .into_iter()

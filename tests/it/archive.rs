@@ -105,7 +105,7 @@ fn the_archive_can_be_switched_off_but_not_by_the_pull_request_itself() {
     let mut pr = approved(OFF);
     pr.land("merge").closed().run().exits(0);
     assert_eq!(filed(&pr), 0);
-    let mut pr = approved("");
+    let mut pr = approved("stale = 'warn'");
     pr.file(".github/review-gate.toml", OFF)
         .land("merge")
         .closed()

@@ -150,9 +150,12 @@ fn an_empty_reverted_or_ignored_change_is_no_correction() {
         .commit()
         .code()
         .then(&["revert", "--no-edit", "HEAD"]);
-    pr.file("docs/059-code-review.model.v1.md", "A second opinion")
-        .check()
-        .is("CHANGES_REQUESTED", "correction1");
+    pr.file(
+        ".reviews/code-review/059-code-review.model.v1.md",
+        "A second opinion",
+    )
+    .check()
+    .is("CHANGES_REQUESTED", "correction1");
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn the_first_documented_configuration_is_the_defaults() {
     pr.write("../gate.toml", &fences("docs/configuration.md", "toml")[0]);
     assert_eq!(
         pr.run(&["check", "--config", "../gate.toml", "--format", "json"])
-            .exits(0)
+            .exits(1)
             .json(),
         absent
     );

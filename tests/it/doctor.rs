@@ -314,5 +314,5 @@ fn the_configuration_is_the_one_that_the_workflow_names() {
     shop.file("ci/gate.toml", "advisory = true")
         .doctor()
         .says("nothing is blocked")
-        .is_clean();
+        .finds(&["warning defaults"]);
 }

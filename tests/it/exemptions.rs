@@ -7,7 +7,7 @@ use crate::support::findings::{FILES, POSTED, answer};
 
 const BOT: &str = "dependabot[bot]";
 
-fn commit(pr: &Pr, author: &str, committer: &str, verified: bool) -> Value {
+pub fn commit(pr: &Pr, author: &str, committer: &str, verified: bool) -> Value {
     json!({"sha": pr.head(), "author": {"login": author}, "committer": {"login": committer}, "commit": {"verification": {"verified": verified}}})
 }
 

@@ -3,12 +3,16 @@
 use serde_json::{Value, json};
 
 use crate::support::fake::Comment;
-use crate::support::findings::{CART, FILES, PAY, answer, blocker, closing, finding};
+use crate::support::findings::{CART, FILES, PAY, answer, blocker, closing, deferring, finding};
 use crate::support::review::{self, with};
 use crate::support::{Pr, text};
 
 fn rejected() -> (Pr, String) {
-    let mut pr = Pr::shop(FILES);
+    rejected_under(FILES)
+}
+
+fn rejected_under(config: &str) -> (Pr, String) {
+    let mut pr = Pr::shop(config);
     let id = pr
         .record(&answer(&[blocker()]))
         .check()
@@ -19,7 +23,7 @@ fn rejected() -> (Pr, String) {
 
 #[test]
 fn a_blocker_is_fixed_a_regression_caught_and_a_late_finding_filed_once() {
-    let (mut pr, first) = rejected();
+    let (mut pr, first) = rejected_under(&deferring(FILES));
     let (regression, late) = (
         finding("High", "A decline is lost", PAY, 9),
         finding("High", "The cart leaks", CART, 2),

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use crate::fixing::delivery::blocked;
 use crate::support::fake::Comment;
 use crate::support::fake::posts::{Review, Thread};
-use crate::support::findings::{FILES, PAY, POSTED};
+use crate::support::findings::{FILES, PAY, POSTED, deferring};
 use crate::support::review::{self, deferred, payload, with};
-use crate::support::{Pr, project_file, text};
+use crate::support::{Pr, Report, project_file, text};
 
 /// A pull request with the configuration and the model-written reviews in `tests/data/stored`.
 fn stored() -> Pr {
@@ -273,6 +273,14 @@ fn a_stored_comment_is_edited_and_a_stored_issue_is_not_filed_again() {
         .says("Filed 0 issues");
 }
 
+/// With a default of that time restored. It is not committed, since stored files name the commits.
+fn check_under(pr: &mut Pr, config: &str) -> Report {
+    let options = ["--head=HEAD", "--format=json", "--config=../gate.toml"];
+    pr.write("../gate.toml", config)
+        .informed(&[&["check"], &options[..]].concat(), "")
+        .report()
+}
+
 fn stored_file(name: &str) -> String {
     project_file(&format!("tests/data/stored/{name}"))
 }
@@ -297,8 +305,9 @@ fn recorded_findings_keep_their_ids_and_states() {
     pr.file(PATH, stored_file("findings-rejection.json"))
         .touch(PAY)
         .file(PATH, stored_file("findings-approval.json"));
-    assert_released("findings", &pr.rebase().check().is("ACCEPTED", "").0);
-    pr.touch(PAY).check().is("REVIEW_REQUIRED", "initial");
+    let report = check_under(pr.rebase(), &deferring(FILES));
+    assert_released("findings", &report.is("ACCEPTED", "").0);
+    check_under(pr.touch(PAY), &deferring(FILES)).is("REVIEW_REQUIRED", "initial");
 }
 
 #[test]
@@ -329,7 +338,8 @@ fn posted_markers_keep_their_reviews_and_ids() {
             .ends_with(&link)
     );
     post_stored(pr.touch(PAY), "posted-approval.md");
-    assert_released("posted", &pr.rebase().check().is("ACCEPTED", "").0);
+    let report = check_under(pr.rebase(), &deferring(POSTED));
+    assert_released("posted", &report.is("ACCEPTED", "").0);
 
     let mut pr = Pr::shop(&format!(
         "{POSTED}format = \"outcome\"\n[gates.panel]\nsource = \"posted\""

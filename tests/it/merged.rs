@@ -141,7 +141,7 @@ fn a_deferred_finding_is_filed_once_though_its_file_is_renamed() {
 fn the_blocker_of_a_gate_that_is_gone_waits_for_a_maintainer_and_is_filed() {
     for config in [
         "[gates.bugs]\nsource = \"posted\"\nrequired = false",
-        "[gates.code-review]\nsource = \"files\"",
+        "[gates.code-review]\nsource = \"files\"\nrequired = false",
     ] {
         let mut pr = Pr::shop(POSTED);
         pr.post(&answer(&[blocker()]));

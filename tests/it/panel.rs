@@ -30,7 +30,7 @@ fn with_run(config: &str, files: &[(&str, String)]) -> Pr {
 /// `validate` and `check` both give this status and these codes.
 #[track_caller]
 fn yields(files: &[(&str, String)], status: &str, codes: &[&str]) -> Pr {
-    let pr = with_run("", files);
+    let pr = with_run("hold = []", files);
     assert_eq!(pr.check().codes(codes).status(), status);
     let checked = &pr.run(&["validate", RUN, "--format", "json"]).json()["files"][0];
     assert_eq!(
@@ -170,7 +170,7 @@ fn shipping_over_a_blocker_warns_or_holds() {
     );
     for files in [&blocker[..], &found, &rejected] {
         yields(files, "ACCEPTED", &["PANEL_BLOCKER_SHIPPED"]);
-        let mut pr = with_run("hold = [\"blocker\"]", files);
+        let mut pr = with_run("", files);
         pr.check().is("USER_DECISION_REQUIRED", "");
         pr.decide("accept").check().is("ACCEPTED", "");
     }

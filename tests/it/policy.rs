@@ -1,5 +1,6 @@
 //! Staleness, holds, required gates and the configuration file.
 
+use crate::exemptions::commit;
 use crate::support::review::{approval, deferred, markdown, payload};
 use crate::support::{Pr, REVIEW, text};
 
@@ -8,8 +9,14 @@ const REQUIRED: &str = "[gates.code-review]\nrequired = true\n";
 const CONFIG: &str = ".github/review-gate.toml";
 
 #[test]
-fn staleness_warns_by_default_and_lists_the_files() {
-    let report = Pr::new()
+fn staleness_blocks_by_default_or_warns_and_lists_the_files() {
+    Pr::new()
+        .code()
+        .approve()
+        .code()
+        .check()
+        .is("REVIEW_REQUIRED", "initial");
+    let report = Pr::with_config("stale = \"warn\"")
         .code()
         .approve()
         .file("src/late.rs", "x")
@@ -268,6 +275,11 @@ fn without_hold_a_serious_finding_is_a_warning() {
         .code()
         .review(&review)
         .check()
+        .is("USER_DECISION_REQUIRED", "");
+    Pr::with_config("hold = []")
+        .code()
+        .review(&review)
+        .check()
         .is("ACCEPTED", "")
         .codes(&["REVIEW_RELEASE_HOLD"]);
 }
@@ -295,11 +307,13 @@ fn a_file_renamed_out_of_the_paths_still_requires_the_gate() {
 #[test]
 fn an_exempt_author_needs_no_review_but_a_rejection_still_blocks() {
     let mut pr = Pr::with_config(&format!(
-        "exempt_authors = [\"Dependabot[bot]\"]\n{REQUIRED}"
+        "exempt_authors = [\"Dependabot[bot]\"]\nexempt_paths = [\"**\"]\n{REQUIRED}"
     ));
     pr.code().github().state().open_as("dependabot");
     pr.check().is("REVIEW_REQUIRED", "initial");
     pr.github().state().open_as("dependabot[bot]");
+    let own = commit(&pr, "dependabot[bot]", "web-flow", true);
+    pr.github().state().listed_commits = vec![own];
     pr.check().is("NO_REVIEWS", "");
     pr.reject().check().is("CHANGES_REQUESTED", "correction1");
 }

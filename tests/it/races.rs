@@ -7,8 +7,9 @@ use crate::support::fake::{Comment, Fault, Injection};
 use crate::support::review::{deferred, payload};
 use crate::support::{Pr, text};
 
+/// Nobody asks who wrote the comment, so the first look takes it even once it is gone.
 fn overridden() -> Pr {
-    let mut pr = Pr::new();
+    let mut pr = Pr::with_config("[decisions]\nallow_apps = true");
     pr.code().reject().decide("override");
     pr
 }
@@ -151,7 +152,11 @@ fn a_pull_request_in_a_native_stack_gets_the_status_of_the_stacks_base() {
 
 #[test]
 fn a_comment_that_an_app_wrote_decides_nothing_if_apps_may_not() {
-    for (config, is_blocked) in [("", false), ("[decisions]\nallow_apps = false", true)] {
+    for (config, is_blocked) in [
+        ("[decisions]\nallow_apps = true", false),
+        ("", true),
+        ("[decisions]\nallow_apps = false", true),
+    ] {
         let mut pr = Pr::with_config(config);
         let command = pr.code().reject().command("accept");
         pr.github().state().comments.push(Comment {

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::support::Pr;
-use crate::support::findings::{CART, FILES, PAY, POSTED, answer, blocker, closing, finding};
+use crate::support::findings::{
+    CART, FILES, PAY, POSTED, answer, blocker, closing, deferring, finding,
+};
 use crate::support::review::with;
 
 fn snapshot(name: &str, pr: &Pr) {
@@ -22,7 +24,7 @@ fn each_status() {
         json!({"end_line": 4, "suggestion": "pay(3, key);"}),
     );
     snapshot("no_reviews", &Pr::shop(""));
-    let mut pr = Pr::shop(FILES);
+    let mut pr = Pr::shop(&deferring(FILES));
     snapshot("review_required", &pr);
     let invalid = json!({"summary": "", "verdict": "ship"}).to_string();
     snapshot(

@@ -1,6 +1,6 @@
 //! What the gate says is so, and does not contradict itself.
 
-use crate::support::findings::{CART, PAY, POSTED, answer, blocker, closing, finding};
+use crate::support::findings::{CART, PAY, POSTED, answer, blocker, closing, deferring, finding};
 use crate::support::{Pr, text};
 
 /// The comment, the status, the posted reviews and the terminal.
@@ -112,7 +112,7 @@ fn a_refused_command_gets_the_right_one() {
 
 #[test]
 fn the_heading_counts_the_blockers_that_came_too_late() {
-    let mut pr = Pr::shop(POSTED);
+    let mut pr = Pr::shop(&deferring(POSTED));
     pr.post(&answer(&[]));
     pr.touch(CART).post(&answer(&[blocker()]));
     says(

@@ -99,47 +99,14 @@ pub fn run(args: &Args) -> Result<u8> {
         args.fix.is_none() || args.reviewer.is_some() || args.source.is_some(),
         "--fix needs --reviewer or --source"
     );
-    let is_shared = args.shared || args.calls.is_some();
-    let writes_gate = !args.skill
-        || args.forks
-        || is_shared
-        || args.from.is_some()
-        || args.reviewer.is_some()
-        || args.source.is_some();
-    let mut planned: Vec<(String, _)> = Vec::new();
+    let writes_gate = args.writes_gate();
     if writes_gate {
         ensure!(
             !root.join(".github").is_symlink(),
             ".github is a symlink, which GitHub does not follow. Put a real folder in its place"
         );
     }
-    if args.shared {
-        planned.push((SHARED_PATH.into(), SHARED));
-    } else if writes_gate {
-        let workflow = if args.calls.is_some() {
-            CALLER
-        } else {
-            WORKFLOW
-        };
-        planned.extend([
-            (DEFAULT_PATH.into(), CONFIG),
-            (".github/workflows/review-gate.yml".into(), workflow),
-        ]);
-    }
-    if args.fix.is_some() && !args.shared {
-        planned.push((".github/workflows/review-gate-fix.yml".into(), FIXER));
-    }
-    if args.forks {
-        planned.push((".github/workflows/review-gate-forks.yml".into(), FORKS));
-    }
-    if args.skill {
-        let folders: BTreeSet<_> = PROGRAMS.iter().map(|program| program.skills).collect();
-        planned.extend(
-            folders
-                .iter()
-                .map(|folder| (format!("{folder}/review-gate/SKILL.md"), SKILL)),
-        );
-    }
+    let planned = plan(args);
     for (name, _) in &planned {
         ensure!(
             stays_inside(&root, name),
@@ -165,6 +132,64 @@ pub fn run(args: &Args) -> Result<u8> {
         ));
     }
     Ok(0)
+}
+
+impl Args {
+    /// `--skill` alone writes nothing else.
+    fn writes_gate(&self) -> bool {
+        !self.skill
+            || self.forks
+            || self.shared
+            || self.calls.is_some()
+            || self.from.is_some()
+            || self.reviewer.is_some()
+            || self.source.is_some()
+    }
+}
+
+/// Each file's path and template.
+fn plan(args: &Args) -> Vec<(String, &'static str)> {
+    let mut planned = Vec::new();
+    if args.shared {
+        planned.push((SHARED_PATH.into(), SHARED));
+    } else if args.writes_gate() {
+        let workflow = if args.calls.is_some() {
+            CALLER
+        } else {
+            WORKFLOW
+        };
+        planned.extend([
+            (DEFAULT_PATH.into(), CONFIG),
+            (".github/workflows/review-gate.yml".into(), workflow),
+        ]);
+    }
+    if args.fix.is_some() && !args.shared {
+        planned.push((".github/workflows/review-gate-fix.yml".into(), FIXER));
+    }
+    if args.forks {
+        planned.push((".github/workflows/review-gate-forks.yml".into(), FORKS));
+    }
+    if args.skill {
+        let folders: BTreeSet<_> = PROGRAMS.iter().map(|program| program.skills).collect();
+        planned.extend(
+            folders
+                .iter()
+                .map(|folder| (format!("{folder}/review-gate/SKILL.md"), SKILL)),
+        );
+    }
+    planned
+}
+
+/// Each file that these options write into an empty repository, by its path.
+#[cfg(test)]
+pub fn written_by(options: &[&str]) -> Result<Vec<(String, String)>> {
+    use clap::{Args as _, FromArgMatches};
+
+    let command = Args::augment_args(clap::Command::new("init")).no_binary_name(true);
+    let args = Args::from_arg_matches(&command.try_get_matches_from(options)?)?;
+    let values = values::of(&args, tempfile::tempdir()?.path());
+    let fill = |(path, template)| (path, template::fill(template, &values));
+    Ok(plan(&args).into_iter().map(fill).collect())
 }
 
 fn stays_inside(root: &Path, name: &str) -> bool {

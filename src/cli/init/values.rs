@@ -6,7 +6,7 @@ use super::template::Values;
 use super::{Args, SHARED_PATH, test_commands};
 use crate::agents::programs::{PROGRAMS, Program};
 use crate::model::words::{regex, series};
-use crate::model::{Oid, USUAL_GUIDELINES};
+use crate::model::{DEPENDABOT, Oid, RENOVATE};
 use crate::sources::hosted::bots::Bot;
 
 /// A repository at a branch, a tag or a commit.
@@ -43,8 +43,8 @@ impl Pinned {
 /// The bots that update dependencies, each with the files that set it up.
 #[rustfmt::skip]
 const UPDATERS: [(&str, &[&str]); 2] = [
-    ("dependabot[bot]", &[".github/dependabot.yml", ".github/dependabot.yaml"]),
-    ("renovate[bot]", &[
+    (DEPENDABOT, &[".github/dependabot.yml", ".github/dependabot.yaml"]),
+    (RENOVATE, &[
         "renovate.json", "renovate.json5", ".github/renovate.json", ".github/renovate.json5", ".renovaterc",
         ".renovaterc.json", ".renovaterc.json5",
     ]),
@@ -83,12 +83,6 @@ pub fn of(args: &Args, root: &Path) -> Values {
             .iter()
             .filter_map(|(option, value)| Some(format!(" --{option} {}", (*value)?)))
             .collect(),
-    );
-    values.insert(
-        "guidelines",
-        USUAL_GUIDELINES
-            .map(|glob| format!("\"{glob}\""))
-            .join(", "),
     );
     let is_used =
         |(_, files): &&(&str, &[&str])| files.iter().any(|file| root.join(file).is_file());

@@ -32,7 +32,7 @@ fn as_an_app(mut shop: Shop) -> Shop {
 
 #[test]
 fn posting_as_an_app_needs_no_review_events() {
-    let mut shop = as_an_app(Shop::set_up("v2"));
+    let mut shop = as_an_app(Shop::set_up(""));
     shop.file(CONFIG, &blocks("docs/app.md", "toml")[0])
         .doctor()
         .says("Only a status from the App 7")
@@ -41,7 +41,7 @@ fn posting_as_an_app_needs_no_review_events() {
 
 #[test]
 fn an_app_must_wait_for_a_bot() {
-    let mut shop = as_an_app(Shop::set_up("v2-source-copilot"));
+    let mut shop = as_an_app(Shop::set_up("--source copilot"));
     let evaluate = shop
         .read(WORKFLOW)
         .split("  review:\n")
@@ -59,7 +59,7 @@ fn an_app_must_wait_for_a_bot() {
 
 #[test]
 fn a_vendors_action_lacks_only_its_secret() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[0]);
     for workflow in blocks("docs/recipes.md", "yaml") {
         shop.file(WORKFLOW, workflow)
@@ -71,7 +71,7 @@ fn a_vendors_action_lacks_only_its_secret() {
 
 #[test]
 fn a_workflow_that_signs_reviews_is_clean_beside_the_gates() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     shop.environments.insert(
         "reviewer",
         ["REVIEWER_KEY".into(), "ANTHROPIC_API_KEY".into()].into(),

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod documented;
+mod laxness;
 mod reviewers;
 mod status;
 mod workflows;
@@ -15,6 +16,8 @@ use super::{
     ACTIONS_APP, Copies, Facts, Protection, RecentPull, Repository, RequiredStatus, SecretNames,
     Settings, Setup, Tree, examine, json_v1,
 };
+use crate::cli::init;
+use crate::config;
 use crate::doctor::workflow::Access;
 use crate::model::{Account, AccountKind, BotName};
 use crate::sources::hosted::bots::Bot;
@@ -41,6 +44,20 @@ struct Shop {
     speakers: Vec<Account>,
 }
 
+impl config::Tree for Shop {
+    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
+        Ok(paths
+            .iter()
+            .map(|path| self.files.get(*path).map(|bytes| Source::decode(bytes)))
+            .collect())
+    }
+
+    fn is_folder(&self, path: &str) -> Result<bool> {
+        let folder = format!("{path}/");
+        Ok(self.files.keys().any(|file| file.starts_with(&folder)))
+    }
+}
+
 impl Tree for Shop {
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let is_inside = |path: &&String| {
@@ -48,13 +65,6 @@ impl Tree for Shop {
                 .is_some_and(|(parent, _)| parent == folder)
         };
         Ok(self.files.keys().filter(is_inside).cloned().collect())
-    }
-
-    fn read(&self, paths: &[&str]) -> Result<Vec<Option<Content>>> {
-        Ok(paths
-            .iter()
-            .map(|path| self.files.get(*path).map(|bytes| Source::decode(bytes)))
-            .collect())
     }
 
     fn is_executable(&self, path: &str) -> Result<Option<bool>> {
@@ -67,15 +77,18 @@ impl Shop {
         Self::default()
     }
 
-    /// With the files in `tests/data/stored/init/<name>`, after every step that `init` lists.
-    fn set_up(name: &str) -> Self {
+    /// With what `init` writes for these options, after every step that it lists.
+    fn set_up(options: &str) -> Self {
         let mut shop = Self::bare();
-        shop.install(name, CONFIG)
-            .install(name, WORKFLOW)
-            .require("review-gate", Some(ACTIONS_APP));
-        shop.secrets
-            .extend((name == "v2-reviewer-claude").then(|| "ANTHROPIC_API_KEY".into()));
-        let bot = name.strip_prefix("v2-source-").and_then(BotName::parse);
+        let words: Vec<_> = options.split_whitespace().collect();
+        for (path, text) in init::written_by(&words).unwrap() {
+            shop.file(&path, text.replace("OWNER", "acme"));
+        }
+        shop.require("review-gate", Some(ACTIONS_APP));
+        if options == "--reviewer claude" {
+            shop.secrets.insert("ANTHROPIC_API_KEY".into());
+        }
+        let bot = options.strip_prefix("--source ").and_then(BotName::parse);
         let account = |bot| Account {
             login: format!("{bot}[bot]"),
             kind: AccountKind::Bot(Some(Bot::named(bot).id)),
@@ -84,18 +97,10 @@ impl Shop {
         shop
     }
 
-    fn with_forks() -> Self {
-        let mut shop = Self::set_up("v2");
-        shop.install("v2", FORKS);
-        shop
-    }
-
-    fn install(&mut self, name: &str, path: &str) -> &mut Self {
-        let stored = format!(
-            "tests/data/stored/init/{name}/{}",
-            path.rsplit_once('/').unwrap().1
-        );
-        self.file(path, project_file(&stored).replace("OWNER", "acme"))
+    /// Puts top-level keys, or whole tables, before the rest of the configuration.
+    fn configure(&mut self, lines: &str) -> &mut Self {
+        let text = format!("{lines}\n{}", self.read(CONFIG));
+        self.file(CONFIG, text)
     }
 
     /// Makes this the only required status.

@@ -3,7 +3,14 @@
 use super::{CONFIG, Shop, WORKFLOW};
 
 fn with_claude() -> Shop {
-    Shop::set_up("v2-reviewer-claude")
+    let mut shop = Shop::set_up("--reviewer claude");
+    // With only the key, and no subscription's token beside it.
+    shop.edit(
+        WORKFLOW,
+        "CLAUDE_CODE_OAUTH_TOKEN:",
+        "# CLAUDE_CODE_OAUTH_TOKEN:",
+    );
+    shop
 }
 
 #[test]
@@ -63,12 +70,12 @@ fn what_a_runner_or_another_login_may_bring_is_unseen() {
 #[test]
 fn a_posted_gate_needs_a_workflow_that_posts_as_a_poster() {
     let mut shop = with_claude();
-    shop.edit(CONFIG, "[\"github-actions[bot]\"]", "[\"gate[bot]\"]");
+    shop.configure("posters = ['gate[bot]']");
     shop.doctor()
         .finds(&["problem posters"])
         .says("its reviews do not count");
 
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     shop.file(
         CONFIG,
         "[gates.code-review]\nsource = \"posted\"\nreviewer = \"gemini\"",

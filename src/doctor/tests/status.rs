@@ -1,11 +1,11 @@
 //! The required status and its source.
 
-use super::{CONFIG, Shop, WORKFLOW};
+use super::{Shop, WORKFLOW};
 use crate::doctor::ACTIONS_APP;
 
 #[test]
 fn requiring_the_job_or_a_check_run_is_not_enough() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     for name in ["evaluate", "review-gate / code-review"] {
         shop.require(name, Some(ACTIONS_APP));
         shop.doctor()
@@ -16,7 +16,7 @@ fn requiring_the_job_or_a_check_run_is_not_enough() {
 
 #[test]
 fn an_app_of_ones_own_must_be_the_source_and_a_poster_and_have_the_permissions() {
-    let mut shop = Shop::set_up("v2-reviewer-claude");
+    let mut shop = Shop::set_up("--reviewer claude");
     let action = "      - uses: acme/review-gate@main";
     let maker = "      - uses: actions/create-github-app-token@v2\n        id: app\n        with: { private-key: \"${{ secrets.APP_KEY }}\" }\n";
     let pr = "          pr: ${{ ";
@@ -40,7 +40,7 @@ fn an_app_of_ones_own_must_be_the_source_and_a_poster_and_have_the_permissions()
 
     shop.secrets.insert("APP_KEY".into());
     shop.require("review-gate", Some(7));
-    shop.edit(CONFIG, "[\"github-actions[bot]\"]", "[\"gate[bot]\"]");
+    shop.configure("posters = ['gate[bot]']");
     let asked = "permission-contents: read, permission-statuses: write, permission-pull-requests: write, permission-issues: write";
     shop.edit(
         WORKFLOW,

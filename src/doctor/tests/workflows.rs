@@ -12,7 +12,7 @@ fn with_events(on: &str) -> String {
 
 #[test]
 fn no_encoding_or_way_to_pin_changes_the_result() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     let text = shop.read(WORKFLOW).to_owned();
     let utf16: Vec<_> = format!("\u{feff}{text}")
         .encode_utf16()
@@ -42,7 +42,7 @@ fn no_encoding_or_way_to_pin_changes_the_result() {
 
 #[test]
 fn a_workflow_that_github_would_reject_is_named_with_the_cause() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     shop.file(".github/workflows/other.yml", "on: [")
         .doctor()
         .is_clean();
@@ -97,7 +97,7 @@ fn a_workflow_that_github_would_reject_is_named_with_the_cause() {
 
 #[test]
 fn a_short_on_has_only_the_default_types_and_the_fix_mends_it() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     let fix = "pull_request: { types: [opened, synchronize, reopened, edited, closed] }";
     shop.file(WORKFLOW, with_events("on: pull_request"));
     shop.doctor()
@@ -124,7 +124,7 @@ fn a_short_on_has_only_the_default_types_and_the_fix_mends_it() {
 
 #[test]
 fn events_may_be_spread_over_workflows() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     shop.file(WORKFLOW, with_events(&ON.replace("  issue_comment:\n", "")))
         .doctor()
         .finds(&["problem events"]);
@@ -138,7 +138,7 @@ fn events_may_be_spread_over_workflows() {
 
 #[test]
 fn a_filter_must_not_skip_a_pull_request_into_the_default_branch() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     for (filter, problems) in [
         ("branches: main", 0),
         ("branches: ['**', '!release/*']", 0),
@@ -157,7 +157,7 @@ fn a_filter_must_not_skip_a_pull_request_into_the_default_branch() {
 
 #[test]
 fn a_change_of_source_needs_the_new_bots_events_and_an_if_that_lets_them_through() {
-    let mut shop = Shop::set_up("v2-source-coderabbit");
+    let mut shop = Shop::set_up("--source coderabbit");
     shop.edit(WORKFLOW, "  status:\n", "")
         .doctor()
         .finds(&["problem events"])
@@ -171,7 +171,7 @@ fn a_change_of_source_needs_the_new_bots_events_and_an_if_that_lets_them_through
         .says("user.id == 206951365")
         .at(&shop.place(WORKFLOW, "if: >-"));
 
-    let mut shop = Shop::set_up("v2-source-greptile");
+    let mut shop = Shop::set_up("--source greptile");
     shop.edit(WORKFLOW, "'Greptile Review'", "'Greptile'")
         .edit(WORKFLOW, "submitted, ", "");
     shop.doctor()
@@ -182,7 +182,7 @@ fn a_change_of_source_needs_the_new_bots_events_and_an_if_that_lets_them_through
 
 #[test]
 fn a_posted_gate_needs_to_hear_of_ready_drafts_and_edited_reviews() {
-    let mut shop = Shop::set_up("v2-reviewer-claude");
+    let mut shop = Shop::set_up("--reviewer claude");
     shop.edit(WORKFLOW, ", ready_for_review", "").edit(
         WORKFLOW,
         "types: [submitted, edited]",
@@ -196,7 +196,7 @@ fn a_posted_gate_needs_to_hear_of_ready_drafts_and_edited_reviews() {
 
 #[test]
 fn the_workflow_for_forks_must_follow_a_renamed_one() {
-    let mut shop = Shop::with_forks();
+    let mut shop = Shop::set_up("--forks");
     shop.edit(WORKFLOW, "name: review-gate\n", "name: Merge gate\n");
     shop.doctor()
         .finds(&["problem events"])
@@ -209,7 +209,7 @@ fn the_workflow_for_forks_must_follow_a_renamed_one() {
 
 #[test]
 fn a_jobs_permissions_replace_the_workflows_and_may_be_an_alias() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     let all =
         "{ contents: read, statuses: write, checks: write, pull-requests: write, issues: write }";
     let own = |permissions: &str| {
@@ -241,19 +241,15 @@ fn a_jobs_permissions_replace_the_workflows_and_may_be_an_alias() {
 
 #[test]
 fn the_configuration_decides_which_permissions_are_needed() {
-    let mut shop = Shop::set_up("v2-reviewer-claude");
+    let mut shop = Shop::set_up("--reviewer claude");
     shop.edit(WORKFLOW, "issues: write", "issues: none")
         .doctor()
         .finds(&["problem permissions"; 2])
         .says("`issues: write`");
-    shop.edit(
-        CONFIG,
-        "[decisions]",
-        "[archive]\nissues = false\n[decisions]",
-    )
-    .doctor()
-    .is_clean();
-    shop.edit(CONFIG, "advisory = false", "resolve_threads = true");
+    shop.edit(CONFIG, "[archive]", "[archive]\nissues = false")
+        .doctor()
+        .is_clean();
+    shop.configure("resolve_threads = true");
     shop.doctor()
         .finds(&["problem permissions"; 2])
         .says("may not resolve threads")
@@ -269,7 +265,7 @@ fn the_configuration_decides_which_permissions_are_needed() {
 
 #[test]
 fn a_reusable_workflow_is_not_taken_for_a_sound_or_a_missing_one() {
-    let mut shop = Shop::set_up("v2");
+    let mut shop = Shop::set_up("");
     let caller = |called: &str| format!("{ON}jobs:\n  gate:\n    uses: {called}\n");
     shop.file(
         WORKFLOW,
@@ -306,7 +302,7 @@ fn a_repository_without_a_set_up_is_sent_to_init() {
 
 #[test]
 fn each_placeholder_is_found_but_not_one_in_a_comment() {
-    let mut shop = Shop::with_forks();
+    let mut shop = Shop::set_up("--forks");
     shop.edit(
         WORKFLOW,
         "name: review-gate\n",

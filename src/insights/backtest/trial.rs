@@ -10,7 +10,7 @@ use crate::history::PullRequestInfo;
 use crate::insights::progress;
 use crate::model::{
     Builtin, Config, DEFAULT_PATH, Format, GateSpec, NoReviewKind, Oid, ReviewSource, Reviewer,
-    Reviewing, Severity, StopKind, USUAL_GUIDELINES, Usage, globs,
+    Reviewing, Severity, StopKind, Usage, globs,
 };
 use crate::pull::{OpenedPullRequest, Wanted, Workspace};
 use crate::review::deliver;
@@ -70,9 +70,6 @@ impl<'a> Trials<'a> {
             !names.is_empty(),
             "name a reviewer, such as --reviewer claude. --list only shows the cases"
         );
-        if gate.is_none() {
-            reviewing.guidelines = USUAL_GUIDELINES.map(String::from).into();
-        }
         let reviewing = Reviewing {
             reviewers: Vec::new(),
             fallback: Vec::new(),

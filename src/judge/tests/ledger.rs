@@ -510,7 +510,7 @@ fn a_late_blocker_blocks_unless_it_is_a_second_opinion() {
         ],
     );
     for via in ALL {
-        let shown = markdown(World::new(*via, "").play("a b [] a [+H3,+H4,+M6]"));
+        let shown = markdown(World::new(*via, "late = 'defer'").play("a b [] a [+H3,+H4,+M6]"));
         let heading = shown.lines().find(|line| line.starts_with("###")).unwrap();
         assert!(heading.contains("2 late"), "{via:?}: {shown}");
     }

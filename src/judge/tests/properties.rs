@@ -15,6 +15,7 @@ fn keys() -> impl Strategy<Value = &'static str> {
     select(
         &[
             "",
+            "hold = []|late = 'defer'",
             "rounds = 2",
             "rounds = 2\nexhausted = 'close'",
             "hold = ['Security']|block = 'Medium'",

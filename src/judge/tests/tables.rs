@@ -67,7 +67,7 @@ fn verdicts_go_through_three_rounds() {
 fn severity_and_what_was_read_before_decide_what_blocks() {
     check(
         ALL,
-        "",
+        "late = 'defer'",
         &[
             (
                 "a [+H1,+M2]",
@@ -128,8 +128,13 @@ fn severity_and_what_was_read_before_decide_what_blocks() {
     );
     check(
         ALL,
-        "block = 'Critical'",
+        "hold = []|block = 'Critical'",
         &[("a [+S1]", "ACCEPTED 1:deferred")],
+    );
+    check(
+        ALL,
+        "block = 'Critical'",
+        &[("a [+S1]", "USER_DECISION_REQUIRED 1:deferred")],
     );
     check(
         ALL,
@@ -147,7 +152,7 @@ fn severity_and_what_was_read_before_decide_what_blocks() {
 fn only_a_word_on_changed_code_closes_a_finding() {
     check(
         ALL,
-        "",
+        "late = 'defer'",
         &[
             ("a [+H1] a []", "CHANGES_REQUESTED correction2 1:open"),
             ("a [+H1] a [-1,+H1]", "CHANGES_REQUESTED correction2 1:open"),

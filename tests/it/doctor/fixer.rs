@@ -70,7 +70,7 @@ fn a_loop_that_would_stop_and_a_job_that_holds_too_much_are_problems() {
     ] {
         let mut shop = Shop::set_up(&["--fix", "--reviewer", "claude"]);
         shop.0
-            .edit(super::CONFIG, "limit = 3\n", "test = [\"make\"]\n")
+            .edit(super::CONFIG, "[fix]\n", "[fix]\ntest = [\"make\"]\n")
             .edit(path, from, to);
         assert_eq!(shop.doctor().says(words).0["result"], "problem");
     }

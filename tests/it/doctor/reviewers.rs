@@ -50,8 +50,8 @@ fn a_command_must_be_in_the_repository_or_on_the_runner() {
     let mut shop = with_claude();
     shop.edit(CONFIG, "\"claude\"", "\"mine\"").edit(
         CONFIG,
-        "[decisions]",
-        "[reviewers.mine]\ncommand = [\"./ci/ask\"]\n[decisions]",
+        "[archive]",
+        "[reviewers.mine]\ncommand = [\"./ci/ask\"]\n[archive]",
     );
     shop.doctor()
         .finds(&["problem reviewer"])

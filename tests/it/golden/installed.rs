@@ -1,4 +1,4 @@
-//! Each configuration and workflow that a released `init` wrote, played against the fake.
+//! Each configuration that a released `init` wrote, played against the fake with today's workflows.
 
 use serde_json::json;
 
@@ -9,20 +9,17 @@ use crate::support::findings::{PAY, answer, blocker, closing};
 use crate::support::reviewers::prints;
 use crate::workflows::Run;
 
-/// A pull request in a repository that has the files in `tests/data/stored/init/<name>`.
+/// A pull request in a repository that has the configuration in `tests/data/stored/init/<name>`.
 fn installed(name: &str) -> Pr {
     let mut pr = Pr::shop("");
     pr.on_main(|pr| {
-        for path in [
-            "review-gate.toml",
-            "workflows/review-gate.yml",
-            "workflows/review-gate-forks.yml",
-        ] {
-            pr.write(
-                format!(".github/{path}"),
-                stored_file(&format!("init/{name}/{}", path.replace("workflows/", ""))),
-            );
+        let stored = stored_file(&format!("init/{name}/review-gate.toml"));
+        pr.write(".github/review-gate.toml", stored);
+        match name.split('-').collect::<Vec<_>>()[..] {
+            [_, option, value] => pr.run(&["init", "--forks", &format!("--{option}"), value]),
+            _ => pr.run(&["init", "--forks"]),
         }
+        .exits(0);
         pr.commit()
     });
     pr
@@ -54,12 +51,7 @@ fn review_files_pass_under_both_versions_and_for_a_fork() {
         let event = json!({"action": "completed", "workflow_run": ended});
         let run = Run::start(&pr, "review-gate-forks.yml", "workflow_run", event).unwrap();
         pr.github().state().is_fork = false;
-        // Version 1 asks `gh` for the pull request's number.
-        assert!(
-            run.finish(pr.script("../bin/gh", "#!/bin/sh\necho '[1]'\n"))
-                .iter()
-                .all(|job| job == "success")
-        );
+        assert!(run.finish(&pr).iter().all(|job| job == "success"));
         assert_eq!(pr.github().states().pop().unwrap(), "failure");
     }
 }

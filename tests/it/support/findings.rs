@@ -88,3 +88,8 @@ impl Report {
         self
     }
 }
+
+/// The configuration, with late findings deferred in its last gate.
+pub fn deferring(config: &str) -> String {
+    format!("{config}late = \"defer\"\n")
+}

@@ -65,8 +65,8 @@ impl Pr {
             pr.run(&["init", "--reviewer", "claude", "--fix"]).exits(0);
             pr.edit(
                 ".github/review-gate.toml",
-                "limit = 3\n",
-                &format!("limit = 3\n{TESTS}"),
+                "[fix]\n",
+                &format!("[fix]\n{TESTS}"),
             )
         });
         pr.github().state().can_write_contents = true;

@@ -106,7 +106,13 @@ fn findings_that_follow_their_check_still_belong_to_its_review() {
 fn a_second_review_of_the_same_code_defers_what_is_new() {
     for bot in ["copilot", "codex", "greptile"] {
         assert_eq!(
-            ledger(&Scene::new(bot).passes().finds().check().is("ACCEPTED", "")),
+            ledger(
+                &Scene::with(bot, "late = 'defer'")
+                    .passes()
+                    .finds()
+                    .check()
+                    .is("ACCEPTED", "")
+            ),
             ["deferred High"],
             "{bot}"
         );
