@@ -133,7 +133,8 @@ impl Ancestry {
 
     /// Hands each commit's bits to its parents, children first. Git's order goes by dates, which can lie.
     fn spread(&mut self) -> Result<(), Exceeded> {
-        let (commits, words) = (self.parents.len(), self.words());
+        let commits = self.parents.len();
+        let words = self.words();
         Exceeded::check(
             self.given,
             MOST_BITS / commits.max(1),
@@ -144,11 +145,9 @@ impl Ancestry {
             self.leads_to[commit * words + commit / 64] |= 1 << (commit % 64);
         }
         let mut children = vec![0_usize; commits];
-        self.parents
-            .iter()
-            .flatten()
-            .flatten()
-            .for_each(|parent| children[*parent] += 1);
+        for parent in self.parents.iter().flatten().flatten() {
+            children[*parent] += 1;
+        }
         let mut ready: Vec<_> = (0..commits)
             .filter(|commit| children[*commit] == 0)
             .collect();

@@ -36,9 +36,11 @@ impl<'a> Bases<'a> {
 
     /// The merge bases of a commit are the newest of its parents' merge bases.
     pub fn commits(&self, at: At) -> Result<Commits> {
-        let (mut known, mut stack) = (self.of_commit.borrow_mut(), vec![at]);
+        let mut known = self.of_commit.borrow_mut();
+        let mut stack = vec![at];
         while let Some(&next) = stack.last() {
-            let (commit, parents) = (self.graph.commit(next), self.graph.parents(next));
+            let commit = self.graph.commit(next);
+            let parents = self.graph.parents(next);
             let unknown: Vec<_> = parents
                 .iter()
                 .filter(|parent| !known.contains_key(parent))
@@ -114,8 +116,8 @@ impl<'a> Bases<'a> {
         if commits.is_empty() {
             return Ok(None);
         }
-        if commits.len() > 1 && self.store.is_partial() && !self.has_fetched_for_joins.replace(true)
-        {
+        if commits.len() > 1 && self.store.is_partial() && !self.has_fetched_for_joins.get() {
+            self.has_fetched_for_joins.set(true);
             let all = (0..self.graph.len())
                 .map(|at| self.commits(at))
                 .collect::<Result<_>>()?;

@@ -1,4 +1,4 @@
-//! Answers the lifecycle's questions about the commits of one graph.
+//! Answers the rules' questions about the commits of one graph.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -193,7 +193,8 @@ impl Repository for Comparer<'_> {
     }
 
     fn is_same_change(&self, a: At, b: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool> {
-        let (ours, theirs) = (self.whole_change(a)?, self.whole_change(b)?);
+        let ours = self.whole_change(a)?;
+        let theirs = self.whole_change(b)?;
         let [ours, theirs] = [&ours, &theirs]
             .map(|all| Vec::from_iter(all.iter().filter(|change| is_work(&change.path))));
         // Only files that differ in the bases take a merge to tell.

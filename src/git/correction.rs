@@ -69,10 +69,8 @@ impl Correction<'_> {
 
     /// The common case, which needs no merge and no blob.
     fn changes_what_the_base_left_alone(&self, paths: &[&str]) -> Result<bool> {
-        let (then, now) = (
-            self.store.look_up(self.base, paths)?,
-            self.store.look_up(&self.tip.tree, paths)?,
-        );
+        let then = self.store.look_up(self.base, paths)?;
+        let now = self.store.look_up(&self.tip.tree, paths)?;
         let left_alone: Vec<_> = then
             .iter()
             .zip(&now)
@@ -150,10 +148,8 @@ impl Correction<'_> {
 
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let state = |tree: &Oid| self.store.look_up(tree, &paths);
-        let (ours, mut seen) = (
-            state(self.later)?,
-            HashSet::from([state(self.base)?, state(&self.tip.tree)?]),
-        );
+        let ours = state(self.later)?;
+        let mut seen = HashSet::from([state(self.base)?, state(&self.tip.tree)?]);
         let mut versions = Vec::new();
         for tree in trees.into_iter().rev() {
             let theirs = state(&tree)?;

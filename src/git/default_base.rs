@@ -36,17 +36,16 @@ impl Local {
             let Some(commit) = self.first_of(&[&format!("refs/heads/{branch}")])? else {
                 continue;
             };
-            return Ok(Some(match self.tracking("origin", branch)? {
-                Some(newer)
-                    if newer.commit != commit && self.contains(&newer.commit, &commit)? =>
-                {
-                    newer
-                }
-                _ => Base {
-                    name: branch.into(),
-                    branch: branch.into(),
-                    commit,
-                },
+            if let Some(newer) = self.tracking("origin", branch)?
+                && newer.commit != commit
+                && self.contains(&newer.commit, &commit)?
+            {
+                return Ok(Some(newer));
+            }
+            return Ok(Some(Base {
+                name: branch.into(),
+                branch: branch.into(),
+                commit,
             }));
         }
         Ok(self
@@ -75,12 +74,8 @@ impl Local {
             .args(["symbolic-ref", "--quiet", &format!("{folder}HEAD")])
             .attempt(b"")?
             .stdout;
-        Ok(Some(
-            String::from_utf8_lossy(&target)
-                .trim_end()
-                .strip_prefix(&folder)
-                .unwrap_or("HEAD")
-                .into(),
-        ))
+        let target = String::from_utf8_lossy(&target);
+        let branch = target.trim_end().strip_prefix(&folder).unwrap_or("HEAD");
+        Ok(Some(branch.into()))
     }
 }

@@ -92,7 +92,9 @@ impl Differ {
 
 /// For each pair, a line that names it and then one `:mode mode oid oid status`, path for each file.
 pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Vec<Vec<Change>>> {
-    let (mut diffs, mut listed, mut kept) = (Vec::<Vec<Change>>::new(), 0, 0);
+    let mut diffs: Vec<Vec<Change>> = Vec::new();
+    let mut listed = 0;
+    let mut kept = 0;
     loop {
         if reply.fill_buf()?.first() != Some(&b':') {
             if read_field(reply, b'\n')? == END {
@@ -101,7 +103,8 @@ pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Ve
             diffs.push(Vec::new());
             continue;
         }
-        let (record, path) = (read_field(reply, 0)?, read_field(reply, 0)?);
+        let record = read_field(reply, 0)?;
+        let path = read_field(reply, 0)?;
         let fields: Vec<_> = record[1..].split(' ').collect();
         let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut())
         else {

@@ -106,9 +106,9 @@ impl Remote {
                 _ => return Err(error),
             };
             refusals += 1;
-            earlier
-                .iter_mut()
-                .for_each(|heads| give_up_on(heads, gone, refusals));
+            for heads in &mut earlier {
+                give_up_on(heads, gone, refusals);
+            }
         }
     }
 }

@@ -34,7 +34,8 @@ impl<'a> Joins<'a> {
 
     /// Criss-cross merges can nest to any depth, so this keeps a stack of its own.
     pub fn tree(&self, commits: &Commits) -> Result<Oid> {
-        let (mut trees, mut stack) = (self.trees.borrow_mut(), vec![commits.clone()]);
+        let mut trees = self.trees.borrow_mut();
+        let mut stack = vec![commits.clone()];
         while let Some(next) = stack.pop() {
             if trees.contains_key(&next) {
                 continue;
@@ -43,7 +44,8 @@ impl<'a> Joins<'a> {
                 [] => self.store.empty_tree.clone(),
                 [only] => self.store.tree_of(only)?,
                 [others @ .., last] => {
-                    let (shared, others) = (self.shared(last, others)?, Commits::from(others));
+                    let shared = self.shared(last, others)?;
+                    let others = Commits::from(others);
                     let (Some(base), Some(ours)) = (trees.get(&shared), trees.get(&others)) else {
                         stack.extend([next, shared, others]);
                         continue;
@@ -63,7 +65,8 @@ impl<'a> Joins<'a> {
 
     /// Fetches the trees that joining each of these reads, and then the blobs, in one batch each.
     pub fn fetch_ahead(&self, mut wanted: BTreeSet<Commits>) -> Result<()> {
-        let (mut unplanned, mut merges) = (Vec::from_iter(wanted.clone()), Vec::new());
+        let mut unplanned = Vec::from_iter(wanted.clone());
+        let mut merges = Vec::new();
         while let Some(commits) = unplanned.pop() {
             let [others @ .., last] = &*commits else {
                 continue;
@@ -81,11 +84,11 @@ impl<'a> Joins<'a> {
                     ]);
                 }
             }
-            unplanned.extend(
-                [shared, others.into()]
-                    .into_iter()
-                    .filter(|next| wanted.insert(next.clone())),
-            );
+            for next in [shared, others.into()] {
+                if wanted.insert(next.clone()) {
+                    unplanned.push(next);
+                }
+            }
         }
         self.store.need(merges.iter().flatten())?;
         let mut blobs = Vec::new();
@@ -103,7 +106,8 @@ impl<'a> Joins<'a> {
         let mut shared = self.merge_bases(last, others)?;
         // A shallow fetch is deep enough to find one merge base here. Of several, one may lead to another.
         // Each cut leads to these commits, so their history is all that is missing.
-        if shared.len() > 1 && !self.store.cuts()?.is_empty() && !self.has_deepened.replace(true) {
+        if shared.len() > 1 && !self.store.cuts()?.is_empty() && !self.has_deepened.get() {
+            self.has_deepened.set(true);
             self.store
                 .need_history(&commits.iter().collect::<Vec<_>>())?;
             shared = self.merge_bases(last, others)?;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
@@ -35,50 +35,44 @@ impl<'a> Lines<'a> {
     }
 
     fn file(&self, tree: &Oid, path: &str) -> Result<Option<TreeEntry>> {
-        Ok(
-            match self.files.borrow_mut().entry((tree.clone(), path.into())) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(free) => free
-                    .insert(
-                        self.store
-                            .look_up(tree, &[path])?
-                            .remove(0)
-                            .map(|leaf| leaf.entry),
-                    )
-                    .clone(),
-            },
-        )
+        let key = (tree.clone(), path.to_owned());
+        if let Some(known) = self.files.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let leaf = self.store.look_up(tree, &[path])?.remove(0);
+        let file = leaf.map(|leaf| leaf.entry);
+        self.files.borrow_mut().insert(key, file.clone());
+        Ok(file)
     }
 
     pub fn hashes(&self, tree: &Oid, path: &str) -> Result<Option<Rc<[u64]>>> {
         let Some(file) = self.file(tree, path)? else {
             return Ok(None);
         };
-        Ok(Some(
-            match self.blobs.borrow_mut().entry(file.oid.clone()) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(free) => free.insert(read(self.store, &file)?).clone(),
-            },
-        ))
+        if let Some(known) = self.blobs.borrow().get(&file.oid) {
+            return Ok(Some(known.clone()));
+        }
+        let hashes = read(self.store, &file)?;
+        self.blobs.borrow_mut().insert(file.oid, hashes.clone());
+        Ok(Some(hashes))
     }
 
     pub fn renamed(&self, from: &Oid, to: &Oid, path: &str) -> Result<Option<String>> {
         let Some(file) = self.file(from, path)? else {
             return Ok(None);
         };
-        Ok(
-            match self.renames.borrow_mut().entry((file.oid, to.clone())) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(free) => {
-                    let changes = self.store.diff(from, to)?;
-                    let new = find(&changes, path)
-                        .map(|change| successor(self.store, &changes, change))
-                        .transpose()?;
-                    free.insert(new.flatten().map(|change| change.path.clone()))
-                        .clone()
-                }
-            },
-        )
+        let key = (file.oid, to.clone());
+        if let Some(known) = self.renames.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let changes = self.store.diff(from, to)?;
+        let renamed = match find(&changes, path) {
+            Some(change) => successor(self.store, &changes, change)?,
+            None => None,
+        };
+        let new_path = renamed.map(|change| change.path.clone());
+        self.renames.borrow_mut().insert(key, new_path.clone());
+        Ok(new_path)
     }
 
     pub fn prefetch<'t>(&self, trees: impl Iterator<Item = &'t Oid>, paths: &[&str]) -> Result<()> {
@@ -132,10 +126,8 @@ pub fn edited(
     fetch_for_every_path(store, earlier, own)?;
     let later = successor(store, &own.changes, change)?.and_then(|change| change.new.as_ref());
 
-    let (shifts, last) = (
-        hunks(store, &original.entry, Some(carried))?,
-        u32::try_from(read(store, &original.entry)?.len())?,
-    );
+    let shifts = hunks(store, &original.entry, Some(carried))?;
+    let last = u32::try_from(read(store, &original.entry)?.len())?;
     let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
     for Hunk { old, .. } in hunks(store, carried, later)? {
         let touched = if old.is_empty() {
@@ -209,12 +201,12 @@ fn successor<'a>(
 }
 
 fn hunks(store: &Store, old: &TreeEntry, new: Option<&TreeEntry>) -> Result<Vec<Hunk>> {
-    Ok(Hunk::between(
-        &read(store, old)?,
-        &new.map(|new| read(store, new))
-            .transpose()?
-            .unwrap_or_default(),
-    ))
+    let old = read(store, old)?;
+    let new = match new {
+        Some(new) => read(store, new)?,
+        None => Rc::default(),
+    };
+    Ok(Hunk::between(&old, &new))
 }
 
 /// The number that a line had before the hunks. `None` if they wrote it.

@@ -61,10 +61,8 @@ impl Store {
         self.need(&self.lacked_by_merge(sides)?)?;
         // In a history of three commits git has no merge base to search for, and cannot pick another.
         let base = self.commit_tree(sides.base, &[])?;
-        let (ours, theirs) = (
-            self.commit_tree(sides.ours, &[&base])?,
-            self.commit_tree(sides.theirs, &[&base])?,
-        );
+        let ours = self.commit_tree(sides.ours, &[&base])?;
+        let theirs = self.commit_tree(sides.theirs, &[&base])?;
         let mut git = self.git();
         if overlap == Overlap::Union {
             git.args(["-c", "merge.default=union"]);
@@ -100,10 +98,8 @@ impl Store {
         }
         self.need([sides.base, sides.ours, sides.theirs])?;
         // These also refuse a tree that the merge would never get to the end of.
-        let (ours, theirs) = (
-            self.diff(sides.base, sides.ours)?,
-            self.diff(sides.base, sides.theirs)?,
-        );
+        let ours = self.diff(sides.base, sides.ours)?;
+        let theirs = self.diff(sides.base, sides.theirs)?;
         if !self.is_partial() {
             return Ok(Vec::new());
         }

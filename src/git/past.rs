@@ -122,7 +122,8 @@ impl Local {
             .iter()
             .map(|line| format!("-L{},{}", line.saturating_sub(2).max(1), line + 2));
         let listed = git.args(ranges).args([commit.as_str(), "--", path]).run()?;
-        let (mut blamed, mut current) = (Vec::new(), None);
+        let mut blamed = Vec::new();
+        let mut current = None;
         // A line of the file itself starts with a tab, so none can pass for a header.
         for (first, rest) in String::from_utf8_lossy(&listed)
             .lines()

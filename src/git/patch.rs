@@ -41,7 +41,8 @@ pub fn of(
     edited.sort_by_cached_key(|change| !is_pressing(&change.path));
     let mut too_large = edited.split_off(edited.len().min(FILES));
     store.need(edited.iter().flat_map(|change| merge::blobs(change)))?;
-    let (mut shown, mut room) = (Vec::new(), ALL_BLOB_BYTES);
+    let mut shown = Vec::new();
+    let mut room = ALL_BLOB_BYTES;
     for change in edited {
         let sizes = merge::blobs(change).map(|blob| Ok(store.size(blob)?.unwrap_or(0)));
         let sizes = sizes.collect::<Result<Vec<_>>>()?;
@@ -105,7 +106,8 @@ fn without_edits(changes: &[Change]) -> (Vec<FilePatch>, Vec<&Change>) {
             deleted.entry(old).or_default().push(change);
         }
     }
-    let (mut patches, mut edited) = (Vec::new(), Vec::new());
+    let mut patches = Vec::new();
+    let mut edited = Vec::new();
     for change in changes {
         match (&change.old, &change.new) {
             (None, Some(new)) => match deleted.get_mut(new).and_then(Vec::pop) {

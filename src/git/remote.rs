@@ -1,5 +1,7 @@
 //! Partial fetches from GitHub: first commits alone, then only the trees and blobs that are needed.
 
+use std::process::Command;
+
 use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,7 +11,7 @@ use super::Store;
 use super::process::{self, Run};
 use super::store::Fetch;
 use crate::model::{Advised, Oid};
-use crate::system::retry::{ATTEMPTS, RetryPolicy};
+use crate::system::retry::{ATTEMPTS, RetryPolicy, Tried};
 
 pub(super) const FETCH: [&str; 6] = [
     "fetch",
@@ -74,6 +76,44 @@ impl Remote {
 
     /// If the server lacks one of `oids`, the error holds a `Gone`.
     pub(super) fn fetch(&self, store: &Store, oids: &[&Oid], wanted: Wanted) -> Result<()> {
+        let mut git = self.fetch_command(store, wanted)?;
+        self.retry.repeat(|attempt| {
+            let output = git.attempt(&lines(oids))?;
+            if output.status.success() && store.missing(oids.iter().copied())?.is_empty() {
+                return Ok(Tried::Done(()));
+            }
+            let failure = process::failure(&output.stderr);
+            if process::is_out_of_room(&String::from_utf8_lossy(&output.stderr)) {
+                return Err(failure);
+            }
+            let said = failure.to_string();
+            let next = match Cause::of(&said) {
+                Cause::Limited if attempt < ATTEMPTS => Tried::AgainAfter { seconds: 60 },
+                // If it is a rate limit, the next GET says so.
+                Cause::Refused if attempt == 1 => Tried::back_off(attempt),
+                Cause::Silent | Cause::Server | Cause::Other if attempt < ATTEMPTS => {
+                    Tried::back_off(attempt)
+                }
+                cause => return Err(self.explain(cause, &said)),
+            };
+            tracing::info!("fetching again after {said}");
+            Ok(next)
+        })
+    }
+
+    fn explain(&self, cause: Cause, said: &str) -> anyhow::Error {
+        let (what, advice) = cause.explanation();
+        let message = Advised {
+            why: format!("cannot fetch {}: {what}. {said}", self.url),
+            fix: advice,
+        };
+        match Gone::named_in(said) {
+            Some(gone) => anyhow::Error::new(gone).context(message),
+            None => message.into(),
+        }
+    }
+
+    fn fetch_command(&self, store: &Store, wanted: Wanted) -> Result<Command> {
         let (filter, negotiation) = match wanted {
             Wanted::History(_) => ("tree:0", "default"),
             Wanted::Objects => ("blob:none", "noop"),
@@ -110,40 +150,7 @@ impl Remote {
         if std::env::var_os("GIT_SSL_CAINFO").is_none() {
             git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
         }
-        let mut failures = 0;
-        loop {
-            let output = git.attempt(&lines(oids))?;
-            if output.status.success() && store.missing(oids.iter().copied())?.is_empty() {
-                return Ok(());
-            }
-            failures += 1;
-            let failure = process::failure(&output.stderr);
-            if process::is_out_of_room(&String::from_utf8_lossy(&output.stderr)) {
-                return Err(failure);
-            }
-            let said = failure.to_string();
-            let cause = Cause::of(&said);
-            match cause {
-                Cause::Limited if failures < ATTEMPTS => self.retry.pause(60),
-                // If it is a rate limit, the next GET says so.
-                Cause::Refused if failures == 1 => self.retry.back_off(failures),
-                Cause::Silent | Cause::Server | Cause::Other if failures < ATTEMPTS => {
-                    self.retry.back_off(failures)
-                }
-                _ => {
-                    let (what, advice) = cause.explanation();
-                    let message = Advised {
-                        why: format!("cannot fetch {}: {what}. {said}", self.url),
-                        fix: advice,
-                    };
-                    return Err(match Gone::named_in(&said) {
-                        Some(gone) => anyhow::Error::new(gone).context(message),
-                        None => message.into(),
-                    });
-                }
-            }
-            tracing::info!("fetching again after {said}");
-        }
+        Ok(git)
     }
 }
 

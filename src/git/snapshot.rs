@@ -90,13 +90,12 @@ impl<'a> Snapshot<'a> {
             .map(|change| (change.path, None))
             .collect();
         for (path, bytes) in written {
-            let oid = process::oid(
-                &self
-                    .store
-                    .git()
-                    .args(["hash-object", "-w", "--stdin"])
-                    .feed(bytes)?,
-            )?;
+            let named = self
+                .store
+                .git()
+                .args(["hash-object", "-w", "--stdin"])
+                .feed(bytes)?;
+            let oid = process::oid(&named)?;
             entries.push((
                 path.clone(),
                 Some(TreeEntry {

@@ -52,7 +52,8 @@ pub fn file(
     if items.is_empty() && skipped.is_empty() {
         return Ok(0);
     }
-    let (mut filed, links) = (ours_since(client, merged_at)?, client.site.links());
+    let mut filed = ours_since(client, merged_at)?;
+    let links = client.site.links();
     let has = |issues: &[Issue], item: &ListedFinding| {
         let mut ids = issues
             .iter()
@@ -83,7 +84,9 @@ pub fn file(
     } in &drafts
     {
         // GitHub asks for a second between requests that create content.
-        client.site.retry.pause(u64::from(done > 0));
+        if done > 0 {
+            client.site.retry.pause(1);
+        }
         let written = match existing {
             Some(issue) => update(
                 client,
@@ -114,7 +117,9 @@ pub fn file(
     };
     let mut written = drafts.len();
     if !skipped.is_empty() && !is_noted(&filed) {
-        client.site.retry.pause(u64::from(written > 0));
+        if written > 0 {
+            client.site.retry.pause(1);
+        }
         let (title, body) = issue::unreviewed(number, &skipped);
         let body = json!({"title": title, "body": body, "labels": [label]});
         let created = client.create("issues", &body, || {
@@ -128,7 +133,8 @@ pub fn file(
     if written > 0 {
         filed = ours_since(client, merged_at)?;
     }
-    close_copies(client, number, &filed).map(|()| written)
+    close_copies(client, number, &filed)?;
+    Ok(written)
 }
 
 fn with_remedy(error: anyhow::Error, what: &str) -> anyhow::Error {

@@ -27,15 +27,14 @@ impl BasePushes {
             return Ok(());
         }
         let (older, newer) = events.split_at(events.len().saturating_sub(FOLLOWED));
-        (self.followed, self.last_unknown) =
-            (Vec::new(), older.last().map(|event| event.created_at));
+        self.followed.clear();
+        self.last_unknown = older.last().map(|event| event.created_at);
         for event in newer {
-            let before = event.before_commit.as_ref();
-            match before
-                .map(|before| dropped(client, &before.oid, tip))
-                .transpose()?
-                .flatten()
-            {
+            let dropped = match &event.before_commit {
+                Some(before) => dropped(client, &before.oid, tip)?,
+                None => None,
+            };
+            match dropped {
                 Some(dropped) => self.followed.push(BasePush {
                     dropped,
                     time: event.created_at,

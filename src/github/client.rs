@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::Site;
-use crate::system::retry::ATTEMPTS;
+use crate::system::retry::{ATTEMPTS, Tried};
 use crate::text::untrusted;
 
 /// Seconds, summed over every request of a run.
@@ -130,7 +130,8 @@ impl Client {
             .graphql
             .rsplit_once('/')
             .context("GITHUB_GRAPHQL_URL is not a URL")?;
-        let (rest, graphql) = (connect(&site.api)?, (connect(base)?, format!("/{route}")));
+        let rest = connect(&site.api)?;
+        let graphql = (connect(base)?, format!("/{route}"));
         Ok(Self {
             site,
             rest,
@@ -166,21 +167,26 @@ impl Client {
         body: &Value,
         mut exists: impl FnMut() -> Result<bool>,
     ) -> Result<()> {
-        for failures in 1.. {
-            let Err(error) = self.rest::<IgnoredAny>(Method::POST, route, Some(body), 1) else {
-                break;
-            };
-            if error.is_unsure() {
-                self.site.retry.back_off(failures + 1);
+        let mut unsure: Option<ApiError> = None;
+        self.site.retry.repeat(|attempt| {
+            if let Some(error) = unsure.take() {
                 if exists()? {
-                    break;
+                    return Ok(Tried::Done(()));
+                }
+                if attempt > ATTEMPTS {
+                    return Err(error.into());
                 }
             }
-            if !error.is_unsure() || failures == ATTEMPTS {
-                return Err(error.into());
+            match self.rest(Method::POST, route, Some(body), 1) {
+                Ok(IgnoredAny) => Ok(Tried::Done(())),
+                Err(error) if error.is_unsure() => {
+                    unsure = Some(error);
+                    // Longer than usual, so that what was created has time to show.
+                    Ok(Tried::back_off(attempt + 1))
+                }
+                Err(error) => Err(error.into()),
             }
-        }
-        Ok(())
+        })
     }
 
     /// A query about the repository, which it knows as `$owner` and `$name`.
@@ -189,7 +195,8 @@ impl Client {
         query: &str,
         mut variables: Value,
     ) -> Result<T, ApiError> {
-        (variables["owner"], variables["name"]) = (json!(self.site.owner), json!(self.site.name));
+        variables["owner"] = json!(self.site.owner);
+        variables["name"] = json!(self.site.name);
         self.graphql(query, &variables)
     }
 
@@ -199,10 +206,8 @@ impl Client {
         query: &str,
         variables: &Value,
     ) -> Result<T, ApiError> {
-        let (body, (api, route)) = (
-            json!({"query": query, "variables": variables}),
-            &self.graphql,
-        );
+        let body = json!({"query": query, "variables": variables});
+        let (api, route) = &self.graphql;
         self.retry("the GraphQL query", ATTEMPTS, || {
             let (headers, mut reply) = self.exchange(api, Method::POST, route, Some(&body))?;
             // Data that comes with errors is incomplete.
@@ -234,9 +239,8 @@ impl Client {
                 .to_owned(),
         };
         self.retry(&format!("{method} {route}"), attempts, || {
-            typed(Some(
-                self.exchange(&self.rest, method.clone(), &route, body)?.1,
-            ))
+            let (_, reply) = self.exchange(&self.rest, method.clone(), &route, body)?;
+            typed(Some(reply))
         })
     }
 
@@ -246,31 +250,26 @@ impl Client {
         attempts: u32,
         send: impl Fn() -> Result<T, Cause>,
     ) -> Result<T, ApiError> {
-        let mut failures = 0;
-        loop {
+        self.site.retry.repeat(|attempt| {
             tracing::debug!("{request}");
             let cause = match send() {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) => return Ok(Tried::Done(reply)),
                 Err(cause) => cause,
             };
-            failures += 1;
             tracing::info!("{request}: {cause:?}");
+            let patience = RATE_LIMIT_WAIT - self.waited.get();
             match cause {
-                Cause::Unsure(_) if failures < attempts => self.site.retry.back_off(failures),
-                Cause::RateLimited(wait)
-                    if failures < ATTEMPTS && wait <= RATE_LIMIT_WAIT - self.waited.get() =>
-                {
-                    self.waited.set(self.waited.get() + wait);
-                    self.site.retry.pause(wait);
+                Cause::Unsure(_) if attempt < attempts => Ok(Tried::back_off(attempt)),
+                Cause::RateLimited(seconds) if attempt < ATTEMPTS && seconds <= patience => {
+                    self.waited.set(self.waited.get() + seconds);
+                    Ok(Tried::AgainAfter { seconds })
                 }
-                cause => {
-                    return Err(ApiError {
-                        request: request.into(),
-                        cause,
-                    });
-                }
+                cause => Err(ApiError {
+                    request: request.into(),
+                    cause,
+                }),
             }
-        }
+        })
     }
 
     fn exchange(
@@ -306,13 +305,12 @@ impl Client {
         let reply = serde_json::from_str::<Value>(&text);
         if status == StatusCode::NO_CONTENT {
             return Ok((headers, Value::Null));
-        } else if status.is_success() {
-            return Ok((
-                headers,
-                reply.map_err(|error| {
-                    Cause::Unsure(format!("the answer is cut off or not JSON ({error})"))
-                })?,
-            ));
+        }
+        if status.is_success() {
+            let reply = reply.map_err(|error| {
+                Cause::Unsure(format!("the answer is cut off or not JSON ({error})"))
+            })?;
+            return Ok((headers, reply));
         }
         let message = refusal_message(&reply.unwrap_or_default());
         let is_limited = headers.contains_key("retry-after")

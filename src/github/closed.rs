@@ -40,7 +40,8 @@ struct Branch {
 
 /// The default branch's tip, and those that closed at `since` or later, in the order of their closing.
 pub fn closed_since(client: &Client, since: Time) -> Result<(Oid, Vec<ClosedPull>)> {
-    let (mut pulls, mut tip) = (Paged::<ClosedPull>::default(), None);
+    let mut pulls = Paged::<ClosedPull>::default();
+    let mut tip = None;
     // GitHub cannot sort by the closing, but that is an update too.
     while pulls.has_more
         && pulls

@@ -76,18 +76,11 @@ pub fn closed_issues(client: &Client, number: u64) -> Result<Vec<LinkedIssue>, A
     Ok(issues
         .flatten()
         .filter(is_trusted)
-        .map(
-            |Issue {
-                 number,
-                 title,
-                 body,
-                 ..
-             }| LinkedIssue {
-                number,
-                title,
-                body,
-            },
-        )
+        .map(|issue| LinkedIssue {
+            number: issue.number,
+            title: issue.title,
+            body: issue.body,
+        })
         .collect())
 }
 

@@ -23,7 +23,8 @@ impl Glance {
 
     /// Whether it shows nothing that could change the verdict on `pull`.
     pub fn is_like(&self, pull: &PullRequest) -> bool {
-        let (seen, known) = (&self.0.conversation, &pull.conversation);
+        let seen = &self.0.conversation;
+        let known = &pull.conversation;
         let is_shown = |commit: &Oid| self.0.signalled.contains(commit);
         self.0.has_same_posts(pull)
             && known

@@ -42,14 +42,12 @@ impl<T> Default for Paged<T> {
 }
 
 impl<T> Paged<T> {
-    pub fn add(
-        &mut self,
-        Page {
+    pub fn add(&mut self, page: Page<T>) -> Result<()> {
+        let Page {
             nodes,
             page_info,
             total_count,
-        }: Page<T>,
-    ) -> Result<()> {
+        } = page;
         let is_stuck = nodes.is_empty() || page_info.end_cursor.is_none();
         ensure!(
             !(page_info.has_next_page && is_stuck),
@@ -60,14 +58,16 @@ impl<T> Paged<T> {
         }
         self.items.extend(nodes);
         self.cursor = page_info.end_cursor.or(self.cursor.take());
-        (self.has_more, self.total) = (page_info.has_next_page, total_count);
+        self.has_more = page_info.has_next_page;
+        self.total = total_count;
         Ok(())
     }
 
     /// Forgets the last page, so that it and whatever is new are read next.
     pub fn rewind(&mut self) {
         self.items.truncate(self.last_page.0);
-        (self.cursor, self.has_more) = (self.last_page.1.clone(), true);
+        self.cursor = self.last_page.1.clone();
+        self.has_more = true;
     }
 
     /// Whether an item of an earlier page has gone.

@@ -42,14 +42,10 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
         return Ok(());
     };
     let mut batches = run.annotations.chunks(50);
-    let annotation = |Annotation {
-                          path,
-                          lines: (start, end),
-                          level,
-                          title,
-                          message,
-                      }: &Annotation| json!({"path": path, "start_line": start, "end_line": end, "annotation_level": level, "title": title, "message": message});
-    let output = |batch: &[Annotation]| json!({"title": run.title, "summary": concealed(&run.summary), "annotations": Vec::from_iter(batch.iter().map(annotation))});
+    let output = |batch: &[Annotation]| {
+        let annotations: Vec<_> = batch.iter().map(annotation).collect();
+        json!({"title": run.title, "summary": concealed(&run.summary), "annotations": annotations})
+    };
     let body = json!({
         "name": run.name,
         "head_sha": head,
@@ -58,21 +54,30 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
         "output": output(batches.next().unwrap_or_default()),
     });
     let Created { id } = client.write(Method::POST, "check-runs", &body)?;
-    batches.try_for_each(|batch| {
-        client
-            .write(
-                Method::PATCH,
-                &format!("check-runs/{id}"),
-                &json!({"output": output(batch)}),
-            )
-            .map(|IgnoredAny| ())
+    for batch in batches {
+        let body = json!({"output": output(batch)});
+        let IgnoredAny = client.write(Method::PATCH, &format!("check-runs/{id}"), &body)?;
+    }
+    Ok(())
+}
+
+fn annotation(annotation: &Annotation) -> serde_json::Value {
+    let (start, end) = annotation.lines;
+    json!({
+        "path": annotation.path,
+        "start_line": start,
+        "end_line": end,
+        "annotation_level": annotation.level,
+        "title": annotation.title,
+        "message": annotation.message,
     })
 }
 
 /// Makes the gate's comment say `text`. `may_start`: whether to write one if there is none.
 pub fn comment(client: &Client, pull: &PullRequest, text: &str, may_start: bool) -> Result<()> {
     let text = concealed(text);
-    let (body, mut ours) = (json!({"body": text}), pull.our_comments().next().cloned());
+    let body = json!({"body": text});
+    let mut ours = pull.our_comments().next().cloned();
     if ours.is_none() {
         if !may_start {
             return Ok(());

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -266,7 +266,8 @@ impl PullRequest {
             include_str!("pull_request.graphql").to_owned() + &nodes::signals_fragment(&wants.bots);
         let is_resumed =
             lists.comments.items.len() + lists.reviews.items.len() + lists.threads.items.len() > 0;
-        let (mut watched, mut signals) = (lists.watched(), None);
+        let mut watched = lists.watched();
+        let mut signals = None;
         loop {
             let variables = json!({
                 "number": number, "comments": lists.comments.cursor, "pushes": lists.pushes.cursor,
@@ -283,13 +284,9 @@ impl PullRequest {
                 }
                 reply => reply.with_context(|| format!("cannot read pull request {number}"))?,
             };
-            if reply
-                .watched
-                .into_iter()
-                .flatten()
-                .flatten()
-                .ne(std::mem::take(&mut watched))
-            {
+            let now_watched = reply.watched.into_iter().flatten().flatten();
+            let was_watched = std::mem::take(&mut watched);
+            if now_watched.ne(was_watched) {
                 return Ok(None);
             }
             let Repository {
@@ -420,22 +417,24 @@ impl PullRequest {
     }
 
     pub fn has_same_commits(&self, other: &Self) -> bool {
-        (&self.head, &self.base_branch, &self.state)
-            == (&other.head, &other.base_branch, &other.state)
+        self.head == other.head
+            && self.base_branch == other.base_branch
+            && self.state == other.state
             && self.conversation.force_pushes == other.conversation.force_pushes
             && self.conversation.base_pushes == other.conversation.base_pushes
     }
 
     /// Whether nothing that a verdict rests on differs. The base's moving on is not such a change.
     pub fn judges_like(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.conversation, &other.conversation);
         self.has_same_posts(other)
-            && (&ours.statuses, &ours.checks) == (&theirs.statuses, &theirs.checks)
+            && self.conversation.statuses == other.conversation.statuses
+            && self.conversation.checks == other.conversation.checks
     }
 
     /// The same, but for statuses and checks.
     pub(super) fn has_same_posts(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.conversation, &other.conversation);
+        let ours = &self.conversation;
+        let theirs = &other.conversation;
         let matters = |post: &&Post| {
             let is_hosted = |by: &Account| {
                 self.wants
@@ -447,7 +446,8 @@ impl PullRequest {
                 || post.author.as_ref().is_some_and(is_hosted)
         };
         self.has_same_commits(other)
-            && (self.is_draft, &ours.retargeted) == (other.is_draft, &theirs.retargeted)
+            && self.is_draft == other.is_draft
+            && ours.retargeted == theirs.retargeted
             && are_same(
                 ours.comments.iter().filter(matters),
                 theirs.comments.iter().filter(matters),
@@ -503,18 +503,17 @@ impl Lists {
     }
 
     fn check_limits(&self) -> Result<()> {
-        let within = Exceeded::check(self.comments.items.len(), limits::COMMENTS, "comments")
-            .and(Exceeded::check(
-                self.reviews.items.len(),
-                limits::REVIEWS,
-                "reviews",
-            ))
-            .and(Exceeded::check(
-                self.threads.items.len(),
-                limits::REVIEWS,
-                "threads",
-            ));
-        within.map_err(|exceeded| anyhow!("{exceeded}. Delete some, or open a new pull request"))
+        let lists = [
+            (self.comments.items.len(), limits::COMMENTS, "comments"),
+            (self.reviews.items.len(), limits::REVIEWS, "reviews"),
+            (self.threads.items.len(), limits::REVIEWS, "threads"),
+        ];
+        for (length, limit, what) in lists {
+            if let Err(exceeded) = Exceeded::check(length, limit, what) {
+                bail!("{exceeded}. Delete some, or open a new pull request");
+            }
+        }
+        Ok(())
     }
 
     /// Past the limit on force-pushes, only the comments matter: one may be an override.
@@ -554,8 +553,10 @@ impl Lists {
             ..Conversation::default()
         };
         let mut seen = HashSet::new();
-        for commit in signals.commits().filter(|commit| seen.insert(&commit.oid)) {
-            commit.add_signals(&wants.bots, &mut conversation);
+        for commit in signals.commits() {
+            if seen.insert(&commit.oid) {
+                commit.add_signals(&wants.bots, &mut conversation);
+            }
         }
         conversation
             .reviews

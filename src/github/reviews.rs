@@ -1,6 +1,6 @@
 //! Posts a review on the pull request exactly once, and resolves the threads of closed findings.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -54,28 +54,20 @@ pub fn post(client: &Client, pull: &mut PullRequest, draft: &NewReview) -> Resul
     };
     posted.context("cannot post the review")?;
     // What was just written can take a moment to show.
-    for failures in 1..=3 {
-        if is_there()? {
-            return Ok(());
-        }
-        client.site.retry.back_off(failures);
-    }
-    bail!(
+    let is_listed = client.site.retry.wait_until(|_| is_there())?;
+    ensure!(
+        is_listed,
         "the review was posted, but GitHub does not list it yet. Comment `/review-gate check` in a minute"
-    )
+    );
+    Ok(())
 }
 
-fn inline(
-    InlineComment {
-        path,
-        lines: (first, last),
-        body,
-        ..
-    }: &InlineComment,
-) -> serde_json::Value {
-    let mut comment = json!({"path": path, "line": last, "side": "RIGHT", "body": concealed(body)});
+fn inline(inline: &InlineComment) -> serde_json::Value {
+    let (first, last) = inline.lines;
+    let mut comment = json!({"path": inline.path, "line": last, "side": "RIGHT", "body": concealed(&inline.body)});
     if first < last {
-        (comment["start_line"], comment["start_side"]) = (json!(first), json!("RIGHT"));
+        comment["start_line"] = json!(first);
+        comment["start_side"] = json!("RIGHT");
     }
     comment
 }
@@ -105,7 +97,10 @@ pub fn resolve_threads(
             .author
             .as_ref()
             .is_some_and(|by| posters.contains(&by.login));
-        let (true, Some(id)) = (is_posters, saved::thread_finding(&thread.post.body)) else {
+        if !is_posters {
+            continue;
+        }
+        let Some(id) = saved::thread_finding(&thread.post.body) else {
             continue;
         };
         let mut states = findings()

@@ -56,10 +56,8 @@ impl Inputs {
         let number = input("pr", "a pull request's number", |text| {
             text.parse::<u32>().ok()
         })?;
-        let (answer, gate) = (
-            variable("INPUT_ANSWER").map(PathBuf::from),
-            input("gate", "a gate's name", Gate::parse)?,
-        );
+        let answer = variable("INPUT_ANSWER").map(PathBuf::from);
+        let gate = input("gate", "a gate's name", Gate::parse)?;
         ensure!(
             answer.is_some() || gate.is_none(),
             "the `gate` input has no `answer` to go with. Give the path of the answer's file, even if it may be missing"
@@ -80,10 +78,8 @@ impl Inputs {
                 format!("{name} is not set. Outside a workflow, use `review-gate check`")
             })
         };
-        let (name, path) = (
-            required("GITHUB_EVENT_NAME")?,
-            required("GITHUB_EVENT_PATH")?,
-        );
+        let name = required("GITHUB_EVENT_NAME")?;
+        let path = required("GITHUB_EVENT_PATH")?;
         let event = || {
             Event::parse(
                 &name,
@@ -150,11 +146,9 @@ pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> R
         head,
         ..
     } = report;
-    let (whole, pr) = (
-        json::compact(&json_v1::Report::of(report)),
-        report.number.unwrap_or_default(),
-    );
-    let fitted = if whole.len() <= OUTPUT_BYTES {
+    let pr = report.number.unwrap_or_default();
+    let whole = json::compact(&json_v1::Report::of(report));
+    let output = if whole.len() <= OUTPUT_BYTES {
         whole.clone()
     } else {
         json::compact(&json_v1::Report::of(report).truncated())
@@ -163,7 +157,7 @@ pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> R
     append(
         "GITHUB_OUTPUT",
         &format!(
-            "status={status}\nblocked={blocked}\nhead={head}\npr={pr}\ndue={due}\nfix-due={fix_due}\nreport={fitted}\n"
+            "status={status}\nblocked={blocked}\nhead={head}\npr={pr}\ndue={due}\nfix-due={fix_due}\nreport={output}\n"
         ),
     )?;
     append("GITHUB_STEP_SUMMARY", &comment::summary(report, links))?;
@@ -237,7 +231,8 @@ pub fn annotate(report: &Report) {
         .collect();
     for level in Weight::ALL {
         for found in all.iter().filter(|found| found.level == *level).take(10) {
-            let (line, end) = (found.lines.0.to_string(), found.lines.1.to_string());
+            let line = found.lines.0.to_string();
+            let end = found.lines.1.to_string();
             log(
                 *level,
                 &[

@@ -123,24 +123,19 @@ impl Writers for WriterLookup<'_> {
     /// Only REST says so. One request answers it for a hundred comments.
     fn is_through_app(&mut self, comment: &Post) -> Result<bool> {
         #[derive(Deserialize)]
-        struct ListedFinding {
+        struct ListedComment {
             id: u64,
             performed_via_github_app: Option<IgnoredAny>,
         }
         if !self.known.through_app.contains_key(&comment.id) {
-            let page = self
-                .pull
-                .conversation
-                .comments
-                .iter()
-                .take_while(|other| other.id != comment.id)
-                .count()
-                / 100
-                + 1;
-            let listed: Vec<ListedFinding> = self.client.get(&format!(
+            let comments = self.pull.conversation.comments.iter();
+            let earlier = comments.take_while(|other| other.id != comment.id).count();
+            let page = earlier / 100 + 1;
+            let route = format!(
                 "issues/{}/comments?per_page=100&page={page}",
                 self.pull.number
-            ))?;
+            );
+            let listed: Vec<ListedComment> = self.client.get(&route)?;
             self.known.through_app.extend(
                 listed
                     .iter()

@@ -50,7 +50,8 @@ pub type Outcome = Result<Summary, Skipped>;
 impl Replay<'_> {
     /// Each pull request with what became of it, in the order of their closing.
     pub fn run(&self) -> Result<Vec<(Time, Outcome)>> {
-        let (client, name) = (Client::new(self.site.clone())?, self.site.repository());
+        let client = Client::new(self.site.clone())?;
+        let name = self.site.repository();
         let listed =
             closed_since(&client, self.since).map_err(|error| anyhow::anyhow!(explain(&error)));
         let (tip, mut pulls) =
@@ -102,41 +103,40 @@ impl Replay<'_> {
             count(pulls.len(), "pull request"),
             unread.len()
         ));
-        let (bar, workers) = (
-            progress("pull requests", unread.len()),
-            AT_ONCE.min(unread.len()),
-        );
-        let (waiting, stop) = (Mutex::new(unread.into_iter()), OnceLock::new());
+        let bar = progress("pull requests", unread.len());
+        let workers = AT_ONCE.min(unread.len());
+        let waiting = Mutex::new(unread.into_iter());
+        let stop = OnceLock::new();
+        let take_next = || waiting.lock().ok()?.next();
         let work = || {
             let mut worker = Worker::new(self, &config)?;
-            while let Some((pull, outcome)) = waiting
-                .lock()
-                .ok()
-                .and_then(|mut waiting| waiting.next())
-                .filter(|_| stop.get().is_none())
+            while stop.get().is_none()
+                && let Some((pull, outcome)) = take_next()
             {
-                let replayed = worker
-                    .replay(pull)
-                    .inspect(|summary| cached(pull).write(summary));
-                if let Err(error) = &replayed
-                    && stops_all(error)
-                {
-                    stop.get_or_init(|| explain(error));
+                let replayed = worker.replay(pull);
+                match &replayed {
+                    Ok(summary) => cached(pull).write(summary),
+                    // The first cause stays.
+                    Err(error) if stops_all(error) => {
+                        let _ = stop.set(explain(error));
+                    }
+                    Err(_) => {}
                 }
-                outcome.get_or_init(|| {
-                    replayed.map_err(|error| self.skipped(pull, explain(&error), may_pass(&error)))
-                });
+                let replayed =
+                    replayed.map_err(|error| self.skipped(pull, explain(&error), may_pass(&error)));
+                let _ = outcome.set(replayed);
                 bar.inc(1);
             }
             anyhow::Ok(())
         };
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
-            threads.into_iter().try_for_each(|thread| {
+            for thread in threads {
                 thread
                     .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            }
+            anyhow::Ok(())
         })?;
         let why = stop.into_inner().unwrap_or_default();
         let settled = |(pull, outcome): (&ClosedPull, OnceLock<Outcome>)| {
@@ -229,7 +229,9 @@ impl Worker {
         let opened = link.opened(store, self.config.clone(), heads)?;
         self.writers = link.writers.carried_over();
         let report = opened.evaluate(None)?;
-        if let (false, Some(error)) = (report.evaluated, report.failure()) {
+        if !report.evaluated
+            && let Some(error) = report.failure()
+        {
             bail!("{}", error.message);
         }
         Ok(Summary::of(

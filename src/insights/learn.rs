@@ -28,7 +28,9 @@ pub struct Lesson<'a> {
 
 /// The lessons of one merged pull request, and the findings that give none, each with why.
 pub fn lessons(summary: &Summary) -> (Vec<Lesson<'_>>, Vec<String>) {
-    let (mut lessons, mut skipped, number) = (Vec::new(), Vec::new(), summary.pull.number);
+    let number = summary.pull.number;
+    let mut lessons = Vec::new();
+    let mut skipped = Vec::new();
     for finding in summary.gates.iter().flat_map(|gate| &gate.findings) {
         let mut skip = |why: &str| {
             skipped.push(format!(
@@ -130,13 +132,11 @@ impl Guidelines {
         let Some((end, _)) = self.marker() else {
             return false;
         };
-        let (title, place) = (
-            quoted(lesson.title, 200),
-            lesson
-                .path
-                .map(|path| format!(" in {}", code(&cut(path, 200))))
-                .unwrap_or_default(),
-        );
+        let title = quoted(lesson.title, 200);
+        let place = match lesson.path {
+            Some(path) => format!(" in {}", code(&cut(path, 200))),
+            None => String::new(),
+        };
         let is_alike = |line: &&mut String| {
             let known =
                 regex!(r#"^[-*] ("[^"]*")(.*?)\. (?:A maintainer|The reviewer) "#).captures(line);

@@ -101,15 +101,11 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
             .collect();
         annotations.sort_by_key(|annotation| annotation.level);
         annotations.truncate(ANNOTATIONS);
-        let (name, summary) = (
-            format!("review-gate / {name}"),
-            summary(&gates, report, links),
-        );
         Some(CheckRun {
-            name,
+            name: format!("review-gate / {name}"),
             conclusion,
             title,
-            summary,
+            summary: summary(&gates, report, links),
             annotations,
         })
     };
@@ -143,9 +139,13 @@ fn summary(gates: &[&GateReport], report: &Report, links: &Links) -> String {
     }
     out.open(gates);
     for gate in gates.iter().filter(|_| wording::has_next_step(report)) {
-        gate.next.iter().for_each(|next| out.next(Some(gate), next));
+        if let Some(next) = &gate.next {
+            out.next(Some(gate), next);
+        }
     }
-    gates.iter().for_each(|gate| out.details(gate));
+    for gate in gates {
+        out.details(gate);
+    }
     out.page.finish()
 }
 
@@ -158,25 +158,25 @@ impl Annotation {
         title: &str,
         message: &str,
     ) -> Option<Self> {
-        let (title, message) = (cut(&line(title), 60), cut(&line(message), 2_000));
-        (line(path) == path).then(|| Self {
+        if line(path) != path {
+            return None;
+        }
+        Some(Self {
             path: path.into(),
             lines,
             level,
-            title,
-            message,
+            title: cut(&line(title), 60),
+            message: cut(&line(message), 2_000),
         })
     }
 
     pub fn of(found: &Diagnostic) -> Option<Self> {
-        let (line, level) = (
-            found.line.unwrap_or(1),
-            if found.is_error() && !wording::is_routine(found) {
-                Weight::Failure
-            } else {
-                Weight::Warning
-            },
-        );
+        let line = found.line.unwrap_or(1);
+        let level = if found.is_error() && !wording::is_routine(found) {
+            Weight::Failure
+        } else {
+            Weight::Warning
+        };
         let message = format!("{}. {}", found.message, found.help);
         Self::new(
             found.path.as_ref()?,
@@ -190,7 +190,8 @@ impl Annotation {
 
 /// On its source lines if they are the head's, and else on the line of the review that states it.
 fn of_finding(listed: &ListedFinding, gate: &GateReport, report: &Report) -> Option<Annotation> {
-    let (entry, finding) = (&listed.entry, &listed.entry.finding);
+    let entry = &listed.entry;
+    let finding = &entry.finding;
     let level = match entry.state() {
         FindingState::Open if !gate.status.passes() => Weight::Failure,
         FindingState::Open | FindingState::Deferred => Weight::Notice,
@@ -233,7 +234,8 @@ pub fn annotations<'a>(
     let placed = seats
         .flat_map(|seat| seat.findings.iter().map(move |placed| (seat, placed)))
         .filter_map(|(seat, placed)| {
-            let (at, finding) = (placed.place.as_ref()?, &placed.finding);
+            let at = placed.place.as_ref()?;
+            let finding = &placed.finding;
             let level = if finding.severity <= panel::Weight::Major {
                 Weight::Warning
             } else {

@@ -39,7 +39,8 @@ pub fn place(listed: &ListedFinding, links: &Links) -> Option<String> {
 
 /// Severity, title, linked location and id.
 pub fn line(listed: &ListedFinding, links: &Links) -> String {
-    let (entry, finding) = (&listed.entry, &listed.entry.finding);
+    let entry = &listed.entry;
+    let finding = &entry.finding;
     let heading = format!(
         "**{}** {}",
         finding.severity_word(),
@@ -62,22 +63,19 @@ pub fn line(listed: &ListedFinding, links: &Links) -> String {
 
 /// The explanation and the suggestion, below a line of the caller's.
 pub fn explanation(listed: &ListedFinding) -> String {
-    let (entry, finding) = (&listed.entry, &listed.entry.finding);
-    let suggestion = |lines: &String| {
-        format!(
-            "Suggested instead:\n\n{}\n",
-            escape::fenced(lines, SUGGESTION_CHARS)
-        )
-    };
-    let parts = [
-        finding.body.as_ref().map(|body| quote("", body)),
-        finding.suggestion.as_ref().map(suggestion),
-        entry
-            .note
-            .as_ref()
-            .map(|note| quote("**Since then:** ", note)),
-    ];
-    parts.into_iter().flatten().collect()
+    let entry = &listed.entry;
+    let mut markdown = String::new();
+    if let Some(body) = &entry.finding.body {
+        markdown += &quote("", body);
+    }
+    if let Some(lines) = &entry.finding.suggestion {
+        let block = escape::fenced(lines, SUGGESTION_CHARS);
+        markdown += &format!("Suggested instead:\n\n{block}\n");
+    }
+    if let Some(note) = &entry.note {
+        markdown += &quote("**Since then:** ", note);
+    }
+    markdown
 }
 
 /// What became of a finding that no longer stands.

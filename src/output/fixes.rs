@@ -17,7 +17,8 @@ const NO_CI: &str = "The project's own workflows wait until a maintainer approve
 
 /// The last attempt in view, and the others folded.
 pub(super) fn write(out: &mut Sections) {
-    let (report, page) = (out.report, &mut out.page);
+    let report = out.report;
+    let page = &mut out.page;
     if let Some((last, earlier)) = report.fixes.split_last() {
         // While it runs, the next step says so.
         if last.end.is_some() || report.fixable().is_empty() {
@@ -57,7 +58,9 @@ pub fn posted(marker: &str, attempt: &Attempt, report: &Report) -> String {
         Some(_) => page.put(&heading(attempt)),
     };
     page.list(claims(attempt, report));
-    attempt.end.iter().for_each(|end| details(&mut page, end));
+    if let Some(end) = &attempt.end {
+        details(&mut page, end);
+    }
     page.finish()
 }
 

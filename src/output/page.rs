@@ -33,10 +33,19 @@ impl Page {
         fits
     }
 
+    /// Stops at the first that does not fit.
+    fn put_each(&mut self, items: impl IntoIterator<Item = String>) {
+        for item in items {
+            if !self.put(&item) {
+                break;
+            }
+        }
+    }
+
     /// Items of a list or rows of a table, as many as fit.
     pub fn list(&mut self, items: impl IntoIterator<Item = String>) {
         let start = self.text.len();
-        items.into_iter().all(|item| self.put(&item));
+        self.put_each(items);
         // Always ended, or the next piece would continue it.
         if self.text.len() > start && !self.text.ends_with("\n\n") {
             self.text.push('\n');
@@ -49,8 +58,13 @@ impl Page {
         let Some(first) = items.next() else { return };
         self.room -= FOLD_END.len();
         if self.put(&format!("<details><summary>{title}</summary>\n\n{first}")) {
-            items.all(|item| self.put(&item));
-            self.text += &FOLD_END[usize::from(self.text.ends_with("\n\n"))..];
+            self.put_each(items);
+            let has_blank_line = self.text.ends_with("\n\n");
+            self.text += if has_blank_line {
+                FOLD_END.trim_start()
+            } else {
+                FOLD_END
+            };
         }
         self.room += FOLD_END.len();
     }

@@ -11,13 +11,14 @@ use crate::history::{FilePatch, PatchBody};
 use crate::model::{FindingId, FindingState, Gate, Oid, limits};
 use crate::rules::{GateReport, ListedFinding, News};
 use crate::text::escape::{Links, code, fenced};
+use crate::text::hunks;
 
 /// The rest of the body is for people.
 pub const MARKER_BYTES: usize = 48_000;
 
 pub struct InlineComment {
     pub path: String,
-    pub lines: (u32, u32),
+    pub lines: (usize, usize),
     pub body: String,
     finding: FindingId,
 }
@@ -53,99 +54,76 @@ pub fn inline_comments(
 fn inline(listed: &ListedFinding, diff: &[FilePatch], is_advisory: bool) -> Option<InlineComment> {
     // The comment goes on the commit that was reviewed, which may no longer be the head.
     let location = listed.entry.anchor.location.as_ref()?;
-    let (path, (first, last)) = (location.path.as_str(), location.lines?);
+    let path = location.path.as_str();
+    let (first, last) = location.lines?;
+    let lines = first as usize..last as usize + 1;
     let PatchBody::Hunks(hunks) = &diff.iter().find(|patch| patch.path == path)?.body else {
         return None;
     };
     // A comment must lie within one hunk, so a longer range is cut to the first that it meets.
-    let (start, end) = hunks
-        .lines()
-        .filter_map(new_lines)
-        .find(|(start, end)| *start <= last && first <= *end)?;
-    let (from, to) = (first.max(start), last.min(end));
+    let hunk = hunks::new_ranges(hunks)
+        .find(|hunk| !hunk.is_empty() && hunk.start < lines.end && lines.start < hunk.end)?;
+    let shown = lines.start.max(hunk.start)..lines.end.min(hunk.end);
     let entry = &listed.entry;
     let state = match (entry.is_open(), is_advisory) {
         (true, false) => "It blocks the merge",
         (true, true) => "It would block the merge, if the gate were not advisory",
         (false, _) => "It is deferred, and does not block",
     };
-    let has_its_lines = (from, to) == (first, last)
+    let has_its_lines = shown == lines
         && listed.reported.as_ref().and_then(|reported| reported.lines) == location.lines;
-    let body = format!(
-        "{}\n**{}** {}\n\n{}{}<sub>{state}: {}</sub>",
+    let mut body = format!(
+        "{}\n**{}** {}\n\n",
         saved::thread_marker(&entry.id),
         entry.finding.severity_word(),
         finding::title(listed).unwrap_or_default(),
-        entry
-            .finding
-            .body
-            .as_ref()
-            .map(|body| quote("", body))
-            .unwrap_or_default(),
-        entry
-            .finding
-            .suggestion
-            .as_ref()
-            .map(|lines| suggestion(lines, has_its_lines && fits(lines, hunks, (first, last))))
-            .unwrap_or_default(),
-        code(entry.id.as_str()),
     );
+    if let Some(explanation) = &entry.finding.body {
+        body += &quote("", explanation);
+    }
+    if let Some(suggested) = &entry.finding.suggestion {
+        body += &suggestion(suggested, has_its_lines && fits(suggested, hunks, lines));
+    }
+    body += &format!("<sub>{state}: {}</sub>", code(entry.id.as_str()));
     Some(InlineComment {
         path: path.into(),
-        lines: (from, to),
+        lines: (shown.start, shown.end - 1),
         body,
         finding: entry.id.clone(),
     })
 }
 
-/// The first and last line that a hunk's header gives for the new file.
-fn new_lines(header: &str) -> Option<(u32, u32)> {
-    let range = header
-        .strip_prefix("@@ ")?
-        .split(' ')
-        .nth(1)?
-        .strip_prefix('+')?;
-    let (start, length) = range.split_once(',').unwrap_or((range, "1"));
-    let (start, length): (u32, u32) = (start.parse().ok()?, length.parse().ok()?);
-    Some((start, start.checked_add(length.checked_sub(1)?)?))
-}
-
 /// Whether a suggestion can stand in for exactly these lines: it has their indentation, and none of the lines
 /// around them. A model often strips the first, and repeats the others.
-fn fits(suggestion: &str, hunks: &str, (first, last): (u32, u32)) -> bool {
-    let (mut file, mut number) = (BTreeMap::new(), 0);
-    for line in hunks.lines() {
-        if let Some((start, _)) = new_lines(line) {
-            number = start;
-        } else if let Some(text) = line.strip_prefix([' ', '+']) {
-            file.insert(number, text);
-            number += 1;
+fn fits(suggestion: &str, hunks: &str, lines: Range<usize>) -> bool {
+    let file: BTreeMap<_, _> = hunks::new_lines(hunks).collect();
+    let has_code = |line: &&str| !line.trim().is_empty();
+    let code_in = |range: Range<usize>| -> Vec<&str> {
+        file.range(range)
+            .map(|(_, line)| *line)
+            .filter(has_code)
+            .collect()
+    };
+    let old = code_in(lines.clone());
+    let new: Vec<_> = suggestion.lines().filter(has_code).collect();
+    for count in 1..=3 {
+        let before = code_in(lines.start.saturating_sub(count)..lines.start);
+        if new.starts_with(&before) && !old.starts_with(&before) {
+            return false;
+        }
+        let after = code_in(lines.end..lines.end + count);
+        if new.ends_with(&after) && !old.ends_with(&after) {
+            return false;
         }
     }
-    let indentation = |line: &str| line[..line.len() - line.trim_start().len()].to_owned();
-    let has_code = |line: &&str| !line.trim().is_empty();
-    let old: Vec<_> = file
-        .range(first..=last)
-        .map(|(_, line)| *line)
-        .filter(has_code)
-        .collect();
-    let new: Vec<_> = suggestion.lines().filter(has_code).collect();
-    let repeats = |neighbours: Vec<&str>, is_at_edge: fn(&[&str], &[&str]) -> bool| {
-        let neighbours: Vec<_> = neighbours.into_iter().filter(has_code).collect();
-        !neighbours.is_empty() && is_at_edge(&new, &neighbours) && !is_at_edge(&old, &neighbours)
-    };
-    let lines = |range: Range<u32>| file.range(range).map(|(_, line)| *line).collect();
-    let repeats_some = (1..=3).any(|count| {
-        repeats(lines(first.saturating_sub(count)..first), |all, some| {
-            all.starts_with(some)
-        }) || repeats(lines(last + 1..last + 1 + count), |all, some| {
-            all.ends_with(some)
-        })
-    });
-    old.first()
-        .zip(new.first())
-        .is_none_or(|(old, new)| indentation(old) == indentation(new))
-        && !repeats_some
+    match (old.first(), new.first()) {
+        (Some(old), Some(new)) => indentation(old) == indentation(new),
+        _ => true,
+    }
+}
+
+fn indentation(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
 }
 
 /// One click commits a suggested change, so it is offered only whole and for exactly its lines.
@@ -237,7 +215,7 @@ mod tests {
             ("    charge(key)\n    done()", false),
             ("def pay():\n    key = make()\n    charge(key)", false),
         ] {
-            assert_eq!(super::fits(suggestion, hunks, (3, 3)), fits, "{suggestion}");
+            assert_eq!(super::fits(suggestion, hunks, 3..4), fits, "{suggestion}");
         }
     }
 }

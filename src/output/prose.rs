@@ -14,7 +14,9 @@ pub fn quote(lead: &str, markdown: &str) -> String {
         prefix: lead.into(),
         ..Writer::default()
     };
-    Parser::new(&markdown).for_each(|event| writer.take(event));
+    for event in Parser::new(&markdown) {
+        writer.take(event);
+    }
     writer.end_line();
     let body = writer.blocks.join("\n\n");
     body.lines()
@@ -64,11 +66,10 @@ impl Writer {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => self.code = Some(String::new()),
             Event::End(TagEnd::CodeBlock | TagEnd::HtmlBlock) => {
-                self.blocks.extend(
-                    self.code
-                        .take()
-                        .map(|code| escape::fenced(&code, BODY_CHARS).trim_end().into()),
-                );
+                if let Some(code) = self.code.take() {
+                    let block = escape::fenced(&code, BODY_CHARS);
+                    self.blocks.push(block.trim_end().into());
+                }
             }
             Event::Start(Tag::List(first)) => self.lists.push(first),
             Event::End(TagEnd::List(_)) => drop(self.lists.pop()),

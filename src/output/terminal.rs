@@ -1,14 +1,13 @@
 //! Reports and diagnostics for a terminal.
 
-use crate::model::FixOutcome;
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::wording;
-use crate::model::{Attempt, Diagnostic, FindingState, FixResult, Next, Status};
+use crate::model::{Attempt, Diagnostic, FindingState, FixOutcome, FixResult, Next, Status};
 use crate::rules::{GateReport, ListedFinding, News, Report, State};
-use crate::text::untrusted;
 use crate::text::untrusted::{cut, line};
+use crate::text::{columns, untrusted};
 
 #[derive(Clone, Copy, Default)]
 pub struct Palette {
@@ -113,34 +112,28 @@ pub fn report(report: &Report, palette: Palette) -> String {
         rows.push((wording::label(decision), wording::decision(decision) + &why));
     }
 
-    rows.extend(report.fixes.iter().map(|attempt| {
-        (
+    for attempt in &report.fixes {
+        rows.push((
             "fix",
             format!("attempt {} {}", attempt.number, wording::attempt(attempt)),
-        )
-    }));
-    let claims = report
-        .fixes
-        .last()
-        .into_iter()
-        .flat_map(|last| &last.end)
-        .flat_map(|end| &end.findings);
-    let left = claims.filter(|claim| claim.outcome == FixOutcome::NeedsPerson);
-    rows.extend(left.map(|claim| ("fixer", format!("{} {}", claim.id, claim.note))));
-    rows.extend(
-        report
-            .next
-            .iter()
-            .filter(|_| wording::has_next_step(report))
-            .flat_map(next),
-    );
+        ));
+    }
+    if let Some(end) = report.fixes.last().and_then(|last| last.end.as_ref()) {
+        for claim in &end.findings {
+            if claim.outcome == FixOutcome::NeedsPerson {
+                rows.push(("fixer", format!("{} {}", claim.id, claim.note)));
+            }
+        }
+    }
+    if wording::has_next_step(report)
+        && let Some(step) = &report.next
+    {
+        rows.extend(next(step));
+    }
     if report.status == Status::NoReviews && report.waiver.is_none() {
-        rows.extend(
-            report
-                .searched
-                .iter()
-                .map(|glob| ("looked in", glob.clone())),
-        );
+        for glob in &report.searched {
+            rows.push(("looked in", glob.clone()));
+        }
     }
     let uncommitted = if report.uncommitted {
         " and uncommitted work"
@@ -182,17 +175,15 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
     if !gate.rounds.is_empty() {
         rows.push(("rounds", wording::story(gate)));
     }
-    rows.extend(origin.map(|origin| ("review", origin)));
-    rows.extend(
-        gate.summary
-            .iter()
-            .map(|summary| ("summary", cut(&line(summary), 600))),
-    );
-    rows.extend(
-        gate.stop
-            .iter()
-            .map(|stop| ("stopped", cut(&line(&stop.reason), 600))),
-    );
+    if let Some(origin) = origin {
+        rows.push(("review", origin));
+    }
+    if let Some(summary) = &gate.summary {
+        rows.push(("summary", cut(&line(summary), 600)));
+    }
+    if let Some(stop) = &gate.stop {
+        rows.push(("stopped", cut(&line(&stop.reason), 600)));
+    }
     for seat in gate.details.panel.iter().flat_map(|panel| &panel.reviewers) {
         rows.push((
             "reviewer",
@@ -203,11 +194,9 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
             ),
         ));
     }
-    rows.extend(
-        gate.sorted(FindingState::Open)
-            .into_iter()
-            .map(|listed| ("open", finding(listed))),
-    );
+    for listed in gate.sorted(FindingState::Open) {
+        rows.push(("open", finding(listed)));
+    }
     for listed in gate.sorted(FindingState::Deferred) {
         let filed = if listed.is_filed() {
             format!(", to be filed as {}", listed.entry.archive_id)
@@ -228,7 +217,9 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
         };
         rows.push((listed.entry.state().word(), finding(listed) + presumed));
     }
-    rows.extend(gate.next.iter().flat_map(next));
+    if let Some(step) = &gate.next {
+        rows.extend(next(step));
+    }
     let in_full: String = gate
         .sorted(FindingState::Open)
         .into_iter()
@@ -289,7 +280,8 @@ pub fn finding(listed: &ListedFinding) -> String {
 
 /// An open finding as a compiler would show it. `None` if it has no words.
 fn on_source(listed: &ListedFinding, palette: Palette) -> Option<String> {
-    let (entry, finding) = (&listed.entry, &listed.entry.finding);
+    let entry = &listed.entry;
+    let finding = &entry.finding;
     let title = cut(&line(finding.title.as_ref()?), 200);
     let level = Level::ERROR.with_name(finding.severity_word());
     let mut group = Group::with_title(level.primary_title(title).id(line(entry.id.as_str())));
@@ -335,22 +327,19 @@ fn on_source(listed: &ListedFinding, palette: Palette) -> Option<String> {
 }
 
 fn next(next: &Next) -> Vec<(&'static str, String)> {
-    let step = (
-        "next",
-        format!("{}: {}", wording::actor(next.actor), next.instruction),
-    );
-    [step]
-        .into_iter()
-        .chain(
-            next.commands
-                .iter()
-                .map(|command| ("", format!("  {command}"))),
-        )
-        .collect()
+    let step = format!("{}: {}", wording::actor(next.actor), next.instruction);
+    let mut rows = vec![("next", step)];
+    for command in &next.commands {
+        rows.push(("", format!("  {command}")));
+    }
+    rows
 }
 
 fn table(rows: Vec<(&str, String)>) -> String {
-    rows.iter()
-        .map(|(label, text)| format!("  {:<9} {}\n", label.to_lowercase(), line(text)))
-        .collect()
+    let mut table = String::new();
+    for (label, text) in rows {
+        let label = columns::left(&label.to_lowercase(), 9);
+        table += &format!("  {label} {}\n", line(&text));
+    }
+    table
 }

@@ -40,20 +40,13 @@ pub fn headline(report: &Report) -> String {
         other => status(other).into(),
     };
     // They did not block, and a reader must not take the pass for a clean review.
-    let why = match report
-        .gates
-        .iter()
-        .flat_map(|gate| &gate.findings)
-        .filter(|listed| listed.is_late)
-        .count()
-    {
+    let findings = report.gates.iter().flat_map(|gate| &gate.findings);
+    let why = match findings.filter(|listed| listed.is_late).count() {
         0 => why,
-        late => {
-            format!(
-                "{why}, and {} deferred for being in code that was reviewed before",
-                count(late, "late blocker")
-            )
-        }
+        late => format!(
+            "{why}, and {} deferred for being in code that was reviewed before",
+            count(late, "late blocker")
+        ),
     };
     match report.waiver {
         _ if report.is_merged => format!("Merged: {}", left_behind(report)),
@@ -68,13 +61,10 @@ pub fn headline(report: &Report) -> String {
 }
 
 fn left_behind(report: &Report) -> String {
-    let findings = || report.gates.iter().flat_map(|gate| &gate.findings);
-    let (left, open) = (
-        findings().filter(|listed| listed.is_filed()).count(),
-        findings()
-            .filter(|listed| listed.is_filed() && listed.entry.is_open())
-            .count(),
-    );
+    let findings = report.gates.iter().flat_map(|gate| &gate.findings);
+    let filed: Vec<_> = findings.filter(|listed| listed.is_filed()).collect();
+    let left = filed.len();
+    let open = filed.iter().filter(|listed| listed.entry.is_open()).count();
     let still_open = if open > 0 {
         format!(", {open} of them open")
     } else {
@@ -170,7 +160,8 @@ pub fn author(author: &Author) -> String {
 /// `rejected → corrected → approved`. A long story keeps its end.
 pub fn story(gate: &GateReport) -> String {
     const MOST: usize = 8;
-    let (mut steps, mut is_complete) = (Vec::new(), true);
+    let mut steps = Vec::new();
+    let mut is_complete = true;
     for round in &gate.rounds {
         steps.extend(self::steps(round, is_complete));
         is_complete = !round.is_partial;
@@ -198,21 +189,24 @@ pub fn outcome(round: &CountedReview) -> &'static str {
     }
 }
 
-fn steps(round: &CountedReview, follows_whole_review: bool) -> impl Iterator<Item = &str> {
-    let decided = round.decision.map(|verb| match verb {
-        Verb::Resume => "resumed",
-        Verb::Dismiss => "dismissed by a maintainer",
-        _ => "accepted by a maintainer",
-    });
-    (round.number != Round::INITIAL && follows_whole_review)
-        .then_some(if round.follows_dispute {
+fn steps(round: &CountedReview, follows_whole_review: bool) -> Vec<&'static str> {
+    let mut steps = Vec::new();
+    if round.number != Round::INITIAL && follows_whole_review {
+        steps.push(if round.follows_dispute {
             "disputed"
         } else {
             "corrected"
-        })
-        .into_iter()
-        .chain([outcome(round)])
-        .chain(decided)
+        });
+    }
+    steps.push(outcome(round));
+    if let Some(verb) = round.decision {
+        steps.push(match verb {
+            Verb::Resume => "resumed",
+            Verb::Dismiss => "dismissed by a maintainer",
+            _ => "accepted by a maintainer",
+        });
+    }
+    steps
 }
 
 /// `$0.42, 91000 tokens in, 2100 out, 64 s`, as far as it is known.

@@ -39,11 +39,12 @@ pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
 fn clean_up_and_exit(code: i32) {
     let _finished = WRITING.lock();
     let leftovers = leftovers();
-    leftovers
-        .processes
-        .iter()
-        .for_each(|processes| processes.kill());
-    leftovers.folders.iter().for_each(|folder| remove(folder));
+    for processes in &leftovers.processes {
+        processes.kill();
+    }
+    for folder in &leftovers.folders {
+        remove(folder);
+    }
     std::process::exit(code);
 }
 
@@ -79,10 +80,10 @@ impl Processes {
         let _ = match self {
             Self::Group(_) => kill_process_group(pid, Signal::KILL),
             Self::Tree(_) => {
-                return super::process_tree::groups(id)
-                    .into_iter()
-                    .map(Self::Group)
-                    .for_each(Self::kill);
+                for group in super::process_tree::groups(id) {
+                    Self::Group(group).kill();
+                }
+                return;
             }
             Self::One(_) => kill_process(pid, Signal::TERM),
         };

@@ -11,7 +11,9 @@ static CONCEALED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 /// Keeps our own token out of the output, whatever it looks like.
 pub fn conceal(token: &str) {
     // Masking a very short one would garble ordinary words.
-    if let (Ok(mut concealed), 8..) = (CONCEALED.lock(), token.len()) {
+    if token.len() >= 8
+        && let Ok(mut concealed) = CONCEALED.lock()
+    {
         concealed.push(token.into());
     }
 }

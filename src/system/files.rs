@@ -25,9 +25,8 @@ pub fn read_up_to(path: &Path, most: usize) -> Result<Content> {
             Box::new(File::open(path)?)
         };
         let mut bytes = Vec::new();
-        from.take(most as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map(|_| bytes)
+        from.take(most as u64 + 1).read_to_end(&mut bytes)?;
+        std::io::Result::Ok(bytes)
     };
     let bytes = read().with_context(|| format!("cannot read {}", path.display()))?;
     Ok(if bytes.len() > most {
@@ -111,8 +110,10 @@ pub fn write_run(folder: &Path, files: &BTreeMap<String, String>) -> Result<()> 
         );
         write(&folder.join(name), text.as_bytes())?;
     }
-    let mut outdated = old.iter().filter(|(name, _)| !files.contains_key(name));
-    outdated.try_for_each(|(_, path)| {
-        fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))
-    })
+    for (name, path) in &old {
+        if !files.contains_key(name) {
+            fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+    }
+    Ok(())
 }

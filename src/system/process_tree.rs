@@ -14,7 +14,8 @@ pub fn groups(first: u32) -> Vec<u32> {
     let mut others: Vec<_> = entries
         .filter_map(|entry| read(entry.file_name().to_str()?.parse().ok()?))
         .collect();
-    let (mut groups, mut members) = (vec![first], Vec::new());
+    let mut groups = vec![first];
+    let mut members = Vec::new();
     while let Some(index) = others
         .iter()
         .position(|other| groups.contains(&other.group) || members.contains(&other.parent))

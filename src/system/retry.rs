@@ -1,4 +1,4 @@
-//! How long to wait for a server, for git and the API alike.
+//! Trying again, and how long to wait for a server: for git, the API and the agents alike.
 
 use std::time::Duration;
 
@@ -12,6 +12,21 @@ pub struct RetryPolicy {
     pub timeout: Duration,
     /// Multiplies every pause.
     scale: f64,
+}
+
+/// What one attempt came to.
+pub enum Tried<T> {
+    Done(T),
+    AgainAfter { seconds: u64 },
+}
+
+impl<T> Tried<T> {
+    /// One second after the first attempt, then two, then four.
+    pub fn back_off(attempt: u32) -> Self {
+        Self::AgainAfter {
+            seconds: 1 << (attempt - 1),
+        }
+    }
 }
 
 impl RetryPolicy {
@@ -44,5 +59,31 @@ impl RetryPolicy {
     /// One, two and then four seconds.
     pub fn back_off(self, failures: u32) {
         self.pause(1 << (failures - 1));
+    }
+
+    /// Calls `try_once` with 1, 2 and so on, until it is done or gives an error.
+    pub fn repeat<T, E>(
+        self,
+        mut try_once: impl FnMut(u32) -> Result<Tried<T>, E>,
+    ) -> Result<T, E> {
+        let mut attempt = 1;
+        loop {
+            match try_once(attempt)? {
+                Tried::Done(value) => return Ok(value),
+                Tried::AgainAfter { seconds } => self.pause(seconds),
+            }
+            attempt += 1;
+        }
+    }
+
+    /// Gives a server some seconds to show what was just written. Says whether it did.
+    pub fn wait_until(self, mut is_shown: impl FnMut(u32) -> Result<bool>) -> Result<bool> {
+        self.repeat(|attempt| {
+            let is_shown = is_shown(attempt)?;
+            if is_shown || attempt == ATTEMPTS {
+                return Ok(Tried::Done(is_shown));
+            }
+            Ok(Tried::back_off(attempt))
+        })
     }
 }

@@ -18,9 +18,12 @@ pub fn listen(on_signal: fn(i32)) -> io::Result<()> {
         .into_iter()
         .filter(|signal| ignored & (1 << (signal - 1)) == 0);
     let mut signals = signal_hook::iterator::Signals::new(heard)?;
-    std::thread::Builder::new()
-        .spawn(move || signals.forever().for_each(|signal| on_signal(128 + signal)))
-        .map(drop)
+    std::thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            on_signal(128 + signal);
+        }
+    })?;
+    Ok(())
 }
 
 #[cfg(windows)]

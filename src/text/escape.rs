@@ -39,9 +39,8 @@ pub fn text(text: &str) -> String {
     let text = cut(&line(text), LINE_CHARS);
     let mut inline = Inline::default();
     let mut rest = text.trim();
-    while let Some((before, (inside, after))) = rest
-        .split_once('`')
-        .and_then(|(a, b)| Some((a, b.split_once('`')?)))
+    while let Some((before, opened)) = rest.split_once('`')
+        && let Some((inside, after)) = opened.split_once('`')
     {
         inline.words(before);
         inline.code(inside);

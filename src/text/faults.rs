@@ -47,15 +47,15 @@ impl<'a> Faults<'a> {
 
     /// Where `words` stand within `span`, or else all of it.
     pub fn narrow(&self, span: Span, words: Option<&str>) -> Span {
-        let found = words.and_then(|words| {
-            Some((
-                self.source.text().get(span.clone())?.find(words)?,
-                words.len(),
-            ))
-        });
-        found.map_or(span.clone(), |(at, length)| {
-            span.start + at..span.start + at + length
-        })
+        let Some(words) = words else {
+            return span;
+        };
+        let within = self.source.text().get(span.clone());
+        let Some(at) = within.and_then(|text| text.find(words)) else {
+            return span;
+        };
+        let start = span.start + at;
+        start..start + words.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -66,7 +66,9 @@ impl<'a> Faults<'a> {
     pub fn finish(mut self) -> Vec<Diagnostic> {
         self.found
             .sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
-        if let (Some(last), 1..) = (self.found.last(), self.left_out) {
+        if self.left_out > 0
+            && let Some(last) = self.found.last()
+        {
             let message = format!("{} more problems are not listed", self.left_out);
             let more = Diagnostic::error(last.code, message).blocking(last.is_error());
             self.found.push(

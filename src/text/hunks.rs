@@ -1,6 +1,45 @@
 //! The hunks of a unified diff, from the first `@@` on.
 
 use std::fmt::Write;
+use std::ops::Range;
+
+/// The lines that a hunk covers in the old file and in the new one.
+struct Header {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
+impl Header {
+    /// `@@ -8,3 +8 @@`
+    fn parse(line: &str) -> Option<Self> {
+        let (old, rest) = line.strip_prefix("@@ -")?.split_once(" +")?;
+        let (new, _) = rest.split_once(' ')?;
+        Some(Self {
+            old: parse_range(old)?,
+            new: parse_range(new)?,
+        })
+    }
+}
+
+fn parse_range(text: &str) -> Option<Range<usize>> {
+    let (start, length) = text.split_once(',').unwrap_or((text, "1"));
+    let start: usize = start.parse().ok()?;
+    let length: usize = length.parse().ok()?;
+    // An empty range is given by the line before it.
+    let start = if length == 0 {
+        start.checked_add(1)?
+    } else {
+        start
+    };
+    Some(start..start.checked_add(length)?)
+}
+
+fn format_range(range: Range<usize>) -> String {
+    if range.is_empty() {
+        return format!("{},0", range.start.saturating_sub(1));
+    }
+    format!("{},{}", range.start, range.len())
+}
 
 /// The next line's number in the old file and in the new one.
 #[derive(Clone, Copy, Default)]
@@ -10,45 +49,23 @@ struct Position {
 }
 
 impl Position {
-    fn of_header(line: &str) -> Option<Self> {
-        let mut ranges = line.strip_prefix("@@ ")?.split(' ');
-        let mut start = |sign| {
-            let range = ranges.next()?.strip_prefix(sign)?;
-            let (start, length) = range.split_once(',').unwrap_or((range, "1"));
-            // An empty range is given by the line before it.
-            Some(start.parse::<usize>().ok()? + usize::from(length == "0"))
-        };
-        Some(Self {
-            old: start('-')?,
-            new: start('+')?,
-        })
-    }
-
     fn after(self, line: &str) -> Self {
-        let (old, new) = (line.starts_with([' ', '-']), line.starts_with([' ', '+']));
-        Self::of_header(line).unwrap_or(Self {
-            old: self.old + usize::from(old),
-            new: self.new + usize::from(new),
-        })
+        if let Some(header) = Header::parse(line) {
+            return Self {
+                old: header.old.start,
+                new: header.new.start,
+            };
+        }
+        Self {
+            old: self.old + usize::from(line.starts_with([' ', '-'])),
+            new: self.new + usize::from(line.starts_with([' ', '+'])),
+        }
     }
 
     fn header_up_to(self, end: Self) -> String {
-        let range = |start: usize, end: usize| {
-            format!(
-                "{},{}",
-                if start == end {
-                    start.saturating_sub(1)
-                } else {
-                    start
-                },
-                end - start
-            )
-        };
-        format!(
-            "@@ -{} +{} @@\n",
-            range(self.old, end.old),
-            range(self.new, end.new)
-        )
+        let old = format_range(self.old..end.old);
+        let new = format_range(self.new..end.new);
+        format!("@@ -{old} +{new} @@\n")
     }
 }
 
@@ -86,19 +103,36 @@ pub fn removed(hunks: &str) -> impl Iterator<Item = (usize, &str)> {
     positioned(hunks).filter_map(|(at, line)| Some((at.old, line.strip_prefix('-')?)))
 }
 
+/// The lines that the new file has, each with its number there.
+pub fn new_lines(hunks: &str) -> impl Iterator<Item = (usize, &str)> {
+    positioned(hunks).filter_map(|(at, line)| {
+        let text = line.strip_prefix([' ', '+'])?;
+        Some((at.new, text.trim_end_matches(['\r', '\n'])))
+    })
+}
+
+/// The lines that each hunk covers in the new file.
+pub fn new_ranges(hunks: &str) -> impl Iterator<Item = Range<usize>> {
+    hunks
+        .lines()
+        .filter_map(Header::parse)
+        .map(|header| header.new)
+}
+
 /// Pieces of about `most` bytes, each a diff by itself. A hunk is split only if it is larger, and a line never.
 pub fn split(hunks: &str, most: usize) -> Vec<String> {
     let mut pieces: Vec<String> = Vec::new();
-    for hunk in each(hunks).flat_map(|hunk| {
-        if hunk.len() <= most {
+    for hunk in each(hunks) {
+        let parts = if hunk.len() <= most {
             vec![hunk.into()]
         } else {
             by_lines(hunk, most)
-        }
-    }) {
-        match pieces.last_mut() {
-            Some(last) if last.len() + hunk.len() <= most => last.push_str(&hunk),
-            _ => pieces.push(hunk),
+        };
+        for part in parts {
+            match pieces.last_mut() {
+                Some(last) if last.len() + part.len() <= most => last.push_str(&part),
+                _ => pieces.push(part),
+            }
         }
     }
     pieces
@@ -106,8 +140,9 @@ pub fn split(hunks: &str, most: usize) -> Vec<String> {
 
 fn each(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let hunk;
-        (hunk, rest) = rest.split_at(rest.find("\n@@ ").map_or(rest.len(), |end| end + 1));
+        let end = rest.find("\n@@ ").map_or(rest.len(), |end| end + 1);
+        let hunk = &rest[..end];
+        rest = &rest[end..];
         (!hunk.is_empty()).then_some(hunk)
     })
 }

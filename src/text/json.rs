@@ -88,10 +88,11 @@ fn pointer_at(mut node: &Node, offset: usize) -> String {
             }
             _ => None,
         };
-        match step.filter(|_| node.span.contains(&offset)) {
-            Some((key, inner)) => (pointer, node) = (pointer_to(&pointer, &key), inner),
-            None => return pointer,
-        }
+        let Some((key, inner)) = step.filter(|_| node.span.contains(&offset)) else {
+            return pointer;
+        };
+        pointer = pointer_to(&pointer, &key);
+        node = inner;
     }
 }
 

@@ -15,7 +15,8 @@ pub enum Dialect {
 
 impl Shape {
     pub fn schema(&self, dialect: Dialect) -> serde_json::Value {
-        let (full, lenient) = (dialect == Dialect::Full, dialect == Dialect::Lenient);
+        let full = dialect == Dialect::Full;
+        let lenient = dialect == Dialect::Lenient;
         let mut schema = match self {
             Self::Anything => json!({}),
             Self::Flag => json!({"type": "boolean"}),

@@ -285,7 +285,8 @@ impl Object {
             match self.fields.iter().find(|field| field.name == member.key) {
                 Some(field) if self.takes_blanks && !field.required && is_blank(&member.node) => {}
                 Some(field) => {
-                    let (name, code) = (format!("`{}`", field.name), field.code.unwrap_or(code));
+                    let name = format!("`{}`", field.name);
+                    let code = field.code.unwrap_or(code);
                     field.shape.check(&member.node, &name, &inner, code, faults);
                 }
                 None if self.takes_unknown_keys => {}

@@ -26,12 +26,9 @@ pub fn cut(text: &str, most_chars: usize) -> String {
 }
 
 pub fn tail(text: &str, most_chars: usize) -> &str {
-    &text[text
-        .char_indices()
-        .rev()
-        .take(most_chars)
-        .last()
-        .map_or(0, |(start, _)| start)..]
+    let kept = text.char_indices().rev().take(most_chars);
+    let start = kept.last().map_or(0, |(start, _)| start);
+    &text[start..]
 }
 
 /// Characters that drive a terminal, reorder what a reader sees, or break a line for some readers.

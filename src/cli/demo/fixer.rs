@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::actors::{BUGGY, CODE, test_file};
-use super::commit;
+use super::story::commit;
 use crate::cli::fix::OnBranch;
 use crate::git::{Local, Run};
 use crate::model::DEFAULT_PATH;

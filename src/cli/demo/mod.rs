@@ -7,7 +7,7 @@ mod story;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use story::Step;
+use story::commit;
 
 use super::files;
 use crate::git::{Local, Run};
@@ -15,6 +15,7 @@ use crate::output::{comment, terminal};
 use crate::pull::Wanted;
 use crate::rules::News;
 use crate::system::console;
+use crate::text::columns;
 use crate::text::escape::Links;
 
 #[derive(clap::Args)]
@@ -57,8 +58,8 @@ pub fn run(args: &Args) -> Result<u8> {
         .opened
         .evaluate(None)?;
         console::print(&format!(
-            "{number}. {:<58} {}\n",
-            step.0,
+            "{number}. {} {}\n",
+            columns::left(step.0, 58),
             palette.verdict(!report.blocked, report.status.word())
         ));
         for error in report.all_diagnostics().filter(|found| found.is_error()) {
@@ -74,8 +75,8 @@ pub fn run(args: &Args) -> Result<u8> {
                 is_news && (listed.news == News::Stated || listed.news == News::Closed)
             }) {
                 console::print(&format!(
-                    "     {:<9} {}\n",
-                    listed.entry.state(),
+                    "     {} {}\n",
+                    columns::left(listed.entry.state().word(), 9),
                     terminal::finding(listed)
                 ));
             }
@@ -91,20 +92,4 @@ pub fn run(args: &Args) -> Result<u8> {
         ));
     }
     Ok(0)
-}
-
-fn commit(local: &Local, (title, written): &Step) -> Result<()> {
-    for (path, text) in written {
-        files::write(&local.root.join(path), text.as_bytes())?;
-    }
-    local.git().args(["add", "--all"]).run()?;
-    // Fixed dates give every run the same commits.
-    let dates =
-        ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z"));
-    local
-        .git()
-        .envs(dates)
-        .args(["commit", "--quiet", "-m", title])
-        .run()
-        .map(drop)
 }

@@ -1,8 +1,11 @@
 //! The demo's pull request. Its reviews are model-written samples.
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::git::{Local, Run};
 use crate::model::{Builtin, DEFAULT_PATH, FindingId};
+use crate::system::files;
 
 /// A commit's subject, and the files that it writes.
 pub type Step = (&'static str, Vec<(&'static str, String)>);
@@ -12,6 +15,22 @@ const COUPONS: &str = "shop/coupons.py";
 const REVIEW: &str = ".reviews/code-review/coupons.json";
 const BLOCKER: &str = "A retry charges the card again";
 const REGRESSION: &str = "A declined card is marked as paid";
+
+pub fn commit(local: &Local, (title, written): &Step) -> Result<()> {
+    for (path, text) in written {
+        files::write(&local.root.join(path), text.as_bytes())?;
+    }
+    local.git().args(["add", "--all"]).run()?;
+    // Fixed dates give every run the same commits.
+    let dates =
+        ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z"));
+    local
+        .git()
+        .envs(dates)
+        .args(["commit", "--quiet", "-m", title])
+        .run()?;
+    Ok(())
+}
 
 pub fn start() -> Step {
     let config =

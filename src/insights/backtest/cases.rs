@@ -123,7 +123,8 @@ impl Cases {
 
 impl Search<'_> {
     fn bugs(&mut self, wanted: usize, found: &mut Cases) -> Result<()> {
-        let (commits, landings) = (self.commits, landings(self.commits));
+        let commits = self.commits;
+        let landings = landings(commits);
         let is_fix = |(_, commit): &(usize, &PastCommit)| {
             commit.parents.len() == 1 && fixes::is_bug_fix(commit)
         };
@@ -226,20 +227,15 @@ impl Search<'_> {
                 && self.is_clean(commit, &commits[..index])?
             {
                 unmatched.remove(place);
-                let (parent, subject, commit) = (
-                    commit.parents[0].clone(),
-                    commit.subject.clone(),
-                    commit.oid.clone(),
-                );
                 found.cases.push(Case {
                     kind: Kind::Control,
-                    commit,
-                    subject,
+                    commit: commit.oid.clone(),
+                    subject: commit.subject.clone(),
                     fix: None,
                     fix_subject: None,
                     lines: Vec::new(),
                     size,
-                    parent,
+                    parent: commit.parents[0].clone(),
                 });
             }
         }
@@ -332,7 +328,8 @@ impl Search<'_> {
         if let Some(known) = self.blamed.get(&fix.oid) {
             return Ok(known.clone());
         }
-        let (sources, mut blamed) = (self.sources(fix)?, Vec::new());
+        let sources = self.sources(fix)?;
+        let mut blamed = Vec::new();
         let hunks = sources
             .iter()
             .map(|path| self.local.hunks(&fix.oid, path))

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::cases::{Case, Cases, Kind, Skipped};
 use super::trial::{Reported, Said};
 use crate::history::MARGIN;
-use crate::insights::total;
+use crate::insights::sums::total;
 use crate::model::words::{count, some_of};
 use crate::output::document::{Block, Chart, Document, Item, Tone, share};
 
@@ -61,15 +61,12 @@ struct Score {
 }
 
 impl Review {
-    fn of(
-        case: &Case,
-        reviewer: &str,
-        Said {
+    fn of(case: &Case, reviewer: &str, said: Said) -> Self {
+        let Said {
             findings,
             is_blocked,
             usage,
-        }: Said,
-    ) -> Self {
+        } = said;
         let is_near = |finding: &&Reported| {
             let Some((first, last)) = finding.line.zip(finding.end_line) else {
                 return false;
@@ -193,15 +190,12 @@ impl Score {
 
 impl Backtest {
     /// `said` has, for each of the `reviewers`, what it said of each case.
-    pub fn new(
-        Cases {
+    pub fn new(found: Cases, reviewers: &[String], said: Vec<Vec<Option<Said>>>) -> Self {
+        let Cases {
             cases,
             skipped,
             searched,
-        }: Cases,
-        reviewers: &[String],
-        said: Vec<Vec<Option<Said>>>,
-    ) -> Self {
+        } = found;
         let mut cases: Vec<_> = cases
             .into_iter()
             .map(|case| Tried {
@@ -211,7 +205,9 @@ impl Backtest {
             .collect();
         for (name, said) in reviewers.iter().zip(said) {
             for (Tried { case, reviews }, said) in cases.iter_mut().zip(said) {
-                reviews.extend(said.map(|said| Review::of(case, name, said)));
+                if let Some(said) = said {
+                    reviews.push(Review::of(case, name, said));
+                }
             }
         }
         let reviewers = reviewers
@@ -263,9 +259,9 @@ impl Backtest {
         document.list("Bugs", bugs);
         document.list("Controls", controls);
         document.list("Skipped", self.skipped_items());
-        document
-            .blocks
-            .extend(self.has_cases().then(|| Block::Text(LIMITS.into())));
+        if self.has_cases() {
+            document.blocks.push(Block::Text(LIMITS.into()));
+        }
         document
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::insights::summary::{Fate, FindingSummary, GateSummary, Summary};
-use crate::insights::total;
+use crate::insights::sums::total;
 use crate::model::{FixResult, Severity};
 
 /// A pull request, or the part of it that is one gate's or one reviewer's.
@@ -203,7 +203,9 @@ impl Figures {
 impl Fates {
     fn of<'a>(findings: impl Iterator<Item = &'a FindingSummary>) -> Self {
         let mut each: BTreeMap<_, _> = Fate::ALL.iter().map(|fate| (*fate, 0)).collect();
-        findings.for_each(|finding| *each.entry(finding.fate).or_default() += 1);
+        for finding in findings {
+            *each.entry(finding.fate).or_default() += 1;
+        }
         Self {
             total: each.values().sum(),
             each,
@@ -219,7 +221,8 @@ impl Spread {
     /// The 90th percentile is the least value that nine in ten do not exceed.
     fn of(mut values: Vec<f64>) -> Self {
         values.sort_by(f64::total_cmp);
-        let (count, tenths) = (values.len(), |value: f64| (value * 10.0).round() / 10.0);
+        let count = values.len();
+        let tenths = |value: f64| (value * 10.0).round() / 10.0;
         let median =
             (count > 0).then(|| tenths(f64::midpoint(values[(count - 1) / 2], values[count / 2])));
         Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::figures::{Fates, Figures, Spread};
-use super::{MergedOpen, Stats};
+use super::groups::{MergedOpen, Stats};
 use crate::insights::closed::Skipped;
 use crate::insights::summary::Fate;
 use crate::model::words::{count, series, some_of};
@@ -23,7 +23,8 @@ const TONES: [Tone; Fate::ALL.len()] = [
 
 impl Stats {
     pub fn document(&self) -> Document {
-        let (all, pulls) = (&self.all, &self.all.pull_requests);
+        let all = &self.all;
+        let pulls = &all.pull_requests;
         let since = self.since.strftime("%Y-%m-%d");
         let scope = format!(
             "{}, since {since}: {} merged, {} closed without a merge",
@@ -46,7 +47,9 @@ impl Stats {
             ),
             _ => lead(all),
         });
-        document.blocks.extend(self.left_out().map(Block::Text));
+        if let Some(left_out) = self.left_out() {
+            document.blocks.push(Block::Text(left_out));
+        }
         document.list(
             "Merged with a blocker open",
             self.merged_with_open.iter().map(merged_open).collect(),
@@ -75,32 +78,27 @@ impl Stats {
     }
 
     fn left_out(&self) -> Option<String> {
+        let mut parts = Vec::new();
         let pulls = self
             .skipped
             .iter()
             .filter(|skipped| skipped.number.is_some())
             .count();
-        let repositories = self
-            .skipped
-            .iter()
-            .filter(|skipped| skipped.number.is_none());
-        let gates = self.unread_gates.iter().map(|(gate, pulls)| {
-            format!(
-                "the findings of an earlier gate {gate} in {}",
-                count(*pulls, "pull request")
-            )
-        });
-        let parts = (pulls > 0).then(|| {
-            format!(
+        if pulls > 0 {
+            parts.push(format!(
                 "{} that could not be replayed",
                 count(pulls, "pull request")
-            )
-        });
-        let parts: Vec<_> = parts
-            .into_iter()
-            .chain(repositories.map(|skipped| format!("all of {}", skipped.repository)))
-            .chain(gates)
-            .collect();
+            ));
+        }
+        for skipped in &self.skipped {
+            if skipped.number.is_none() {
+                parts.push(format!("all of {}", skipped.repository));
+            }
+        }
+        for (gate, pulls) in &self.unread_gates {
+            let pulls = count(*pulls, "pull request");
+            parts.push(format!("the findings of an earlier gate {gate} in {pulls}"));
+        }
         (!parts.is_empty()).then(|| format!("These figures leave out {}.", series(parts, "and")))
     }
 }
@@ -111,10 +109,8 @@ fn total(figures: &Figures) -> usize {
 
 /// `None` if nothing says what it cost.
 fn cost(figures: &Figures) -> Option<String> {
-    let (all, unknown) = (
-        figures.reviews + figures.fixes.total,
-        figures.reviews_without_cost + figures.fixes_without_cost,
-    );
+    let all = figures.reviews + figures.fixes.total;
+    let unknown = figures.reviews_without_cost + figures.fixes_without_cost;
     (unknown < all).then(|| {
         format!(
             "{}${:.2}",
@@ -125,7 +121,8 @@ fn cost(figures: &Figures) -> Option<String> {
 }
 
 fn lead(all: &Figures) -> Block {
-    let (blockers, fixed) = (&all.blockers, all.blockers.sum(FIXED));
+    let blockers = &all.blockers;
+    let fixed = blockers.sum(FIXED);
     let presumed = match blockers.sum(&[Fate::Presumed]) {
         0 => String::new(),
         presumed => format!(", {presumed} of them presumed so"),
@@ -190,15 +187,14 @@ fn merged_open(merged: &MergedOpen) -> Item {
     }
 }
 
-fn skipped(
-    Skipped {
+fn skipped(skipped: &Skipped) -> Item {
+    let Skipped {
         repository,
         number,
         url,
         why,
         ..
-    }: &Skipped,
-) -> Item {
+    } = skipped;
     let name = number.map_or(repository.clone(), |number| {
         format!("{repository}#{number}")
     });
@@ -255,12 +251,12 @@ fn pull_requests(all: &Figures) -> Vec<Block> {
         .filter(|(_, attempts)| **attempts > 0)
         .map(|(result, attempts)| format!("{attempts} {result}"));
     let attempts = count(all.fixes.total, "attempt");
-    blocks.extend((all.fixes.total > 0).then(|| {
-        Block::Text(format!(
-            "The fixer made {attempts}: {}.",
-            series(results, "and")
-        ))
-    }));
+    if all.fixes.total > 0 {
+        let results = series(results, "and");
+        blocks.push(Block::Text(format!(
+            "The fixer made {attempts}: {results}."
+        )));
+    }
     blocks
 }
 
@@ -287,12 +283,10 @@ fn findings(all: &Figures) -> Vec<Block> {
         .chain(Fate::WORDS)
         .map(|name| (*name).into())
         .collect();
-    let (series, rows) = (
-        Fate::WORDS.iter().copied().zip(TONES).collect(),
-        rated
-            .iter()
-            .map(|(name, fates)| ((*name).into(), each(fates))),
-    );
+    let series = Fate::WORDS.iter().copied().zip(TONES).collect();
+    let rows = rated
+        .iter()
+        .map(|(name, fates)| ((*name).into(), each(fates)));
     vec![
         Block::Heading("Findings"),
         Block::Chart(Chart {
@@ -318,10 +312,8 @@ fn findings(all: &Figures) -> Vec<Block> {
 fn weeks(weeks: &BTreeMap<String, Figures>) -> Block {
     let bar = |(monday, week): (&String, &Figures)| {
         let pulls = &week.pull_requests;
-        let (others, unreviewed) = (
-            pulls.reviewed.saturating_sub(pulls.blocked),
-            total(week) - pulls.reviewed.max(pulls.blocked),
-        );
+        let others = pulls.reviewed.saturating_sub(pulls.blocked);
+        let unreviewed = total(week) - pulls.reviewed.max(pulls.blocked);
         (monday.clone(), vec![pulls.blocked, others, unreviewed])
     };
     let series = vec![
@@ -349,7 +341,8 @@ fn table(groups: &BTreeMap<String, Figures>) -> Block {
     .map(String::from)
     .into();
     let row = |(name, figures): (&String, &Figures)| {
-        let (pulls, blockers) = (&figures.pull_requests, &figures.blockers);
+        let pulls = &figures.pull_requests;
+        let blockers = &figures.blockers;
         let counts =
             [total(figures), pulls.blocked, pulls.needed_person].map(|number| number.to_string());
         let shares = [FIXED, WRONG].map(|fates| share(blockers.sum(fates), blockers.total));

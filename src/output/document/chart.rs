@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Chart, Tone};
+use super::blocks::{Chart, Tone};
 use crate::text::untrusted::{cut, line};
 
 /// In pixels. It is narrow, so that a phone shows it at nearly its own size.
@@ -36,7 +36,8 @@ pub fn svg(chart: &Chart) -> Option<String> {
         .map(|(_, parts)| parts.iter().sum::<usize>())
         .max()
         .filter(|longest| *longest > 0)?;
-    let (mut svg, rows) = (String::new(), chart.rows.len());
+    let rows = chart.rows.len();
+    let mut svg = String::new();
     {
         let area = SVGBackend::with_string(&mut svg, (WIDTH, ROW * u32::try_from(rows).ok()?))
             .into_drawing_area();
@@ -48,7 +49,8 @@ pub fn svg(chart: &Chart) -> Option<String> {
             .ok()?;
         let words = TextStyle::from(("sans-serif", 16)).pos(Pos::new(HPos::Left, VPos::Center));
         for (row, (name, parts)) in chart.rows.iter().enumerate() {
-            let (top, mut end) = (row as f64, 0.0);
+            let top = row as f64;
+            let mut end = 0.0;
             for (part, (_, tone)) in parts
                 .iter()
                 .zip(&chart.series)

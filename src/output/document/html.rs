@@ -1,17 +1,17 @@
 //! A document as one HTML file, with no script and nothing to load.
 
-use super::{Block, Chart, Document, Item, chart};
+use super::blocks::{Block, Chart, Document, Item};
+use super::chart;
 use crate::text::untrusted;
 
 const STYLE: &str = include_str!("style.css");
 
-pub fn html(
-    Document {
+pub fn html(document: &Document) -> String {
+    let Document {
         title,
         scope,
         blocks,
-    }: &Document,
-) -> String {
+    } = document;
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
@@ -67,14 +67,13 @@ fn block(block: &Block) -> String {
     }
 }
 
-fn item(
-    Item {
+fn item(item: &Item) -> String {
+    let Item {
         name,
         url,
         text,
         details,
-    }: &Item,
-) -> String {
+    } = item;
     let name = match url
         .as_ref()
         .filter(|url| url.starts_with("https://") || url.starts_with("http://"))

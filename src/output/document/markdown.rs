@@ -1,14 +1,16 @@
 //! A document for an issue or a job's summary.
 
-use super::{Block, Document, Item};
+use super::blocks::{Block, Document, Item};
 use crate::text::escape::{link, text};
 
 pub fn markdown(document: &Document) -> String {
-    let blocks = document.blocks.iter().filter_map(block);
-    blocks.fold(
-        format!("# {}\n\n{}\n", document.title, text(&document.scope)),
-        |all, block| format!("{all}\n{block}"),
-    )
+    let mut parts = vec![format!(
+        "# {}\n\n{}\n",
+        document.title,
+        text(&document.scope)
+    )];
+    parts.extend(document.blocks.iter().filter_map(block));
+    parts.join("\n")
 }
 
 fn block(block: &Block) -> Option<String> {
@@ -31,26 +33,21 @@ fn block(block: &Block) -> Option<String> {
 
 /// A bar ends a cell even inside a code span, so another character stands in for it.
 fn row(cells: &[String]) -> String {
-    format!(
-        "| {} |\n",
-        Vec::from_iter(cells.iter().map(|cell| text(&cell.replace('|', "¦")))).join(" | ")
-    )
+    let cells: Vec<_> = cells
+        .iter()
+        .map(|cell| text(&cell.replace('|', "¦")))
+        .collect();
+    format!("| {} |\n", cells.join(" | "))
 }
 
-fn item(
-    Item {
-        name,
-        url,
-        text: words,
-        details,
-    }: &Item,
-) -> String {
-    let name = url
-        .as_ref()
-        .map_or(text(name), |url| link(&text(name), url));
-    let details: String = details
-        .iter()
-        .map(|detail| format!("  - {}\n", text(detail)))
-        .collect();
-    format!("- {name} {}\n{details}", text(words))
+fn item(item: &Item) -> String {
+    let name = match &item.url {
+        Some(url) => link(&text(&item.name), url),
+        None => text(&item.name),
+    };
+    let mut markdown = format!("- {name} {}\n", text(&item.text));
+    for detail in &item.details {
+        markdown += &format!("  - {}\n", text(detail));
+    }
+    markdown
 }

@@ -1,14 +1,13 @@
 //! A document for a terminal.
 
-use super::{Block, Document, Item};
+use super::blocks::{Block, Document, Item};
+use crate::text::columns;
 use crate::text::untrusted::line;
 
 pub fn text(document: &Document) -> String {
-    let blocks = document.blocks.iter().filter_map(block);
-    blocks.fold(
-        format!("{}\n{}\n", document.title, line(&document.scope)),
-        |all, block| format!("{all}\n{block}"),
-    )
+    let mut parts = vec![format!("{}\n{}\n", document.title, line(&document.scope))];
+    parts.extend(document.blocks.iter().filter_map(block));
+    parts.join("\n")
 }
 
 fn block(block: &Block) -> Option<String> {
@@ -17,7 +16,7 @@ fn block(block: &Block) -> Option<String> {
             .iter()
             .map(|(figure, words)| format!("  {} {}\n", line(figure), line(words)))
             .collect(),
-        Block::Heading(words) => format!("{words}\n{}\n", "-".repeat(words.len())),
+        Block::Heading(words) => format!("{words}\n{}\n", "-".repeat(columns::width(words))),
         Block::Text(words) => line(words) + "\n",
         Block::Table(rows) => table(rows),
         Block::List(items) => items.iter().map(item).collect(),
@@ -25,20 +24,12 @@ fn block(block: &Block) -> Option<String> {
     })
 }
 
-fn item(
-    Item {
-        name,
-        url,
-        text,
-        details,
-    }: &Item,
-) -> String {
-    let details: String = url
-        .iter()
-        .chain(details)
-        .map(|detail| format!("    {}\n", line(detail)))
-        .collect();
-    format!("  {} {}\n{details}", line(name), line(text))
+fn item(item: &Item) -> String {
+    let mut text = format!("  {} {}\n", line(&item.name), line(&item.text));
+    for detail in item.url.iter().chain(&item.details) {
+        text += &format!("    {}\n", line(detail));
+    }
+    text
 }
 
 fn table(rows: &[Vec<String>]) -> String {
@@ -49,16 +40,22 @@ fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
         rows.iter()
             .filter_map(|row| row.get(column))
-            .map(|cell| cell.chars().count())
+            .map(|cell| columns::width(cell))
             .max()
             .unwrap_or(0)
     };
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let cell = |(column, (cell, width)): (usize, (&String, &usize))| match column {
-        0 => format!("  {cell:<width$}"),
-        _ => format!("  {cell:>width$}"),
-    };
-    rows.iter()
-        .map(|row| String::from_iter(row.iter().zip(&widths).enumerate().map(cell)) + "\n")
-        .collect()
+    let mut text = String::new();
+    for row in &rows {
+        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+            let align = if column == 0 {
+                columns::left
+            } else {
+                columns::right
+            };
+            text += &format!("  {}", align(cell, *width));
+        }
+        text.push('\n');
+    }
+    text
 }
