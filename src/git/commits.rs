@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 
 use super::Store;
 use super::ancestry::Ancestry;
-use super::process::Run;
 use crate::history::{Commit, Graph};
 use crate::model::Oid;
 use crate::model::limits::{self, Exceeded};
@@ -55,17 +54,8 @@ impl Listing {
             .map(|tip| format!("{tip}\n"))
             .chain([format!("^{}\n", heads.base)])
             .collect();
-        let most = format!("--max-count={}", limits::COMMITS + 1);
-        let options = [
-            "rev-list",
-            "--no-commit-header",
-            "--format=%H %T %P",
-            &most,
-            "--stdin",
-        ];
-        let listed = store.git().args(options).feed(input.as_bytes())?;
-        let own = parse_commits(&String::from_utf8_lossy(&listed))
-            .context("git printed a malformed commit")?;
+        let own =
+            parse_commits(&store.list_commits(input)?).context("git printed a malformed commit")?;
 
         Ok(Self {
             boundary: boundary(&own, &tips),

@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use super::bases::Bases;
 use super::commits::{Heads, Listing};
 use super::compare::Comparer;
-use super::diff::Differ;
 use super::{Store, inherited};
 use crate::history::{At, Change, EntryKind, Graph, History, Repository, Versions, Watched};
 use crate::model::limits::{self, Exceeded};
@@ -127,8 +126,7 @@ fn watch(
         .collect();
     let is_artifact =
         |path: &str| !matches!(config.kind_of(path), PathKind::Work | PathKind::Ignored);
-    let mut changes =
-        Differ::start(store.git(), &config.artifact_roots())?.many(&pairs, is_artifact)?;
+    let mut changes = store.diff_under(config.artifact_roots(), &pairs, is_artifact)?;
     let mut merged: HashMap<At, Vec<_>> = HashMap::new();
     for ((_, at), changes) in sides.iter().zip(changes.split_off(graph.len())) {
         merged.entry(*at).or_default().push(changes);

@@ -112,7 +112,6 @@ impl Local {
         let (true, [shallow, format, work_tree, objects, index, git_dir, up, ..]) =
             (output.status.success(), &lines[..])
         else {
-            process::check_version()?;
             return Err(process::failure(&output.stderr).context(NO_REPOSITORY));
         };
         ensure!(

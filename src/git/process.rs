@@ -3,7 +3,7 @@
 use std::io::{BufReader, Read, Seek, Write};
 use std::process::{ChildStdin, ChildStdout, Command, Output, Stdio};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 
 use crate::model::Oid;
 use crate::system::children::{self, Supervised};
@@ -57,18 +57,16 @@ pub fn isolated() -> Command {
     command
 }
 
-pub fn check_version() -> Result<()> {
-    let text = String::from_utf8_lossy(&git().arg("version").run()?).into_owned();
+/// The version of a git that lacks options which we use.
+fn outdated_version() -> Option<String> {
+    let printed = git().arg("version").attempt(b"").ok()?.stdout;
+    let text = String::from_utf8_lossy(&printed);
     let numbers = text
         .split(|c: char| !c.is_ascii_digit())
         .filter_map(|number| number.parse().ok());
     let version: Vec<u32> = numbers.take(2).collect();
-    ensure!(
-        version[..] >= [2, 38][..],
-        "{} is too old. Install git 2.38 or later",
-        text.trim()
-    );
-    Ok(())
+    let is_outdated = version.len() == 2 && version[..] < [2, 38][..];
+    is_outdated.then(|| text.trim().into())
 }
 
 pub trait Run {
@@ -143,9 +141,12 @@ pub fn failure(stderr: &[u8]) -> anyhow::Error {
     let said = String::from_utf8_lossy(stderr);
     let error = anyhow!("git: {}", said.trim());
     if is_out_of_room(&said) {
-        error.context(scratch::advice())
-    } else {
-        error
+        return error.context(scratch::advice());
+    }
+    // An old git refuses the options that it lacks, so a run that works need not ask.
+    match outdated_version() {
+        Some(version) => error.context(format!("{version} is too old. Install git 2.38 or later")),
+        None => error,
     }
 }
 

@@ -6,13 +6,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
 use super::diff::{self, Differ};
-use super::process::{self, Server};
+use super::process::{self, Run, Server};
 use super::tree::Leaf;
-use crate::history::{EntryKind, TreeEntry};
+use crate::history::{Change, EntryKind, TreeEntry};
 use crate::model::Oid;
 use crate::model::limits::{self, Exceeded};
 use crate::system::scratch::{self, Scratch};
@@ -27,14 +28,25 @@ pub trait Fetch {
     fn history(&self, store: &Store, commits: &[&Oid]) -> Result<()>;
 }
 
+/// All that decides which commits git lists.
+#[derive(PartialEq)]
+struct Walk {
+    revisions: String,
+    cuts: Vec<Oid>,
+}
+
 pub struct Store {
     objects: RefCell<Server>,
     pub(super) differ: RefCell<Differ>,
+    /// The last one that `diff_under` started, with its roots.
+    narrow_differ: RefCell<Option<(Vec<String>, Differ)>>,
     pub(super) empty_tree: Oid,
     source: Option<Box<dyn Fetch>>,
     fetches: Cell<usize>,
     /// Writes commits. Few runs need it.
     writer: RefCell<Option<Server>>,
+    /// The last question to `list_commits`, and its answer. A run asks the same one several times.
+    last_listing: RefCell<Option<(Walk, Rc<str>)>>,
     /// Last, so that the processes are gone before their folder is.
     pub(super) folder: Scratch,
 }
@@ -63,17 +75,17 @@ impl Store {
         folder.write("objects/info/alternates", borrowed.unwrap_or_default())?;
         let path = folder.path();
         std::fs::create_dir(path.join("refs")).with_context(scratch::advice)?;
-        let store = Self {
+        Ok(Self {
             objects: Server::start(git_in(path).args(["cat-file", "--batch-command"]))?.into(),
             differ: Differ::start(git_in(path), &[])?.into(),
+            narrow_differ: RefCell::default(),
             empty_tree: process::oid(empty_tree.as_bytes())?,
             source,
             fetches: Cell::new(0),
             writer: RefCell::default(),
+            last_listing: RefCell::default(),
             folder,
-        };
-        // Last, so that the two servers start meanwhile.
-        process::check_version().map(|()| store)
+        })
     }
 
     pub(super) fn git(&self) -> Command {
@@ -135,6 +147,22 @@ impl Store {
         Ok(missing)
     }
 
+    /// For each pair of trees, the changes under `roots` that `keep` takes.
+    pub(super) fn diff_under(
+        &self,
+        roots: Vec<String>,
+        pairs: &[(&Oid, &Oid)],
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Vec<Change>>> {
+        let mut differ = match self.narrow_differ.take() {
+            Some((last_roots, differ)) if last_roots == roots => differ,
+            _ => Differ::start(self.git(), &roots)?,
+        };
+        let changes = differ.many(pairs, keep)?;
+        self.narrow_differ.replace(Some((roots, differ)));
+        Ok(changes)
+    }
+
     pub(super) fn is_partial(&self) -> bool {
         self.source.is_some()
     }
@@ -165,6 +193,31 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// Each commit with its tree and parents, up to one past the limit. `revisions` has one on each line.
+    pub(super) fn list_commits(&self, revisions: String) -> Result<Rc<str>> {
+        let walk = Walk {
+            revisions,
+            cuts: self.cuts()?,
+        };
+        if let Some((last, listed)) = &*self.last_listing.borrow()
+            && *last == walk
+        {
+            return Ok(listed.clone());
+        }
+        let most = format!("--max-count={}", limits::COMMITS + 1);
+        let options = [
+            "rev-list",
+            "--no-commit-header",
+            "--format=%H %T %P",
+            &most,
+            "--stdin",
+        ];
+        let output = self.git().args(options).feed(walk.revisions.as_bytes())?;
+        let listed: Rc<str> = String::from_utf8_lossy(&output).into();
+        self.last_listing.replace(Some((walk, listed.clone())));
+        Ok(listed)
     }
 
     /// Fetches what a shallow fetch left out of the history of these commits.

@@ -85,3 +85,13 @@ fn a_refused_download_is_not_waited_out() {
         .says("the download was refused (403)");
     assert_eq!(downloads().len(), 2);
 }
+
+#[test]
+fn a_git_that_is_too_old_is_named() {
+    let mut pr = Pr::new();
+    let old = "[ \"$1\" = version ] && echo git version 2.34.1 && exit\necho usage >&2; exit 129";
+    pr.script("../bin/git", &format!("#!/bin/sh\n{old}\n"))
+        .in_lab(&["check"])
+        .exits(2)
+        .says("git version 2.34.1 is too old. Install git 2.38");
+}
