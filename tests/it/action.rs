@@ -370,6 +370,7 @@ fn only_review_blobs_are_downloaded() {
         .rebase()
         .approve()
         .update_branch()
+        .filtered()
         .act()
         .report()
         .is("ACCEPTED", "");

@@ -81,3 +81,26 @@ fn a_review_outside_a_sparse_checkout_counts_and_absent_files_are_not_deleted() 
         with_uncommitted_work(&pr).is("ACCEPTED", "");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn the_builder_commits_what_git_would() {
+    let [quick, by_git] = [false, true].map(|is_unusual| {
+        let mut pr = Pr::new();
+        if is_unusual {
+            pr.write(".git/description", "Leaves every commit to git.");
+        }
+        pr.write("a.b", "")
+            .write("a/b", "x")
+            .write("a0", "y")
+            .write("páginas/テスト", "z\r\n")
+            .script("bin/run", "#!/bin/sh\n")
+            .commit()
+            .remove("a")
+            .commit();
+        assert_eq!(pr.git(&["diff-files"]) + &pr.git(&["fsck"]), "");
+        assert_eq!(pr.root().join(".git/COMMIT_EDITMSG").exists(), is_unusual);
+        [pr.head(), pr.git(&["ls-files", "--stage"])]
+    });
+    assert_eq!(quick, by_git);
+}

@@ -1,4 +1,4 @@
-//! Each request of the action, git's included, goes wrong in each way.
+//! Each kind of request of the action, git's included, goes wrong in each way.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::support::action::Job;
+use crate::support::fake::http::Request;
 use crate::support::fake::{Fault, Injection};
 use crate::support::findings::{POSTED, answer, blocker};
 use crate::support::review::{deferred, payload};
-use crate::support::{Pr, text};
+use crate::support::{Pr, is_thorough, text};
 
 /// A pull request, and the job to run on it.
 type Scene = (Pr, fn(&Pr) -> Job);
@@ -40,6 +41,16 @@ fn merged() -> Scene {
 /// Its first review is a rejection, which the job has to post.
 fn answered() -> Scene {
     (Pr::shop(POSTED), |pr| pr.answered(answer(&[blocker()])))
+}
+
+/// For the faults of the API, where git's requests only take time.
+fn in_one_fetch(scene: Scene) -> Scene {
+    scene.0.github().state().filters = false;
+    scene
+}
+
+fn is_for_the_api(request: &Request) -> bool {
+    !request.is_git()
 }
 
 /// The last status, our comments, and the issues or reviews.
@@ -84,24 +95,46 @@ fn cause(fault: Fault) -> &'static str {
     }
 }
 
-/// Runs every `stride`th case.
-fn inject(scene: fn() -> Scene, stride: usize) {
+/// Requests of one kind are sent, and their failures handled, by the same code.
+fn kind(request: &Request) -> String {
+    if request.is_git() {
+        let is_for_commits = String::from_utf8_lossy(&request.body).contains("filter tree:0");
+        return format!("{} {is_for_commits}", request.path);
+    }
+    let body = request.json();
+    if request.is_graphql() {
+        return body.to_string();
+    }
+    format!("{} {} {}", request.method, request.path, body["state"])
+}
+
+/// Each fault, passing and lasting, at the first request of each kind that `is_wanted`.
+fn cases(requests: &[Request], is_wanted: fn(&Request) -> bool) -> Vec<Injection> {
+    let mut kinds = HashSet::new();
+    let mut cases = Vec::new();
+    for (index, request) in requests.iter().enumerate() {
+        if !is_wanted(request) || !kinds.insert(kind(request)) {
+            continue;
+        }
+        for fault in Fault::ALL.into_iter().filter(|fault| fault.fits(request)) {
+            cases.extend([false, true].map(|lasts| Injection {
+                fault,
+                request: index,
+                lasts,
+            }));
+        }
+    }
+    cases
+}
+
+fn inject(scene: fn() -> Scene, is_wanted: fn(&Request) -> bool) {
     let (pr, job) = scene();
     job(&pr).run().exits(0);
     let requests = pr.github().state().requests.clone();
-    let cases = (0..requests.len()).flat_map(|request| {
-        Fault::ALL.into_iter().flat_map(move |fault| {
-            [false, true].map(|lasts| Injection {
-                fault,
-                request,
-                lasts,
-            })
-        })
-    });
-    let cases: Vec<_> = cases
-        .filter(|case| case.fault.fits(&requests[case.request]))
-        .step_by(stride)
-        .collect();
+    // A prime, so that a sample meets another fault at each request.
+    let stride = if is_thorough() { 1 } else { 37 };
+    let cases = cases(&requests, is_wanted).into_iter().step_by(stride);
+    let cases: Vec<_> = cases.collect();
     // A hang is mostly waiting, so those run beside the rest, each share on a fake of its own.
     let (hangs, rest): (Vec<_>, Vec<_>) = cases
         .iter()
@@ -187,36 +220,28 @@ fn survives((pr, job): Scene, cases: &[Injection]) {
 }
 
 #[test]
-fn a_sample_of_faults_on_an_open_pull_request() {
-    inject(blocked, 41);
+fn faults_while_downloading() {
+    let filtered = || {
+        let (pr, job) = blocked();
+        pr.filtered();
+        (pr, job)
+    };
+    inject(filtered, Request::is_git);
 }
 
 #[test]
-fn a_sample_of_faults_on_a_merged_one() {
-    inject(merged, 43);
+fn faults_on_an_open_pull_request() {
+    inject(|| in_one_fetch(blocked()), is_for_the_api);
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn every_fault_on_an_open_pull_request() {
-    inject(blocked, 1);
+fn faults_while_posting() {
+    inject(|| in_one_fetch(answered()), is_for_the_api);
 }
 
 #[test]
-fn a_sample_of_faults_while_posting() {
-    inject(answered, 59);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn every_fault_while_posting() {
-    inject(answered, 1);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn every_fault_on_a_merged_one() {
-    inject(merged, 1);
+fn faults_on_a_merged_one() {
+    inject(|| in_one_fetch(merged()), is_for_the_api);
 }
 
 #[test]

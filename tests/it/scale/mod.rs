@@ -9,7 +9,7 @@ use shapes::{Import, Traffic, traffic};
 use crate::support::{Pr, sampled};
 
 fn accepted(pr: &Pr) -> Traffic {
-    pr.act().report().is("ACCEPTED", "").codes(&[]);
+    pr.filtered().act().report().is("ACCEPTED", "").codes(&[]);
     traffic(pr)
 }
 
@@ -47,7 +47,7 @@ fn lost_heads_take_few_requests_and_hide_no_newer_head() {
     let mut pr = Pr::new();
     pr.github().state().replaced.extend(shapes::lost_heads(200));
     pr.code().expand().start_over().code();
-    let report = pr.act().says("200 heads").report();
+    let report = pr.filtered().act().says("200 heads").report();
     assert_eq!(report.gate()["status"], "USER_DECISION_REQUIRED");
     assert!(traffic(&pr).git_requests <= 30);
 }
@@ -137,7 +137,7 @@ sampled! {
         for step in steps {
             take(&mut pr, step);
         }
-        let (shallow, full) = (pr.act().report(), pr.check());
+        let (shallow, full) = (pr.filtered().act().report(), pr.check());
         for part in ["status", "blocked", "gates", "diagnostics"] {
             prop_assert_eq!(&shallow.0[part], &full.0[part]);
         }

@@ -205,6 +205,7 @@ pub struct Traffic {
 
 pub fn traffic(pr: &Pr) -> Traffic {
     let state = pr.github().state();
+    assert!(state.filters);
     Traffic {
         git_requests: state
             .requests

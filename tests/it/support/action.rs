@@ -81,8 +81,15 @@ impl Pr {
         self.then(&["reset", "--hard", "main"])
     }
 
+    /// For a test of what is downloaded. See `State::filters`.
+    pub fn filtered(&self) -> &Self {
+        self.github().state().filters = true;
+        self
+    }
+
     /// How many blobs git has fetched from the fake.
     pub fn blobs_sent(&self) -> usize {
+        assert!(self.github().state().filters);
         self.git(&["init", "--bare", "../received"]);
         let git = |args: &[&str], input| {
             run(self.git_command(&["-C", "../received"]).args(args), input)

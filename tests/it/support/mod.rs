@@ -5,6 +5,8 @@ pub mod fake;
 pub mod findings;
 pub mod fixes;
 pub mod markdown;
+#[cfg(unix)]
+mod plain_commit;
 mod pr;
 mod refs;
 pub mod review;
@@ -21,6 +23,20 @@ pub fn project_file(path: &str) -> String {
         .replace("\r\n", "\n")
 }
 
+/// `.ci/run` sets this, and then the tests take none of their shortcuts.
+pub fn is_thorough() -> bool {
+    std::env::var_os("THOROUGH").is_some()
+}
+
+/// How many of a slow test's cases this run takes.
+pub fn share_of(cases: u32) -> u32 {
+    if is_thorough() {
+        cases
+    } else {
+        cases.div_ceil(5)
+    }
+}
+
 /// The same cases on every run. `PROPTEST_CASES` asks for more.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config {
@@ -32,26 +48,17 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
-/// Properties whose cases start programs. Each gives a test of the first fifth of them, and an ignored one of all.
+/// Properties whose cases start programs. Only a thorough run goes past the first fifth of them.
 #[allow(unused_macros, reason = "the benchmark has no properties")]
 macro_rules! sampled {
-    (cases = $cases:expr; $(fn $name:ident($($inputs:tt)*) $body:block)+) => {$(
-        mod $name {
-            use super::*;
-
-            proptest::proptest! {
-                #![proptest_config($crate::support::seeded(u32::div_ceil($cases, 5)))]
+    (cases = $cases:expr; $(fn $name:ident($($inputs:tt)*) $body:block)+) => {
+        proptest::proptest! {
+            #![proptest_config($crate::support::seeded($crate::support::share_of($cases)))]
+            $(
                 #[test]
-                fn sample($($inputs)*) $body
-            }
-
-            proptest::proptest! {
-                #![proptest_config($crate::support::seeded($cases))]
-                #[test]
-                #[ignore = "slow"]
-                fn every_case($($inputs)*) $body
-            }
+                fn $name($($inputs)*) $body
+            )+
         }
-    )+};
+    };
 }
 pub(crate) use sampled;

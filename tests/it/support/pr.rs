@@ -15,17 +15,6 @@ use super::{Ran, Report, binary, clean, refs, review, run};
 
 pub const REVIEW: &str = ".reviews/code-review/059.md";
 
-type Files = Vec<(PathBuf, Vec<u8>)>;
-
-fn files_under(root: &Path, path: &Path) -> Files {
-    match fs::read_dir(root.join(path)) {
-        Ok(entries) => entries
-            .flat_map(|entry| files_under(root, &path.join(entry.unwrap().file_name())))
-            .collect(),
-        Err(_) => vec![(path.into(), fs::read(root.join(path)).unwrap())],
-    }
-}
-
 /// The branch `work`, to be merged into `main`.
 pub struct Pr {
     folder: TempDir,
@@ -44,46 +33,37 @@ impl Pr {
         Self::init(config, "sha1")
     }
 
-    /// Git makes each kind of start once, and the others are copies.
     pub fn init(config: &str, hash: &str) -> Self {
-        static STARTS: Mutex<BTreeMap<[String; 2], Files>> = Mutex::new(BTreeMap::new());
         let mut pr = Self {
             folder: TempDir::new().unwrap(),
             steps: 0,
             replaced: Vec::new(),
             github: OnceCell::new(),
         };
-        let kind = [config, hash].map(String::from);
-        let known = STARTS.lock().unwrap().get(&kind).cloned();
-        if let Some(files) = known {
-            files
-                .iter()
-                .fold(&mut pr, |pr, (path, content)| pr.write(path, content))
-                .step();
-            return pr;
-        }
-        fs::create_dir(pr.root()).unwrap();
-        pr.git(&[
-            "init",
-            "--template=",
-            "--initial-branch=main",
-            &format!("--object-format={hash}"),
-        ]);
+        pr.create_repository(hash);
         if !config.is_empty() {
             pr.write(".github/review-gate.toml", config);
         }
-        pr.file(
-            "shared.txt",
-            (1..=20)
-                .map(|line| format!("line {line}\n"))
-                .collect::<String>(),
-        );
-        pr.git(&["switch", "--create", "work"]);
-        STARTS
-            .lock()
-            .unwrap()
-            .insert(kind, files_under(&pr.root(), Path::new("")));
+        let shared: String = (1..=20).map(|line| format!("line {line}\n")).collect();
+        pr.file("shared.txt", shared);
+        refs::write(&pr.root(), "refs/heads/work", &pr.head());
+        refs::write(&pr.root(), "HEAD", "ref: refs/heads/work");
         pr
+    }
+
+    /// Git makes the first one of each hash, and the others take its configuration.
+    fn create_repository(&mut self, hash: &str) {
+        static CONFIGS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+        for folder in ["objects/info", "objects/pack", "refs/heads", "refs/tags"] {
+            fs::create_dir_all(self.root().join(".git").join(folder)).unwrap();
+        }
+        let mut configs = CONFIGS.lock().unwrap();
+        let config = configs.entry(hash.into()).or_insert_with(|| {
+            self.git(&["init", "--template=", &format!("--object-format={hash}")]);
+            self.read(".git/config")
+        });
+        self.write(".git/config", config);
+        self.write(".git/HEAD", "ref: refs/heads/main\n");
     }
 
     pub fn root(&self) -> PathBuf {
@@ -147,6 +127,10 @@ impl Pr {
 
     pub fn commit(&mut self) -> &mut Self {
         let message = format!("Step {}", self.step());
+        #[cfg(unix)]
+        if super::plain_commit::try_commit(&self.root(), &message) {
+            return self;
+        }
         self.git(&["add", "--all"]);
         self.then(&["commit", "--quiet", "--allow-empty", "--message", &message])
     }

@@ -27,10 +27,19 @@ pub fn resolve(repository: &Path, name: &str) -> String {
     })
 }
 
-fn read(repository: &Path, file: &str) -> Option<String> {
+pub fn read(repository: &Path, file: &str) -> Option<String> {
     let text = std::fs::read_to_string(repository.join(".git").join(file)).ok()?;
     match text.trim_end().strip_prefix("ref: ") {
         Some(target) => read(repository, target),
         None => Some(text.trim_end().into()),
     }
+}
+
+/// Renames it into place, since the fake may be reading it.
+pub fn write(repository: &Path, file: &str, content: &str) {
+    let file = repository.join(".git").join(file);
+    let lock = repository.join(".git/new-ref.lock");
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    std::fs::write(&lock, format!("{content}\n")).unwrap();
+    std::fs::rename(lock, file).unwrap();
 }

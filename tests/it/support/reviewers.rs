@@ -20,16 +20,14 @@ pub fn prints(text: impl ToString) -> String {
 }
 
 impl Pr {
-    /// A shell writes it. A file that this process had open could be busy, in another test's new child.
+    /// Another process writes it. A file that this one had open could be busy, in another test's new child.
     pub fn script(&mut self, path: &str, text: &str) -> &mut Self {
-        let write = r#"mkdir -p "$(dirname "$0")" && cat >"$0" && chmod +x "$0""#;
-        run(
-            clean("sh")
-                .current_dir(self.root())
-                .args(["-c", write, path]),
-            text,
-        )
-        .exits(0);
+        let draft = self.outside("script");
+        let script = self.root().join(path);
+        fs::write(&draft, text).unwrap();
+        fs::create_dir_all(script.parent().unwrap()).unwrap();
+        run(clean("install").args([&draft, &script]), "").exits(0);
+        fs::remove_file(draft).unwrap();
         self
     }
 

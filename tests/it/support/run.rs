@@ -3,29 +3,24 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
 
 use serde_json::Value;
 
 /// Unless it is given a path, `Command` has to fork this whole process to search a changed PATH.
-static GIT: LazyLock<PathBuf> = LazyLock::new(|| {
+fn locate(program: &str) -> PathBuf {
     let folders = std::env::var_os("PATH").unwrap();
     std::env::split_paths(&folders)
-        .map(|folder| folder.join("git"))
+        .map(|folder| folder.join(program))
         .find(|file| file.is_file())
-        .unwrap()
-});
+        .unwrap_or(program.into())
+}
 
 /// One root that signs nothing. A debug build takes longer to read the system's than to do its work.
 const ROOTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/support/root.crt");
 
 /// A program that nothing in the developer's environment reaches.
 pub fn clean(program: &str) -> Command {
-    let mut command = Command::new(if program == "git" {
-        GIT.as_path()
-    } else {
-        Path::new(program)
-    });
+    let mut command = Command::new(locate(program));
     command
         .env_clear()
         .envs(std::env::vars().filter(|(name, _)| ["PATH", "TMPDIR"].contains(&name.as_str())));

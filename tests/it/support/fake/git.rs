@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::Stdio;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use base64::Engine;
+use regex::bytes::Regex;
 
 use super::http::{Request, Response};
 use super::{State, TOKEN};
@@ -53,6 +54,11 @@ fn result(state: &mut State, request: &Request) -> Vec<u8> {
         "gzip" => miniz_oxide::inflate::decompress_to_vec(&request.body[10..]).unwrap(),
         _ => request.body.clone(),
     };
+    let wanted = if state.filters {
+        wanted
+    } else {
+        without_filter(&wanted)
+    };
     let body = state
         .packed
         .get(&wanted)
@@ -63,6 +69,13 @@ fn result(state: &mut State, request: &Request) -> Vec<u8> {
         state.packed.insert(wanted, body.clone());
     }
     body
+}
+
+/// Each line of a request starts with its length, in four hex digits.
+fn without_filter(request: &[u8]) -> Vec<u8> {
+    static FILTER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[0-9a-f]{4}filter (tree:0|blob:none)\n?").unwrap());
+    FILTER.replace(request, b"").into_owned()
 }
 
 fn upload_pack(state: &State, options: &[&str], input: &[u8]) -> Vec<u8> {

@@ -201,11 +201,9 @@ fn rules(settings: &Settings, branch: &str, request: &Request) -> Response {
 }
 
 fn branch(state: &State, name: &str) -> Response {
-    let tip = state.git(&[
-        "for-each-ref",
-        "--format=%(objectname)",
-        &format!("refs/heads/{name}"),
-    ]);
+    let name_in_full = format!("refs/heads/{name}");
+    let tip = crate::support::refs::read(&state.repository, &name_in_full)
+        .unwrap_or_else(|| state.git(&["for-each-ref", "--format=%(objectname)", &name_in_full]));
     if tip.is_empty() {
         return Response::refusal(404, "Branch not found");
     }

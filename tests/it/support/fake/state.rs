@@ -1,7 +1,8 @@
 //! What the fake knows. Branches are read live from the repository.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -9,7 +10,7 @@ use super::Injection;
 use super::http::Request;
 use super::posts::{Check, Comment, Review, Status, Thread, actor, tick};
 use super::settings::Settings;
-use crate::support::{clean, refs, run};
+use crate::support::{clean, is_thorough, refs, run};
 
 type Hook = Box<dyn FnMut(&mut State, &Request) + Send>;
 
@@ -66,6 +67,9 @@ pub struct State {
     pub has_no_issues: bool,
     pub page_size: usize,
     pub requests: Vec<Request>,
+    /// Whether git is sent only what its filter asks for, as on GitHub. Else it gets every tree and
+    /// blob with the commits, and a run needs one fetch in place of about four.
+    pub filters: bool,
     /// Every pack that git was sent, with its framing.
     pub packs: Vec<Vec<u8>>,
     /// The pack that answered each request, since making one takes two processes.
@@ -96,6 +100,8 @@ impl State {
             title,
             viewer,
             page_size: 100,
+            // The benchmark is a release build.
+            filters: !cfg!(debug_assertions) || is_thorough(),
             ..Self::default()
         }
     }
@@ -157,15 +163,17 @@ impl State {
 
     /// The pull request's commits, newest first.
     pub fn commits(&self) -> Vec<String> {
-        let range = format!(
-            "{}..{}",
-            self.merged_onto.as_ref().unwrap_or(&self.base_branch),
-            self.head
-        );
-        self.git(&["rev-list", &range])
-            .lines()
-            .map(Into::into)
-            .collect()
+        // The two tips settle the answer, in any repository.
+        static LISTED: Mutex<BTreeMap<String, Vec<String>>> = Mutex::new(BTreeMap::new());
+        let base = self.merged_onto.as_ref().unwrap_or(&self.base_branch);
+        let range = self.resolve([base, &self.head]).join("..");
+        if let Some(commits) = LISTED.lock().unwrap().get(&range) {
+            return commits.clone();
+        }
+        let listed = self.git(&["rev-list", &range]);
+        let commits: Vec<String> = listed.lines().map(Into::into).collect();
+        LISTED.lock().unwrap().insert(range, commits.clone());
+        commits
     }
 
     /// Newest first, and none of a commit that is lost.
