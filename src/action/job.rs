@@ -340,7 +340,7 @@ impl<'a> Job<'a> {
     }
 
     fn file_archive(&self, pull: &PullRequest, report: &Report, config: &Config) -> Result<()> {
-        let (State::Merged(time), true) = (&pull.state, config.file_issues) else {
+        let (State::Merged(time), true) = (&pull.state, config.archive.issues) else {
             return Ok(());
         };
         if report
@@ -358,7 +358,13 @@ impl<'a> Job<'a> {
             report.evaluated,
             "the archive cannot be filed, because no review was read. Fix the error above, then run the job again"
         );
-        let filed = archive::file(self.client, pull.number, time, report, &config.label)?;
+        let filed = archive::file(
+            self.client,
+            pull.number,
+            time,
+            report,
+            &config.archive.label,
+        )?;
         console::print(&format!("Filed {}.\n", count(filed, "issue")));
         Ok(())
     }

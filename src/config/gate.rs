@@ -1,219 +1,135 @@
-//! One `[gates.NAME]` table, and the keys that cannot apply to it.
+//! One `[gates.NAME]` table, and the gate that it describes.
 
 use serde::Deserialize;
 
-use crate::model::words::{nearest, series};
-use crate::model::*;
-use crate::text::untrusted::quoted;
-use crate::text::{Faults, Member, Node, pointer_to};
+use crate::model::table::{Takes, table};
+use crate::model::{
+    BotName, Config, Exhausted, Format, Gate, GateSpec, Globs, Late, Logins, ReviewSource,
+    Reviewing, Severity, Signer, Stale, limits,
+};
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Table {
-    required: Option<bool>,
-    paths: Option<Vec<String>>,
-    owners: Vec<String>,
-    artifacts: Option<Vec<String>>,
-    handoffs: Option<Vec<String>>,
-    stale: Option<Stale>,
-    signers: Option<Vec<String>>,
-    block: Option<Severity>,
-    late: Option<Late>,
-    rounds: Option<usize>,
-    exhausted: Option<Exhausted>,
-    unrated: Option<Severity>,
-    instructions: String,
-    guidelines: Option<Vec<String>>,
-    fallback: Vec<String>,
-    max_parts: Option<usize>,
-    synthesizer: Option<String>,
-}
-
-/// The top-level keys that every gate inherits.
-pub struct Inherited<'a> {
-    pub stale: Option<Stale>,
-    pub signers: &'a [String],
-}
-
-pub fn spec(name: Gate, node: Option<&Node>, inherited: &Inherited) -> GateSpec {
-    let table: Table = node.and_then(Node::typed).unwrap_or_default();
-    let reviewers = node.and_then(|node| node.get("reviewer"));
-    let reviewing = Reviewing {
-        instructions: table.instructions,
-        guidelines: table.guidelines.unwrap_or(Reviewing::default().guidelines),
-        reviewers: reviewers
-            .and_then(|node| node.typed().or(node.typed().map(|one| vec![one])))
-            .unwrap_or_default(),
-        fallback: table.fallback,
-        max_parts: table.max_parts.unwrap_or(Reviewing::default().max_parts),
-        synthesizer: table.synthesizer,
-    };
-    let signers = table
-        .signers
-        .as_deref()
-        .unwrap_or(inherited.signers)
-        .iter()
-        .filter_map(|line| Signer::parse(line));
-    let word = node
-        .and_then(|node| node.text("source"))
-        .unwrap_or_default();
-    let source = match BotName::parse(word) {
-        Some(bot) => ReviewSource::Hosted {
-            bot,
-            unrated: table.unrated.unwrap_or(Severity::High),
-        },
-        None if word == "posted" => ReviewSource::Posted(reviewing),
-        None => ReviewSource::Files {
-            reviewing,
-            signers: signers.collect(),
-        },
-    };
-    let default = GateSpec::new(
-        name,
-        source,
-        node.and_then(|node| Format::parse(node.text("format")?)),
-    );
-    let inherited_stale = if default.policy.stale == Stale::Ignore {
-        None
-    } else {
-        inherited.stale
-    };
-    let policy = Policy {
-        required: table.required.unwrap_or(node.is_some()),
-        stale: table
-            .stale
-            .or(inherited_stale)
-            .unwrap_or(default.policy.stale),
-        block: table.block.unwrap_or(default.policy.block),
-        late: table.late.unwrap_or(default.policy.late),
-        rounds: table.rounds.unwrap_or(default.policy.rounds),
-        exhausted: table.exhausted.unwrap_or(default.policy.exhausted),
-        ..default.policy
-    };
-    GateSpec {
-        is_named: node.is_some(),
-        policy,
-        paths: table.paths.map_or(default.paths, Globs::new),
-        owners: Logins(table.owners),
-        artifacts: table.artifacts.map_or(default.artifacts, Globs::new),
-        handoffs: table.handoffs.map_or(default.handoffs, Globs::new),
-        ..default
+table! {
+    /// A key is `None` where its default depends on the gate's name, source or format. `GateSpec::new` has those.
+    pub struct GateTable {
+        /// Where the gate's reviews are.
+        source: String = "files".into()
+            => Takes::one_of(&[&["files", "posted"], BotName::WORDS].concat()),
+        /// The format of its reviews.
+        format: Option<Format> = None => Takes::one_of(Format::WORDS),
+        /// Whether a change within paths needs this review.
+        required: bool = true => Takes::Flag,
+        /// The changes that this gate is about. `!` takes some out.
+        paths: Option<Globs> = None => Takes::Area.list(),
+        /// When set, only these logins dismiss, accept or resume for this gate.
+        owners: Logins = Logins::default() => Takes::Login.list(),
+        /// What a change after a passing review does.
+        stale: Option<Stale> = None => Takes::one_of(Stale::WORDS),
+        /// This severity or a worse one blocks.
+        block: Option<Severity> = None => Takes::one_of(Severity::WORDS),
+        /// Whether a blocker in code that the last review read still blocks.
+        late: Option<Late> = None => Takes::one_of(Late::WORDS),
+        /// Rejections in a row before the gate is exhausted.
+        rounds: Option<usize> = None => Takes::Between(1, 10),
+        /// Then ask a maintainer, or close and defer what is open.
+        exhausted: Option<Exhausted> = None => Takes::one_of(Exhausted::WORDS),
+        /// The severity of a hosted bot's finding that has none.
+        unrated: Severity = Severity::High => Takes::one_of(Severity::WORDS),
+        /// What this reviewer should look for.
+        instructions: String = String::new() => Takes::Text,
+        /// Files or globs with the project's rules, read from where the configuration is.
+        guidelines: Vec<String> = Reviewing::default().guidelines => Takes::Path.list(),
+        /// Who `review-gate review` asks. A panel has several.
+        reviewer: Names = Names::Several(Vec::new()) => Takes::Text.or_list(),
+        /// Who is asked, in this order, while there is no answer.
+        fallback: Vec<String> = Vec::new() => Takes::Text.list(),
+        /// Past this many parts, files are left out and a maintainer decides.
+        max_parts: usize = Reviewing::default().max_parts => Takes::Between(1, limits::PARTS as _),
+        /// Who merges a panel's answers.
+        synthesizer: Option<String> = None => Takes::Text,
+        /// The gate's review files, or a panel's run folders.
+        artifacts: Option<Globs> = None => Takes::Glob.list(),
+        /// The files in which corrections are handed back.
+        handoffs: Option<Globs> = None => Takes::Glob.list(),
+        /// SSH public keys. When set, only reviews committed with one count.
+        signers: Option<Vec<String>> = None => Takes::SshKey.list(),
+    }
+    besides {
+        /// A built-in gate exists without a table, and is then not required.
+        is_named: bool = false,
     }
 }
 
-/// `defined` are the names under `[reviewers]`.
-pub fn check(gate: &Member, defined: &[&str], faults: &mut Faults) {
-    let pointer = pointer_to("/gates", &gate.key);
-    let mut report = |member: &Member, pointer: &str, message: String, help: String| {
-        faults.at_pointer(
-            member.key_span.clone(),
-            pointer,
-            Diagnostic::error(Code::ConfigInvalid, message).help(help),
-        );
-    };
-    let guess = nearest(&gate.key, Builtin::WORDS.iter().copied());
-    let guess = guess
-        .map(|meant| format!("Did you mean `{meant}`? "))
-        .unwrap_or_default();
-    let Some(name) = Gate::parse(&gate.key) else {
-        return report(
-            gate,
-            &pointer,
-            format!("{} is no name for a gate", quoted(&gate.key)),
-            format!("{guess}Rename it: {}.", Gate::RULE),
-        );
-    };
-    if name.builtin().is_none()
-        && gate.node.get("format").is_none()
-        && gate.node.get("source").is_none()
-    {
-        let help = format!("{guess}For a gate of your own, add `format` or `source`.");
-        return report(
-            gate,
-            &pointer,
-            format!(
-                "unknown key {}: no gate of this name is built in",
-                quoted(&gate.key)
-            ),
-            help,
-        );
-    }
-    let spec = spec(
-        name,
-        Some(&gate.node),
-        &Inherited {
-            stale: None,
-            signers: &[],
-        },
-    );
-    for member in gate.node.members() {
-        let pointer = pointer_to(&pointer, &member.key);
-        if let Some(why) = misfit(&member.key, &spec) {
-            let message = format!("`{}` cannot apply to {}: {why}", member.key, spec.name);
-            report(
-                member,
-                &pointer,
-                message,
-                "Remove it, or change the gate's `source` or `format`.".into(),
-            );
-            continue;
+#[derive(Clone, Deserialize)]
+#[serde(untagged)]
+pub enum Names {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Names {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Several(names) => names,
         }
-        let named = match member.key.as_str() {
-            "reviewer" => spec.reviewers(),
-            "fallback" => spec
-                .reviewing()
-                .map_or(&[][..], |reviewing| &reviewing.fallback),
-            "synthesizer" => spec
-                .reviewing()
-                .map_or(&[][..], |reviewing| reviewing.synthesizer.as_slice()),
-            _ => &[],
+    }
+}
+
+impl GateTable {
+    /// A table that the file has.
+    pub fn named(self) -> Self {
+        Self {
+            is_named: true,
+            ..self
+        }
+    }
+
+    /// `top` has the keys that every gate inherits.
+    pub fn spec(self, name: Gate, top: &Config) -> GateSpec {
+        let mut spec = GateSpec::new(name, self.review_source(top), self.format);
+        spec.is_named = self.is_named;
+        spec.owners = self.owners;
+        spec.paths = self.paths.unwrap_or(spec.paths);
+        spec.artifacts = self.artifacts.unwrap_or(spec.artifacts);
+        spec.handoffs = self.handoffs.unwrap_or(spec.handoffs);
+
+        let policy = &mut spec.policy;
+        // Code is meant to follow a critic's review, whatever the top of the file says.
+        let inherited = top.stale.filter(|_| policy.stale != Stale::Ignore);
+        policy.stale = self.stale.or(inherited).unwrap_or(policy.stale);
+        policy.required = self.is_named && self.required;
+        policy.block = self.block.unwrap_or(policy.block);
+        policy.late = self.late.unwrap_or(policy.late);
+        policy.rounds = self.rounds.unwrap_or(policy.rounds);
+        policy.exhausted = self.exhausted.unwrap_or(policy.exhausted);
+        spec
+    }
+
+    fn review_source(&self, top: &Config) -> ReviewSource {
+        if let Some(bot) = BotName::parse(&self.source) {
+            return ReviewSource::Hosted {
+                bot,
+                unrated: self.unrated,
+            };
+        }
+        let reviewing = Reviewing {
+            instructions: self.instructions.clone(),
+            guidelines: self.guidelines.clone(),
+            reviewers: self.reviewer.all().into(),
+            fallback: self.fallback.clone(),
+            synthesizer: self.synthesizer.clone(),
+            max_parts: self.max_parts,
         };
-        for (index, name) in named.iter().enumerate() {
-            if ProgramName::parse(name).is_none() && !defined.contains(&name.as_str()) {
-                let built_in = series(ProgramName::WORDS, "or");
-                let help = format!("Use {built_in}, or give it a `command` under [reviewers].");
-                report(
-                    member,
-                    &pointer,
-                    format!("there is no reviewer {}", quoted(name)),
-                    help,
-                );
-            } else if named[..index].contains(name)
-                || member.key == "fallback" && spec.reviewers().contains(name)
-            {
-                report(
-                    member,
-                    &pointer,
-                    format!("{} is named twice", quoted(name)),
-                    "Name each reviewer once.".into(),
-                );
-            }
+        if self.source == "posted" {
+            return ReviewSource::Posted(reviewing);
+        }
+        let lines = self.signers.as_ref().unwrap_or(&top.signers);
+        ReviewSource::Files {
+            reviewing,
+            signers: lines
+                .iter()
+                .filter_map(|line| Signer::parse(line))
+                .collect(),
         }
     }
-}
-
-/// Why this key means nothing for this gate.
-fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
-    let (is_hosted, is_panel) = (spec.bot().is_some(), spec.format == Format::Panel);
-    Some(match key {
-        "format" if is_hosted && !spec.policy.keeps_ledger() => {
-            "a hosted bot writes in its own format"
-        }
-        "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer"
-            if is_hosted =>
-        {
-            "a hosted bot runs by itself, and takes no prompt from the gate"
-        }
-        "block" | "late" | "rounds" | "max_parts" if !is_hosted && !spec.policy.keeps_ledger() => {
-            "it belongs to the findings format. The outcome format and the panel have their own rules"
-        }
-        "unrated" if !is_hosted => "only a hosted bot's findings can lack a severity",
-        "artifacts" | "handoffs" | "signers" if !spec.is_in_files() => "its reviews are not files",
-        "fallback" if is_panel => "a panel goes on without a reviewer that fails",
-        "synthesizer" if !is_panel => "only a panel has a synthesis",
-        "reviewer" if !is_panel && spec.reviewers().len() > 1 => {
-            "only a panel has several reviewers"
-        }
-        _ => return None,
-    })
 }

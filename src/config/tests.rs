@@ -2,9 +2,13 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
+use super::gate::GateTable;
 use super::{Tree, parse_in};
-use crate::model::{Config, DEFAULT_PATH, Gate, GateSpec, Late, PathKind, Stale};
+use crate::model::table::{TableKey, Takes};
+use crate::model::{Config, DEFAULT_PATH, Gate, GateSpec, Late, PathKind, Reviewer, Stale};
 use crate::text::{Content, Source};
 
 /// It has the folder `src`, and no guideline.
@@ -33,7 +37,10 @@ fn a_gate_that_is_only_named_is_strict() {
     let config = parsed("[gates.code-review]\n[gates.critic]");
     assert_eq!(config.errors, []);
     assert_eq!(config.hold, ["Critical", "Security", "blocker"]);
-    assert_eq!((config.allow_author, config.allow_apps), (None, false));
+    assert_eq!(
+        (config.decisions.allow_author, config.decisions.allow_apps),
+        (None, false)
+    );
 
     let named = gate(&config, "code-review");
     assert!(named.policy.required);
@@ -53,7 +60,10 @@ fn a_stated_value_keeps_its_meaning() {
     );
     assert!(config.hold.is_empty());
     assert!(config.exempt_paths.matches("src/pay.rs"));
-    assert_eq!((config.allow_author, config.allow_apps), (Some(true), true));
+    assert_eq!(
+        (config.decisions.allow_author, config.decisions.allow_apps),
+        (Some(true), true)
+    );
 
     let qa = gate(&config, "qa");
     assert!(!qa.policy.required);
@@ -121,4 +131,50 @@ fn odd_names_and_files_to_come_are_valid_paths() {
         let config = parsed(&format!("[gates.qa]\npaths = {paths}"));
         assert_eq!(config.errors, [], "{paths}");
     }
+}
+
+/// Values that a key takes: each word, and each bound.
+fn samples(takes: &Takes) -> Vec<Value> {
+    let in_list = |item: &Takes| json!(samples(item));
+    match takes {
+        Takes::Flag => vec![json!(true)],
+        Takes::Between(least, most) => vec![json!(least), json!(most)],
+        Takes::OneOf(words) => words.iter().map(|word| json!(word)).collect(),
+        Takes::List(item) => vec![in_list(item)],
+        Takes::OneOrMore(item) => [samples(item), vec![in_list(item)]].concat(),
+        Takes::Table(keys) => sample_tables(keys),
+        Takes::Required(value) => samples(value),
+        _ => vec![json!("text")],
+    }
+}
+
+fn sample_tables(keys: &[TableKey]) -> Vec<Value> {
+    let mut tables = Vec::new();
+    for key in keys {
+        tables.extend(
+            samples(&key.takes)
+                .iter()
+                .map(|value| json!({ key.name: value })),
+        );
+    }
+    tables
+}
+
+#[test]
+fn each_keys_type_holds_every_value_that_it_takes() {
+    fn check<T: DeserializeOwned>(keys: &[TableKey]) {
+        for table in sample_tables(keys) {
+            assert!(T::deserialize(&table).is_ok(), "{table}");
+        }
+    }
+    check::<Config>(&Config::keys());
+    check::<GateTable>(&GateTable::keys());
+    check::<Reviewer>(&Reviewer::keys());
+}
+
+#[test]
+fn a_wrong_value_hides_no_other_error_of_its_gate() {
+    let config = parsed("[gates.qa]\nsource = 'copilot'\nrounds = 'two'\nreviewer = 'claude'");
+    let lines: Vec<_> = config.errors.iter().map(|error| error.line).collect();
+    assert_eq!(lines, [Some(3), Some(4)]);
 }

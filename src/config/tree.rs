@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::{root_of, tables};
-use crate::model::{Code, Config, Diagnostic, Globs, globs};
+use super::document::{Document, invalid, tables};
+use super::read::parse;
+use crate::model::{Config, Diagnostic, Globs, globs};
 use crate::text::untrusted::quoted;
 use crate::text::{Content, Faults, Member, Unreadable, Value, pointer_to};
 
@@ -19,7 +20,7 @@ type Check = fn(&dyn Tree, &str) -> Result<Option<Diagnostic>>;
 
 /// Like `parse`, with an error on each guideline that cannot be read, and on each of `paths` that is a folder.
 pub fn parse_in(tree: &dyn Tree, path: &str, content: &Content) -> Result<Config> {
-    let mut config = super::parse(path, content);
+    let mut config = parse(path, content);
     let Ok(source) = content else {
         return Ok(config);
     };
@@ -27,7 +28,7 @@ pub fn parse_in(tree: &dyn Tree, path: &str, content: &Content) -> Result<Config
         return Ok(config);
     }
     let mut faults = Faults::new(path, source);
-    for gate in tables(&root_of(source.text()), "gates") {
+    for gate in tables(&Document::parse(source.text()).root, "gates") {
         check_items(tree, gate, "guidelines", check_guideline, &mut faults)?;
         check_items(tree, gate, "paths", check_area, &mut faults)?;
     }
@@ -65,9 +66,7 @@ fn check_guideline(tree: &dyn Tree, name: &str) -> Result<Option<Diagnostic>> {
     };
     let message = format!("the guideline {} {problem}", quoted(name));
     let help = "Commit it there as text, or take it out of `guidelines`.";
-    Ok(Some(
-        Diagnostic::error(Code::ConfigInvalid, message).help(help),
-    ))
+    Ok(Some(invalid(message, help)))
 }
 
 /// A glob matches files, so a folder's bare name matches nothing.
@@ -80,9 +79,7 @@ fn check_area(tree: &dyn Tree, pattern: &str) -> Result<Option<Diagnostic>> {
         if !name.is_empty() && tree.is_folder(name)? {
             let message = format!("{} is a folder, so it matches no file", quoted(name));
             let help = format!("Write {}.", quoted(&format!("{name}/**")));
-            return Ok(Some(
-                Diagnostic::error(Code::ConfigInvalid, message).help(help),
-            ));
+            return Ok(Some(invalid(message, help)));
         }
     }
     Ok(None)

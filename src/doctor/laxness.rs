@@ -107,11 +107,11 @@ fn top_level(config: &Config) -> Vec<Lax> {
             "files outside the review folders can change with no review",
         );
     }
-    if config.allow_author == Some(true) {
+    if config.decisions.allow_author == Some(true) {
         let effect = "an author, or an agent with their token, can dismiss their own blockers";
         warn("decisions.allow_author", effect);
     }
-    if config.allow_apps {
+    if config.decisions.allow_apps {
         warn(
             "decisions.allow_apps",
             "an agent that comments in a maintainer's name decides",

@@ -21,7 +21,7 @@ pub fn check(facts: &Facts) -> Vec<Note> {
         .filter_map(|found| judge(facts, found))
         .collect();
     notes.dedup();
-    if facts.setup.config.file_issues
+    if facts.setup.config.archive.issues
         && facts
             .settings
             .repository
@@ -45,7 +45,7 @@ fn needs(setup: &Setup, found: Use) -> Vec<Need> {
         return Vec::new();
     }
     let files_issues = is_gate
-        && config.file_issues
+        && config.archive.issues
         && found
             .workflow
             .triggers

@@ -45,7 +45,7 @@ pub fn propose(opened: &OpenedPullRequest, fix: &Fixing, only: Option<&Gate>) ->
             .flat_map(|gate| gate.in_state(FindingState::Open))
             .map(|listed| listed.entry.id.clone());
         Ok((
-            prompt(opened, pr, fix, &gates, agent.part_bytes)?,
+            prompt(opened, pr, fix, &gates, agent.part_bytes())?,
             Vec::from_iter(open),
         ))
     })?;

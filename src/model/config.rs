@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use serde::Deserialize;
+
+use super::table::{Takes, table};
 use super::words::{series, words};
 use super::{
     Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Plan, ProgramName,
-    ReviewSource, Reviewer, Severity, globs,
+    ReviewSource, Reviewer, Severity, Stale, globs,
 };
 
 pub const DEFAULT_PATH: &str = ".github/review-gate.toml";
@@ -18,16 +21,13 @@ pub const WORKFLOW_ACCOUNT: &str = "github-actions[bot]";
 /// In `hold`, it stands for an objection that an approval overrules.
 pub const BLOCKER: &str = "blocker";
 
-/// The default of `hold`.
-pub const HELD: [&str; 3] = ["Critical", "Security", BLOCKER];
-
 /// The bots that update dependencies, which `init` exempts where they are set up.
 pub const UPDATERS: [&str; 2] = [DEPENDABOT, RENOVATE];
 pub const DEPENDABOT: &str = "dependabot[bot]";
 pub const RENOVATE: &str = "renovate[bot]";
 
 /// The default of `exempt_paths`: the usual manifests and lockfiles.
-pub const MANIFESTS: [&str; 5] = [
+const MANIFESTS: [&str; 5] = [
     "**/*.{lock,lockfile,lockb}",
     "**/{package,package-lock,npm-shrinkwrap,composer,packages.lock}.json",
     "**/{pnpm-lock,pubspec}.yaml",
@@ -43,40 +43,78 @@ words! {
     Per { Finding = "finding", PullRequest = "pull-request" }
 }
 
-#[derive(Clone)]
-pub struct Config {
-    /// The file's path in the repository, or as it was given.
-    pub path: String,
-    pub errors: Vec<Diagnostic>,
-    /// Severities, in the words of their formats.
-    pub hold: Vec<String>,
-    pub advisory: bool,
-    pub exempt_authors: Logins,
-    /// Those authors are exempt only for these files, in commits of their own.
-    pub exempt_paths: Globs,
-    pub branches: Globs,
-    pub exempt_branches: Globs,
-    pub ignore: Globs,
-    pub posters: Logins,
-    pub resolve_threads: bool,
-    pub deciders: Logins,
-    /// Unset, the author decides only as an admin, and never against a `hold` severity.
-    pub allow_author: Option<bool>,
-    pub allow_apps: bool,
-    pub file_issues: bool,
-    pub issue_per: Per,
-    pub label: String,
-    /// Deferred findings below this are shown, and not filed.
-    pub filing_minimum: Severity,
-    /// The built-in gates, then the others by name.
-    pub gates: Vec<Rc<GateSpec>>,
-    pub reviewers: Vec<Reviewer>,
-    pub fix: Option<Fixing>,
-    /// Of the file's text.
-    pub digest: Digest,
+table! {
+    /// The configuration: the keys at the top of the file, and its tables.
+    pub struct Config {
+        /// What a change after a passing review does, in each gate that does not say.
+        stale: Option<Stale> = None => Takes::one_of(Stale::WORDS),
+        /// Severities that a maintainer has to accept when deferred.
+        hold: Vec<String> = ["Critical", "Security", BLOCKER].map(String::from).into()
+            => Takes::one_of(&[Severity::WORDS, &[BLOCKER]].concat()).list(),
+        /// SSH public keys. When set, only reviews committed with one count.
+        signers: Vec<String> = Vec::new() => Takes::SshKey.list(),
+        /// Report, but never block.
+        advisory: bool = false => Takes::Flag,
+        /// Logins for whom no gate is required.
+        exempt_authors: Logins = Logins::default() => Takes::Text.list(),
+        /// They are exempt only for these files, and only in their own commits.
+        exempt_paths: Globs = Globs::of(&MANIFESTS) => Takes::SignedGlob.list(),
+        /// Protected base branches, besides the default branch.
+        branches: Globs = Globs::default() => Takes::Glob.list(),
+        /// This repository's branches whose work was gated already.
+        exempt_branches: Globs = Globs::default() => Takes::Glob.list(),
+        /// Files that are never a review, a correction or a change.
+        ignore: Globs = second_opinions(&[]) => Takes::Glob.list(),
+        /// The accounts whose posted reviews count.
+        posters: Logins = Logins(vec![WORKFLOW_ACCOUNT.into()]) => Takes::Text.list(),
+        /// Resolve the thread of a posted finding once it is closed.
+        resolve_threads: bool = false => Takes::Flag,
+        /// Who counts as a maintainer.
+        decisions: DecisionRights = DecisionRights::default() => Takes::Table(DecisionRights::keys()),
+        /// What becomes of the findings that are left at the merge.
+        archive: Archiving = Archiving::default() => Takes::Table(Archiving::keys()),
+        /// The fixer. Without this table there is none.
+        fix: Option<Fixing> = None => Takes::Table(Fixing::keys()),
+    }
+    besides {
+        /// The built-in gates, then the others by name.
+        gates: Vec<Rc<GateSpec>> = Vec::new(),
+        reviewers: Vec<Reviewer> = Vec::new(),
+        /// The file's path in the repository, or as it was given.
+        path: String = DEFAULT_PATH.into(),
+        errors: Vec<Diagnostic> = Vec::new(),
+        /// Of the file's text.
+        digest: Digest = Digest::of([""]),
+    }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+table! {
+    /// `[decisions]`
+    pub struct DecisionRights {
+        /// When set, only these logins decide. They need write access too.
+        users: Logins = Logins::default() => Takes::Text.list(),
+        /// Whether a pull request's author may decide on it. Unset, only as an admin, and never against `hold`.
+        allow_author: Option<bool> = None => Takes::Flag,
+        /// Whether a comment that an App wrote for a person may decide.
+        allow_apps: bool = false => Takes::Flag,
+    }
+}
+
+table! {
+    /// `[archive]`
+    pub struct Archiving {
+        /// On merge, file the findings that are left as issues.
+        issues: bool = true => Takes::Flag,
+        /// One issue for each finding, or one with a checklist.
+        per: Per = Per::Finding => Takes::one_of(Per::WORDS),
+        /// The label of those issues.
+        label: String = "tbr".into() => Takes::ShortText(50),
+        /// In a ledger, deferred findings below this are not filed.
+        minimum: Severity = Severity::Medium => Takes::one_of(Severity::WORDS),
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Logins(pub Vec<String>);
 
 impl Logins {
@@ -124,27 +162,8 @@ impl Config {
             |gate: &Builtin| Rc::new(GateSpec::new((*gate).into(), ReviewSource::files(), None));
         Self {
             path: path.into(),
-            errors: Vec::new(),
-            hold: HELD.map(String::from).into(),
-            advisory: false,
-            exempt_authors: Logins::default(),
-            exempt_paths: Globs::new(MANIFESTS.map(String::from).into()),
-            branches: Globs::new(Vec::new()),
-            exempt_branches: Globs::new(Vec::new()),
-            ignore: second_opinions(&[]),
-            posters: Logins(vec![WORKFLOW_ACCOUNT.into()]),
-            resolve_threads: false,
-            deciders: Logins::default(),
-            allow_author: None,
-            allow_apps: false,
-            file_issues: true,
-            issue_per: Per::Finding,
-            label: "tbr".into(),
-            filing_minimum: Severity::Medium,
             gates: Builtin::ALL.iter().map(builtin).collect(),
-            reviewers: Vec::new(),
-            fix: None,
-            digest: Digest::of([""]),
+            ..Self::default()
         }
     }
 

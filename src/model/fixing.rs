@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::table::{Takes, table};
 use super::words::words;
 use super::{FindingId, Globs, Lease, Oid, Usage};
 
@@ -27,33 +28,36 @@ pub fn usual_tests() -> Globs {
     )
 }
 
-/// The `[fix]` table. Each command is a program and its arguments.
-#[derive(Clone, Debug)]
-pub struct Fixing {
-    pub agent: String,
-    pub auto: bool,
-    pub limit: usize,
-    pub setup: Option<Vec<String>>,
-    pub test: Option<Vec<String>>,
-    pub test_one: Option<Vec<String>>,
-    pub tests: Globs,
-    pub protect: Globs,
-    /// In seconds. The agent has this long, and so have all the test runs together.
-    pub timeout: u64,
+table! {
+    /// `[fix]`. Each command is a program and its arguments.
+    #[derive(Debug)]
+    pub struct Fixing {
+        /// claude, codex, gemini, or a name from [reviewers].
+        agent: String = String::new() => Takes::Text.required(),
+        /// Start after each rejection, and not only after `/review-gate fix`.
+        auto: bool = false => Takes::Flag,
+        /// Attempts on one pull request, or in one --loop.
+        limit: usize = 3 => Takes::Between(1, 20),
+        /// Prepares a fresh copy for the tests.
+        setup: Option<Vec<String>> = None => Takes::Text.list(),
+        /// Runs all the tests.
+        test: Option<Vec<String>> = None => Takes::Text.list(),
+        /// Runs the test whose name stands in the place of {test}.
+        test_one: Option<Vec<String>> = None => Takes::Text.list(),
+        /// Which files are tests.
+        tests: Globs = usual_tests() => Takes::Glob.list(),
+        /// More files that a fix may not change.
+        protect: Globs = Globs::default() => Takes::Glob.list(),
+        /// In seconds, for the agent, and again for all test runs together.
+        timeout: u64 = 1_800 => Takes::Between(1, 21_600),
+    }
 }
 
 impl Fixing {
     pub fn by(agent: impl Into<String>) -> Self {
         Self {
             agent: agent.into(),
-            auto: false,
-            limit: 3,
-            setup: None,
-            test: None,
-            test_one: None,
-            tests: usual_tests(),
-            protect: Globs::new(Vec::new()),
-            timeout: 1_800,
+            ..Self::default()
         }
     }
 

@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 
 use globset::{GlobBuilder, GlobSet};
+use serde::Deserialize;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,
     roots: Vec<String>,
@@ -30,7 +32,17 @@ pub fn is_within(path: &str, folder: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+impl From<Vec<String>> for Globs {
+    fn from(patterns: Vec<String>) -> Self {
+        Self::new(patterns)
+    }
+}
+
 impl Globs {
+    pub fn of(patterns: &[&str]) -> Self {
+        Self::new(patterns.iter().copied().map(String::from).collect())
+    }
+
     /// The patterns have been checked.
     pub fn new(patterns: Vec<String>) -> Self {
         let roots = patterns

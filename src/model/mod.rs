@@ -23,6 +23,7 @@ mod review;
 mod reviewer;
 pub mod signature;
 mod spec;
+pub mod table;
 mod usage;
 pub mod words;
 

@@ -1,6 +1,7 @@
 //! A program that answers a review's prompt.
 
 use super::USUAL_GUIDELINES;
+use super::table::{Takes, table};
 use super::words::words;
 
 words! {
@@ -34,32 +35,37 @@ impl Default for Reviewing {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reviewer {
-    pub name: String,
-    /// A program and its arguments. Without one, the name is that of a built-in agent program.
-    pub command: Option<Vec<String>>,
-    pub model: Option<String>,
-    /// In seconds, for one try.
-    pub timeout: u64,
-    /// Seconds of pauses in which an outage may pass.
-    pub retry: u64,
-    /// Of diff in one prompt.
-    pub part_bytes: usize,
-    pub role: Role,
+table! {
+    /// `[reviewers.NAME]`. Without a `command`, the name is that of a built-in agent program.
+    #[derive(Debug, PartialEq, Eq)]
+    pub struct Reviewer {
+        /// A program and its arguments. It reads the prompt and prints the answer.
+        command: Option<Vec<String>> = None => Takes::Text.list(),
+        /// The model of a built-in reviewer.
+        model: Option<String> = None => Takes::ShortText(200),
+        /// In seconds, for one try.
+        timeout: u64 = 900 => Takes::Between(1, 21_600),
+        /// Seconds of growing pauses in which an outage may pass.
+        retry: u64 = 300 => Takes::Between(0, 21_600),
+        /// How much of a diff one prompt holds.
+        part_kib: usize = 150 => Takes::Between(1, 4_096),
+    }
+    besides {
+        name: String = String::new(),
+        role: Role = Role::Review,
+    }
 }
 
 impl Reviewer {
     pub fn named(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            command: None,
-            model: None,
-            timeout: 900,
-            retry: 300,
-            part_bytes: 150 << 10,
-            role: Role::Review,
+            ..Self::default()
         }
+    }
+
+    pub fn part_bytes(&self) -> usize {
+        self.part_kib << 10
     }
 }
 

@@ -55,7 +55,7 @@ impl Team {
 
     /// Bytes of diff in one prompt. A fallback gets the same prompt, so the smallest part counts.
     pub fn room(&self, spec: &GateSpec) -> usize {
-        let smallest = self.everyone().map(|reviewer| reviewer.part_bytes).min();
+        let smallest = self.everyone().map(|reviewer| reviewer.part_bytes()).min();
         smallest
             .filter(|_| spec.policy.keeps_ledger())
             .unwrap_or(limits::PROMPT_DIFF_BYTES)

@@ -74,7 +74,7 @@ fn blank(config: &Config, info: &PullRequestInfo, unread: Effect) -> Report {
         number: info.number,
         is_merged: info.is_merged,
         is_advisory: config.advisory,
-        filing: config.file_issues.then_some(config.issue_per),
+        filing: config.archive.issues.then_some(config.archive.per),
         blocked: true,
         status: Status::Invalid,
         evaluated: true,

@@ -102,7 +102,7 @@ impl Deciders<'_> {
             Ok(&writer.login)
         } else if !self.is_listed(&writer.login, verb) {
             Err(NotTaken::NotListed)
-        } else if self.config.allow_author == Some(false) && is_author {
+        } else if self.config.decisions.allow_author == Some(false) && is_author {
             Err(NotTaken::OwnPullRequest)
         } else {
             Ok(&writer.login)
@@ -113,7 +113,9 @@ impl Deciders<'_> {
     fn is_listed(&self, login: &str, verb: Option<Verb>) -> bool {
         let is_owner = verb != Some(Verb::Override)
             && self.config.gates().any(|spec| spec.owners.contains(login));
-        self.config.deciders.is_empty() || self.config.deciders.contains(login) || is_owner
+        self.config.decisions.users.is_empty()
+            || self.config.decisions.users.contains(login)
+            || is_owner
     }
 
     /// What only the forge can say against a command.
@@ -130,7 +132,7 @@ impl Deciders<'_> {
             Access::Less | Access::Unknown => return Ok(Some(NotTaken::NoWriteAccess)),
         }
         let is_refused = verb != Verb::Dispute
-            && !self.config.allow_apps
+            && !self.config.decisions.allow_apps
             && self.writers.is_through_app(comment)?;
         Ok(is_refused.then_some(NotTaken::ThroughApp))
     }

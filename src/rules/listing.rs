@@ -25,7 +25,10 @@ pub fn list(
         // What a close or `accept` defers is filed whatever its severity.
         let is_worth_filing = is_ruled
             || entry.was_open
-            || entry.finding.severity.is_at_least(pr.config.filing_minimum);
+            || entry
+                .finding
+                .severity
+                .is_at_least(pr.config.archive.minimum);
         let is_filed = entry.state() == FindingState::Deferred && is_worth_filing;
         let is_active = entry.is_open()
             && entry

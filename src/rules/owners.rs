@@ -18,7 +18,7 @@ pub fn circles<'a>(config: &'a Config, gates: &'a [Rc<GateSpec>]) -> Vec<Circle<
     let mut circles: Vec<Circle> = Vec::new();
     for spec in gates {
         let (deciders, refusal) = if spec.owners.is_empty() {
-            (&config.deciders, NotTaken::NotListed)
+            (&config.decisions.users, NotTaken::NotListed)
         } else {
             (&spec.owners, NotTaken::NotAnOwner)
         };

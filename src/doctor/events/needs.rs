@@ -50,7 +50,7 @@ pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
             "`/review-gate` commands, or changes to them, go unseen",
         ),
     ];
-    if config.file_issues {
+    if config.archive.issues {
         needs.push(need(
             "pull_request",
             &["closed"],
