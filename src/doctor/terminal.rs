@@ -36,7 +36,7 @@ pub fn text(diagnosis: &Diagnosis, palette: Palette) -> String {
 fn entry(check: Check, note: &Note, palette: Palette) -> String {
     let label = palette.verdict(
         note.outcome == Outcome::Fine,
-        &format!("{:<7}", note.outcome),
+        &crate::text::columns::left(note.outcome.word(), 7),
     );
     let mut text = format!("{label}  {check}: {}\n", line(&note.message));
     if let Some(path) = &note.path {

@@ -94,10 +94,8 @@ impl Listing {
 
     /// Reviewed commits that the base now has, as after a pull request was split.
     fn landed(&self, store: &Store, base: &Oid, reviewed: &[Oid]) -> Result<Vec<Oid>> {
-        let (own, mut landed) = (
-            HashSet::<_>::from_iter(self.own.iter().map(|commit| &commit.oid)),
-            Vec::new(),
-        );
+        let own: HashSet<_> = self.own.iter().map(|commit| &commit.oid).collect();
+        let mut landed = Vec::new();
         for commit in reviewed.iter().filter(|commit| !own.contains(commit)) {
             if store.has_commit(commit)? && store.contains(base, commit)? {
                 landed.push(commit.clone());

@@ -111,7 +111,8 @@ fn finish(mut child: Supervised, input: &[u8]) -> Result<Output> {
     else {
         bail!(NOT_FOUND);
     };
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
     std::thread::scope(|scope| {
         if input.is_empty() {
             drop(stdin);

@@ -12,7 +12,6 @@ use anyhow::{Context, Result, ensure};
 
 use super::diff::{self, Differ};
 use super::process::{self, Run, Server};
-use super::tree::Leaf;
 use crate::history::{Change, EntryKind, TreeEntry};
 use crate::model::Oid;
 use crate::model::limits::{self, Exceeded};
@@ -142,7 +141,9 @@ impl Store {
     ) -> Result<Vec<&'a Oid>> {
         let mut missing = Vec::new();
         for oid in BTreeSet::from_iter(oids) {
-            missing.extend(self.size(oid)?.is_none().then_some(oid));
+            if self.size(oid)?.is_none() {
+                missing.push(oid);
+            }
         }
         Ok(missing)
     }
@@ -244,7 +245,8 @@ impl Store {
                 .filter(|entry| entry.kind == EntryKind::File)
                 .map(|entry| &entry.oid),
         )?;
-        let (mut contents, mut total) = (HashMap::new(), 0);
+        let mut contents = HashMap::new();
+        let mut total = 0;
         for entry in entries {
             let content = match entry.kind {
                 EntryKind::Symlink => Err(Unreadable::Symlink),
@@ -262,28 +264,6 @@ impl Store {
             contents.insert(entry.clone(), content);
         }
         Ok(contents)
-    }
-
-    /// One file of a commit, if it has it.
-    pub fn file(&self, commit: &Oid, path: &str) -> Result<Option<Content>> {
-        Ok(self.files(commit, &[path])?.pop().flatten())
-    }
-
-    /// For each path, the commit's file, if it has one.
-    pub fn files(&self, commit: &Oid, paths: &[&str]) -> Result<Vec<Option<Content>>> {
-        let leaves = self.look_up(&self.tree_of(commit)?, paths)?;
-        self.contents_in_order(&leaves)
-    }
-
-    pub(super) fn contents_in_order(
-        &self,
-        leaves: &[Option<Leaf>],
-    ) -> Result<Vec<Option<Content>>> {
-        let contents = self.contents(leaves.iter().flatten().map(|leaf| &leaf.entry))?;
-        Ok(leaves
-            .iter()
-            .map(|leaf| contents.get(&leaf.as_ref()?.entry).cloned())
-            .collect())
     }
 
     /// The same tree and parents always make the same commit.

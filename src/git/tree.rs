@@ -49,6 +49,28 @@ impl config::Tree for CommitTree<'_> {
 }
 
 impl Store {
+    /// One file of a commit, if it has it.
+    pub fn file(&self, commit: &Oid, path: &str) -> Result<Option<Content>> {
+        Ok(self.files(commit, &[path])?.pop().flatten())
+    }
+
+    /// For each path, the commit's file, if it has one.
+    pub fn files(&self, commit: &Oid, paths: &[&str]) -> Result<Vec<Option<Content>>> {
+        let leaves = self.look_up(&self.tree_of(commit)?, paths)?;
+        self.contents_in_order(&leaves)
+    }
+
+    pub(super) fn contents_in_order(
+        &self,
+        leaves: &[Option<Leaf>],
+    ) -> Result<Vec<Option<Content>>> {
+        let contents = self.contents(leaves.iter().flatten().map(|leaf| &leaf.entry))?;
+        Ok(leaves
+            .iter()
+            .map(|leaf| contents.get(&leaf.as_ref()?.entry).cloned())
+            .collect())
+    }
+
     /// The paths of what lies directly in a folder of `commit`.
     pub fn paths_in(&self, commit: &Oid, folder: &str) -> Result<Vec<String>> {
         let listed = self
@@ -82,11 +104,9 @@ impl Store {
     pub fn files_in(&self, commit: &Oid, enters: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let root = self.tree_of(commit)?;
         self.need([&root])?;
-        let (hash_bytes, mut files, mut folders) = (
-            root.as_str().len() / 2,
-            Vec::new(),
-            vec![(String::new(), root)],
-        );
+        let hash_bytes = root.as_str().len() / 2;
+        let mut files = Vec::new();
+        let mut folders = vec![(String::new(), root)];
         while let Some((folder, tree)) = folders.pop() {
             let raw = self.read(&tree)?;
             let mut unread = &raw[..];
@@ -132,9 +152,9 @@ impl Store {
         while let Some((folder, wanted)) = folders.pop() {
             let mut by_name: BTreeMap<&str, Vec<(usize, Option<&str>)>> = BTreeMap::new();
             for (index, path) in wanted {
-                let (name, rest) = path
-                    .split_once('/')
-                    .map_or((path, None), |(name, rest)| (name, Some(rest)));
+                let mut steps = path.splitn(2, '/');
+                let name = steps.next().unwrap_or_default();
+                let rest = steps.next();
                 by_name.entry(name).or_default().push((index, rest));
             }
             let raw = self.read(&folder)?;

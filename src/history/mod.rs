@@ -5,6 +5,7 @@ mod change;
 mod commits;
 mod facts;
 mod graph;
+pub mod only_named;
 mod repository;
 mod review_files;
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::progress;
+use super::progress::progress;
 pub use super::summary::Summary;
 use crate::config;
 use crate::git::{self, Local};

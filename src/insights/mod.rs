@@ -7,5 +7,3 @@ mod progress;
 pub mod stats;
 mod summary;
 mod sums;
-
-use progress::progress;

@@ -1,7 +1,9 @@
-//! Pads text to a number of a terminal's columns.
+//! Pads text to a number of a terminal's columns. A character can take two of those, or none.
+
+use unicode_width::UnicodeWidthStr;
 
 pub fn width(text: &str) -> usize {
-    text.chars().count()
+    text.width()
 }
 
 pub fn left(text: &str, columns: usize) -> String {

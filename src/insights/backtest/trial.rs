@@ -7,7 +7,7 @@ use super::cases::{Case, Cases, Skipped};
 use crate::agents;
 use crate::git::{Heads, Local, Store};
 use crate::history::PullRequestInfo;
-use crate::insights::progress;
+use crate::insights::progress::progress;
 use crate::model::{
     Builtin, Config, DEFAULT_PATH, Format, GateSpec, NoReviewKind, Oid, ReviewSource, Reviewer,
     Reviewing, Severity, StopKind, Usage, globs,
@@ -84,11 +84,9 @@ impl<'a> Trials<'a> {
         );
         spec.policy.block = gate.map_or(spec.policy.block, |gate| gate.policy.block);
 
-        let (scripts, store, mut reviewers) = (
-            scratch::folder()?,
-            local.store()?,
-            Vec::<(Reviewer, _)>::new(),
-        );
+        let scripts = scratch::folder()?;
+        let store = local.store()?;
+        let mut reviewers: Vec<(Reviewer, _)> = Vec::new();
         for name in names {
             anyhow::ensure!(
                 reviewers.iter().all(|(known, _)| known.name != name),
@@ -123,12 +121,12 @@ impl<'a> Trials<'a> {
 
     /// For each reviewer, what it said of each case. Those that it did not review are added to `skipped`.
     pub fn run(&self, Cases { cases, skipped, .. }: &mut Cases) -> Vec<Vec<Option<Said>>> {
-        let (bar, mut all) = (
-            progress("reviews", cases.len() * self.reviewers.len()),
-            Vec::new(),
-        );
+        let bar = progress("reviews", cases.len() * self.reviewers.len());
+        let mut all = Vec::new();
         for (reviewer, key) in &self.reviewers {
-            let (mut said, mut failures, name) = (Vec::new(), 0, &reviewer.name);
+            let name = &reviewer.name;
+            let mut said = Vec::new();
+            let mut failures = 0;
             for (number, case) in (1..).zip(&*cases) {
                 let cached = Cached::at("backtest-1", &[case.commit.as_str(), key]);
                 let answer = match cached.read() {
@@ -214,7 +212,8 @@ impl<'a> Trials<'a> {
 
     /// The case's parent is the base and the trusted commit, so nothing later reaches the reviewer.
     fn as_pull_request(&self, case: &Case, reviewer: &Reviewer) -> Result<Workspace> {
-        let (store, mut spec) = (self.local.store()?, self.spec.clone());
+        let store = self.local.store()?;
+        let mut spec = self.spec.clone();
         if let ReviewSource::Posted(reviewing) = &mut spec.source {
             reviewing.guidelines.retain(|name| {
                 globs::is_glob(name) || matches!(store.file(&case.parent, name), Ok(Some(_)))

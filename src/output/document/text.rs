@@ -59,3 +59,16 @@ fn table(rows: &[Vec<String>]) -> String {
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn columns_line_up_whatever_their_script() {
+        let rows = [["gate", "n"], ["支払い", "10"], ["cafe\u{301}", "2"]];
+        let rows = rows.map(|row| row.map(String::from).to_vec());
+        assert_eq!(
+            super::table(&rows),
+            "  gate     n\n  支払い  10\n  cafe\u{301}     2\n"
+        );
+    }
+}

@@ -1,16 +1,10 @@
 //! Which files of a change a prompt shows, which it only names, and which it has no room for.
 
+pub use crate::history::only_named::only_named;
+use crate::history::only_named::{GENERATED, LOCKFILE};
 use crate::history::{EntryKind, FilePatch, PatchBody, PatchKind};
-use crate::model::{Config, GateSpec, ReviewScope, file_name};
+use crate::model::{Config, GateSpec, ReviewScope};
 use crate::text::{hunks, secret, untrusted};
-
-#[rustfmt::skip]
-const LOCKFILES: [&str; 27] = [
-    "Cargo.lock", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "deno.lock",
-    "Gemfile.lock", "poetry.lock", "Pipfile.lock", "uv.lock", "pdm.lock", "pixi.lock", "composer.lock", "go.sum",
-    "go.work.sum", "flake.lock", "mix.lock", "pubspec.lock", "Podfile.lock", "Package.resolved", "packages.lock.json",
-    "gradle.lockfile", "conan.lock", "renv.lock", ".terraform.lock.hcl", "MODULE.bazel.lock",
-];
 
 #[derive(Clone, Default)]
 pub struct Diff {
@@ -28,24 +22,6 @@ pub struct Diff {
     pub is_large: bool,
     /// Whether all that the gate is there to look at is only named, and a tool wrote some of it.
     pub has_only_output: bool,
-}
-
-const LOCKFILE: &str = "a lockfile";
-const GENERATED: &str = "generated";
-
-/// Why its name is all that a reviewer gets of a file, whatever room there is.
-pub fn only_named(patch: &FilePatch) -> Option<&'static str> {
-    match &patch.body {
-        _ if patch
-            .paths()
-            .all(|path| LOCKFILES.contains(&file_name(path))) =>
-        {
-            Some(LOCKFILE)
-        }
-        PatchBody::Binary => Some("binary"),
-        PatchBody::Generated => Some(GENERATED),
-        PatchBody::Hunks(_) | PatchBody::TooLarge => None,
-    }
 }
 
 /// A file that is moved out of the gate's paths is still the gate's to look at.
