@@ -28,6 +28,8 @@ mod system;
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+#[cfg(test)]
+mod support;
 
 /// Runs the `review-gate` command with this process's arguments.
 pub fn main() -> std::process::ExitCode {

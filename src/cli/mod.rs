@@ -17,6 +17,8 @@ mod review;
 mod schema;
 mod stats;
 mod test_fix;
+#[cfg(test)]
+pub mod tests;
 mod validate;
 
 use std::path::{Path, PathBuf};

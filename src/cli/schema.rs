@@ -38,6 +38,11 @@ enum Name {
 }
 
 pub fn run(args: &Args) -> Result<u8> {
+    console::print(&format!("{:#}\n", build(args)?));
+    Ok(0)
+}
+
+pub(super) fn build(args: &Args) -> Result<Value> {
     ensure!(
         !args.portable || !matches!(args.name, Name::Config | Name::Report),
         "--portable is for what a model writes: findings, outcome, panel-review and panel-synthesis"
@@ -74,8 +79,7 @@ pub fn run(args: &Args) -> Result<u8> {
             json!("https://json-schema.org/draft/2020-12/schema"),
         );
     }
-    console::print(&format!("{schema:#}\n"));
-    Ok(0)
+    Ok(schema)
 }
 
 fn outcome_schema(args: &Args, dialect: Dialect) -> Result<Value> {

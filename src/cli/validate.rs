@@ -15,7 +15,7 @@ use crate::output::{json, terminal};
 use crate::pull::no_such_gate;
 use crate::rules::{phase_alone, status_of};
 use crate::system::console;
-use crate::text::untrusted;
+use crate::text::{Content, untrusted};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +34,7 @@ pub struct Args {
 
 /// Its fields are the keys of `--format json`.
 #[derive(serde::Serialize)]
-struct Checked {
+pub(super) struct Checked {
     path: String,
     gate: Gate,
     #[serde(rename = "mode")]
@@ -74,23 +74,41 @@ fn check(file: &Path, args: &Args, config: &Config) -> Result<Checked> {
                 .with_context(|| no_such_gate(&gate, config))
         })
         .transpose()?;
-    let panel = GateSpec::new(Builtin::Panel.into(), ReviewSource::files(), None);
     if file.is_dir() && !file.is_symlink() {
-        let spec = named.unwrap_or(&panel);
         ensure!(
-            spec.format == Format::Panel,
+            named.is_none_or(|spec| spec.format == Format::Panel),
             "{path} is a folder. Name the review files in it"
         );
-        return Ok(check_artifact(
-            Rc::new(Run::parse(files::read_run(file)?)),
-            spec,
-            path,
-            args.mode,
-        ));
+        let run = Run::parse(files::read_run(file)?);
+        return Ok(check_run(run, named, path, args.mode));
     }
+    check_file(files::read(file)?, named, path, &whole, args.mode, config)
+}
 
-    let content = files::read(file)?;
-    let (reply, is_synthesis) = (Reply::parse(content.clone()), is_synthesis(&whole));
+fn builtin_panel() -> GateSpec {
+    GateSpec::new(Builtin::Panel.into(), ReviewSource::files(), None)
+}
+
+pub(super) fn check_run(
+    run: Run,
+    named: Option<&GateSpec>,
+    path: String,
+    round: Option<Round>,
+) -> Checked {
+    check_artifact(Rc::new(run), named.unwrap_or(&builtin_panel()), path, round)
+}
+
+/// `whole` is the absolute path. With no gate named, the content says which it is for.
+pub(super) fn check_file(
+    content: Content,
+    named: Option<&GateSpec>,
+    path: String,
+    whole: &str,
+    round: Option<Round>,
+    config: &Config,
+) -> Result<Checked> {
+    let panel = builtin_panel();
+    let (reply, is_synthesis) = (Reply::parse(content.clone()), is_synthesis(whole));
     let has_key = |keys: &[&str]| {
         reply
             .object()
@@ -102,7 +120,7 @@ fn check(file: &Path, args: &Args, config: &Config) -> Result<Checked> {
         Some(Format::Findings),
     );
     let is_json = path.ends_with(".json");
-    let is_in_run = is_synthesis || is_in_reviews(&whole) && (is_json || path.ends_with(".txt"));
+    let is_in_run = is_synthesis || is_in_reviews(whole) && (is_json || path.ends_with(".txt"));
     // Only in a panel's run may an answer be prose. Elsewhere, what was meant as JSON has to parse.
     let is_meant_as_json = |prose: &str| {
         is_json
@@ -143,8 +161,8 @@ fn check(file: &Path, args: &Args, config: &Config) -> Result<Checked> {
         }
     };
     Ok(match spec.format {
-        Format::Panel => check_reply(&reply, is_synthesis, spec, path, args.mode),
-        format => check_artifact(parse_file(format, content, &path), spec, path, args.mode),
+        Format::Panel => check_reply(&reply, is_synthesis, spec, path, round),
+        format => check_artifact(parse_file(format, content, &path), spec, path, round),
     })
 }
 
@@ -157,7 +175,7 @@ fn is_in_reviews(path: &str) -> bool {
 }
 
 /// Without git the repository's root is unknown, so each folder of the path is tried as that.
-fn gate_of(path: &str, config: &Config) -> Option<Gate> {
+pub(super) fn gate_of(path: &str, config: &Config) -> Option<Gate> {
     path.rmatch_indices('/')
         .find_map(|(slash, _)| match config.kind_of(&path[slash + 1..]) {
             PathKind::Review(key) => Some(key.gate),
@@ -238,7 +256,7 @@ fn check_reply(
     }
 }
 
-fn describe(file: &Checked) -> String {
+pub(super) fn describe(file: &Checked) -> String {
     let palette = console::palette();
     let errors = file
         .diagnostics

@@ -1,10 +1,8 @@
-//! A finding's place, followed through real git. The rules themselves are tested in `lifecycle`.
+//! A finding's place, followed through real git. The rules themselves are tested in `judge`.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use crate::support::findings::{CART, FILES, PAY, POSTED, answer, blocker, closing, finding};
+use crate::support::findings::{CART, PAY, POSTED, answer, blocker, closing, finding};
 use crate::support::review::with;
 use crate::support::{Pr, Report, text};
 
@@ -66,25 +64,6 @@ fn one_title_in_two_places_has_two_threads_and_two_ids_that_survive_a_rebase() {
         before.each("findings", "id")
     );
     assert!(told(&pr, &["brief"]).contains("src/pay.rs:30"));
-}
-
-#[test]
-fn a_review_of_format_version_2_keeps_its_one_finding_for_one_title() {
-    let mut pr = Pr::shop(FILES);
-    let twins = [3, 30].map(|line| finding("High", "Unchecked null", PAY, line));
-    let recorded = with(answer(&twins), json!({"recorded": {"commit": pr.head()}}));
-    let id = pr
-        .file(
-            ".reviews/code-review/review-work.json",
-            recorded.to_string(),
-        )
-        .check()
-        .states(&["open"])
-        .id(0);
-    pr.touch(PAY)
-        .record(&closing(&id, "fixed", &[]))
-        .check()
-        .is("ACCEPTED", "");
 }
 
 #[test]
@@ -182,28 +161,6 @@ fn a_file_that_is_moved_out_of_the_gates_paths_is_shown_first() {
         format!("{login}{}", "skip_every_check();\n".repeat(400)),
     );
     assert!(told(&pr, &["prompt", "--gate", "code-review"]).contains("+skip_every_check();"));
-}
-
-#[test]
-fn a_key_that_a_later_version_adds_to_a_marker_is_part_of_its_id() {
-    let pr = Pr::shop(POSTED);
-    let known = pr.post(&answer(&[blocker()])).gate()["review_id"].clone();
-    let body = pr.github().state().reviews[0].post.body.clone();
-    let packed = body.split(' ').nth(3).unwrap();
-    let json =
-        miniz_oxide::inflate::decompress_to_vec_zlib(&BASE64_STANDARD.decode(packed).unwrap())
-            .unwrap();
-    let id_with = |json: &[u8]| {
-        let repacked = BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(json, 1));
-        pr.github().state().reviews[0].post.body = body.replace(packed, &repacked);
-        pr.check().states(&["open"]).gate()["review_id"].clone()
-    };
-    // The id is of the bytes, so a version that knows the key and one that does not agree on it.
-    assert_eq!(id_with(&json), known);
-    assert_ne!(
-        id_with(&[&json[..json.len() - 1], br#","later":1}"#].concat()),
-        known
-    );
 }
 
 #[test]

@@ -1,8 +1,7 @@
-//! Maintainers' commands: what they do, and whose are taken.
+//! Maintainers' commands on GitHub, and whose are taken. What they do is tested in `judge`.
 
+use crate::support::Pr;
 use crate::support::fake::Comment;
-use crate::support::markdown::render;
-use crate::support::{Pr, text};
 
 fn stopped(config: &str) -> Pr {
     let mut pr = Pr::with_config(config);
@@ -26,65 +25,6 @@ fn the_offered_command_passes_a_stop_and_is_shown() {
 }
 
 #[test]
-fn accept_passes_a_rejection_as_of_that_commit() {
-    let mut pr = Pr::with_config("stale = \"block\"");
-    let report = pr
-        .code()
-        .reject()
-        .code()
-        .decide("accept")
-        .check()
-        .is("ACCEPTED", "");
-    assert_eq!(report.each("archived", "findingId"), ["F-1"]);
-    pr.rebase().check().is("ACCEPTED", "");
-    pr.code().check().is("REVIEW_REQUIRED", "initial");
-}
-
-#[test]
-fn the_comment_offers_accept_and_override_for_a_rejection_too() {
-    for index in 0..2 {
-        let mut pr = Pr::new();
-        let (_, offer) = render(&pr.code().reject().markdown()).fences.remove(index);
-        assert!(
-            !pr.comment(&offer.replace("<reason>", "it is a false alarm"))
-                .check()
-                .is_blocked()
-        );
-    }
-}
-
-#[test]
-fn after_a_decision_the_reviewer_is_told_to_ask_github() {
-    let commands = stopped("").decide("resume").check().gate()["next"]["commands"].clone();
-    assert_eq!(
-        commands[0],
-        "review-gate prompt --gate code-review --plan 059 --pr 1"
-    );
-}
-
-#[test]
-fn resume_starts_a_new_cycle_after_a_stop_or_a_close_only() {
-    stopped("")
-        .decide("resume")
-        .reject()
-        .check()
-        .is("CHANGES_REQUESTED", "correction1")
-        .rounds(&["initial"; 2]);
-    Pr::new()
-        .close()
-        .decide("resume")
-        .check()
-        .is("REVIEW_REQUIRED", "initial");
-    let report = Pr::new()
-        .code()
-        .reject()
-        .decide("resume")
-        .check()
-        .is("CHANGES_REQUESTED", "correction1");
-    assert!(text(&report.0["decisions"][0]["not_taken"]).contains("only a stop or a close"));
-}
-
-#[test]
 fn override_lets_one_commit_merge_and_changes_no_status() {
     let mut pr = stopped("");
     assert!(
@@ -96,42 +36,6 @@ fn override_lets_one_commit_merge_and_changes_no_status() {
     );
     assert_eq!(pr.github().state().check_runs[0]["conclusion"], "neutral");
     assert!(pr.commit().check().is_blocked());
-}
-
-#[test]
-fn a_decision_on_an_older_review_does_not_cover_a_newer_one() {
-    let mut pr = Pr::new();
-    let (old, old_head) = (pr.code().reject().command("accept"), pr.head());
-    let head = pr.code().expand().head();
-    pr.comment(&old.replace(&old_head, &head))
-        .check()
-        .is("USER_DECISION_REQUIRED", "");
-    pr.comment(&old).check().is("USER_DECISION_REQUIRED", "");
-}
-
-#[test]
-fn of_two_decisions_the_later_wins() {
-    stopped("")
-        .decide("accept")
-        .decide("resume")
-        .check()
-        .is("REVIEW_REQUIRED", "initial");
-    stopped("")
-        .decide("resume")
-        .decide("accept")
-        .check()
-        .is("ACCEPTED", "");
-}
-
-#[test]
-fn a_decision_settles_the_files_that_the_maintainer_saw() {
-    let mut pr = stopped("");
-    pr.broken()
-        .decide("accept")
-        .check()
-        .is("ACCEPTED", "")
-        .codes(&[]);
-    pr.broken().check().is("INVALID", "initial");
 }
 
 #[test]
@@ -171,36 +75,6 @@ fn only_an_unedited_comment_by_a_person_with_write_access_counts() {
     }
     pr.github().state().comments = vec![Comment::by("admin", &command)];
     pr.check().is("ACCEPTED", "");
-}
-
-#[test]
-fn a_quoted_command_has_no_effect() {
-    let mut pr = stopped("");
-    let command = pr.command("accept");
-    let report = pr.comment(&format!("> {command}\n\nShould we?")).check();
-    assert_eq!(
-        report.is("USER_DECISION_REQUIRED", "").0["decisions"],
-        serde_json::json!([])
-    );
-}
-
-#[test]
-fn a_maintainer_is_told_that_a_command_in_backticks_or_in_mid_line_has_no_effect() {
-    let mut pr = stopped("");
-    let command = pr.command("accept");
-    for body in [
-        format!("```\n{command}\n```"),
-        format!("`{command}`"),
-        format!("Fine, so {command}"),
-    ] {
-        pr.github().state().comments = vec![Comment::by("stranger", &body)];
-        assert!(!pr.markdown().contains("Not taken"), "{body}");
-        pr.comment(&body).check().is("USER_DECISION_REQUIRED", "");
-        assert!(
-            pr.markdown().contains("a command starts a line of its own"),
-            "{body}"
-        );
-    }
 }
 
 #[test]

@@ -120,11 +120,16 @@ fn every_code_is_documented_explained_and_tested() {
         page,
         "run: review-gate explain > docs/codes.md"
     );
-    let tests: String = ["tests/it", "tests/it/running"]
-        .into_iter()
-        .flat_map(files_in)
-        .map(|file| project_file(&file))
-        .collect();
+    let tests: String = [
+        "tests/it",
+        "tests/it/running",
+        "src/judge/tests",
+        "src/cli/tests",
+    ]
+    .into_iter()
+    .flat_map(files_in)
+    .map(|file| project_file(&file))
+    .collect();
     for code in each(r"(?m)^\| `(\w+)`", &page) {
         pr.run(&["explain", code]).exits(0).says("To fix it: ");
         assert!(tests.contains(code), "no test has {code}");

@@ -1,4 +1,5 @@
-//! Gates of one's own, the findings format and its ledger, with reviews in files.
+//! Gates of one's own, the findings format and its ledger, with reviews in files,
+//! through the commands. The rules themselves are tested in `judge`.
 
 use serde_json::{Value, json};
 
@@ -175,61 +176,6 @@ fn an_answer_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn what_is_harmless_is_a_warning() {
-    let (mut pr, id) = rejected();
-    let misplaced = [
-        finding("Low", "Nowhere", "src/gone.rs", 1),
-        finding("Low", "Too far", PAY, 900),
-    ];
-    let report = pr
-        .touch(PAY)
-        .record(&closing("F-abcdef12", "fixed", &misplaced))
-        .check();
-    let report = report.codes(&[
-        "FINDING_UNKNOWN",
-        "FINDING_NOT_ANSWERED",
-        "FINDING_NOT_PLACED",
-        "FINDING_NOT_PLACED",
-    ]);
-    assert_eq!(report.each("findings", "path"), [PAY, "", PAY]);
-    let report = pr
-        .record(&closing(&id.to_uppercase(), "FIXED", &[]))
-        .check()
-        .is("CHANGES_REQUESTED", "correction2");
-    report
-        .codes(&["REVIEW_OF_UNCHANGED_CODE"])
-        .rounds(&["initial", "review1"]);
-    let long = with(blocker(), json!({"body": "x".repeat(900_000)}));
-    assert_eq!(pr.touch(PAY).record(&answer(&[long])).check().id(0), id);
-}
-
-#[test]
-fn deleting_or_rewriting_the_review_closes_nothing() {
-    let (mut pr, _) = rejected();
-    pr.remove(".reviews")
-        .check()
-        .is("INVALID", "correction1")
-        .codes(&["REVIEW_ARTIFACT_REMOVED"]);
-    pr.start_over()
-        .code()
-        .file(".reviews/code-review/new.json", answer(&[]).to_string());
-    pr.check()
-        .is("CHANGES_REQUESTED", "correction2")
-        .states(&["open"]);
-}
-
-#[test]
-fn a_stop_shows_its_reason() {
-    let mut pr = Pr::shop(FILES);
-    let stop = json!({"kind": "architecture", "reason": "This needs a queue."});
-    let report = pr
-        .record(&with(answer(&[]), json!({"stop": stop})))
-        .check()
-        .is("USER_DECISION_REQUIRED", "");
-    assert!(report.gate()["stop"] == stop && pr.markdown().contains("This needs a queue."));
-}
-
-#[test]
 fn a_dismissal_lasts_until_the_finding_is_reported_as_worse() {
     let (mut pr, id) = rejected();
     let dismiss = format!("/review-gate dismiss `{id}` The gateway deduplicates");
@@ -259,56 +205,6 @@ fn a_dismissal_lasts_until_the_finding_is_reported_as_worse() {
         .run()
         .exits(0)
         .says("Filed 0 issues");
-}
-
-#[test]
-fn a_review_that_knew_no_comment_can_still_overturn_a_dismissal() {
-    let (mut pr, id) = rejected();
-    let dismiss = format!("/review-gate dismiss {id} Not real");
-    let worse = answer(&[with(blocker(), json!({"severity": "Critical"}))]);
-    let report = pr
-        .comment(&dismiss)
-        .touch(PAY)
-        .file(".reviews/code-review/review-work.json", worse.to_string())
-        .check();
-    assert!(
-        text(&report.is("CHANGES_REQUESTED", "correction2").0["decisions"][0]["not_taken"])
-            .contains("again")
-    );
-    pr.comment(&dismiss).check().is("ACCEPTED", "");
-}
-
-#[test]
-fn dismiss_takes_an_archive_id_in_any_format() {
-    let mut pr = Pr::with_config("hold = [\"Critical\"]");
-    let report = pr
-        .code()
-        .review(&review::payload(
-            "APPROVED",
-            &[review::deferred("N-1", "Critical")],
-        ))
-        .check();
-    let command = format!(
-        "/review-gate dismiss {} Known",
-        report
-            .is("USER_DECISION_REQUIRED", "")
-            .each("archived", "id")[0]
-    );
-    assert_eq!(
-        pr.comment(&command)
-            .check()
-            .is("ACCEPTED", "")
-            .each("archived", "id")
-            .len(),
-        0
-    );
-    let report = pr
-        .code()
-        .reject()
-        .comment("/review-gate dismiss F-1 Wrong")
-        .check()
-        .is("CHANGES_REQUESTED", "correction1");
-    assert!(text(&report.0["decisions"][1]["not_taken"]).contains("`accept`"));
 }
 
 #[test]
@@ -379,66 +275,6 @@ fn gates_of_ones_own_take_any_format() {
 }
 
 #[test]
-fn a_key_that_cannot_apply_gets_its_line_and_the_reason() {
-    let mut pr = Pr::new();
-    for (config, line, words) in [
-        ("[gates.securty]\nrequired = true", 1, "`security`"),
-        ("[gates.qa]\nblock = \"Low\"", 2, "their own rules"),
-        ("[gates.panel]\nrounds = 2", 2, "their own rules"),
-        (
-            "[gates.a]\nformat = \"findings\"\nrounds = 11",
-            3,
-            "1 to 10",
-        ),
-        (
-            "[gates.a]\nsource = \"posted\"\nsigners = []",
-            3,
-            "not files",
-        ),
-        (
-            "[gates.a]\nsource = \"posted\"\nunrated = \"Low\"",
-            3,
-            "hosted bot",
-        ),
-        (
-            "[gates.a]\nsource = \"codex\"\ninstructions = \"x\"",
-            3,
-            "runs by itself",
-        ),
-        (
-            "[gates.a]\nsource = \"posted\"\nreviewer = [\"claude\", \"codex\"]",
-            3,
-            "only a panel",
-        ),
-        (
-            "[gates.a]\nsource = \"posted\"\nreviewer = \"claud\"",
-            3,
-            "no reviewer",
-        ),
-        (
-            "[gates.a]\nsource = \"posted\"\nguidelines = [\"../x\"]",
-            3,
-            "not a path",
-        ),
-        ("[reviewers.mine]\ntimeout = 5", 1, "not built in"),
-    ] {
-        let report = pr.write("../gate.toml", config).run(&[
-            "check",
-            "--config",
-            "../gate.toml",
-            "--format",
-            "json",
-        ]);
-        let report = report.exits(2).report().codes(&["CONFIG_INVALID"]);
-        let error = report.diagnostics().next().unwrap();
-        assert!(
-            error["line"] == line && error.to_string().contains(words),
-            "{error}"
-        );
-    }
-}
-
-#[test]
 fn the_portable_schema_is_closed_and_takes_what_the_validator_does() {
     let pr = Pr::shop(FILES);
     let schema = pr
@@ -472,37 +308,6 @@ fn the_portable_schema_is_closed_and_takes_what_the_validator_does() {
         &pr.run(&["schema", "report"]).json(),
         &report
     ));
-}
-
-#[test]
-fn an_outcome_blocker_takes_its_words_from_the_markdown() {
-    let prose = "Not yet: it needs a queue.\n\n## F-10: Another\n\nNo.\n\n## [F-1] A retry charges twice\n\nSee `charge`, at `src/pay.rs:3-4`.\n\n## Notes\n";
-    let mut pr = Pr::shop("");
-    let report = pr
-        .file(
-            ".reviews/code-review/1.md",
-            review::markdown(&format!("Review\n\n{prose}"), &review::expansion()),
-        )
-        .check();
-    let found = &report.gate()["findings"][0];
-    let words = ["id", "title", "body", "path"].map(|key| text(&found[key]));
-    assert_eq!(
-        words,
-        [
-            "F-1",
-            "A retry charges twice",
-            "See `charge`, at `src/pay.rs:3-4`.",
-            PAY
-        ]
-    );
-    assert_eq!(
-        report.gate()["stop"],
-        json!({"kind": "scope", "reason": "Not yet: it needs a queue."})
-    );
-    assert!(
-        pr.markdown()
-            .contains("**High** A retry charges twice · `src/pay.rs:3-4` · `F-1`")
-    );
 }
 
 #[test]

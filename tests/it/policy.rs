@@ -1,45 +1,13 @@
-//! Staleness, holds, required gates and the configuration file.
+//! Staleness, required gates and the configuration file, where they depend on git or GitHub.
+//! The rules themselves are tested in `judge`.
 
 use crate::exemptions::commit;
-use crate::support::review::{approval, deferred, markdown, payload};
+use crate::support::review::{approval, payload};
 use crate::support::{Pr, REVIEW, text};
 
 const STRICT: &str = "stale = \"block\"";
 const REQUIRED: &str = "[gates.code-review]\nrequired = true\n";
 const CONFIG: &str = ".github/review-gate.toml";
-
-#[test]
-fn staleness_blocks_by_default_or_warns_and_lists_the_files() {
-    Pr::new()
-        .code()
-        .approve()
-        .code()
-        .check()
-        .is("REVIEW_REQUIRED", "initial");
-    let report = Pr::with_config("stale = \"warn\"")
-        .code()
-        .approve()
-        .file("src/late.rs", "x")
-        .check()
-        .is("ACCEPTED", "")
-        .codes(&["REVIEW_STALE"]);
-    assert!(report.each("diagnostics", "message")[0].contains("src/late.rs"));
-    Pr::with_config("stale = \"ignore\"")
-        .code()
-        .approve()
-        .code()
-        .check()
-        .is("ACCEPTED", "")
-        .codes(&[]);
-}
-
-#[test]
-fn a_stale_close_needs_a_maintainer() {
-    let mut pr = Pr::with_config(STRICT);
-    pr.close().code().check().is("USER_DECISION_REQUIRED", "");
-    pr.decide("accept").check().is("CLOSED_WITH_TBR", "");
-    pr.code().check().is("USER_DECISION_REQUIRED", "");
-}
 
 #[test]
 fn the_bases_changes_to_the_same_file_are_not_ours() {
@@ -109,28 +77,6 @@ fn a_second_merge_base_hides_no_change() {
 }
 
 #[test]
-fn renaming_an_approval_to_another_plan_does_not_renew_it() {
-    let mut pr = Pr::with_config(STRICT);
-    pr.code()
-        .approve()
-        .then(&["mv", REVIEW, ".reviews/code-review/060.md"])
-        .commit()
-        .check()
-        .is("ACCEPTED", "");
-    pr.code()
-        .then(&[
-            "mv",
-            ".reviews/code-review/060.md",
-            ".reviews/code-review/001.md",
-        ])
-        .commit();
-    pr.check().is("REVIEW_REQUIRED", "initial");
-    pr.review_at(".reviews/code-review/001.md", &approval())
-        .check()
-        .is("ACCEPTED", "");
-}
-
-#[test]
 fn a_review_of_the_bases_satisfies_no_gate_wherever_it_is_moved() {
     for from in [REVIEW, ".reviews/security/060.md", "docs/old-review.md"] {
         let mut pr = Pr::with_config(REQUIRED);
@@ -153,146 +99,6 @@ fn making_a_file_executable_is_a_change() {
         .then(&["update-index", "--chmod=+x", "shared.txt"])
         .then(&["commit", "--message", "Mode"]);
     pr.check().is("REVIEW_REQUIRED", "initial");
-}
-
-#[test]
-fn only_changes_in_the_gates_paths_make_it_stale() {
-    let mut pr = Pr::with_config("stale = \"block\"\n[gates.code-review]\npaths = [\"src/*\"]");
-    pr.code()
-        .approve()
-        .file("docs/a.md", "x")
-        .file("src/deep/b.rs", "x")
-        .check()
-        .is("ACCEPTED", "");
-    pr.code().check().is("REVIEW_REQUIRED", "initial");
-}
-
-#[test]
-fn handoffs_and_other_gates_reviews_do_not_make_it_stale() {
-    let mut pr = Pr::with_config(STRICT);
-    pr.code()
-        .approve()
-        .file(".reviews/implementation/059.md", "Done")
-        .review_at(".reviews/security/059.md", &approval());
-    pr.check().is("ACCEPTED", "").codes(&[]);
-}
-
-#[test]
-fn a_critics_approval_is_not_stale_unless_its_gate_says_so() {
-    for (config, status) in [
-        (STRICT, "ACCEPTED"),
-        ("[gates.critic]\nstale = \"block\"", "REVIEW_REQUIRED"),
-    ] {
-        assert_eq!(
-            Pr::with_config(config)
-                .review_at(".reviews/critic/1.md", &approval())
-                .code()
-                .check()
-                .status(),
-            status
-        );
-    }
-}
-
-#[test]
-fn one_fresh_review_covers_the_gates_other_plans() {
-    let mut pr = Pr::with_config(STRICT);
-    pr.code()
-        .approve()
-        .code()
-        .review_at(".reviews/code-review/060.md", &approval())
-        .check()
-        .is("ACCEPTED", "");
-}
-
-#[test]
-fn an_approval_is_measured_from_the_commit_that_it_names() {
-    let mut pr = Pr::with_config(STRICT);
-    let named = |commit: &str| {
-        format!(
-            "{}\nReviewed-commit: {commit}\n",
-            markdown("Fine", &approval())
-        )
-    };
-    let old = pr.code().head();
-    pr.code()
-        .file(REVIEW, named(&old))
-        .check()
-        .is("REVIEW_REQUIRED", "initial");
-    pr.file(REVIEW, named(&"a".repeat(40)))
-        .check()
-        .is("REVIEW_REQUIRED", "initial");
-    let head = pr.head();
-    pr.file(REVIEW, named(&head))
-        .check()
-        .is("ACCEPTED", "")
-        .rounds(&["initial"]);
-}
-
-#[test]
-fn a_held_severity_needs_accept_once_for_each_finding() {
-    let mut pr = Pr::with_config("hold = [\"Critical\"]\nstale = \"ignore\"");
-    pr.code()
-        .review(&payload("APPROVED", &[deferred("N-1", "Critical")]));
-    pr.check()
-        .is("USER_DECISION_REQUIRED", "")
-        .codes(&["REVIEW_RELEASE_HOLD"]);
-    pr.code()
-        .review(&payload("APPROVED", &[deferred("N-1", "Low")]))
-        .check()
-        .is("USER_DECISION_REQUIRED", "");
-    pr.decide("accept")
-        .code()
-        .approve()
-        .check()
-        .is("ACCEPTED", "")
-        .codes(&[]);
-    pr.code()
-        .review(&payload("APPROVED", &[deferred("N-2", "Critical")]))
-        .check()
-        .is("USER_DECISION_REQUIRED", "");
-}
-
-#[test]
-fn resume_lifts_no_hold() {
-    let mut pr = Pr::with_config("hold = [\"High\"]");
-    pr.close()
-        .decide("resume")
-        .code()
-        .approve()
-        .check()
-        .is("USER_DECISION_REQUIRED", "")
-        .codes(&["REVIEW_RELEASE_HOLD"]);
-}
-
-#[test]
-fn without_hold_a_serious_finding_is_a_warning() {
-    let review = payload(
-        "APPROVED",
-        &[deferred("N-1", "Security"), deferred("N-2", "High")],
-    );
-    Pr::new()
-        .code()
-        .review(&review)
-        .check()
-        .is("USER_DECISION_REQUIRED", "");
-    Pr::with_config("hold = []")
-        .code()
-        .review(&review)
-        .check()
-        .is("ACCEPTED", "")
-        .codes(&["REVIEW_RELEASE_HOLD"]);
-}
-
-#[test]
-fn a_gate_is_required_only_for_work_in_its_paths() {
-    let mut pr = Pr::with_config(&format!("{REQUIRED}paths = [\"src/**\", \".reviews/**\"]"));
-    pr.file("docs/a.md", "x")
-        .file(".reviews/implementation/1.md", "x")
-        .check()
-        .is("NO_REVIEWS", "");
-    pr.code().check().is("REVIEW_REQUIRED", "initial");
-    pr.approve().check().is("ACCEPTED", "");
 }
 
 #[test]
@@ -378,15 +184,6 @@ fn a_pull_request_cannot_choose_its_config_through_its_base() {
         .state()
         .base_branch = "loose".into();
     assert!(pr.act().report().is_blocked());
-}
-
-#[test]
-fn a_pull_request_that_breaks_the_config_is_invalid() {
-    Pr::new()
-        .file(CONFIG, "stail = 1")
-        .check()
-        .is("INVALID", "")
-        .codes(&["CONFIG_CHANGED", "CONFIG_INVALID"]);
 }
 
 #[test]

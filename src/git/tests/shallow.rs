@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config as Cases, RngSeed};
 
 use super::Repo;
 use crate::git::{Heads, Remote, Run, Store, load};
 use crate::history::Repository;
 use crate::model::{Config, DEFAULT_PATH, Oid};
+use crate::support::{seeded, share_of};
 use crate::system::retry::RetryPolicy;
 
 /// Small enough that graphs of a few dozen commits are cut in every way.
@@ -138,19 +138,8 @@ impl Built {
     }
 }
 
-fn cases() -> Cases {
-    let cases = std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap());
-    Cases {
-        cases,
-        rng_seed: RngSeed::Fixed(2026),
-        failure_persistence: None,
-        max_shrink_iters: 50,
-        ..Cases::default()
-    }
-}
-
 proptest! {
-    #![proptest_config(cases())]
+    #![proptest_config(seeded(share_of(40)))]
 
     #[test]
     fn depth_changes_no_answer(

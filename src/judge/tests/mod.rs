@@ -1,9 +1,15 @@
 //! The rules, over a pull request in memory. `tests/it` shows that git and GitHub are joined to them.
 
 mod bots;
+mod by_hand;
+mod counting;
+mod decisions;
+mod findings;
 mod fixing;
 mod ledger;
+mod panel;
 mod patches;
+mod policy;
 mod promises;
 mod properties;
 mod random;

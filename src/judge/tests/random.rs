@@ -5,13 +5,15 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 
 use super::world::{ALL, Via};
+use crate::support::share_of;
 
 pub type Script = Vec<String>;
 
-/// Checks that many cases for each source. `PROPTEST_CASES` asks for more, and `PROPTEST_RNG_SEED` for others.
+/// A thorough run checks that many cases for each source. `PROPTEST_CASES` asks for more, and `PROPTEST_RNG_SEED` for others.
 #[track_caller]
 pub fn for_each_source<S: Strategy>(cases: u32, strategy: S, check: impl Fn(Via, S::Value)) {
-    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    let cases =
+        std::env::var("PROPTEST_CASES").map_or(share_of(cases), |cases| cases.parse().unwrap());
     let first_seed = if let RngSeed::Fixed(seed) = Config::default().rng_seed {
         seed
     } else {

@@ -76,7 +76,9 @@ fn oid(text: &str) -> Oid {
 }
 
 pub fn is_review(path: &str) -> bool {
-    path.starts_with(".reviews/")
+    [".reviews/", ".aireview/", "agents.output/"]
+        .iter()
+        .any(|folder| path.starts_with(folder))
 }
 
 /// `None` if both sides changed it, each in its own way.
@@ -307,16 +309,18 @@ impl Repo {
             .map(|file| (file.entry.clone(), file.content.clone()))
             .collect();
         let changed = diff(self.tree(self.merge_base(self.head)), self.tree(self.head));
+        let with_content = |change: Change| {
+            let file = at_path(self.tree(self.head), &change.path);
+            let read = file.filter(|_| config.is_read(&change.path));
+            (change.path, read.map(|(_, file)| file.content.clone()))
+        };
         let history = History {
             submodules: Vec::new(),
             versions: Versions::new(&graph, watched, &contents, &changed).unwrap(),
             replaced: self.replaced.iter().filter_map(find).collect(),
             head: find(&self.head).unwrap(),
             lost_heads: 0,
-            changed: changed
-                .into_iter()
-                .map(|change| (change.path, None))
-                .collect(),
+            changed: changed.into_iter().map(with_content).collect(),
             graph: graph.clone(),
         };
         (history, loaded)

@@ -159,6 +159,12 @@ impl World {
         self.deliver(&parse(&answer, Format::Findings), word);
     }
 
+    /// An answer in the findings format that no word of a script gives.
+    pub fn answer(&mut self, answer: &Value) -> &mut Self {
+        self.deliver(&parse(answer, Format::Findings), "");
+        self
+    }
+
     /// A review with a verdict, in the gate's format.
     pub fn rule(&mut self, word: &str) {
         self.reviews += 1;

@@ -16,6 +16,7 @@
 //! | `rewind` | The base is force-pushed back by one commit |
 //! | `A`, `R`, `X` | A review with a verdict that approves, rejects or stops |
 //! | `[+H1,-2]` | A review that only reports. See `reviews` |
+//! | `approve`, `reject`, `broken` | A review file that was not recorded. See `by_hand` |
 //! | `fixer:start`, `fixer:proves1` | A step of the fixer. See `fixing` |
 //! | `accept`, `resume`, `override`, `dismiss1`, `dispute1` | A comment |
 //! | `edit` | The last of those comments is edited |
@@ -59,6 +60,8 @@ pub struct World {
     /// The configuration's lines above the gate, and the gate's own keys.
     top: String,
     keys: BTreeMap<String, String>,
+    /// A whole configuration, in place of those.
+    written: Option<String>,
     pub repo: Repo,
     pub conversation: Conversation,
     is_merged: bool,
@@ -133,6 +136,7 @@ impl World {
             keys: keys
                 .map(|(key, value)| (key.into(), value.into()))
                 .collect(),
+            written: None,
             repo,
             conversation: Conversation::default(),
             is_merged: false,
@@ -146,7 +150,18 @@ impl World {
         }
     }
 
+    /// With reviews in files, and none of the keys that `new` gives the gate.
+    pub fn with_config(text: &str) -> Self {
+        Self {
+            written: Some(text.into()),
+            ..Self::new(Via::Files, "")
+        }
+    }
+
     pub fn config(&self) -> Rc<Config> {
+        if let Some(text) = &self.written {
+            return parsed(text);
+        }
         let defaults: &[_] = match self.via {
             Via::Files => &[
                 ("format", "'findings'"),
@@ -239,6 +254,9 @@ impl World {
     }
 
     fn step(&mut self, word: &str) {
+        if self.step_by_hand(word) {
+            return;
+        }
         let (base, head) = (self.repo.base, self.repo.head);
         match word {
             "undo" | "back" => self.take_back(word == "back"),
@@ -477,13 +495,24 @@ impl World {
     }
 
     fn decide(&mut self, verb: &str) {
-        let command = match (verb, self.gate().and_then(|gate| gate.review_id().cloned())) {
-            ("override", _) => Command::Override(self.head()),
-            ("accept", Some(review)) => Command::Accept(review, self.head()),
-            (_, Some(review)) => Command::Resume(review, self.head()),
-            (_, None) => return,
+        if let Some(command) = self.command(verb) {
+            self.comment("maintainer", &command);
+        }
+    }
+
+    /// The command for the latest review, at the head. `None` if it needs a review, and there is none.
+    pub fn command(&self, verb: &str) -> Option<String> {
+        let gate = match self.written {
+            Some(_) => self.report().gates.first().cloned(),
+            None => self.gate(),
         };
-        self.comment("maintainer", &command.to_string());
+        let review = gate.and_then(|gate| gate.review_id().cloned());
+        let command = match verb {
+            "override" => Command::Override(self.head()),
+            "accept" => Command::Accept(review?, self.head()),
+            _ => Command::Resume(review?, self.head()),
+        };
+        Some(command.to_string())
     }
 
     /// The id under which the report lists that finding, or else one that nothing has.

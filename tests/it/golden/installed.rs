@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::stored_file;
-use crate::hosted::cast::{CAST, Scene};
+use crate::hosted::cast::{Scene, sampled_cast};
 use crate::support::Pr;
 use crate::support::findings::{PAY, answer, blocker, closing};
 use crate::support::reviewers::prints;
@@ -73,7 +73,7 @@ fn each_reviewer_blocks_and_passes() {
 
 #[test]
 fn each_bot_blocks_and_passes_and_keeps_its_ids() {
-    for bot in CAST {
+    for bot in sampled_cast() {
         let mut it = Scene::on(installed(&format!("v2-source-{}", bot.name)), bot.name);
         assert_eq!(pushed(&it.finds().pr), "failure");
         assert_eq!(pushed(&it.change(10).passes().pr), "success");

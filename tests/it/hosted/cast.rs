@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::fake::posts::{Check, Comment, Review, Status, Thread, bot, tick};
-use crate::support::{Pr, Report, project_file};
+use crate::support::{Pr, Report, is_thorough, project_file};
 
 pub struct Bot {
     pub name: &'static str,
@@ -116,6 +116,13 @@ pub const CAST: &[Bot] = &[
         passes: |it| it.check_run("check clean"),
     },
 ];
+
+/// One bot for each way to say that a review is done: a review, a status and a check run. A thorough run takes all.
+pub fn sampled_cast() -> impl Iterator<Item = &'static Bot> {
+    let is_sample = |bot: &Bot| ["copilot", "coderabbit", "bugbot"].contains(&bot.name);
+    CAST.iter()
+        .filter(move |bot| is_thorough() || is_sample(bot))
+}
 
 /// A pull request that adds `PAY`, and the bot that reviews it.
 pub struct Scene {

@@ -1,6 +1,6 @@
 //! Code in the pull request that a bot's review did not look at.
 
-use super::cast::{CAST, PAY, Scene};
+use super::cast::{PAY, Scene, sampled_cast};
 use super::{SKIPPED, ledger};
 use crate::support::Pr;
 use crate::support::fake::posts::tick;
@@ -61,7 +61,7 @@ fn force_base_back(it: &mut Scene, commits: u32) -> &mut Scene {
 
 #[test]
 fn a_commit_that_the_base_loses_to_the_pull_request_needs_a_review() {
-    for bot in CAST {
+    for bot in sampled_cast() {
         let mut it = on_a_moving_base(bot.name);
         force_base_back(it.passes(), 1).check().is("ACCEPTED", "");
         let report = force_base_back(&mut it, 1).check().codes(&["REVIEW_STALE"]);

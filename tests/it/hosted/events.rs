@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::cast::{CAST, PAY, Scene};
+use super::cast::{PAY, Scene, sampled_cast};
 use crate::support::Pr;
 use crate::support::review::with;
 use crate::workflows::Run;
@@ -76,7 +76,7 @@ fn hears(it: &Scene, expected: &str) {
 
 #[test]
 fn the_post_that_finishes_a_review_starts_a_job_that_judges_it() {
-    for bot in CAST {
+    for bot in sampled_cast() {
         let mut it = set_up(bot.name);
         hears(it.finds(), "failure");
         hears(it.change(10).passes(), "success");

@@ -1,6 +1,6 @@
 //! What a bot's gate needs from git and from GitHub. The rules themselves are tested in memory.
 
-use super::cast::{CAST, PAY, Scene};
+use super::cast::{PAY, Scene, sampled_cast};
 use super::{NOTICE, UNRECOGNISED, is_unverified, ledger};
 use crate::support::fake::posts::{actor, bot, tick};
 use crate::support::text;
@@ -12,7 +12,7 @@ fn posted_state(it: &Scene) -> String {
 
 #[test]
 fn a_gate_waits_blocks_passes_and_goes_stale() {
-    for bot in CAST {
+    for bot in sampled_cast() {
         let mut it = Scene::new(bot.name);
         let report = it.check().is("REVIEW_REQUIRED", "initial").codes(&[]);
         assert!(text(&report.gate()["next"]["instruction"]).contains(bot.ask));

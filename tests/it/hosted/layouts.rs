@@ -1,6 +1,6 @@
 //! Findings and verdicts in less usual places, and in layouts that the gate does not know.
 
-use super::cast::{CAST, Scene};
+use super::cast::{Scene, sampled_cast};
 use super::{is_unverified, ledger};
 use crate::support::fake::posts::actor;
 
@@ -30,7 +30,7 @@ fn unknown_list(bot: &str) -> String {
 
 #[test]
 fn a_blocking_badge_that_no_finding_accounts_for_is_a_stop() {
-    for bot in CAST {
+    for bot in sampled_cast() {
         let mut it = Scene::new(bot.name);
         it.passes().review(&unknown_list(bot.name), &[]);
         is_unverified(it.check(), "1 more finding");

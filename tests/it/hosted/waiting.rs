@@ -1,6 +1,6 @@
 //! What a run spends, and leaves behind, while it waits for a bot.
 
-use super::cast::{CAST, Scene};
+use super::cast::{Scene, sampled_cast};
 
 fn wait(it: &Scene) {
     it.pr.pushed().env("INPUT_WAIT", "600").run().exits(0);
@@ -29,7 +29,7 @@ fn a_run_that_waits_ten_minutes_costs_at_most_45_points() {
 
 #[test]
 fn a_poll_sees_each_bot_finish() {
-    for bot in CAST {
+    for bot in sampled_cast() {
         let mut it = Scene::new(bot.name);
         let mut posts = {
             let state = &*it.passes().pr.github().state();

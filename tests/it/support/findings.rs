@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::action::Job;
-use super::{Pr, Ran, Report, text};
+use super::{Pr, Ran, Report};
 
 pub const FILES: &str =
     "stale = \"block\"\n[gates.code-review]\nformat = \"findings\"\nrequired = true\n";
@@ -73,19 +73,6 @@ impl Pr {
     #[track_caller]
     pub fn post(&self, answer: &Value) -> Report {
         self.answered(answer).run().exits(0).report()
-    }
-}
-
-impl Report {
-    /// The id of the first gate's finding at this place in its ledger.
-    pub fn id(&self, index: usize) -> String {
-        text(&self.gate()["findings"][index]["id"]).into()
-    }
-
-    #[track_caller]
-    pub fn states(self, states: &[&str]) -> Self {
-        assert_eq!(self.each("findings", "state"), states, "{:#}", self.0);
-        self
     }
 }
 

@@ -1,0 +1,26 @@
+//! How many cases a slow test takes.
+
+/// `.ci/run` sets this, and then the tests take none of their shortcuts.
+pub fn is_thorough() -> bool {
+    std::env::var_os("THOROUGH").is_some()
+}
+
+/// How many of a slow test's cases this run takes.
+pub fn share_of(cases: u32) -> u32 {
+    if is_thorough() {
+        cases
+    } else {
+        cases.div_ceil(5)
+    }
+}
+
+/// The same cases on every run. `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases: std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap()),
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2026),
+        failure_persistence: None,
+        max_shrink_iters: 100,
+        ..Default::default()
+    }
+}
