@@ -1,8 +1,11 @@
 //! The map in ARCHITECTURE.md, held to the source. The code is read as tokens, so no spelling of a path slips by.
 
+mod circles;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use proc_macro2::{TokenStream, TokenTree};
 use regex::Regex;
@@ -17,11 +20,9 @@ const IMPURE_NAMES: &str = "anstream indicatif octocrab print println eprint epr
 const SOURCES_AND_FORMATS: &str = "files posted hosted formats panel";
 
 /// The folders in the order of the map, and how many come before "Input and output".
-fn layers() -> (Vec<String>, usize) {
-    let (page, row) = (
-        project_file("ARCHITECTURE.md"),
-        Regex::new(r"(?m)^\| `(\w+)/` \|").unwrap(),
-    );
+static LAYERS: LazyLock<(Vec<String>, usize)> = LazyLock::new(|| {
+    let page = project_file("ARCHITECTURE.md");
+    let row = Regex::new(r"(?m)^\| `(\w+)/` \|").unwrap();
     let names = |text: &str| {
         row.captures_iter(text)
             .map(|found| found[1].to_owned())
@@ -31,30 +32,82 @@ fn layers() -> (Vec<String>, usize) {
         names(&page),
         names(page.split("| **Input and output**").next().unwrap()).len(),
     )
+});
+
+/// The product's files, in its folders.
+static SOURCES: LazyLock<Vec<Source>> = LazyLock::new(|| {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let read = |file: PathBuf| {
+        let path = file.strip_prefix(&root).unwrap().to_str().unwrap();
+        Source::new(
+            &path.replace('\\', "/"),
+            &fs::read_to_string(&file).unwrap(),
+        )
+    };
+    let in_folders = files(&root)
+        .into_iter()
+        .filter(|file| file.parent() != Some(&root));
+    in_folders.map(read).collect()
+});
+
+/// A file, without its tests.
+struct Source {
+    /// From the crate's root.
+    module: Vec<String>,
+    code: String,
+    /// What it uses.
+    paths: Vec<Vec<String>>,
+    /// What it names in a `pub use`.
+    passed_on: Vec<Vec<String>>,
 }
 
-fn sources(folder: &Path) -> Vec<PathBuf> {
+impl Source {
+    fn new(path: &str, code: &str) -> Self {
+        static PUB_USE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?m)^pub\S* use [^;]*;").unwrap());
+        let module = path.trim_end_matches(".rs").trim_end_matches("/mod");
+        let code = code.split("\nmod tests {").next().unwrap();
+        let passed_on: String = PUB_USE
+            .find_iter(code)
+            .map(|found| found.as_str())
+            .collect();
+        let paths_in = |code: &str| {
+            let mut found = Vec::new();
+            paths(code.parse().unwrap(), &[], &mut found);
+            found
+        };
+        Self {
+            module: module.split('/').map(Into::into).collect(),
+            code: code.into(),
+            paths: paths_in(&PUB_USE.replace_all(code, "")),
+            passed_on: paths_in(&passed_on),
+        }
+    }
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let files = entries.filter(|path| !path.ends_with("tests") && !path.ends_with("tests.rs"));
-    let files = files.flat_map(|path| {
+    let mut found = Vec::new();
+    for path in entries.filter(|path| !path.ends_with("tests") && !path.ends_with("tests.rs")) {
         if path.is_dir() {
-            sources(&path)
-        } else {
-            vec![path]
+            found.extend(files(&path));
+        } else if path.extension().is_some_and(|ending| ending == "rs") {
+            found.push(path);
         }
-    });
-    files
-        .filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
-        .collect()
+    }
+    found
 }
 
 /// Every path in the code, with `a::{b, c::d}` spelt out. A glob ends in `*`, and a renaming in `as`.
 fn paths(tokens: TokenStream, prefix: &[String], found: &mut Vec<Vec<String>>) {
     let (mut path, mut colons) = (prefix.to_vec(), 0);
     for token in tokens {
-        let word = token.to_string().trim_start_matches("r#").to_owned();
+        let word = match &token {
+            TokenTree::Group(_) | TokenTree::Literal(_) => String::new(),
+            _ => token.to_string().trim_start_matches("r#").to_owned(),
+        };
         if colons < 2 && word != ":" && word != "as"
             || path.last().is_some_and(|last| last == "use")
         {
@@ -72,17 +125,17 @@ fn paths(tokens: TokenStream, prefix: &[String], found: &mut Vec<Vec<String>>) {
     }
 }
 
-/// What the code of a file `depth` modules below the root breaks.
-fn breaches(code: &str, layer: &str, depth: usize) -> BTreeSet<String> {
-    let (layers, pure) = layers();
+/// The paths with which the source leaves its place on the map.
+fn breaches(source: &Source) -> BTreeSet<String> {
+    let (ref layers, pure) = *LAYERS;
+    let layer = source.module[0].as_str();
+    let depth = source.module.len();
     let rank = layers
         .iter()
         .position(|name| name == layer)
         .unwrap_or_else(|| panic!("{layer} is not on the map"));
-    let mut found = Vec::new();
-    paths(code.parse().unwrap(), &[], &mut found);
     let is_in = |list: &str, name: &str| list.split_whitespace().any(|word| word == name);
-    let is_breach = |path: &Vec<String>| {
+    let is_breach = |path: &&Vec<String>| {
         let ups = path.iter().take_while(|name| *name == "super").count();
         let top = if path[0] == "crate" {
             path.get(1)
@@ -102,8 +155,8 @@ fn breaches(code: &str, layer: &str, depth: usize) -> BTreeSet<String> {
                     last,
                 )
     };
-    found
-        .into_iter()
+    let paths = source.paths.iter().chain(&source.passed_on);
+    paths
         .filter(is_breach)
         .map(|path| path.join("::"))
         .collect()
@@ -112,22 +165,15 @@ fn breaches(code: &str, layer: &str, depth: usize) -> BTreeSet<String> {
 #[test]
 fn the_map_has_every_folder_and_each_keeps_to_its_place() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    for file in sources(&root) {
-        let steps: Vec<_> = file
-            .strip_prefix(&root)
-            .unwrap()
-            .iter()
-            .map(|step| step.to_str().unwrap())
-            .collect();
-        let [layer, .., name] = steps[..] else {
-            continue;
-        };
-        let code = fs::read_to_string(&file).unwrap();
-        let product = code.split("\nmod tests {").next().unwrap();
-        let found = breaches(product, layer, steps.len() - usize::from(name == "mod.rs"));
-        assert!(found.is_empty(), "{} names {found:?}", file.display());
+    for source in SOURCES.iter() {
+        let found = breaches(source);
+        assert!(
+            found.is_empty(),
+            "{} names {found:?}",
+            source.module.join("::")
+        );
     }
-    assert!(layers().0.iter().all(|layer| root.join(layer).is_dir()));
+    assert!(LAYERS.0.iter().all(|layer| root.join(layer).is_dir()));
 }
 
 #[test]
@@ -145,10 +191,16 @@ fn no_spelling_gets_past_the_check() {
         "use crate::model::Format as Kind;",
         "fn f() { gate.spec.is_posted(); }",
     ] {
-        assert!(!breaches(code, "rules", 2).is_empty(), "{code}");
+        assert!(
+            !breaches(&Source::new("rules/a.rs", code)).is_empty(),
+            "{code}"
+        );
     }
     assert_eq!(
-        breaches("use std::{fmt, rc::Rc}; // std::fs", "rules", 2),
+        breaches(&Source::new(
+            "rules/a.rs",
+            "use std::{fmt, rc::Rc}; // std::fs"
+        )),
         BTreeSet::new()
     );
 }
