@@ -15,8 +15,8 @@ use crate::model::{Code, Config, FixResult, Gate, Oid, Status};
 use crate::output::checks::{self, State as Posted};
 use crate::output::{Palette, comment, terminal};
 use crate::pull::{Link, OpenedPullRequest, fetch};
+use crate::rules::Request;
 use crate::rules::{Fixer, Report};
-use crate::sources::Request;
 use crate::system::console;
 
 const READ_ONLY: &str = "This token cannot post the review-gate status. For pull requests from forks, add the workflow \

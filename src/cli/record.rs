@@ -235,7 +235,7 @@ pub fn recorded_line(workspace: &Workspace, gate: &GateReport) -> Result<String>
         "Recorded {path}. Once you commit it{how}, {} is {}.\n",
         gate.key, gate.status
     );
-    if gate.status == Status::ChangesRequested && !gate.spec.policy.keeps_ledger() {
+    if gate.status == Status::ChangesRequested && !gate.spec.takes_findings() {
         lines += "Commit it by itself, before any fix: only a later change answers it.\n";
     }
     if workspace.checkout()?.is_outside_sparse(file)? {

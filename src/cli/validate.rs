@@ -138,7 +138,7 @@ pub(super) fn check_file(
         {
             config
                 .gates()
-                .find(|spec| spec.policy.keeps_ledger() && spec.bot().is_none())
+                .find(|spec| spec.takes_findings() && spec.bot().is_none())
                 .unwrap_or(&findings)
         }
         None if is_json && reply.object().is_some() => {

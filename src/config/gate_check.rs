@@ -91,7 +91,7 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
     let is_hosted = spec.bot().is_some();
     let is_panel = spec.format == Format::Panel;
     Some(match key {
-        "format" if is_hosted && !spec.policy.keeps_ledger() => {
+        "format" if is_hosted && !spec.takes_findings() => {
             "a hosted bot writes in its own format"
         }
         "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer"
@@ -99,7 +99,7 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
         {
             "a hosted bot runs by itself, and takes no prompt from the gate"
         }
-        "block" | "late" | "rounds" | "max_parts" if !is_hosted && !spec.policy.keeps_ledger() => {
+        "block" | "late" | "rounds" | "max_parts" if !is_hosted && !spec.takes_findings() => {
             "it belongs to the findings format. The outcome format and the panel have their own rules"
         }
         "unrated" if !is_hosted => "only a hosted bot's findings can lack a severity",

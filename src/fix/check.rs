@@ -23,7 +23,7 @@ pub struct Checked {
 pub fn open_ids(report: &Report) -> Vec<FindingId> {
     let ledgers = report
         .current()
-        .filter(|gate| gate.spec.policy.keeps_ledger());
+        .filter(|gate| gate.spec.takes_findings());
     ledgers
         .flat_map(|gate| gate.in_state(FindingState::Open))
         .map(|listed| listed.entry.id.clone())

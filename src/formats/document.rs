@@ -1,10 +1,13 @@
 //! What every review format provides.
 
+use std::collections::HashSet;
 use std::fmt::Debug;
 use std::rc::Rc;
 
 use super::{Files, findings, outcome, panel};
-use crate::model::{Diagnostic, Digest, Format, Gate, Key, Review, ReviewScope, Round, any_error};
+use crate::model::{
+    Diagnostic, Digest, FindingId, Format, Gate, Key, Review, ReviewScope, Round, any_error,
+};
 use crate::text::{Content, Node, Unreadable};
 
 /// A review's file or folder, parsed as far as that goes without knowing its gate, round or path.
@@ -15,10 +18,30 @@ pub trait Document: Debug {
     /// Identifies the verdict and findings, whatever the prose and the scope around them.
     fn payload(&self) -> Option<Digest>;
 
+    /// The same for two reviews of which the second adds nothing.
+    fn gist(&self) -> Option<Digest> {
+        self.payload()
+    }
+
     /// What it says that its reviewer was shown.
     fn scope(&self) -> ReviewScope;
 
     fn read(&self, path: &str, gate: &Gate, round: Round) -> Reading;
+
+    /// What it says, if it is valid in any round.
+    fn review(&self, path: &str, gate: &Gate) -> Option<Review> {
+        self.read(path, gate, Round::INITIAL).review
+    }
+
+    /// Warnings about a valid review, given the findings that were open before its round.
+    fn check_round(
+        &self,
+        _path: &str,
+        _round: Round,
+        _open: &HashSet<FindingId>,
+    ) -> Vec<Diagnostic> {
+        Vec::new()
+    }
 
     /// Whether it is a review, or was meant as one. Only then may `record` write over it.
     fn is_attempt(&self) -> bool;
@@ -107,7 +130,18 @@ impl Artifact {
 
     /// Whether it is a complete, valid review in some round.
     pub fn is_review(&self) -> bool {
-        self.read_in_any_round().1.review.is_some()
+        self.review().is_some()
+    }
+
+    pub fn review(&self) -> Option<Review> {
+        self.body.review(&self.path, &self.gate)
+    }
+
+    /// The warnings about it, once it has counted as `round`. `open` was open before that.
+    pub fn remarks(&self, round: Round, open: &HashSet<FindingId>) -> Vec<Diagnostic> {
+        let mut remarks = self.read(round).diagnostics;
+        remarks.extend(self.body.check_round(&self.path, round, open));
+        remarks
     }
 
     pub fn read(&self, round: Round) -> Reading {

@@ -227,6 +227,13 @@ impl Document for Json {
         self.payload
     }
 
+    /// A maintainer accepts one stop, and not each later one in the same words.
+    fn gist(&self) -> Option<Digest> {
+        let stop = self.json()?.get("stop");
+        self.payload
+            .filter(|_| stop.is_none_or(|stop| stop.members().is_empty()))
+    }
+
     fn scope(&self) -> ReviewScope {
         let Some(root) = self.json() else {
             return ReviewScope::default();
@@ -318,6 +325,11 @@ fn review(root: &Node) -> Option<Review> {
     let could_not_look = stop
         .as_ref()
         .is_some_and(|stop| stop.kind == StopKind::Blocked);
+    // What it says of earlier findings is worth nothing then.
+    let answers = root
+        .list("earlier")
+        .filter(|_| !could_not_look)
+        .unwrap_or_default();
     let is_older = root
         .get(RECORDED)
         .is_some_and(|recorded| recorded.get(ANCHORED).is_none());
@@ -327,10 +339,10 @@ fn review(root: &Node) -> Option<Review> {
         } else {
             Identity::Anchor
         },
-        ruling: if could_not_look {
-            Ruling::Abstains
+        silence: if could_not_look {
+            Silence::NoOpinion
         } else {
-            Ruling::Reports
+            Silence::Oversight
         },
         summary: text(root, "summary").map(Into::into),
         findings: root
@@ -338,12 +350,7 @@ fn review(root: &Node) -> Option<Review> {
             .iter()
             .map(finding)
             .collect::<Option<_>>()?,
-        earlier: root
-            .list("earlier")
-            .unwrap_or_default()
-            .iter()
-            .map(earlier)
-            .collect::<Option<_>>()?,
+        earlier: answers.iter().map(earlier).collect::<Option<_>>()?,
         stop,
         ..Review::default()
     })

@@ -228,6 +228,15 @@ impl<'a> Anchors<'a> {
         })
     }
 
+    /// The same lines in another commit, unless their file is gone.
+    pub fn moved(&self, anchor: &Anchor, to: At) -> Result<Anchor> {
+        let location = self.follow(anchor, to)?.location;
+        if location.is_none() && anchor.location.is_some() {
+            return Ok(anchor.clone());
+        }
+        Ok(Anchor { at: to, location })
+    }
+
     /// Whether all that differs in a file came with the base, as it does in a rebase.
     fn is_bases(&self, from: At, to: At, path: &str) -> Result<bool> {
         let repository = self.pr.repository;

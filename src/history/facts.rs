@@ -6,6 +6,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{At, History, Repository};
+use crate::formats::saved::SavedReview;
 use crate::model::{Attempt, Config, Conversation, Decision, Oid, ReviewScope, Time};
 
 /// What is known of a pull request besides its history.
@@ -31,6 +32,8 @@ pub struct PullRequestInfo {
     pub conversation: Option<Rc<Conversation>>,
     /// In the order of the comments.
     pub decisions: Vec<Decision>,
+    /// The reviews that this machine has shown, and when. Oldest first.
+    pub remembered: Vec<(SavedReview, Time)>,
     /// The fixer's, oldest first.
     pub attempts: Vec<Attempt>,
     /// The commit that `record` tries out. Its caller will sign the real one.
@@ -52,6 +55,7 @@ impl PullRequestInfo {
             needs_consent: false,
             conversation: None,
             decisions: Vec::new(),
+            remembered: Vec::new(),
             attempts: Vec::new(),
             to_be_signed: None,
         }
@@ -91,6 +95,11 @@ impl ReviewedCode {
 impl<'a> PullRequestFacts<'a> {
     pub fn oid(&self, at: At) -> &'a Oid {
         &self.history.graph.commit(at).oid
+    }
+
+    pub fn is_branch_exempt(&self) -> bool {
+        let branch = self.info.branch.as_ref();
+        branch.is_some_and(|branch| self.config.exempt_branches.matches(branch))
     }
 
     /// Whether its author needs no review of this change.

@@ -197,7 +197,7 @@ impl FindingSummary {
                     .and_then(|decision| decision.reason.clone())
                     .map(Wrong::Maintainer),
             ),
-            (State::Deferred | State::Accepted, _) => (Fate::Deferred, None),
+            (State::Noted | State::Deferred | State::Accepted, _) => (Fate::Deferred, None),
             (State::Open, _) => (Fate::Open, None),
         };
         let title = finding

@@ -1,4 +1,9 @@
-//! Replays a pull request through the rules.
+//! The report as a pure function of the configuration, the reviews and maintainers' decisions.
 
+mod conclusion;
+mod replay;
 #[cfg(test)]
 mod tests;
+
+pub use conclusion::unjudged;
+pub use replay::judge;

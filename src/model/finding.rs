@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::words::words;
-use super::{FindingId, Gate, Oid, Time};
+use super::{ArchiveId, FindingId, Gate, Key, Oid, ReviewId, Time};
 
 words! {
     /// Worst first.
@@ -39,9 +39,10 @@ words! {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
-    /// Set only if its title or path was cut for storage, and no longer gives the id.
+    /// Its id, if its path and title do not give that.
     pub stored_id: Option<FindingId>,
     pub severity: Severity,
+    pub demand: Demand,
     /// Only a blocker in the outcome format can lack one.
     pub title: Option<String>,
     pub body: Option<String>,
@@ -57,8 +58,23 @@ pub struct Finding {
     pub posted: Option<Time>,
     /// The commit in which such a reviewer has since marked it as addressed.
     pub addressed: Option<Oid>,
-    /// Present if its format gives a verdict, and so says itself what blocks.
-    pub verdict_fields: Option<VerdictFields>,
+    /// The file of the branch that states it, and the line there.
+    pub stated: Option<(String, usize)>,
+    pub published: Option<Published>,
+}
+
+/// What a reviewer wants done about a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// It leaves that to the gate, which goes by the severity.
+    BySeverity,
+    Fix,
+    /// Nothing: it approves all the same.
+    Advice,
+    /// An issue.
+    Deferral,
+    /// An issue, if a maintainer accepts the review's stop.
+    ProposedDeferral,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,22 +84,14 @@ pub struct Location {
     pub lines: Option<(u32, u32)>,
 }
 
-/// What the outcome format and the panel say of a finding.
+/// A finding in the words of a published format, which reports and issues repeat.
 #[derive(Clone, Debug, PartialEq)]
-pub struct VerdictFields {
-    /// The format's own id. A panel's findings have none.
-    pub id: Option<String>,
-    /// The title among the format's fields. Archive ids are made from it.
+pub struct Published {
+    /// The title among the format's fields.
     pub title: Option<String>,
     /// The format's own word for the severity.
     pub severity: &'static str,
-    pub is_active: bool,
-    /// Whether it claims to come from the round before.
-    pub is_assigned: bool,
-    /// Its fields as the format names them, which reports and issues repeat.
     pub fields: Map<String, Value>,
-    /// The review file that states it, and the line there.
-    pub stated: (String, usize),
 }
 
 impl Finding {
@@ -100,20 +108,43 @@ impl Finding {
             commit: None,
             posted: None,
             addressed: None,
-            verdict_fields: None,
+            stated: None,
+            published: None,
+            demand: Demand::BySeverity,
         }
     }
 
     pub fn id(&self, gate: &Gate) -> FindingId {
-        let own = self
-            .verdict_fields
-            .as_ref()
-            .and_then(|verdict_fields| verdict_fields.id.as_deref())
-            .map(FindingId::own);
-        let given = own.or(self.stored_id.clone());
-        given.unwrap_or_else(|| {
-            FindingId::new(gate, self.path(), self.title.as_deref().unwrap_or_default())
-        })
+        let title = self.title.as_deref().unwrap_or_default();
+        let from_title = || FindingId::new(gate, self.path(), title);
+        self.stored_id.clone().unwrap_or_else(from_title)
+    }
+
+    /// What its issue is known by. `review` is the one that states it.
+    pub fn archive_id(&self, key: &Key, review: &ReviewId) -> ArchiveId {
+        let Some(published) = &self.published else {
+            return ArchiveId::of_finding(key, &self.id(&key.gate));
+        };
+        let id = self.stored_id.as_ref().map_or("", FindingId::as_str);
+        // Without a title, only the review tells two uses of one id apart.
+        let title = published
+            .title
+            .clone()
+            .unwrap_or_else(|| review.to_string());
+        ArchiveId::new(key, id, &title)
+    }
+
+    /// Whether the gate decides what becomes of it. Otherwise it stands and falls with its review.
+    pub fn is_left_to_gate(&self) -> bool {
+        self.demand == Demand::BySeverity
+    }
+
+    /// Whether it blocks a gate whose `block` is this.
+    pub fn blocks(&self, block: Severity) -> bool {
+        match self.demand {
+            Demand::BySeverity => self.severity.is_at_least(block),
+            demand => demand == Demand::Fix,
+        }
     }
 
     pub fn path(&self) -> Option<&str> {
@@ -128,11 +159,10 @@ impl Finding {
 
     /// The severity as its format spells it, which is also how `hold` names it.
     pub fn severity_word(&self) -> &'static str {
-        self.verdict_fields
-            .as_ref()
-            .map_or(self.severity.word(), |verdict_fields| {
-                verdict_fields.severity
-            })
+        match &self.published {
+            Some(published) => published.severity,
+            None => self.severity.word(),
+        }
     }
 }
 

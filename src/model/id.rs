@@ -99,6 +99,11 @@ impl ReviewId {
 pub struct ArchiveId(String);
 
 impl ArchiveId {
+    /// For a finding whose id is ours.
+    pub fn of_finding(key: &Key, id: &FindingId) -> Self {
+        Self::new(key, id.as_str(), "")
+    }
+
     pub fn new(key: &Key, finding_id: &str, title: &str) -> Self {
         let parts = [finding_id.as_bytes(), title.as_bytes()];
         Self(format!(

@@ -1,4 +1,4 @@
-//! How a gate is judged. `lifecycle` reads only this, so it knows no source and no format.
+//! How a gate is judged. `rules` read only this, so they know no source and no format.
 
 use super::Severity;
 use super::words::words;
@@ -19,8 +19,6 @@ words! {
 
 #[derive(Clone, Debug)]
 pub struct Policy {
-    pub arrival: Arrival,
-    pub decider: Decider,
     pub required: bool,
     pub stale: Stale,
     /// This severity or a worse one blocks.
@@ -29,37 +27,15 @@ pub struct Policy {
     /// Rejections in a row before the gate is exhausted.
     pub rounds: usize,
     pub exhausted: Exhausted,
+    /// Whether a review still counts once the rounds are used up, since it comes in any case.
+    pub hears_past_last_round: bool,
     /// What the report calls the rejection that exhausts it, if not the usual.
     pub exhaustion_label: Option<&'static str>,
     /// Whether the configuration no longer takes these reviews. Then only what they left open matters.
     pub is_retired: bool,
 }
 
-/// How reviews come, which also gives their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arrival {
-    /// Someone commits them. They are in the order of their commits, and have no time.
-    Committed,
-    /// The gate asks for them, and they are in the order of time.
-    Requested,
-    /// They come by themselves, whatever the gate says. Their writer is told nothing, not even a dispute.
-    Unasked,
-}
-
-/// What says whether a review blocks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decider {
-    /// Reviews only report findings, and the gate blocks while one is open.
-    Ledger,
-    /// Each review has a verdict of its own.
-    Verdict,
-}
-
 impl Policy {
     /// For `rounds`, where reviews are only shown and no maintainer could be asked.
     pub const ENDLESS: usize = 1_000_000;
-
-    pub fn keeps_ledger(&self) -> bool {
-        self.decider == Decider::Ledger
-    }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::words::words;
-use super::{Coverage, FileSet, Finding, FindingId, Oid, Usage};
+use super::{Coverage, FileSet, Finding, FindingId, Oid, Round, Usage};
 
 words! {
     Verdict {
@@ -22,7 +22,8 @@ words! {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Review {
-    pub ruling: Ruling,
+    /// The reviewer's own conclusion. Without one, the findings decide.
+    pub ruling: Option<Ruling>,
     /// The format's own word for its ruling.
     pub verdict: Option<Verdict>,
     pub summary: Option<String>,
@@ -30,8 +31,8 @@ pub struct Review {
     /// Findings of older code, from a review that never finished. This one may already answer them.
     pub carried: Vec<Finding>,
     pub identity: Identity,
-    /// Whether its silence on a finding whose lines have changed may be taken for a fix.
-    pub may_presume: bool,
+    pub silence: Silence,
+    pub valid_in: Rounds,
     /// What became of earlier findings.
     pub earlier: Vec<Earlier>,
     /// Overrules the ruling: a maintainer decides.
@@ -40,15 +41,57 @@ pub struct Review {
     pub objection: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+impl Review {
+    pub fn rejects(&self) -> bool {
+        self.ruling == Some(Ruling::Rejects)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ruling {
-    /// It only lists findings, and the ledger decides.
-    #[default]
-    Reports,
     Approves,
     Rejects,
-    /// A stop by a reviewer who could not look. It says nothing about earlier findings.
-    Abstains,
+}
+
+/// What it means when a review neither names nor reports an earlier finding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Silence {
+    /// The reviewer was asked about each, and has overlooked it.
+    #[default]
+    Oversight,
+    /// Nothing: the reviewer could not look, or does not name all that it holds to be open.
+    NoOpinion,
+    /// The reviewer was not asked, and would have reported it again. So it may have been fixed.
+    MayPresume,
+    /// The review lists all that is still open.
+    Closes,
+}
+
+/// The rounds in which a review is valid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounds {
+    #[default]
+    Any,
+    Only(Round),
+    AllBut(Round),
+}
+
+impl Rounds {
+    pub fn contains(self, round: Round) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Only(only) => round == only,
+            Self::AllBut(other) => round != other,
+        }
+    }
+
+    pub fn first(self) -> Round {
+        match self {
+            Self::Only(only) => only,
+            Self::AllBut(Round::INITIAL) => Round::INITIAL.next(),
+            Self::Any | Self::AllBut(_) => Round::INITIAL,
+        }
+    }
 }
 
 /// What makes a report the same finding as an earlier one.
@@ -59,6 +102,8 @@ pub enum Identity {
     Anchor,
     /// Its path and title. Reviews that format version 2 recorded keep this.
     Title,
+    /// The id that its reviewer gave it. A later review may give that id to another finding.
+    Given,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,8 +2,7 @@
 
 use super::words::words;
 use super::{
-    Arrival, Builtin, Decider, Exhausted, Gate, Globs, Late, Logins, Policy, Reviewing, Severity,
-    Signer, Stale,
+    Builtin, Exhausted, Gate, Globs, Late, Logins, Policy, Reviewing, Severity, Signer, Stale,
 };
 
 words! {
@@ -69,24 +68,16 @@ pub struct GateSpec {
 impl GateSpec {
     /// The gate with every default. Without a `format`, the name and the source choose one.
     pub fn new(name: Gate, source: ReviewSource, format: Option<Format>) -> Self {
-        let arrival = match source {
-            ReviewSource::Files { .. } => Arrival::Committed,
-            ReviewSource::Posted(_) => Arrival::Requested,
-            ReviewSource::Hosted { .. } => Arrival::Unasked,
-        };
-        let (builtin, in_files) = (name.builtin(), arrival == Arrival::Committed);
+        let builtin = name.builtin();
+        let in_files = matches!(source, ReviewSource::Files { .. });
+        let is_hosted = matches!(source, ReviewSource::Hosted { .. });
         let format = format.unwrap_or(match builtin {
-            Some(Builtin::Panel) if arrival != Arrival::Unasked => Format::Panel,
+            Some(Builtin::Panel) if !is_hosted => Format::Panel,
             Some(_) if in_files => Format::Outcome,
             _ => Format::Findings,
         });
         let policy = Policy {
-            arrival,
-            decider: if format == Format::Findings {
-                Decider::Ledger
-            } else {
-                Decider::Verdict
-            },
+            hears_past_last_round: is_hosted,
             required: !in_files,
             stale: match builtin {
                 // A critic reviews the plan, which is meant to be followed by code.
@@ -124,6 +115,11 @@ impl GateSpec {
             artifacts,
             handoffs,
         }
+    }
+
+    /// Whether its reviews are in our own format, and so only report.
+    pub fn takes_findings(&self) -> bool {
+        self.format == Format::Findings
     }
 
     pub fn is_in_files(&self) -> bool {

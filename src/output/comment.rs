@@ -201,7 +201,7 @@ fn ways_out(report: &Report) -> Vec<String> {
     let ledgers = report
         .gates
         .iter()
-        .filter(|gate| gate.spec.policy.keeps_ledger());
+        .filter(|gate| gate.spec.takes_findings());
     if let Some(listed) = ledgers
         .flat_map(|gate| gate.sorted(FindingState::Open))
         .next()

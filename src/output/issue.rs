@@ -103,9 +103,9 @@ pub fn title(item: &ListedFinding) -> String {
     let entry = &item.entry;
     let own = entry
         .finding
-        .verdict_fields
+        .published
         .as_ref()
-        .and_then(|verdict_fields| verdict_fields.title.as_deref());
+        .and_then(|published| published.title.as_deref());
     // A title has no code spans to keep these from linking.
     let name = line(
         own.or(entry.finding.title.as_deref())
@@ -139,9 +139,9 @@ pub fn body(pull_request: u64, key: &Key, item: &ListedFinding, links: &Links) -
     ));
     let finding = &item.entry.finding;
     let fields = finding
-        .verdict_fields
+        .published
         .iter()
-        .flat_map(|verdict_fields| &verdict_fields.fields)
+        .flat_map(|published| &published.fields)
         .filter(|(_, value)| !value.is_null());
     // Where the format's own fields have the words, they are not given twice.
     if !fields

@@ -5,8 +5,8 @@ use super::prose::quote;
 use super::{finding, panel, wording};
 use crate::model::words::count;
 use crate::model::{Actor, Code, Diagnostic, FindingState, Next, Severity, Status, Stop};
+use crate::rules::Request;
 use crate::rules::{GateReport, ListedFinding, News, Report, State};
-use crate::sources::Request;
 use crate::text::escape::{Links, code, link, text};
 use crate::text::untrusted::cut;
 
@@ -228,7 +228,7 @@ impl Sections<'_> {
     fn deferred(&mut self, gate: &GateReport) {
         let deferred = gate.sorted(FindingState::Deferred);
         let item = |listed: &&ListedFinding| {
-            let fate = match (listed.is_filed(), gate.spec.policy.keeps_ledger()) {
+            let fate = match (listed.is_filed(), gate.spec.takes_findings()) {
                 (false, _) => " · not filed".into(),
                 (true, true) => String::new(),
                 // These formats reuse their own ids, so `dismiss` takes this one.

@@ -9,7 +9,7 @@ use crate::model::words::series;
 use crate::model::{Code, Config, DEFAULT_PATH, Diagnostic, Gate, GateSpec, Oid};
 use crate::rules::Report;
 use crate::sources;
-use crate::{config, rules};
+use crate::{config, judge};
 
 /// A pull request, with its commits in `store`.
 pub struct OpenedPullRequest {
@@ -34,18 +34,18 @@ impl OpenedPullRequest {
     pub fn evaluate(&self, draft: Option<&Uncommitted>) -> Result<Report> {
         let info = &self.info_with(draft);
         if !self.config.errors.is_empty() {
-            return Ok(rules::unjudged(
+            return Ok(judge::unjudged(
                 &self.config,
                 info,
                 self.config.errors.clone(),
             ));
         }
-        self.load(draft, rules::judge).or_else(|error| {
+        self.load(draft, judge::judge).or_else(|error| {
             let exceeded = Diagnostic::error(
                 Code::LimitExceeded,
                 error.downcast::<Exceeded>()?.to_string(),
             );
-            Ok(rules::unjudged(&self.config, info, vec![exceeded]))
+            Ok(judge::unjudged(&self.config, info, vec![exceeded]))
         })
     }
 
@@ -56,7 +56,7 @@ impl OpenedPullRequest {
         work: impl FnOnce(&PullRequestFacts, Report) -> Result<T>,
     ) -> Result<T> {
         self.config.ensure_valid()?;
-        let judged = self.load(draft, |pr| work(pr, rules::judge(pr)?));
+        let judged = self.load(draft, |pr| work(pr, judge::judge(pr)?));
         judged.map_err(|error| {
             if error.is::<Exceeded>() {
                 error.context(Code::LimitExceeded)

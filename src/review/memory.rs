@@ -213,7 +213,7 @@ impl Memory {
             .config
             .gates
             .iter_mut()
-            .filter(|spec| spec.is_posted() && spec.policy.keeps_ledger())
+            .filter(|spec| spec.is_posted() && spec.takes_findings())
         {
             if !has_pull_request || self.kept.looks.iter().any(|look| fits(look, spec)) {
                 let policy = &mut Rc::make_mut(spec).policy;
@@ -287,7 +287,7 @@ impl Memory {
             time: Time::now(),
             reviewers: request.reviewers.into(),
             setup: setup(&opened.config, request.reviewers, &gate.spec),
-            continues: gate.spec.policy.keeps_ledger() && !has_stopped,
+            continues: gate.spec.takes_findings() && !has_stopped,
             pack: pack.map(|pack| BASE64_STANDARD.encode(pack)),
         });
         self.save()

@@ -28,7 +28,7 @@ pub struct Parts<'a> {
 impl<'a> Parts<'a> {
     /// `whole` is the task as one prompt of `part_bytes`.
     pub fn of(whole: Task<'a>, pr: &PullRequestFacts, part_bytes: usize) -> Result<Self> {
-        if !whole.spec.policy.keeps_ledger() || !whole.change.is_large {
+        if !whole.spec.takes_findings() || !whole.change.is_large {
             let is_cut = whole.change.is_cut;
             return Ok(Self {
                 tasks: vec![whole],
@@ -113,7 +113,7 @@ impl<'a> Parts<'a> {
     pub fn mark(&self, scope: &mut ReviewScope, has_answered: &[bool], failure: Option<String>) {
         self.tasks[0].change.mark(scope);
         scope.cut = self.is_cut;
-        if !self.tasks[0].spec.policy.keeps_ledger() {
+        if !self.tasks[0].spec.takes_findings() {
             return;
         }
         let failed = self

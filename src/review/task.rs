@@ -207,7 +207,7 @@ pub fn bind(
         Err(error) => return Ok(Err(NoReview::invalid(vec![error]))),
     };
     // A review file with a verdict may be by a reviewer that read the clone. It says itself if it read only a part.
-    let shown = if spec.policy.keeps_ledger() || !spec.is_in_files() {
+    let shown = if spec.takes_findings() || !spec.is_in_files() {
         Some(diff(pr, spec, None, at, limits::PROMPT_DIFF_BYTES)?)
     } else {
         None

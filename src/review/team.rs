@@ -57,7 +57,7 @@ impl Team {
     pub fn room(&self, spec: &GateSpec) -> usize {
         let smallest = self.everyone().map(|reviewer| reviewer.part_bytes()).min();
         smallest
-            .filter(|_| spec.policy.keeps_ledger())
+            .filter(|_| spec.takes_findings())
             .unwrap_or(limits::PROMPT_DIFF_BYTES)
     }
 }

@@ -1,24 +1,16 @@
 //! When the fixer may start. With `limit`, this is the rule that ends its loop.
 
-use super::{GateReport, Report, Waiver};
+use super::report::{Fixer, GateReport, Report, Waiver};
 use crate::history::PullRequestFacts;
-use crate::model::{Actor, Attempt, Command, Decision, FindingState, FixResult, Next, Status};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fixer {
-    /// There is none, or nothing for it to do now.
-    Idle,
-    /// It starts only on this command.
-    IfAsked(Command),
-    Due,
-    Running,
-}
+use crate::model::{Actor, Attempt, Command, Decision, FixResult, Next, Status};
 
 impl Report {
     /// The gates with findings that a fixer can be given.
     pub fn fixable(&self) -> Vec<&GateReport> {
         let has_open = |gate: &GateReport| {
-            gate.spec.policy.keeps_ledger() && gate.in_state(FindingState::Open).next().is_some()
+            gate.findings
+                .iter()
+                .any(|listed| listed.entry.is_answerable())
         };
         self.current()
             .filter(|gate| gate.status == Status::ChangesRequested && has_open(gate))
@@ -59,7 +51,7 @@ impl Report {
     }
 }
 
-pub(super) fn with_fixer(pr: &PullRequestFacts, mut report: Report) -> Report {
+pub fn with_fixer(pr: &PullRequestFacts, mut report: Report) -> Report {
     report.fixer = state(pr, &report);
     let (keys, left) = (
         Vec::from_iter(report.fixable().iter().map(|gate| gate.key.clone())),

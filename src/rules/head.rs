@@ -2,22 +2,23 @@
 
 use anyhow::Result;
 
-use super::fold::Lifecycle;
 use super::head_state::HeadState;
-use super::{GateReport, State};
-use crate::history::{PullRequestFacts, ReviewedCode};
+use super::ledger::State;
+use super::lifecycle::Lifecycle;
+use super::report::GateReport;
+use super::source_state::{Request, SourceState};
+use super::{listing, owners};
+use crate::history::PullRequestFacts;
 use crate::model::words::{count, some_of};
-use crate::model::*;
-use crate::sources::{Request, SourceState};
+use crate::model::{
+    Actor, BLOCKER, Code, Config, Diagnostic, GateSpec, Phase, Severity, Stage, Stale, any_error,
+};
 use crate::text::untrusted::{self, quoted};
-
-const REWRITTEN: &str = "If a force-push replaced that commit, the gate on GitHub still knows it: check with `--pr N` or \
-    `--previous-head SHA`. If it was never pushed, review the current code.";
 
 struct GateAtHead<'a> {
     lifecycle: &'a Lifecycle<'a>,
-    state: SourceState,
-    head_state: HeadState,
+    source: SourceState,
+    state: HeadState,
     /// What the rules here have to say.
     diagnostics: Vec<Diagnostic>,
 }
@@ -29,44 +30,50 @@ pub fn reports(
     found: Vec<(&Lifecycle, SourceState)>,
 ) -> Result<Vec<GateReport>> {
     let mut gates = Vec::new();
-    for (lifecycle, mut state) in found {
-        let head_state = match state.obstacle.take() {
-            _ if spec.policy.is_retired => {
-                (state.diagnostics, state.request) = (Vec::new(), Request::ByHand);
-                if lifecycle.has_blocker() {
-                    HeadState::Retired
-                } else {
-                    HeadState::Accepted
-                }
-            }
-            Some(obstacle) => HeadState::Obstructed(obstacle),
-            None if lifecycle.is_incomplete
-                && matches!(lifecycle.phase, Phase::Accepted | Phase::Rejected) =>
-            {
-                HeadState::Incomplete(lifecycle.stage()?.unwrap_or(Stage::INITIAL))
-            }
-            None if lifecycle.phase == Phase::Accepted && lifecycle.has_blocker() => {
-                HeadState::Reopened
-            }
-            None => HeadState::of(lifecycle.phase, lifecycle.stage()?),
-        };
+    for (lifecycle, mut source) in found {
+        if spec.policy.is_retired {
+            source.diagnostics.clear();
+            source.request = Request::ByHand;
+        }
+        let state = first_state(lifecycle, &mut source)?;
         gates.push(GateAtHead {
             lifecycle,
+            source,
             state,
-            head_state,
             diagnostics: Vec::new(),
         });
     }
     keep_what_matters(pr, spec, &mut gates);
-    let mut passing: Vec<_> = gates
-        .iter_mut()
-        .filter(|gate| gate.head_state.status().passes())
-        .collect();
-    check_staleness(pr, spec, &mut passing)?;
-    passing
-        .into_iter()
-        .for_each(|gate| check_holds(pr.config, gate));
+    let passes = |gate: &&mut GateAtHead| gate.state.status().passes();
+    let mut passing: Vec<_> = gates.iter_mut().filter(passes).collect();
+    check_staleness(spec, &mut passing)?;
+    for gate in passing {
+        check_holds(pr.config, gate);
+    }
     gates.into_iter().map(|gate| report(pr, gate)).collect()
+}
+
+/// The state before staleness and holds are looked at.
+fn first_state(lifecycle: &Lifecycle, source: &mut SourceState) -> Result<HeadState> {
+    let has_blocker = lifecycle.ledger.has_open();
+    if lifecycle.policy().is_retired {
+        return Ok(if has_blocker {
+            HeadState::Retired
+        } else {
+            HeadState::Accepted
+        });
+    }
+    if let Some(obstacle) = source.obstacle.take() {
+        return Ok(HeadState::Obstructed(obstacle));
+    }
+    let stage = lifecycle.stage()?;
+    Ok(match lifecycle.phase {
+        Phase::Accepted | Phase::Rejected if lifecycle.is_incomplete => {
+            HeadState::Incomplete(stage.unwrap_or(Stage::INITIAL))
+        }
+        Phase::Accepted if has_blocker => HeadState::Reopened,
+        phase => HeadState::of(phase, stage),
+    })
 }
 
 /// A lifecycle with nothing in it is reported only if the gate is required and has no other.
@@ -74,50 +81,47 @@ fn keep_what_matters(pr: &PullRequestFacts, spec: &GateSpec, gates: &mut Vec<Gat
     let has_content = |gate: &GateAtHead| {
         gate.lifecycle.latest.is_some()
             || !gate.lifecycle.ledger.entries.is_empty()
-            || matches!(gate.head_state, HeadState::Obstructed(_))
+            || matches!(gate.state, HeadState::Obstructed(_))
     };
-    let has_work = || {
-        pr.history
-            .changed
-            .keys()
-            .any(|path| pr.config.is_reviewable(spec, path))
-    };
-    if !gates.iter().any(has_content) && spec.policy.required && !pr.is_exempt() && has_work() {
-        gates.retain(|gate| gate.state.key.plan.is_none());
+    if !gates.iter().any(has_content) && is_required(pr, spec) {
+        gates.retain(|gate| gate.lifecycle.key.plan.is_none());
     } else {
         gates.retain(has_content);
     }
 }
 
+fn is_required(pr: &PullRequestFacts, spec: &GateSpec) -> bool {
+    let mut changed = pr.history.changed.keys();
+    spec.policy.required
+        && !pr.is_exempt()
+        && changed.any(|path| pr.config.is_reviewable(spec, path))
+}
+
 /// One fresh review among a gate's passing lifecycles covers them all.
-fn check_staleness(
-    pr: &PullRequestFacts,
-    spec: &GateSpec,
-    passing: &mut [&mut GateAtHead],
-) -> Result<()> {
+fn check_staleness(spec: &GateSpec, passing: &mut [&mut GateAtHead]) -> Result<()> {
     if spec.policy.stale == Stale::Ignore {
         return Ok(());
     }
+    // The last plan is the likeliest to be fresh.
     let mut reasons = Vec::new();
     for gate in passing.iter().rev() {
-        let first = passing
-            .iter()
-            .find(|other| gate.state.renamed_from.as_ref() == Some(&other.lifecycle.key));
-        match staleness(pr, first.unwrap_or(gate).lifecycle)? {
+        // A review that was renamed to another plan is as old as it was before.
+        let first_key = gate.source.renamed_from.as_ref();
+        let mut others = passing.iter();
+        let first = others.find(|other| first_key == Some(&other.lifecycle.key));
+        match first.unwrap_or(gate).lifecycle.staleness()? {
             Some(reason) => reasons.push(reason),
             None => return Ok(()),
         }
     }
-    for (gate, reason) in passing.iter_mut().zip(reasons.into_iter().rev()) {
-        gate.diagnostics.push(Diagnostic {
-            path: gate.state.path.clone(),
-            ..reason.blocking(spec.policy.stale == Stale::Block)
-        });
-        // A reviewer that comes unasked goes on reviewing a closed gate.
-        let is_final =
-            gate.lifecycle.phase == Phase::Closed && spec.policy.arrival != Arrival::Unasked;
-        if spec.policy.stale == Stale::Block {
-            gate.head_state = if is_final {
+    let blocks = spec.policy.stale == Stale::Block;
+    for (gate, mut reason) in passing.iter_mut().rev().zip(reasons) {
+        reason.path = gate.source.path.clone();
+        gate.diagnostics.push(reason.blocking(blocks));
+        if blocks {
+            let has_ended =
+                gate.lifecycle.phase == Phase::Closed && !spec.policy.hears_past_last_round;
+            gate.state = if has_ended {
                 HeadState::StaleClose
             } else {
                 HeadState::Stale
@@ -127,201 +131,138 @@ fn check_staleness(
     Ok(())
 }
 
-fn staleness(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Result<Option<Diagnostic>> {
-    let (from, own_bases) = match lifecycle.latest.as_ref().map(|latest| &latest.baseline) {
-        None => return Ok(None),
-        Some(ReviewedCode::Commit { at, own_bases }) => (*at, own_bases),
-        Some(ReviewedCode::OtherBase(at)) => {
-            let message = format!(
-                "the base branch was changed after `{}` had passed",
-                pr.oid(*at).short()
-            );
-            return Ok(Some(Diagnostic::error(Code::Stale, message)));
-        }
-        Some(ReviewedCode::Unknown(name)) => {
-            let message = format!(
-                "`Reviewed-commit` names {}, which is not a commit of this pull request",
-                quoted(name)
-            );
-            let stale = Diagnostic::error(Code::Stale, message);
-            return Ok(Some(if pr.info.number.is_some() {
-                stale
-            } else {
-                stale.help(REWRITTEN)
-            }));
-        }
-    };
-    let changed = pr.unseen(from, own_bases, pr.history.head)?;
-    let files = changed
-        .iter()
-        .filter(|path| pr.config.is_reviewable(lifecycle.spec, path));
-    let files: Vec<_> = files.map(|path| format!("`{path}`")).collect();
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let (number, since) = (count(files.len(), "file"), pr.oid(from).short());
-    let how = if own_bases.is_empty() {
-        "changed since"
-    } else {
-        "changed, or came with another base, since"
-    };
-    Ok(Some(Diagnostic::error(
-        Code::Stale,
-        format!("{number} {how} `{since}`: {}", some_of(&files, 10)),
-    )))
-}
-
 fn check_holds(config: &Config, gate: &mut GateAtHead) {
     // A gate that waits for a new review is held once that review passes.
-    if matches!(gate.head_state, HeadState::Stale) {
+    if matches!(gate.state, HeadState::Stale) {
         return;
     }
-    let is_held = |word: &str| config.hold.iter().any(|held| held == word);
-    let mut holds = Vec::new();
-    for entry in gate
-        .lifecycle
-        .ledger
-        .entries
-        .iter()
-        .filter(|entry| entry.state() == FindingState::Deferred)
+    let mut holds = held_findings(config, gate.lifecycle);
+    if let Some(words) = gate.lifecycle.objection
+        && config.hold.iter().any(|held| held == BLOCKER)
     {
-        let (finding, severity) = (&entry.finding, entry.finding.severity_word());
-        let name = quoted(finding.title.as_deref().unwrap_or(entry.id.as_str()));
-        let mut hold = Diagnostic::error(
-            Code::ReleaseHold,
-            format!("the {severity} finding {name} is deferred, not fixed"),
-        );
-        if gate.lifecycle.policy.arrival == Arrival::Committed {
-            hold.path = finding
-                .verdict_fields
-                .as_ref()
-                .map(|verdict_fields| verdict_fields.stated.0.clone());
-        }
-        if is_held(severity) {
-            holds.extend((entry.state != State::Accepted).then_some(hold));
-        } else if Severity::parse(severity)
-            .is_some_and(|severity| severity.is_at_least(Severity::Security))
-        {
-            holds
-                .push(hold.blocking(false).help(
-                    "Read it before you merge. To block on it, list its severity in `hold`.",
-                ));
-        }
+        let source = &gate.source;
+        let mut hold = Diagnostic::error(Code::ReleaseHold, words);
+        hold.path = source.objection_path.clone().or(source.path.clone());
+        holds.push(hold);
     }
-    if let (Some(words), true) = (gate.lifecycle.objection, is_held(BLOCKER)) {
-        let path = gate
-            .state
-            .objection_path
-            .clone()
-            .or(gate.state.path.clone());
-        holds.push(Diagnostic {
-            path,
-            ..Diagnostic::error(Code::ReleaseHold, words)
-        });
-    }
-    if gate.head_state.status().passes() && any_error(&holds) {
-        gate.head_state = HeadState::Held;
+    if gate.state.status().passes() && any_error(&holds) {
+        gate.state = HeadState::Held;
     }
     gate.diagnostics.extend(holds);
 }
 
-/// Says what no reviewer has read.
-fn not_seen(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Vec<Diagnostic> {
-    let warning = |code, noun: &str, what: &str, paths: Vec<&String>| {
-        let names: Vec<_> = paths
-            .iter()
-            .map(|path| format!("`{}`", untrusted::line(path)))
-            .collect();
-        let message = format!(
-            "no review has seen {what}{}: {}",
-            count(names.len(), noun),
-            some_of(&names, 20)
-        );
-        (!names.is_empty()).then(|| Diagnostic::warning(code, message))
-    };
-    let moved = pr
-        .history
-        .submodules
-        .iter()
-        .filter(|path| pr.config.is_reviewable(lifecycle.spec, path));
-    let warnings = [
-        warning(
-            Code::NotCovered,
-            "file",
-            "",
-            lifecycle.uncovered.iter().collect(),
-        ),
-        warning(
-            Code::SubmoduleMoved,
-            "moved submodule",
-            "the code of ",
-            moved.collect(),
-        ),
-    ];
-    warnings.into_iter().flatten().collect()
+/// An error for each deferred finding that `hold` names, and a warning for a serious one that it
+/// does not.
+fn held_findings(config: &Config, lifecycle: &Lifecycle) -> Vec<Diagnostic> {
+    let mut holds = Vec::new();
+    for entry in &lifecycle.ledger.entries {
+        if !matches!(entry.state, State::Deferred | State::Accepted) {
+            continue;
+        }
+        let finding = &entry.finding;
+        let severity = finding.severity_word();
+        let name = quoted(finding.title.as_deref().unwrap_or(entry.id.as_str()));
+        let message = format!("the {severity} finding {name} is deferred, not fixed");
+        let mut hold = Diagnostic::error(Code::ReleaseHold, message);
+        hold.path = finding.stated.as_ref().map(|(path, _)| path.clone());
+
+        let is_held = config.hold.iter().any(|held| held == severity);
+        let is_serious =
+            Severity::parse(severity).is_some_and(|own| own.is_at_least(Severity::Security));
+        if is_held && entry.state == State::Deferred {
+            holds.push(hold);
+        } else if !is_held && is_serious {
+            let help = "Read it before you merge. To block on it, list its severity in `hold`.";
+            holds.push(hold.blocking(false).help(help));
+        }
+    }
+    holds
 }
 
-fn report(
-    pr: &PullRequestFacts,
-    GateAtHead {
-        lifecycle,
-        mut state,
-        head_state,
-        diagnostics: of_the_head,
-    }: GateAtHead,
-) -> Result<GateReport> {
-    let (spec, latest) = (lifecycle.spec, lifecycle.latest.as_ref());
-    let mut diagnostics = std::mem::take(&mut state.diagnostics);
-    let findings = super::listing::list(pr, lifecycle, &state)?;
-    let in_review = |warning: &Diagnostic| Diagnostic {
-        path: state.path.clone(),
-        ..warning.clone()
+/// Says what no reviewer has read.
+fn not_seen(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Vec<Diagnostic> {
+    let warning = |code, what: &str, noun: &str, paths: Vec<&String>| {
+        let name = |path: &&String| format!("`{}`", untrusted::line(path));
+        let names: Vec<_> = paths.iter().map(name).collect();
+        let number = count(names.len(), noun);
+        let message = format!("no review has seen {what}{number}: {}", some_of(&names, 20));
+        (!names.is_empty()).then(|| Diagnostic::warning(code, message))
     };
-    diagnostics.extend(
-        latest
-            .iter()
-            .flat_map(|latest| &latest.warnings)
-            .map(in_review),
+    let files = lifecycle.uncovered.iter().collect();
+    let is_ours = |path: &&String| pr.config.is_reviewable(&lifecycle.spec, path);
+    let submodules = pr.history.submodules.iter().filter(is_ours).collect();
+    let files = warning(Code::NotCovered, "", "file", files);
+    let submodules = warning(
+        Code::SubmoduleMoved,
+        "the code of ",
+        "moved submodule",
+        submodules,
     );
-    diagnostics.extend(
-        super::listing::unplaced(lifecycle, &findings)
-            .iter()
-            .map(in_review),
-    );
-    diagnostics.extend(super::listing::unassigned(lifecycle, &findings));
-    diagnostics.extend(not_seen(pr, lifecycle));
-    diagnostics.extend(of_the_head);
-    let request = if head_state.needs_review() {
-        state.request
+    files.into_iter().chain(submodules).collect()
+}
+
+fn report(pr: &PullRequestFacts, gate: GateAtHead) -> Result<GateReport> {
+    let GateAtHead {
+        lifecycle,
+        source,
+        state,
+        diagnostics: of_the_head,
+    } = gate;
+    let spec = &lifecycle.spec;
+    let latest = lifecycle.latest.as_ref();
+    let findings = listing::list(pr, lifecycle, &source)?;
+    let request = if state.needs_review() {
+        source.request.clone()
     } else {
         Request::ByHand
     };
+
+    let mut diagnostics = Vec::new();
     if let Request::Failed(error) = &request {
-        diagnostics.insert(0, error.clone());
+        diagnostics.push(error.clone());
     }
+    diagnostics.extend(source.diagnostics.iter().cloned());
+    let warnings = latest.into_iter().flat_map(|latest| &latest.warnings);
+    for mut warning in warnings.cloned().chain(listing::unplaced(&findings)) {
+        warning.path = source.path.clone();
+        diagnostics.push(warning);
+    }
+    diagnostics.extend(not_seen(pr, lifecycle));
+    diagnostics.extend(of_the_head);
+
+    let mut next = state.next(pr, lifecycle, &source);
+    let is_decision = next
+        .as_ref()
+        .is_some_and(|next| next.actor == Actor::Maintainer);
+    if is_decision && state.stage().is_none() {
+        next = next.map(|next| owners::name_owners(spec, next));
+    }
+    let last_round = lifecycle.rounds.last();
+    let is_partial_at_head = last_round
+        .is_some_and(|round| round.is_partial && round.commit == *pr.oid(pr.history.head));
+    let reviewed = latest.map(|latest| latest.seen.at().unwrap_or(latest.since));
     Ok(GateReport {
-        key: state.key,
+        key: lifecycle.key.clone(),
         spec: spec.clone(),
-        status: head_state.status(),
-        next_mode: head_state.stage(),
-        next: head_state.next(pr, lifecycle, state.ask)?,
+        status: state.status(),
+        next_mode: state.stage(),
+        next,
         request,
-        path: state.path,
+        path: source.path,
         rounds: lifecycle.rounds.clone(),
-        rounds_left: spec.policy.rounds.saturating_sub(lifecycle.rejections),
-        reviewed: latest.map(|latest| pr.oid(latest.seen.at().unwrap_or(latest.since)).clone()),
+        rounds_left: spec
+            .policy
+            .rounds
+            .saturating_sub(lifecycle.rejections.count),
+        reviewed: reviewed.map(|at| pr.oid(at).clone()),
         covered: lifecycle.covered.clone(),
-        has_uncommitted_part: pr.info.uncommitted
-            && lifecycle
-                .rounds
-                .last()
-                .is_some_and(|round| round.is_partial && round.commit == *pr.oid(pr.history.head)),
+        has_uncommitted_part: pr.info.uncommitted && is_partial_at_head,
         is_resumed: latest.is_some() && lifecycle.phase == Phase::Open,
         resume_reason: lifecycle.resume_reason.clone(),
-        summary: latest.and_then(|latest| latest.summary.clone()),
+        summary: latest.and_then(|latest| latest.review.summary.clone()),
         stop: lifecycle.stop.clone(),
         findings,
         diagnostics,
-        details: state.details,
+        details: source.details,
     })
 }

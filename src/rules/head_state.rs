@@ -1,12 +1,9 @@
 //! Each situation that a gate can be in at the head: its status, and who acts next.
 
-use anyhow::Result;
-
-use super::fold::Lifecycle;
-use super::ledger::TrackedFinding;
+use super::lifecycle::Lifecycle;
+use super::source_state::{Obstacle, ObstacleKind, SourceState};
 use crate::history::PullRequestFacts;
-use crate::model::{Actor, Arrival, Command, Next, Phase, Round, Stage, Status};
-use crate::sources::{Obstacle, ObstacleKind};
+use crate::model::{Actor, Command, Next, Oid, Phase, Round, Stage, Status};
 
 pub enum HeadState {
     Obstructed(Obstacle),
@@ -94,94 +91,57 @@ impl HeadState {
         )
     }
 
-    /// `ask` is how the gate's source gets a review.
     pub fn next(
         &self,
         pr: &PullRequestFacts,
         lifecycle: &Lifecycle,
-        ask: Next,
-    ) -> Result<Option<Next>> {
-        let (head, review) = (
-            &pr.info.head,
-            lifecycle.rounds.last().map(|round| &round.review_id),
-        );
-        let decide =
-            |why: &str| review.map(|review| Next::accept_or_resume(review, head).because(why));
-        Ok(match self {
+        source: &SourceState,
+    ) -> Option<Next> {
+        let head = &pr.info.head;
+        let review = lifecycle.review_id();
+        let ask = |why: &str| Some(source.ask.clone().because(why));
+        let decide = |why: &str| Some(Next::accept_or_resume(review?, head).because(why));
+        match self {
             Self::Obstructed(obstacle) => Some(obstacle.next.clone()),
-            Self::Unreviewed if review.is_none() && ask.actor == Actor::Reviewer => {
-                Some(ask.because("This change has no review yet."))
+            Self::Unreviewed if review.is_none() && source.ask.actor == Actor::Reviewer => {
+                ask("This change has no review yet.")
             }
-            Self::Unreviewed => Some(ask),
-            Self::Uncorrected(_) => Some(correction(pr, lifecycle)?),
-            Self::Corrected(_) if lifecycle.ledger.has_dispute() => Some(ask.because("A finding is disputed.")),
-            Self::Corrected(_) => Some(ask.because("The code has changed.")),
-            Self::Incomplete(_) => Some(ask.because("Only a part of the change has been reviewed.")),
-            Self::Stale => Some(ask.because("The approval is not for the current code.")),
-            Self::Reopened => Some(ask.because("A fix has been taken back.")),
-            Self::Retired => {
-                let instruction = "The configuration no longer takes this gate's reviews, and they left a blocker open. \
-                    Comment `accept` to have it filed, or `dismiss` if it is fixed or wrong.";
-                let accept = review.map(|review| Command::Accept(review.clone(), head.clone()));
-                let open =
-                    lifecycle.ledger.entries.iter().filter(|entry| entry.is_open() && lifecycle.policy.keeps_ledger());
-                let commands = accept.into_iter().chain(open.take(5).map(|entry| Command::Dismiss(entry.id.clone())));
-                Some(commands.fold(Next::new(Actor::Maintainer, "accept or dismiss", instruction), Next::with))
-            }
-            Self::Undecided => {
-                let why = lifecycle.stop.as_ref().map(|stop| format!("The review stopped: {}.", stop.label));
-                decide(&why.unwrap_or_default())
-            }
+            Self::Unreviewed => ask(""),
+            Self::Uncorrected(_) => Some(source.correct.clone()),
+            Self::Corrected(_) if lifecycle.ledger.has_dispute() => ask("A finding is disputed."),
+            Self::Corrected(_) => ask("The code has changed."),
+            Self::Incomplete(_) => ask("Only a part of the change has been reviewed."),
+            Self::Stale => ask("The approval is not for the current code."),
+            Self::Reopened => ask("A fix has been taken back."),
+            Self::Retired => Some(answer_retired(lifecycle, head)),
+            Self::Undecided => match &lifecycle.stop {
+                Some(stop) => decide(&format!("The review stopped: {}.", stop.label)),
+                None => decide(""),
+            },
             Self::StaleClose => decide("The code changed since its last review closed the gate."),
-            Self::Held => review.map(|review| {
-                let instruction = "A serious finding would ship unfixed. Read it, and comment `accept` to let it.";
-                Next::new(Actor::Maintainer, "accept the risk", instruction)
-                    .with(Command::Accept(review.clone(), head.clone()))
-            }),
+            Self::Held => {
+                let instruction = "A serious finding would ship unfixed. \
+                    Read it, and comment `accept` to let it.";
+                let next = Next::new(Actor::Maintainer, "accept the risk", instruction);
+                Some(next.with(Command::Accept(review?.clone(), head.clone())))
+            }
             Self::Closed | Self::Accepted => None,
-        })
+        }
     }
 }
 
-const EARLY_FIX: &str = "Only a change that is committed after the review counts as its correction, and this one came \
-    before it or with it. Change the code again. Or, if nothing is pushed yet, put the review's commit first.";
-const NOT_REPEATED: &str = "The bot did not repeat every finding, but one closes only if its own lines have changed, \
-    and it is below `Security`. A fixer's change also needs a test that failed first. If it was fixed otherwise, \
-    a maintainer comments `dismiss`.";
-
-fn correction(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Result<Next> {
-    let spec = lifecycle.spec;
-    let fix = match spec.policy.arrival {
-        Arrival::Committed if lifecycle.has_early_fix()? => EARLY_FIX,
-        Arrival::Committed => {
-            "Fix the open findings and commit the change. Leave the review as it is."
-        }
-        _ => "Fix the open findings and push.",
-    };
-    let next = Next::correct(&spec.name, fix);
-    if !spec.policy.keeps_ledger() {
-        return Ok(next);
+fn answer_retired(lifecycle: &Lifecycle, head: &Oid) -> Next {
+    let instruction = "The configuration no longer takes this gate's reviews, and they left a \
+        blocker open. Comment `accept` to have it filed, or `dismiss` if it is fixed or wrong.";
+    let mut next = Next::new(Actor::Maintainer, "accept or dismiss", instruction);
+    if let Some(review) = lifecycle.review_id() {
+        next = next.with(Command::Accept(review.clone(), head.clone()));
     }
-    let latest = lifecycle.rounds.last().map(|round| &round.review_id);
-    let is_left_over =
-        |entry: &TrackedFinding| entry.is_open() && Some(&entry.stated_in.0) != latest;
-    let instruction = match spec.policy.arrival == Arrival::Unasked {
-        true if lifecycle.ledger.entries.iter().any(is_left_over) => {
-            format!("{fix} {NOT_REPEATED} For the details:")
-        }
-        true => format!("{fix} For the details:"),
-        false => format!("{fix} For the details, and how to dispute one:"),
-    };
-    let pr = pr
-        .info
-        .number
-        .map(|number| format!(" --pr {number}"))
-        .unwrap_or_default();
-    Ok(Next {
-        instruction,
-        ..next
+    let entries = lifecycle.ledger.entries.iter();
+    for entry in entries.filter(|entry| entry.is_answerable()).take(5) {
+        next = next.with(Command::Dismiss(entry.id.clone()));
     }
-    .with(format!("review-gate brief{pr}")))
+    next
 }
 
 /// The status that a phase gives by itself, as a past round shows it.

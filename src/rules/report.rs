@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use super::coverage::Covered;
 use super::ledger::TrackedFinding;
-use super::{Covered, Fixer};
+use super::source_state::{Request, SourceDetails};
 use crate::model::words::words;
 use crate::model::*;
-use crate::sources::{Request, SourceDetails};
 
 words! {
     Waiver { Override = "override", Advisory = "advisory", ExemptBranch = "exempt_branch" }
@@ -39,6 +39,16 @@ pub struct Report {
     /// The fixer's attempts, oldest first.
     pub fixes: Vec<Attempt>,
     pub fixer: Fixer,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fixer {
+    /// There is none, or nothing for it to do now.
+    Idle,
+    /// It starts only on this command.
+    IfAsked(Command),
+    Due,
+    Running,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +92,7 @@ pub struct ListedFinding {
     pub is_late: bool,
     pub disposition: Disposition,
     pub news: News,
-    /// For a finding of a committed verdict, where that file states it.
+    /// The file of the branch that states it, if one does.
     pub stated: Option<Stated>,
     /// The first lines of its location.
     pub excerpt: Vec<String>,

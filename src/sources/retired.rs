@@ -46,7 +46,7 @@ pub fn retired_gates(pr: &PullRequestFacts) -> Vec<GateSpec> {
         let block = pr.config.gate(&spec.name).map_or(spec.policy.block, |now| {
             now.policy.block.max(spec.policy.block)
         });
-        let rounds = if spec.policy.keeps_ledger() {
+        let rounds = if spec.takes_findings() {
             rounds
         } else {
             spec.policy.rounds

@@ -1,12 +1,19 @@
 //! What the sources that read the conversation share: the order of time, lateness and doubts.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 
-use super::{Admission, CandidateReview, Fold, Progress, Step, Timing};
+use super::feed::Feed;
 use crate::history::{At, PullRequestFacts};
 use crate::model::*;
+use crate::rules::{Admission, CandidateReview, Event, Step, Timing};
+
+/// The commands that take their place between the reviews.
+const BETWEEN_REVIEWS: [Verb; 3] = [Verb::Accept, Verb::Resume, Verb::Dismiss];
 
 /// Something on the pull request that may have been a rejection, and cannot be trusted or read.
+#[derive(Clone)]
 pub struct UnverifiableReview {
     /// Changes if it is edited again, so that an earlier decision does not cover that.
     pub digest: Digest,
@@ -14,19 +21,23 @@ pub struct UnverifiableReview {
     pub reason: String,
 }
 
-/// Offers one lifecycle its reviews by time, with the decisions and doubts between them.
+/// Gives one lifecycle its reviews by time, with the decisions and doubts between them.
+#[derive(Clone)]
 pub struct Timeline<'a> {
     pr: &'a PullRequestFacts<'a>,
-    key: &'a Key,
+    key: Key,
+    feed: Feed<'a>,
     /// Each with the first decision that names it, in the order of those.
-    decided: Vec<(UnverifiableReview, &'a Decision)>,
+    decided: Vec<(UnverifiableReview, Decision)>,
     undecided: Vec<UnverifiableReview>,
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(pr: &'a PullRequestFacts<'a>, key: &'a Key) -> Self {
+    pub fn new(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Self {
+        let key = Key::of(&spec.name);
         Self {
             pr,
+            feed: Feed::new(pr, spec, &key),
             key,
             decided: Vec::new(),
             undecided: Vec::new(),
@@ -36,136 +47,148 @@ impl<'a> Timeline<'a> {
     /// A doubt stands just before the decision on it, and else at the end. So the reviews that
     /// counted before anyone edited one still count.
     pub fn doubt(&mut self, doubt: UnverifiableReview) {
-        let id = ReviewId::new(self.key, doubt.digest);
+        let id = ReviewId::new(&self.key, doubt.digest);
         let names_it =
             |decision: &&Decision| decision.in_force().and_then(Command::review) == Some(&id);
-        match self.pr.info.decisions.iter().find(names_it) {
-            Some(decision) => {
-                let place = self
-                    .decided
-                    .partition_point(|(_, earlier)| earlier.comment <= decision.comment);
-                self.decided.insert(place, (doubt, decision));
-            }
-            None => self.undecided.push(doubt),
-        }
+        let Some(decision) = self.feed.decisions.iter().find(names_it) else {
+            return self.undecided.push(doubt);
+        };
+        let is_earlier = |(_, other): &(_, Decision)| other.comment <= decision.comment;
+        let place = self.decided.partition_point(is_earlier);
+        self.decided.insert(place, (doubt, decision.clone()));
     }
 
-    /// Counts the review, if it counts. It must have a time.
-    pub fn offer(&mut self, fold: &mut dyn Fold, candidate: &CandidateReview) -> Result<Admission> {
-        self.raise_before(fold, candidate)?;
-        offer_to(fold, self.key, candidate)
+    /// Counts the review, if it counts. One with no time comes after every decision.
+    pub fn offer(&mut self, candidate: &CandidateReview) -> Result<Admission> {
+        self.raise_doubts_before(candidate)?;
+        self.apply(candidate)
     }
 
     /// Counts the review only as an addition to the latest review, and says whether it did. So it
     /// is never the first review, or the one that `resume` asks for.
-    pub fn amend(&mut self, fold: &mut dyn Fold, candidate: &CandidateReview) -> Result<bool> {
-        self.raise_before(fold, candidate)?;
-        match fold.admit(self.key, candidate)? {
-            Admission::Counts(admitted) if !matches!(admitted.step, Step::Round(_)) => {
-                fold.count(self.key, candidate, &admitted).map(|()| true)
-            }
-            _ => Ok(false),
+    pub fn amend(&mut self, candidate: &CandidateReview) -> Result<bool> {
+        self.raise_doubts_before(candidate)?;
+        self.decide_before(candidate)?;
+        let admission = self.feed.lifecycle.admit(candidate)?;
+        let is_addition = matches!(admission, Admission::Counted(Step::Edit | Step::Repeat));
+        if is_addition {
+            self.apply(candidate)?;
         }
+        Ok(is_addition)
     }
 
-    fn raise_before(&mut self, fold: &mut dyn Fold, candidate: &CandidateReview) -> Result<()> {
-        let is_earlier = |decision: &Decision| {
-            candidate
-                .time
-                .as_ref()
-                .is_some_and(|time| decision.time < *time)
-                || candidate.scope.came_after(decision.comment)
-        };
-        let earlier = self
-            .decided
-            .iter()
-            .take_while(|(_, decision)| is_earlier(decision))
-            .count();
-        self.raise_decided(fold, earlier)
+    /// Lists the findings of a review that does not count.
+    pub fn list(&mut self, candidate: &CandidateReview) -> Result<()> {
+        self.feed.apply(Event::Findings(candidate))?;
+        self.take_early_dismissals()
     }
 
-    pub fn finish(mut self, fold: &mut dyn Fold) -> Result<Progress> {
-        self.raise_decided(fold, self.decided.len())?;
-        // While the first waits for a maintainer, the fold takes no other.
+    /// Brings the lifecycle to the head. The disputes are still pending.
+    pub fn finish(mut self) -> Result<Feed<'a>> {
+        self.raise_doubts(self.decided.len())?;
+        // While the first waits for a maintainer, the rules take no other.
         if let Some(doubt) = self.undecided.first() {
-            offer_to(fold, self.key, &self.stop(doubt, None))?;
+            self.apply(&self.stop(doubt, None))?;
         }
-        fold.finish(self.key)
+        self.feed.decide_each(&BETWEEN_REVIEWS, |_| true)?;
+        self.feed.apply(Event::Head)?;
+        Ok(self.feed)
     }
 
-    fn raise_decided(&mut self, fold: &mut dyn Fold, count: usize) -> Result<()> {
-        for (doubt, decision) in self.decided.drain(..count).collect::<Vec<_>>() {
-            if let Admission::Refused(_) =
-                offer_to(fold, self.key, &self.stop(&doubt, Some(decision)))?
-            {
+    fn apply(&mut self, candidate: &CandidateReview) -> Result<Admission> {
+        self.decide_before(candidate)?;
+        let admission = self.feed.apply(Event::Review(candidate))?;
+        self.take_early_dismissals()?;
+        Ok(admission)
+    }
+
+    fn decide_before(&mut self, candidate: &CandidateReview) -> Result<()> {
+        let is_due = |decision: &Decision| came_before(decision, candidate);
+        self.feed.decide_each(&BETWEEN_REVIEWS, is_due)
+    }
+
+    /// A bot posts its comments, a maintainer dismisses one, and only then does the review finish.
+    fn take_early_dismissals(&mut self) -> Result<()> {
+        for index in 0..self.feed.decisions.len() {
+            let decision = &self.feed.decisions[index];
+            let (Some(Command::Dismiss(id)), Some(NotTaken::UnknownFinding)) =
+                (&decision.command, decision.not_taken())
+            else {
+                continue;
+            };
+            let entry = self.feed.lifecycle.ledger.find(id);
+            let posted = entry.and_then(|entry| entry.finding.posted);
+            if posted.is_some_and(|posted| posted <= decision.time) {
+                self.feed.decide(index, true)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn raise_doubts_before(&mut self, candidate: &CandidateReview) -> Result<()> {
+        let decisions = self.decided.iter().map(|(_, decision)| decision);
+        let earlier = decisions.take_while(|decision| came_before(decision, candidate));
+        self.raise_doubts(earlier.count())
+    }
+
+    /// Stops the gate for each of the first `count` doubts that have a decision.
+    fn raise_doubts(&mut self, count: usize) -> Result<()> {
+        let due: Vec<_> = self.decided.drain(..count).collect();
+        for (doubt, decision) in due {
+            let stop = self.stop(&doubt, Some(&decision));
+            if let Admission::Refused(_) = self.apply(&stop)? {
                 self.undecided.push(doubt);
             }
         }
         Ok(())
     }
 
-    fn stop(
-        &self,
-        doubt: &UnverifiableReview,
-        decision: Option<&Decision>,
-    ) -> CandidateReview<'static> {
-        let stop = Stop::new(StopKind::Unverified, &doubt.reason);
-        let before = |named: &Decision| {
-            let comments = self
-                .pr
-                .info
-                .decisions
-                .iter()
-                .map(|decision| decision.comment);
-            comments
-                .take_while(|comment| *comment != named.comment)
-                .collect()
-        };
+    fn stop(&self, doubt: &UnverifiableReview, decision: Option<&Decision>) -> CandidateReview {
+        let history = self.pr.history;
         // Once it is decided, it must not move on with the head.
-        let decided_at = match decision.and_then(Decision::in_force) {
-            Some(Command::Accept(_, commit) | Command::Resume(_, commit)) => {
-                self.pr.history.graph.find(commit)
-            }
-            _ => None,
+        let decided_on = decision.and_then(|decision| decision.in_force()?.commit());
+        let decided_at = decided_on.and_then(|commit| history.graph.find(commit));
+        let at = decided_at.unwrap_or(history.head);
+        let comments_before = |named: &Decision| {
+            let comments = self.feed.decisions.iter().map(|other| other.comment);
+            comments.take_while(|id| *id != named.comment).collect()
         };
-        let at = decided_at.unwrap_or(self.pr.history.head);
+        let scope = ReviewScope {
+            after: decision.map(comments_before),
+            ..ReviewScope::default()
+        };
+        let review = Review {
+            silence: Silence::NoOpinion,
+            stop: Some(Stop::new(StopKind::Unverified, &doubt.reason)),
+            ..Review::default()
+        };
         CandidateReview {
-            id: ReviewId::new(self.key, doubt.digest),
+            id: ReviewId::new(&self.key, doubt.digest),
+            review: Some(review.into()),
             payload: None,
             at,
             code: at,
-            scope: ReviewScope {
-                after: decision.map(before),
-                ..ReviewScope::default()
-            },
+            seen: self.pr.reviewed_code(&scope, at),
+            is_from_other_base: false,
+            scope,
             timing: Timing::Unverifiable,
             time: decision.map(|decision| decision.time),
             origin: Origin {
                 url: Some(doubt.url.clone()),
                 ..Origin::default()
             },
-            read: Box::new(move |_| {
-                Some(Review {
-                    ruling: Ruling::Abstains,
-                    stop: Some(stop.clone()),
-                    ..Review::default()
-                })
-            }),
         }
     }
 }
 
-fn offer_to(fold: &mut dyn Fold, key: &Key, candidate: &CandidateReview) -> Result<Admission> {
-    let admission = fold.admit(key, candidate)?;
-    if let Admission::Counts(admitted) = &admission {
-        fold.count(key, candidate, admitted)?;
-    }
-    Ok(admission)
+fn came_before(decision: &Decision, candidate: &CandidateReview) -> bool {
+    candidate.time.is_none_or(|time| decision.time < time)
+        || candidate.scope.came_after(decision.comment)
 }
 
-/// Whether, at `time`, `commit` was older code than `latest`: behind it, or on a head that a
-/// force-push had replaced since.
-pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: &Time) -> bool {
+/// Whether `commit` was older code than `latest`: behind it, or on a head that a force-push had
+/// replaced since. That is asked as of `time`, or else as of now.
+pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: Option<Time>) -> bool {
     if commit == latest {
         return false;
     }
@@ -173,25 +196,22 @@ pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: &Time) -> b
     if graph.has_landed(commit) || graph.has_landed(latest) {
         return !graph.has_landed(latest);
     }
-    let pushes = pr
-        .info
-        .conversation
-        .as_ref()
-        .map(|all| &all.force_pushes[..])
-        .unwrap_or_default();
-    let replaced = pushes
-        .iter()
-        .map(|push| push.before.as_ref().and_then(|oid| graph.find(oid)));
-    let heads: Vec<_> = replaced.chain([Some(pr.history.head)]).collect();
-    let current = pushes.iter().take_while(|push| push.time <= *time).count();
+    let conversation = pr.info.conversation.as_deref();
+    let pushes = conversation.map_or(&[][..], |all| &all.force_pushes);
+    let replaced = |push: &ForcePush| graph.find(push.before.as_ref()?);
+    let mut heads: Vec<_> = pushes.iter().map(replaced).collect();
+    heads.push(Some(pr.history.head));
+
+    let has_happened = |push: &&ForcePush| time.is_none_or(|time| push.time <= time);
+    let current = pushes.iter().take_while(has_happened).count();
     let last_head_with = |at: At| {
         let has_it = |index: &usize| heads[*index].is_some_and(|head| graph.descends(head, at));
         (0..=current).rev().find(has_it).unwrap_or(current + 1)
     };
-    let (ours, theirs) = (last_head_with(commit), last_head_with(latest));
+    let ours = last_head_with(commit);
+    let theirs = last_head_with(latest);
     if ours == theirs {
-        graph.descends(latest, commit)
-    } else {
-        ours < theirs
+        return graph.descends(latest, commit);
     }
+    ours < theirs
 }

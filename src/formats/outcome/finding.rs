@@ -7,7 +7,7 @@ use super::content;
 use super::prose::Section;
 use crate::model;
 use crate::model::words::{series, words};
-use crate::model::{Code, Diagnostic, Round, Severity, VerdictFields};
+use crate::model::{Code, Demand, Diagnostic, FindingId, Published, Round, Severity};
 use crate::text::{Faults, Field, Node, Object, Shape, Text, pointer_to};
 
 words! {
@@ -70,6 +70,7 @@ impl Finding {
         self,
         stated: (String, usize),
         section: Option<Section>,
+        is_in_stop: bool,
     ) -> model::Finding {
         let (title, body, location) = section
             .map(|s| (s.title, s.body, s.location))
@@ -83,14 +84,17 @@ impl Finding {
                 .map(|details| details.short_description.clone())),
             location,
             caused_by_correction: self.caused_by_correction,
-            verdict_fields: Some(VerdictFields {
-                id: Some(self.finding_id.clone()),
+            stored_id: Some(FindingId::own(&self.finding_id)),
+            demand: match self.disposition {
+                Disposition::Active => Demand::Fix,
+                _ if is_in_stop => Demand::ProposedDeferral,
+                _ => Demand::Deferral,
+            },
+            stated: Some(stated),
+            published: Some(Published {
                 title: own_title,
                 severity: self.severity.word(),
-                is_active: self.disposition == Disposition::Active,
-                is_assigned: self.relation == Relation::Assigned,
                 fields: crate::formats::fields_of(&self),
-                stated,
             }),
             ..model::Finding::new(self.severity, "", "")
         }

@@ -10,6 +10,7 @@ mod rival;
 pub mod routing;
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use block::Block;
@@ -21,7 +22,9 @@ use routing::Routing;
 use super::stored::cut_strings;
 use super::{Document, Files, Reading, letters_and_digits, scope_lines};
 use crate::model::words::regex;
-use crate::model::{Code, Diagnostic, Digest, Gate, Key, ReviewScope, Round, limits};
+use crate::model::{
+    Code, Diagnostic, Digest, FindingId, Gate, Key, Review, ReviewScope, Round, Rounds, limits,
+};
 use crate::text::{Faults, Node, Parsed, Source, Span, SyntaxError, parse_json, secret, untrusted};
 
 pub const FORMAT: &str = "pidex-review-outcome-v1";
@@ -160,6 +163,42 @@ impl Document for Markdown {
             review,
             diagnostics: faults.finish(),
         }
+    }
+
+    /// The third review has rules of its own, since what it leaves active is filed.
+    fn review(&self, path: &str, gate: &Gate) -> Option<Review> {
+        let early = self.read(path, gate, Round::INITIAL).review;
+        let third = self.read(path, gate, Round::THIRD).review;
+        let valid_in = match (&early, &third) {
+            (Some(_), Some(_)) => Rounds::Any,
+            (Some(_), None) => Rounds::AllBut(Round::THIRD),
+            (None, _) => Rounds::Only(Round::THIRD),
+        };
+        Some(Review {
+            valid_in,
+            ..early.or(third)?
+        })
+    }
+
+    /// After the first round, only a finding of the round before may call itself `assigned`.
+    fn check_round(&self, path: &str, round: Round, open: &HashSet<FindingId>) -> Vec<Diagnostic> {
+        let findings = self.json().and_then(|root| root.list("findings"));
+        let findings = findings.filter(|_| round != Round::INITIAL);
+        let mut warnings = Vec::new();
+        for (index, node) in findings.unwrap_or_default().iter().enumerate() {
+            let id = node.text("findingId").unwrap_or_default();
+            if node.text("relation") != Some("assigned") || open.contains(&FindingId::own(id)) {
+                continue;
+            }
+            let id = untrusted::quoted(id);
+            let message = format!("{id} is `assigned`, but was not active in the round before");
+            warnings.push(Diagnostic {
+                line: Some(self.source.line(node.span.start)),
+                pointer: Some(format!("/findings/{index}")),
+                ..Diagnostic::warning(Code::FindingNotAssigned, message).in_file(path)
+            });
+        }
+        warnings
     }
 
     fn is_attempt(&self) -> bool {

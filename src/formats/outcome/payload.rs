@@ -6,7 +6,8 @@ use super::{FORMAT, Markdown, finding};
 use crate::formats::document::Document;
 use crate::model::words::words;
 use crate::model::{
-    Builtin, Code, Diagnostic, Gate, Review, Round, Ruling, Stop, StopKind, Verdict, limits,
+    Builtin, Code, Diagnostic, Gate, Identity, Review, Round, Ruling, Silence, Stop, StopKind,
+    Verdict, limits,
 };
 use crate::text::{Faults, Field, Node, Object, Shape, untrusted};
 
@@ -158,6 +159,7 @@ impl Payload {
             Contract::Evidence => Some(stop(StopKind::Evidence)),
             Contract::ThreatModel => Some(stop(StopKind::ThreatModel)),
         };
+        let is_stop = stop.is_some();
         let findings = self
             .findings?
             .into_iter()
@@ -169,14 +171,19 @@ impl Payload {
                 finding.into_model(
                     (path.into(), document.source.line(node.span.start)),
                     section,
+                    is_stop,
                 )
             });
         Some(Review {
-            ruling: match stance {
+            ruling: Some(match stance {
                 Stance::Approving => Ruling::Approves,
-                Stance::Stop => Ruling::Abstains,
-                Stance::Rejecting | Stance::Conditional => Ruling::Rejects,
+                Stance::Stop | Stance::Rejecting | Stance::Conditional => Ruling::Rejects,
+            }),
+            silence: match stance {
+                Stance::Stop => Silence::NoOpinion,
+                _ => Silence::Closes,
             },
+            identity: Identity::Given,
             verdict: Some(self.verdict?.0),
             findings: findings.collect(),
             stop,

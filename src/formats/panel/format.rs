@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::model;
 use crate::model::words::words;
-use crate::model::{Code, Diagnostic, Severity, Verdict, VerdictFields};
+use crate::model::{Code, Demand, Diagnostic, Published, Severity, Verdict};
 use crate::text::{Faults, Field, Node, Object, Shape, untrusted};
 
 words! {
@@ -77,24 +77,22 @@ pub struct Merged {
 
 impl Merged {
     /// `stated` is the synthesis's file, and the line there.
-    pub(super) fn into_model(self, stated: (String, usize)) -> model::Finding {
+    pub(super) fn into_model(self, stated: (String, usize), demand: Demand) -> model::Finding {
         let severity = match self.severity {
             Weight::Blocker => Severity::Critical,
             Weight::Major => Severity::High,
             Weight::Minor => Severity::Medium,
             Weight::Nit => Severity::Low,
         };
-        let verdict_fields = VerdictFields {
-            id: None,
+        let published = Published {
             title: Some(self.title.clone()),
             severity: self.severity.word(),
-            is_active: true,
-            is_assigned: false,
             fields: crate::formats::fields_of(&self),
-            stated,
         };
         model::Finding {
-            verdict_fields: Some(verdict_fields),
+            demand,
+            stated: Some(stated),
+            published: Some(published),
             ..model::Finding::new(severity, self.title, self.body)
         }
     }

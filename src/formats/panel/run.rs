@@ -358,18 +358,20 @@ impl Run {
             return synthesis_review(None, "");
         };
         let mut review = synthesis_review(Some(synthesis.verdict), &synthesis.verdict_rationale);
-        if review.ruling == Ruling::Approves && !self.has_structured_review() {
+        if !review.rejects() && !self.has_structured_review() {
             let reason = "The synthesis says ship, but no reviewer answered with a review.";
             review.stop = Some(Stop {
                 label: "ship without a structured review",
                 ..Stop::new(StopKind::Blocked, reason)
             });
         }
+        let passes = !review.rejects() && review.stop.is_none();
+        let demand = if passes { Demand::Advice } else { Demand::Fix };
         let findings = synthesis
             .findings
             .into_iter()
             .zip(lines)
-            .map(|(finding, stated)| finding.into_model(stated));
+            .map(|(finding, stated)| finding.into_model(stated, demand));
         Review {
             summary: Some(synthesis.summary),
             findings: findings.collect(),
@@ -393,7 +395,7 @@ pub fn synthesis_review(verdict: Option<Verdict>, rationale: &str) -> Review {
                 "The synthesis is not a JSON object, so it has no verdict.",
             );
             (
-                Ruling::Abstains,
+                Ruling::Rejects,
                 Some(Stop {
                     label: "the synthesis is prose",
                     ..stop
@@ -402,7 +404,13 @@ pub fn synthesis_review(verdict: Option<Verdict>, rationale: &str) -> Review {
         }
     };
     Review {
-        ruling,
+        ruling: Some(ruling),
+        silence: if verdict.is_some() {
+            Silence::Closes
+        } else {
+            Silence::NoOpinion
+        },
+        identity: Identity::Given,
         verdict,
         stop,
         ..Review::default()

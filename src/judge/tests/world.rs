@@ -33,9 +33,10 @@ use super::repo::{File, GAP, Repo, Tree, is_review, merge};
 use super::reviews::{Sample, number_of};
 use crate::config;
 use crate::history::{PullRequestFacts, PullRequestInfo};
+use crate::judge::judge;
 use crate::model::*;
 use crate::rules::deciders::{Access, Deciders, Writers};
-use crate::rules::{GateReport, ListedFinding, Report, State, judge};
+use crate::rules::{GateReport, ListedFinding, Report, State};
 use crate::text::Source;
 
 /// How the reviews of a script reach the gate.
@@ -580,8 +581,7 @@ impl World {
             _ if self.is_merged && listed.is_filed() => "filed".into(),
             _ => listed.entry.state().to_string(),
         };
-        let reported =
-            findings(&report).filter(|listed| listed.entry.finding.verdict_fields.is_none());
+        let reported = findings(&report).filter(|listed| listed.entry.finding.published.is_none());
         let mut findings: Vec<_> = reported
             .map(|listed| format!("{}:{}", number_of(listed), state(listed)))
             .collect();

@@ -99,8 +99,8 @@ impl Finding {
 impl Active {
     pub fn of(listed: &ListedFinding) -> Self {
         let (entry, finding) = (&listed.entry, &listed.entry.finding);
-        let fields = match &finding.verdict_fields {
-            Some(verdict_fields) => verdict_fields.fields.clone(),
+        let fields = match &finding.published {
+            Some(published) => published.fields.clone(),
             None => crate::formats::fields_of(&Reported {
                 finding_id: entry.id.clone(),
                 severity: finding.severity,

@@ -12,8 +12,8 @@ use crate::model::{
     Attempt, Author, Claim, Diagnostic, FindingId, FixResult, Format, Next, Oid, ReviewId, Status,
     Stop, Usage, Verb, Verdict,
 };
+use crate::rules::Request;
 use crate::rules::Waiver;
-use crate::sources::Request;
 use crate::{model, rules};
 
 words! {

@@ -115,7 +115,7 @@ pub enum Reader<'a> {
 pub fn prompt(task: &Task, reader: &Reader) -> String {
     let mut prompt = Prompt::default();
     introduce(&mut prompt, task, reader);
-    if task.spec.policy.keeps_ledger() {
+    if task.spec.takes_findings() {
         reporting::standards(&mut prompt, task);
     }
     show_change(&mut prompt, task);
@@ -151,7 +151,7 @@ fn introduce(prompt: &mut Prompt, task: &Task, reader: &Reader) {
         None if !instructions.is_empty() => "Judge it by the maintainers' instructions below.",
         _ => "Judge whether it is correct, tested and fit to maintain.",
     };
-    let most = if spec.policy.keeps_ledger() {
+    let most = if spec.takes_findings() {
         String::new()
     } else {
         " of at most 3".into()
@@ -321,7 +321,7 @@ fn show_history(prompt: &mut Prompt, task: &Task) {
     let fixed: String = fixed
         .map(|listed| format!("- {}\n", terminal::finding(listed)))
         .collect();
-    if !fixed.is_empty() && task.spec.policy.keeps_ledger() {
+    if !fixed.is_empty() && task.spec.takes_findings() {
         prompt.say("# Fixed findings\n\nThese blocked once. Report one again if it has come back.");
         prompt.data("findings", &fixed);
     }

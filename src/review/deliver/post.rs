@@ -58,7 +58,7 @@ pub fn try_out(
         conversation: Some(Rc::new(conversation)),
         ..pr.info.clone()
     };
-    let after = rules::judge(&PullRequestFacts { info: &info, ..*pr })?;
+    let after = judge::judge(&PullRequestFacts { info: &info, ..*pr })?;
     let Some(now) = after.gate(&key) else {
         return Ok(Err(NoReview::out_of_turn(
             "This branch is exempt.",
@@ -192,7 +192,7 @@ pub fn review(
         let spec = opened.spec(&saved.gate)?;
         let diff = task::patch(pr, spec, None, at)?;
         // One prompt cannot have held more, whatever its scope says.
-        if saved.scope.coverage.is_none() || !spec.policy.keeps_ledger() {
+        if saved.scope.coverage.is_none() || !spec.takes_findings() {
             saved.scope.cut |=
                 Diff::select(diff.clone(), limits::PROMPT_DIFF_BYTES, pr.config, spec).is_cut;
         }

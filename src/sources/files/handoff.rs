@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::remedy;
-use super::track::Track;
+use super::track::{Progress, Track};
 use crate::formats::outcome::Markdown;
 use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, Phase, Plan, Round, Stage, any_error};
-use crate::sources::{Progress, SourceState};
+use crate::rules::SourceState;
 use crate::text::{Content, Faults};
 
 pub fn check(

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use anyhow::Result;
+
 use super::remedy;
-use super::track::{Flaw, Judgement, Track};
+use super::track::{Flaw, Judgement, Progress, Track};
 use crate::formats::panel::PanelView;
 use crate::formats::{Artifact, Reading};
 use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, Format, Phase, Round, Stage, any_error, limits};
-use crate::sources::{Progress, Refusal, Request, SourceDetails, SourceState};
+use crate::rules::{Refusal, Request, SourceDetails, SourceState};
 
-pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> SourceState {
+pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Result<SourceState> {
     let head = Head::new(pr, track, progress);
     let refused = head.refused();
     // One past the limit, which the caller checks.
@@ -65,24 +67,20 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Sourc
     let shipped = diagnostics
         .iter()
         .find(|found| found.code == Code::PanelBlockerShipped);
-    SourceState {
+    let ask = remedy::review(pr, &track.key, progress.stage);
+    let correct = remedy::correct(pr, &track.feed)?;
+    Ok(SourceState {
         objection_path: shipped.and_then(|found| found.path.clone()),
         obstacle,
         diagnostics,
         path: head.standing.map(|file| file.path.clone()),
-        stated: findings
-            .filter_map(|finding| Some(finding.verdict_fields?.stated))
-            .collect(),
+        stated: findings.filter_map(|finding| finding.stated).collect(),
         details: SourceDetails {
             latest_file: shown.map(|file| file.path.clone()),
             panel: shown.and_then(panel),
         },
-        ..SourceState::new(
-            track.key.clone(),
-            remedy::review(pr, &track.key, progress.stage),
-            Request::ByHand,
-        )
-    }
+        ..SourceState::new(ask, Request::ByHand, correct)
+    })
 }
 
 struct Head<'a> {
@@ -154,11 +152,13 @@ impl<'a> Head<'a> {
             self.track.latest.as_ref()?,
             self.progress.latest.as_ref()?.number,
         );
-        let now = self
-            .standing
-            .map(|file| file.read(round))
-            .filter(|now| now.review.is_some());
-        Some(now.unwrap_or_else(|| latest.artifact.read(round)))
+        let is_valid = |file: &&Rc<Artifact>| file.read(round).review.is_some();
+        let file = self.standing.filter(is_valid).unwrap_or(&latest.artifact);
+        let open_before = &self.track.feed.lifecycle.open_before_round;
+        Some(Reading {
+            review: file.review(),
+            diagnostics: file.remarks(round, open_before),
+        })
     }
 
     fn problems(&self, file: &Artifact, flaw: Flaw) -> Vec<Diagnostic> {

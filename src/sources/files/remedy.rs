@@ -1,8 +1,32 @@
 //! Who mends what is wrong with a review file, and how.
 
+use anyhow::Result;
+
+use super::track::Progress;
 use crate::history::PullRequestFacts;
 use crate::model::{Actor, Code, Diagnostic, Format, Key, Next, Phase, Stage};
-use crate::sources::{Obstacle, ObstacleKind, Progress};
+use crate::rules::{Obstacle, ObstacleKind};
+use crate::sources::advice;
+use crate::sources::feed::Feed;
+
+const FIX: &str = "Fix the open findings and commit the change. Leave the review as it is.";
+const EARLY_FIX: &str = "Only a change that is committed after the review counts as its \
+    correction, and this one came before it or with it. Change the code again. Or, if nothing is \
+    pushed yet, put the review's commit first.";
+
+/// How a rejection is answered.
+pub fn correct(pr: &PullRequestFacts, feed: &Feed) -> Result<Next> {
+    let lifecycle = &feed.lifecycle;
+    let mut fix = FIX;
+    // The code changed after the commit that the review names, and before the one that brought it.
+    if let (Phase::Rejected, Some(latest)) = (lifecycle.phase, &lifecycle.latest)
+        && let Some(named) = latest.seen.at().filter(|named| *named != latest.since)
+        && pr.is_corrected(named, latest.since)?
+    {
+        fix = EARLY_FIX;
+    }
+    Ok(advice::correct(pr, &lifecycle.spec, fix))
+}
 
 /// How a review gets into the repository.
 pub fn review(pr: &PullRequestFacts, key: &Key, stage: Option<Stage>) -> Next {

@@ -1,94 +1,74 @@
-//! Walks each replaced head and then the current one.
+//! Replays the gates with review files, and says how each lifecycle stands at the head.
 
-use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::track::{Now, Track};
-use crate::history::{At, Graph, History, PullRequestFacts};
-use crate::model::{Gate, Round};
-use crate::sources::Fold;
+use super::track::{Progress, Track};
+use super::{handoff, head, remedy, walk};
+use crate::history::PullRequestFacts;
+use crate::model::limits::{self, Exceeded};
+use crate::model::{GateSpec, Key};
+use crate::rules::{Request, SourceState};
+use crate::sources::feed::{Feed, Replayed};
 
-pub fn walk<'a>(
+pub fn replay<'a>(
     pr: &'a PullRequestFacts<'a>,
-    gates: &[&Gate],
-    fold: &mut dyn Fold,
-) -> Result<Vec<Track<'a>>> {
-    let History {
-        graph,
-        versions,
-        replaced,
-        head,
-        ..
-    } = pr.history;
-    let keys = versions.keys().filter(|key| gates.contains(&&key.gate));
-    let mut tracks: BTreeMap<_, _> = keys.map(|key| (key.clone(), Track::new(pr, key))).collect();
-    if tracks.is_empty() {
-        return Ok(Vec::new());
+    gates: &[&Rc<GateSpec>],
+) -> Result<Vec<Replayed<'a>>> {
+    let mut finished = Vec::new();
+    for mut track in walk::walk(pr, gates)? {
+        let progress = track.finish()?;
+        finished.push((track, progress));
     }
-    prefetch(pr)?;
-    let mut now = Now {
-        walk: 0,
-        at: Graph::BASE_TIP,
-        turn: 0,
-        base: Rc::new(versions.moved.clone()),
-    };
-    let mut bases = HashSet::new();
-    let touched = |at: At| {
-        if graph.commit(at).on_base {
-            &[]
-        } else {
-            versions.touched(at)
-        }
-    };
-    for (walk, head) in replaced.iter().chain([head]).enumerate() {
-        let order = graph.walk(*head);
-        tracks.values_mut().for_each(Track::start_walk);
-        for at in &order {
-            for key in touched(*at) {
-                if let Some(track) = tracks.get_mut(key) {
-                    track.look_ahead(*at);
-                }
-            }
-        }
-        for at in order {
-            (now.walk, now.at, now.turn) = (walk, at, now.turn + 1);
-            if graph.commit(at).on_base && bases.insert(at) {
-                now.meet_base(versions.texts(graph, at));
-            }
-            for key in touched(at) {
-                if let Some(track) = tracks.get_mut(key) {
-                    track.visit(&now, fold)?;
-                }
-            }
-            for key in fold.reach(at)? {
-                if let Some(track) = tracks.get_mut(&key) {
-                    track.settle(&now);
-                }
-            }
+    let mut states = Vec::new();
+    let mut diagnostics = 0;
+    for (index, (track, progress)) in finished.iter().enumerate() {
+        let mut state = head::state(pr, track, progress)?;
+        handoff::check(pr, index, &finished, &mut state)?;
+        diagnostics += state.diagnostics.len();
+        Exceeded::check(diagnostics, limits::DIAGNOSTICS, "errors and warnings")?;
+        states.push(state);
+    }
+    note_renames(&finished, &mut states);
+
+    let mut all = Vec::new();
+    for ((track, _), state) in finished.into_iter().zip(states) {
+        let feed = track.feed;
+        all.push(Replayed { feed, state });
+    }
+    for spec in gates {
+        let key = Key::of(&spec.name);
+        if all.iter().all(|one| one.feed.lifecycle.key != key) {
+            let feed = Feed::new(pr, spec, &key);
+            let ask = remedy::review(pr, &key, None);
+            let state = SourceState::new(ask, Request::ByHand, remedy::correct(pr, &feed)?);
+            all.push(Replayed { feed, state });
         }
     }
-    Ok(tracks.into_values().collect())
+    Ok(all)
 }
 
-fn prefetch(pr: &PullRequestFacts) -> Result<()> {
-    let (mut commits, mut paths, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for (at, file) in pr.history.versions.all() {
-        if pr
-            .config
-            .gate(&file.gate)
-            .is_some_and(|spec| spec.policy.keeps_ledger())
-            && seen.insert(file.digest())
-        {
-            commits.extend(pr.reviewed_code(&file.body.scope(), at).at().or(Some(at)));
-            let findings = file
-                .read(Round::INITIAL)
-                .review
-                .into_iter()
-                .flat_map(|review| review.findings);
-            paths.extend(findings.filter_map(|finding| Some(finding.location?.path)));
+/// A review that was renamed to another plan is as old as it was before.
+fn note_renames(tracks: &[(Track, Progress)], states: &mut [SourceState]) {
+    let mut gone = Vec::new();
+    for ((track, _), state) in tracks.iter().zip(states.iter()) {
+        if state.path.is_none() {
+            gone.push(track);
         }
     }
-    pr.prefetch(commits.into_iter(), paths.into_iter())
+    for ((track, _), state) in tracks.iter().zip(states) {
+        let Some(latest) = &track.latest else {
+            continue;
+        };
+        let text = latest.artifact.digest();
+        let had_it = |other: &&Track| {
+            let theirs = other.latest.as_ref();
+            other.key.gate == track.key.gate
+                && theirs.is_some_and(|theirs| theirs.texts.contains(&text))
+        };
+        let holders = gone.iter().copied().filter(had_it).chain([track]);
+        let first = holders.min_by_key(|holder| holder.texts.get(&text).map(|judged| judged.turn));
+        state.renamed_from = first.map(|holder| holder.key.clone());
+    }
 }

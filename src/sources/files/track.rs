@@ -8,8 +8,9 @@ use anyhow::Result;
 use super::subject;
 use crate::formats::Artifact;
 use crate::history::{At, Graph, PullRequestFacts};
-use crate::model::{Author, Digest, GateSpec, Key, Origin, ReviewId, signature};
-use crate::sources::{Admission, Admitted, CandidateReview, Fold, Refusal, Step, Timing};
+use crate::model::*;
+use crate::rules::{Admission, CandidateReview, Event, Refusal, Step, Timing};
+use crate::sources::feed::Feed;
 
 pub struct Now {
     pub walk: usize,
@@ -34,6 +35,9 @@ impl Now {
 pub struct Track<'a> {
     pr: &'a PullRequestFacts<'a>,
     pub key: Key,
+    pub feed: Feed<'a>,
+    /// A file has no time, so a decision on its review takes effect at the commit that it names.
+    decisions_at: HashMap<At, Vec<usize>>,
     /// Every text that was judged.
     pub texts: HashMap<Digest, Judged>,
     pub latest: Option<Latest>,
@@ -93,18 +97,36 @@ impl Judgement {
     }
 }
 
+/// Where a lifecycle ends up.
+pub struct Progress {
+    pub phase: Phase,
+    /// What is due next, before staleness is looked at.
+    pub stage: Option<Stage>,
+    pub latest: Option<CountedReview>,
+}
+
 /// A text that is valid where it stands.
 struct Countable<'a> {
     file: &'a Rc<Artifact>,
-    candidate: CandidateReview<'a>,
-    admitted: Admitted,
+    candidate: CandidateReview,
+    step: Step,
 }
 
 impl<'a> Track<'a> {
-    pub fn new(pr: &'a PullRequestFacts<'a>, key: &Key) -> Self {
+    pub fn new(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>, key: &Key) -> Self {
+        let feed = Feed::new(pr, spec, key);
+        let mut decisions_at: HashMap<At, Vec<usize>> = HashMap::new();
+        for index in feed.pending(&[Verb::Accept, Verb::Resume]) {
+            let commit = feed.decisions[index].in_force().and_then(Command::commit);
+            if let Some(at) = commit.and_then(|commit| pr.history.graph.find(commit)) {
+                decisions_at.entry(at).or_default().push(index);
+            }
+        }
         Self {
             pr,
             key: key.clone(),
+            feed,
+            decisions_at,
             texts: HashMap::new(),
             latest: None,
             repeats_until: None,
@@ -140,7 +162,7 @@ impl<'a> Track<'a> {
         }
     }
 
-    pub fn visit(&mut self, now: &Now, fold: &mut dyn Fold) -> Result<()> {
+    pub fn visit(&mut self, now: &Now) -> Result<()> {
         let mut countable: Vec<Countable> = Vec::new();
         for file in self.introduced(now.at) {
             let text = file.digest();
@@ -165,13 +187,13 @@ impl<'a> Track<'a> {
             {
                 continue;
             }
-            countable.extend(self.judge(file, now, fold)?);
+            countable.extend(self.judge(file, now)?);
         }
         self.repeats_until.take_if(|until| *until == now.at);
 
         if countable.len() > 1 {
             for valid in &countable {
-                self.keep(valid.file, &valid.candidate, fold)?;
+                self.keep(valid.file, &valid.candidate)?;
                 self.note(
                     valid.file.digest(),
                     Judgement::Refused(Flaw::Ambiguous),
@@ -179,7 +201,7 @@ impl<'a> Track<'a> {
                 );
             }
         } else if let Some(valid) = countable.pop() {
-            self.count(valid, now, fold)?;
+            self.count(valid, now)?;
         }
         Ok(())
     }
@@ -203,61 +225,69 @@ impl<'a> Track<'a> {
     }
 
     /// Notes why, if the text cannot count.
-    fn judge(
-        &mut self,
-        file: &'a Rc<Artifact>,
-        now: &Now,
-        fold: &mut dyn Fold,
-    ) -> Result<Option<Countable<'a>>> {
-        let at = now.at;
-        let (scope, spec) = (file.body.scope(), self.pr.config.gate(&self.key.gate));
-        let named = self
-            .pr
-            .reviewed_code(&scope, at)
+    fn judge(&mut self, file: &'a Rc<Artifact>, now: &Now) -> Result<Option<Countable<'a>>> {
+        let mut candidate = self.candidate(file, now.at);
+        // A dismissal has no place among the commits, except before a review that knew of it.
+        let scope = &candidate.scope;
+        self.feed.decide_each(&[Verb::Dismiss], |decision| {
+            scope.came_after(decision.comment)
+        })?;
+        let flaw = match (self.feed.lifecycle.admit(&candidate)?, self.author(now.at)?) {
+            (Admission::Counted(step), Ok(author)) => {
+                candidate.origin.author = author;
+                return Ok(Some(Countable {
+                    file,
+                    candidate,
+                    step,
+                }));
+            }
+            (Admission::Refused(refusal), author) => {
+                if author.is_ok() {
+                    self.keep(file, &candidate)?;
+                }
+                Flaw::OutOfTurn(refusal)
+            }
+            (_, author) => Flaw::Unsigned(author.err().unwrap_or_default()),
+        };
+        self.note(file.digest(), Judgement::Refused(flaw), now);
+        Ok(None)
+    }
+
+    fn candidate(&self, file: &Artifact, at: At) -> CandidateReview {
+        let scope = file.body.scope();
+        let seen = self.pr.reviewed_code(&scope, at);
+        // The published formats measure a correction from the commit that brings the review.
+        let named = seen
             .at()
-            .filter(|_| spec.is_some_and(|spec| spec.policy.keeps_ledger()));
-        let mut candidate = CandidateReview {
+            .filter(|_| self.feed.lifecycle.spec.takes_findings());
+        CandidateReview {
             id: ReviewId::new(&self.key, file.digest()),
-            payload: file.body.payload(),
+            review: file.review().map(Rc::new),
+            payload: file.body.gist(),
             at,
             code: named.unwrap_or(at),
-            timing: self.timing(named, at),
+            seen,
+            is_from_other_base: false,
             scope,
+            timing: self.timing(named, at),
             time: None,
             origin: Origin {
                 path: Some(file.path.clone()),
                 ..Origin::default()
             },
-            read: Box::new(|round| file.read(round).review),
-        };
-        let admission = fold.admit(&self.key, &candidate)?;
-        let (signers, oid) = (spec.map_or(&[][..], GateSpec::signers), self.pr.oid(at));
-        let needs_signature =
-            !signers.is_empty() && self.pr.info.to_be_signed.as_ref() != Some(oid);
-        let commit = needs_signature
-            .then(|| self.pr.repository.raw_commit(oid))
-            .transpose()?;
-        let signer = commit
-            .map(|commit| signature::verify(&commit, oid.as_str().len() == 64, signers))
-            .transpose();
-        let admitted = match (admission, signer) {
-            (Admission::Refused(refusal), signer) => {
-                if signer.is_ok() {
-                    self.keep(file, &candidate, fold)?;
-                }
-                return Ok(self.refuse(file, Flaw::OutOfTurn(refusal), now));
-            }
-            (_, Err(why)) => return Ok(self.refuse(file, Flaw::Unsigned(why), now)),
-            (Admission::Counts(admitted), Ok(signer)) => {
-                candidate.origin.author = signer.map_or(Author::Nobody, Author::Signer);
-                admitted
-            }
-        };
-        Ok(Some(Countable {
-            file,
-            candidate,
-            admitted,
-        }))
+        }
+    }
+
+    /// Who vouches for the files of this commit, or what is wrong with its signature.
+    fn author(&self, at: At) -> Result<Result<Author, &'static str>> {
+        let signers = self.feed.lifecycle.spec.signers();
+        let oid = self.pr.oid(at);
+        if signers.is_empty() || self.pr.info.to_be_signed.as_ref() == Some(oid) {
+            return Ok(Ok(Author::Nobody));
+        }
+        let commit = self.pr.repository.raw_commit(oid)?;
+        let is_sha256 = oid.as_str().len() == 64;
+        Ok(signature::verify(&commit, is_sha256, signers).map(Author::Signer))
     }
 
     /// `named` is the commit that a review in the findings format says it is about.
@@ -286,11 +316,11 @@ impl<'a> Track<'a> {
         }
     }
 
-    fn count(&mut self, valid: Countable, now: &Now, fold: &mut dyn Fold) -> Result<()> {
+    fn count(&mut self, valid: Countable, now: &Now) -> Result<()> {
         let Countable {
             file,
             candidate,
-            admitted,
+            step,
         } = valid;
         let text = file.digest();
         if self.has_landed(file) {
@@ -299,13 +329,13 @@ impl<'a> Track<'a> {
                 .as_ref()
                 .is_none_or(|latest| subject::is_same(&latest.artifact.path, &file.path))
             {
-                self.forget(fold);
+                self.forget()?;
             }
             self.note(text, Judgement::Settled, now);
             return Ok(());
         }
         self.note(text, Judgement::Counted, now);
-        match (&mut self.latest, admitted.step) {
+        match (&mut self.latest, step) {
             (Some(latest), Step::Edit) => {
                 latest.texts.insert(text);
                 latest.places.push(now.at);
@@ -326,26 +356,16 @@ impl<'a> Track<'a> {
                 });
             }
         }
-        fold.count(&self.key, &candidate, &admitted)
+        self.feed.apply(Event::Review(&candidate))?;
+        Ok(())
     }
 
     /// A rebase brings the same text again, and the base's texts are another pull request's.
-    fn keep(
-        &self,
-        file: &Artifact,
-        candidate: &CandidateReview,
-        fold: &mut dyn Fold,
-    ) -> Result<()> {
-        if self.texts.contains_key(&file.digest()) || self.has_landed(file) {
-            Ok(())
-        } else {
-            fold.keep(&self.key, candidate)
+    fn keep(&mut self, file: &Artifact, candidate: &CandidateReview) -> Result<()> {
+        if !self.texts.contains_key(&file.digest()) && !self.has_landed(file) {
+            self.feed.apply(Event::Findings(candidate))?;
         }
-    }
-
-    fn refuse<T>(&mut self, file: &Artifact, flaw: Flaw, now: &Now) -> Option<T> {
-        self.note(file.digest(), Judgement::Refused(flaw), now);
-        None
+        Ok(())
     }
 
     fn note(&mut self, text: Digest, judgement: Judgement, now: &Now) {
@@ -364,8 +384,26 @@ impl<'a> Track<'a> {
         );
     }
 
+    /// Takes the decision that names this commit and the latest review, if there is one.
+    pub fn decide_at(&mut self, now: &Now) -> Result<()> {
+        let Some(waiting) = self.decisions_at.get_mut(&now.at) else {
+            return Ok(());
+        };
+        let feed = &mut self.feed;
+        let names_latest = |index: &usize| {
+            let named = feed.decisions[*index].in_force().and_then(Command::review);
+            named == feed.lifecycle.review_id()
+        };
+        if let Some(position) = waiting.iter().position(names_latest)
+            && feed.decide(waiting.remove(position), true)? == Effect::Applied
+        {
+            self.settle(now);
+        }
+        Ok(())
+    }
+
     /// A decision settles the texts that the maintainer had before them.
-    pub fn settle(&mut self, now: &Now) {
+    fn settle(&mut self, now: &Now) {
         let standing: HashSet<_> = self
             .files(now.at)
             .iter()
@@ -390,7 +428,7 @@ impl<'a> Track<'a> {
     }
 
     /// The reviews so far are another pull request's, which has landed.
-    fn forget(&mut self, fold: &mut dyn Fold) {
+    fn forget(&mut self) -> Result<()> {
         for judged in self
             .texts
             .values_mut()
@@ -399,30 +437,46 @@ impl<'a> Track<'a> {
             judged.judgement = Judgement::Settled;
         }
         self.latest = None;
-        fold.forget(&self.key);
+        self.feed.apply(Event::Reset)?;
+        Ok(())
     }
 
-    /// A numbered plan that the base has since reviewed, with no text of its own left, has landed.
-    /// A stop stays: two pull requests may have taken the same number.
-    pub fn drop_if_landed(&mut self, fold: &mut dyn Fold) {
-        let is_stop = fold
-            .latest(&self.key)
-            .is_some_and(|round| round.phase.waits_for_maintainer());
-        let (Some(latest), Some(_), false) = (&self.latest, &self.key.plan, is_stop) else {
-            return;
+    /// Whether it is a numbered plan that the base has since reviewed, with no text of its own
+    /// left. A stop stays: two pull requests may have taken the same number.
+    fn has_plan_landed(&self) -> bool {
+        let (Some(latest), Some(_)) = (&self.latest, &self.key.plan) else {
+            return false;
         };
+        let last = self.feed.lifecycle.rounds.last();
+        if last.is_some_and(|round| round.phase.waits_for_maintainer()) {
+            return false;
+        }
         let is_gained = |file: &Rc<Artifact>| {
             !latest.base.contains(&file.digest())
                 && subject::is_same(&latest.artifact.path, &file.path)
                 && file.is_review()
         };
-        if self
-            .files(self.pr.history.head)
-            .iter()
-            .all(|file| self.has_landed(file))
+        let at_head = self.files(self.pr.history.head);
+        at_head.iter().all(|file| self.has_landed(file))
             && self.files(Graph::BASE_TIP).iter().any(is_gained)
-        {
-            self.forget(fold);
+    }
+
+    /// Brings the lifecycle to the head, after the last walk.
+    pub fn finish(&mut self) -> Result<Progress> {
+        if self.has_plan_landed() {
+            self.forget()?;
         }
+        let feed = &mut self.feed;
+        // These may be older than any review that knew of no comment.
+        for index in feed.pending(&[Verb::Dismiss]) {
+            feed.decide(index, false)?;
+        }
+        feed.apply(Event::Head)?;
+        feed.decide_each(&[Verb::Dispute], |_| true)?;
+        Ok(Progress {
+            phase: feed.lifecycle.phase,
+            stage: feed.lifecycle.stage()?,
+            latest: feed.lifecycle.rounds.last().cloned(),
+        })
     }
 }

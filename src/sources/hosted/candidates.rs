@@ -1,6 +1,7 @@
-//! Hands one bot's reviews to the fold, in their order.
+//! Hands one bot's reviews to the rules, in their order.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -8,16 +9,19 @@ use super::coverage;
 use super::groups::{Group, State};
 use super::items::BotFinding;
 use crate::history::{Anchor, Anchors, At, LineChange, PullRequestFacts};
-use crate::model::{Author, Digest, Finding, Key, Oid, Origin, Review, ReviewId, Severity};
+use crate::model::{
+    Author, Digest, Finding, GateSpec, Key, Oid, Origin, Review, ReviewId, Severity, Silence,
+};
+use crate::rules::{Admission, CandidateReview, Timing};
+use crate::sources::feed::Feed;
 use crate::sources::hosted::bots::Bot;
 use crate::sources::timeline::{Timeline, is_older};
-use crate::sources::{Admission, CandidateReview, Fold, Progress, Timing};
 
-pub struct Candidates<'a> {
+pub struct Candidates<'a, 'g> {
     pr: &'a PullRequestFacts<'a>,
     unrated: Severity,
-    key: &'a Key,
-    bot: &'a Bot,
+    key: Key,
+    bot: &'g Bot,
     /// Every file in which the bot has found something.
     paths: Vec<String>,
     pub timeline: Timeline<'a>,
@@ -26,15 +30,15 @@ pub struct Candidates<'a> {
     /// The newest code that has been reviewed.
     newest: Option<At>,
     /// The last group that was offered, and its commit.
-    last: Option<(&'a Group<'a>, At)>,
+    last: Option<(&'g Group<'g>, At)>,
 }
 
-impl<'a> Candidates<'a> {
+impl<'a, 'g> Candidates<'a, 'g> {
     pub fn new(
         pr: &'a PullRequestFacts<'a>,
         unrated: Severity,
-        key: &'a Key,
-        bot: &'a Bot,
+        spec: &Rc<GateSpec>,
+        bot: &'g Bot,
         groups: &[Group],
     ) -> Self {
         let locations = groups
@@ -46,11 +50,11 @@ impl<'a> Candidates<'a> {
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect();
-        let timeline = Timeline::new(pr, key);
+        let timeline = Timeline::new(pr, spec);
         Self {
             pr,
             unrated,
-            key,
+            key: Key::of(&spec.name),
             bot,
             paths,
             timeline,
@@ -74,15 +78,14 @@ impl<'a> Candidates<'a> {
     /// Offers a group as a review of `at`, or as an addition to the last if it cannot be one.
     pub fn offer(
         &mut self,
-        fold: &mut dyn Fold,
-        group: &'a Group<'a>,
+        group: &'g Group<'g>,
         at: At,
         mut own: Vec<BotFinding>,
         may_presume: bool,
     ) -> Result<()> {
         let is_late = self
             .newest
-            .is_some_and(|newest| is_older(self.pr, at, newest, group.time));
+            .is_some_and(|newest| is_older(self.pr, at, newest, Some(*group.time)));
         self.last = Some((group, at));
         let has_counted = if group.state == State::Unfinished || is_late {
             // No later review may come to bring these.
@@ -91,12 +94,13 @@ impl<'a> Candidates<'a> {
             }
             let review = Review {
                 findings: self.findings(&own),
+                silence: Silence::NoOpinion,
                 ..Review::default()
             };
             own.is_empty()
                 || self
                     .timeline
-                    .amend(fold, &self.wrap(group, at, Timing::Late, review)?)?
+                    .amend(&self.wrap(group, at, Timing::Late, review)?)?
         } else {
             let (findings, carried) = (self.findings(&own), self.findings(&self.carried));
             let candidate = self.wrap(
@@ -106,11 +110,15 @@ impl<'a> Candidates<'a> {
                 Review {
                     findings,
                     carried,
-                    may_presume,
+                    silence: if may_presume {
+                        Silence::MayPresume
+                    } else {
+                        Silence::NoOpinion
+                    },
                     ..Review::default()
                 },
             )?;
-            let counts = matches!(self.timeline.offer(fold, &candidate)?, Admission::Counts(_));
+            let counts = matches!(self.timeline.offer(&candidate)?, Admission::Counted(_));
             if counts {
                 (self.newest, self.carried) = (Some(at), Vec::new());
             }
@@ -123,15 +131,16 @@ impl<'a> Candidates<'a> {
     }
 
     /// What no review has brought to the ledger by now is listed all the same.
-    pub fn finish(self, fold: &mut dyn Fold) -> Result<Progress> {
+    pub fn finish(mut self) -> Result<Feed<'a>> {
         if let Some((group, at)) = self.last.filter(|_| !self.carried.is_empty()) {
             let review = Review {
                 findings: self.findings(&self.carried),
                 ..Review::default()
             };
-            fold.keep(self.key, &self.wrap(group, at, Timing::Late, review)?)?;
+            self.timeline
+                .list(&self.wrap(group, at, Timing::Late, review)?)?;
         }
-        self.timeline.finish(fold)
+        self.timeline.finish()
     }
 
     fn findings(&self, found: &[BotFinding]) -> Vec<Finding> {
@@ -200,13 +209,13 @@ impl<'a> Candidates<'a> {
         at: At,
         timing: Timing,
         review: Review,
-    ) -> Result<CandidateReview<'static>> {
+    ) -> Result<CandidateReview> {
         let stated =
             |finding: &Finding| format!("{} {}", finding.id(&self.key.gate), finding.severity);
         let mut named: BTreeSet<_> = review.findings.iter().map(stated).collect();
         for finding in &review.carried {
             named.extend(
-                self.is_in_id(finding, at, review.may_presume)?
+                self.is_in_id(finding, at, review.silence == Silence::MayPresume)?
                     .then(|| stated(finding)),
             );
         }
@@ -237,12 +246,15 @@ impl<'a> Candidates<'a> {
         let url = group.items.iter().find_map(|item| item.url.clone());
         Ok(CandidateReview {
             id: ReviewId::new(
-                self.key,
+                &self.key,
                 Digest::of([run.as_bytes(), Digest::of(named).as_ref()]),
             ),
             payload: Some(Digest::of(payload)),
             at,
             code: at,
+            seen: self.pr.reviewed_code(&scope, at),
+            // A bot does not say what it compared with, so only the time tells.
+            is_from_other_base: self.pr.is_retargeted_after(group.time),
             scope,
             timing,
             time: Some(*group.time),
@@ -251,7 +263,7 @@ impl<'a> Candidates<'a> {
                 url,
                 author: Author::HostedBot(self.bot.title.into()),
             },
-            read: Box::new(move |_| Some(review.clone())),
+            review: Some(review.into()),
         })
     }
 }

@@ -141,7 +141,7 @@ fn is_overtaken_claim(pr: &PullRequestFacts, group: &Group, later: &[Group]) -> 
         other.state == State::Finished
             && other
                 .commit
-                .is_some_and(|at| !is_older(pr, at, claimed, other.time))
+                .is_some_and(|at| !is_older(pr, at, claimed, Some(*other.time)))
     };
     group
         .items

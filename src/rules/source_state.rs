@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 
 use crate::formats::panel::PanelView;
-use crate::model::{Actor, Code, Diagnostic, FindingId, Key, Next, Stage};
+use crate::model::{Diagnostic, FindingId, Key, Next, Stage};
 
+#[derive(Clone)]
 pub struct SourceState {
-    pub key: Key,
     /// What keeps the gate from passing, whatever its reviews say.
     pub obstacle: Option<Obstacle>,
     pub diagnostics: Vec<Diagnostic>,
     /// How a review is asked for, should one be due.
     pub ask: Next,
     pub request: Request,
+    /// How a rejection is answered, should a correction be due.
+    pub correct: Next,
     /// Where the latest counted review stands at the head.
     pub path: Option<String>,
     /// The file and line of each of its findings there.
@@ -34,6 +36,7 @@ pub struct SourceDetails {
     pub panel: Option<PanelView>,
 }
 
+#[derive(Clone)]
 pub struct Obstacle {
     pub kind: ObstacleKind,
     pub stage: Option<Stage>,
@@ -61,9 +64,9 @@ pub enum Request {
 }
 
 impl SourceState {
-    pub fn new(key: Key, ask: Next, request: Request) -> Self {
+    pub fn new(ask: Next, request: Request, correct: Next) -> Self {
         Self {
-            key,
+            correct,
             obstacle: None,
             diagnostics: Vec::new(),
             ask,
@@ -74,26 +77,6 @@ impl SourceState {
             objection_path: None,
             renamed_from: None,
             threads: HashMap::new(),
-        }
-    }
-
-    /// For a gate whose reviews are on a pull request that was not read.
-    pub fn out_of_sight(key: Key) -> Self {
-        let next = Next::new(
-            Actor::Implementer,
-            "check with --pr",
-            "Name the pull request, so that its reviews can be read.",
-        )
-        .with("review-gate check --pr N");
-        let message = format!("cannot see the reviews of {key}: they are on the pull request");
-        Self {
-            diagnostics: vec![Diagnostic::error(Code::ReviewsUnseen, message)],
-            obstacle: Some(Obstacle {
-                kind: ObstacleKind::Unfinished,
-                stage: None,
-                next: next.clone(),
-            }),
-            ..Self::new(key, next, Request::ByHand)
         }
     }
 }

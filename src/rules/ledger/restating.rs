@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::ledger::{Ledger, State, TrackedFinding};
+use super::book::Ledger;
+use super::entry::{State, TrackedFinding};
 use crate::history::LineChange;
-use crate::model::{Identity, Location};
+use crate::model::{Demand, Identity, Location};
 
 /// Best last.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -30,6 +31,7 @@ pub fn without_repeats(reports: Vec<TrackedFinding>, identity: Identity) -> Vec<
             let is_same_place =
                 overlap(here, there) && (has_lines || report.finding.body == other.finding.body);
             match identity {
+                Identity::Given => false,
                 Identity::Title => other.id == report.id,
                 Identity::Anchor => {
                     is_same_place
@@ -64,10 +66,21 @@ fn overlap(a: Option<&Location>, b: Option<&Location>) -> bool {
 impl Ledger<'_> {
     /// For each report, the place in the ledger of the finding that it restates. No place is given twice.
     pub(super) fn restated_by(
-        &self,
+        &mut self,
         reports: &[TrackedFinding],
         identity: Identity,
     ) -> Result<Vec<Option<usize>>> {
+        if identity == Identity::Given {
+            // A finding whose id is given again is replaced, unless it is on its way to an issue.
+            let is_reused =
+                |entry: &TrackedFinding| reports.iter().any(|report| report.id == entry.id);
+            self.entries
+                .retain(|entry| entry.is_set_aside() || !is_reused(entry));
+            return Ok(reports
+                .iter()
+                .map(|report| self.same_issue(report))
+                .collect());
+        }
         if identity == Identity::Title {
             return Ok(reports
                 .iter()
@@ -92,6 +105,13 @@ impl Ledger<'_> {
             }
         }
         Ok(restated)
+    }
+
+    /// The earlier finding whose issue a deferred one would have.
+    fn same_issue(&self, report: &TrackedFinding) -> Option<usize> {
+        let is_same = |known: &TrackedFinding| known.archive_id == report.archive_id;
+        let known = self.entries.iter().position(is_same);
+        known.filter(|_| report.finding.demand == Demand::Deferral)
     }
 
     fn compare(&self, report: &TrackedFinding, known: &TrackedFinding) -> Result<Option<Match>> {

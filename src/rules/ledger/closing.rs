@@ -3,20 +3,16 @@
 
 use anyhow::Result;
 
-use super::ledger::{Closing, Ledger, State, TrackedFinding};
+use super::book::Ledger;
+use super::entry::{Closing, State, TrackedFinding};
 use crate::history::{At, LineChange, MARGIN};
 use crate::model::{FindingId, Severity};
 
 impl Ledger<'_> {
     /// The findings whose closing `code` has taken back: the place of each, and how many of its closings still hold.
-    pub(super) fn undone_at(&self, code: At) -> Result<Vec<(usize, usize)>> {
+    pub fn undone_at(&self, code: At) -> Result<Vec<(usize, usize)>> {
         let mut undone = Vec::new();
-        for (index, entry) in self
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| entry.finding.verdict_fields.is_none())
-        {
+        for (index, entry) in self.entries.iter().enumerate() {
             let (mut state, mut holding) = (entry.state, entry.closings.len());
             for Closing {
                 at, state_before, ..
@@ -64,7 +60,7 @@ impl Ledger<'_> {
     }
 
     /// Says which findings came back.
-    pub(super) fn reopen_at(&mut self, code: At) -> Result<Vec<FindingId>> {
+    pub fn reopen_at(&mut self, code: At) -> Result<Vec<FindingId>> {
         let mut reopened = Vec::new();
         for (index, holding) in self.undone_at(code)? {
             let entry = &mut self.entries[index];
@@ -113,8 +109,34 @@ impl Ledger<'_> {
         )
     }
 
-    /// Whether the pull request has changed its lines, or lines beside them that are no other finding's.
     pub(super) fn may_be_presumed(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
+        Ok(self.has_changed_around(entry, code)? && !self.is_only_fixers_word(entry, code)?)
+    }
+
+    /// Whether only a fixer has changed the finding's lines, with no test that failed first.
+    fn is_only_fixers_word(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
+        let mut unproven = self.fixer_commits.between(entry.anchor.at, code)?;
+        unproven.retain(|commit| !commit.reproduced.iter().any(|id| entry.has_id(id)));
+        if unproven.is_empty() {
+            return Ok(false);
+        }
+        let has_changed = |anchor: &_, at| {
+            anyhow::Ok(self.anchors.follow(anchor, at)?.change != LineChange::None)
+        };
+        let mut anchor = entry.anchor.clone();
+        let mut is_changed_by_others = false;
+        for commit in unproven {
+            let parent = self.anchors.pr.history.graph.origin(commit.at);
+            // After a rebase, the commits that led to the reported lines seem to come after them.
+            is_changed_by_others = has_changed(&entry.anchor, commit.at)?
+                && (is_changed_by_others || has_changed(&anchor, parent)?);
+            anchor = self.anchors.moved(&anchor, commit.at)?;
+        }
+        Ok(!is_changed_by_others && !has_changed(&anchor, code)?)
+    }
+
+    /// Whether the pull request has changed its lines, or lines beside them that are no other finding's.
+    fn has_changed_around(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
         let (Some(location), from) = (&entry.anchor.location, entry.anchor.at) else {
             return Ok(false);
         };

@@ -1,11 +1,11 @@
 //! The pull request as a whole: its worst status, and whether that blocks the merge.
 
-use super::{Fixer, GateReport, Report, Waiver};
 use crate::config;
 use crate::history::{PullRequestFacts, PullRequestInfo};
 use crate::model::words::count;
 use crate::model::*;
-use crate::sources;
+use crate::rules::{Fixer, GateReport, Report, Waiver};
+use crate::sources::files;
 
 /// A block that belongs to no gate.
 struct Block {
@@ -50,7 +50,7 @@ pub fn judged(pr: &PullRequestFacts, gates: Vec<GateReport>, decisions: Vec<Deci
         Report {
             gates,
             decisions,
-            diagnostics: sources::strays(pr),
+            diagnostics: files::strays(pr),
             ..report
         },
     )
@@ -83,7 +83,7 @@ fn blank(config: &Config, info: &PullRequestInfo, unread: Effect) -> Report {
         diagnostics: Vec::new(),
         next: None,
         decisions,
-        searched: sources::searched(config),
+        searched: files::searched(config),
         fixes: info.attempts.clone(),
         fixer: Fixer::Idle,
     }

@@ -1,0 +1,145 @@
+//! What a comment's command does to a lifecycle.
+
+use anyhow::Result;
+
+use super::ledger::Dispute;
+use super::lifecycle::{Latest, Lifecycle};
+use super::rejections::Rejections;
+use super::table::{self, Tally};
+use crate::history::{At, PullRequestFacts, ReviewedCode};
+use crate::model::{Command, Decision, Effect, FileSet, FindingId, NotTaken, Phase, Time, Verb};
+
+impl Lifecycle<'_> {
+    /// `is_ordered`: whether it is known which reviews came before the comment.
+    pub(super) fn decide(&mut self, decision: &Decision, is_ordered: bool) -> Result<Effect> {
+        let Some(command) = &decision.command else {
+            return Ok(decision.effect);
+        };
+        if command.review().is_some() && command.review() != self.review_id() {
+            return Ok(Effect::Refused(NotTaken::NotTheLatest));
+        }
+        let reason = decision.reason.as_ref();
+        Ok(match command {
+            Command::Accept(_, commit) => match self.pr.history.graph.find(commit) {
+                Some(at) => self.accept(at, &decision.time)?,
+                None => Effect::Refused(NotTaken::ForeignCommit),
+            },
+            Command::Resume(..) => self.resume(reason).into(),
+            Command::Dismiss(id) => self.dismiss(id, reason, is_ordered)?,
+            Command::Dispute(id) => self.dispute(id, reason).into(),
+            // These change nothing in a lifecycle.
+            Command::Review(_) | Command::Fix(_) | Command::Override(_) => Effect::Applied,
+        })
+    }
+
+    /// Passes the gate as of the commit `at`, and the base that the pull request had at `time`.
+    fn accept(&mut self, at: At, time: &Time) -> Result<Effect> {
+        self.ledger.reopen_at(at)?;
+        self.ledger.accept(at);
+        let phase = if self.last_review_left(Phase::Closed) {
+            Phase::Closed
+        } else {
+            Phase::Accepted
+        };
+        self.note_decision(Verb::Accept, phase);
+        if let Some(latest) = &mut self.latest {
+            latest.baseline = accepted_code(self.pr, latest, at, time);
+            self.covered.add(latest.baseline.clone(), FileSet::ALL);
+        }
+        self.objection = None;
+        self.uncovered.clear();
+        self.is_incomplete = false;
+        Ok(Effect::Applied)
+    }
+
+    fn resume(&mut self, reason: Option<&String>) -> Result<(), NotTaken> {
+        if !self.phase.waits_for_maintainer() && self.phase != Phase::Closed {
+            return Err(NotTaken::NothingToResume);
+        }
+        self.note_decision(Verb::Resume, Phase::Open);
+        self.resume_reason = reason.cloned();
+        Ok(())
+    }
+
+    fn dismiss(
+        &mut self,
+        id: &FindingId,
+        reason: Option<&String>,
+        is_ordered: bool,
+    ) -> Result<Effect> {
+        let index = match self.ledger.dismissible(id, is_ordered) {
+            Ok(index) => index,
+            Err(why) => return Ok(Effect::Refused(why)),
+        };
+        self.ledger.dismiss(index, reason)?;
+        self.pass_if_nothing_blocks(Verb::Dismiss);
+        Ok(Effect::Applied)
+    }
+
+    /// A rejection that rested on findings alone ends with the last of them.
+    fn pass_if_nothing_blocks(&mut self, verb: Verb) {
+        let (Phase::Rejected | Phase::Exhausted, Some(latest)) = (self.phase, &self.latest) else {
+            return;
+        };
+        if self.ledger.has_open() || latest.review.ruling.is_some() {
+            return;
+        }
+        let tally = Tally {
+            stop: None,
+            rejects: false,
+            rejections: 0,
+            is_cut: latest.scope.cut && !self.is_incomplete,
+            may_close: true,
+        };
+        let (phase, stop) = table::phase_after(self.policy(), tally);
+        self.note_decision(verb, phase);
+        self.stop = stop;
+    }
+
+    fn dispute(&mut self, id: &FindingId, reason: Option<&String>) -> Result<(), NotTaken> {
+        let has_round_left = !self.phase.waits_for_maintainer() && !self.policy().is_retired;
+        let entry = self.ledger.find_mut(id).ok_or(NotTaken::UnknownFinding)?;
+        if !entry.finding.is_left_to_gate() {
+            return Err(NotTaken::RuledByVerdict);
+        }
+        if !self.disputed.insert(entry.id.clone()) {
+            return Err(NotTaken::DisputedBefore);
+        }
+        if entry.dispute == Dispute::Heard {
+            return Ok(());
+        }
+        if !entry.is_open() {
+            return Err(NotTaken::AlreadyClosed);
+        }
+        if !has_round_left {
+            return Err(NotTaken::NoRoundLeft);
+        }
+        entry.dispute = Dispute::Waiting(reason.cloned().unwrap_or_default());
+        Ok(())
+    }
+
+    fn note_decision(&mut self, verb: Verb, phase: Phase) {
+        self.phase = phase;
+        self.stop = None;
+        self.rejections = Rejections::default();
+        if let Some(round) = self.rounds.last_mut() {
+            round.decision = Some(verb);
+        }
+    }
+}
+
+/// What a maintainer had before them when they accepted the commit `at`.
+fn accepted_code(pr: &PullRequestFacts, latest: &Latest, at: At, time: &Time) -> ReviewedCode {
+    if !pr.is_retargeted_after(time) {
+        let own_bases = pr.lost_bases(at, time);
+        return ReviewedCode::Commit { at, own_bases };
+    }
+    // The base branch is another now. Only the review can say which it was.
+    match &latest.seen {
+        ReviewedCode::Commit { own_bases, .. } if !latest.scope.base.is_empty() => {
+            let own_bases = own_bases.clone();
+            ReviewedCode::Commit { at, own_bases }
+        }
+        _ => ReviewedCode::OtherBase(at),
+    }
+}

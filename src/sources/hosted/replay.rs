@@ -1,0 +1,129 @@
+//! Replays a gate that a hosted bot reviews.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::bots::Bot;
+use super::candidates::Candidates;
+use super::commits::Commits;
+use super::groups::{self, Group, State};
+use super::items::{self, BotFinding};
+use super::reported::{Reported, Tally, Threads};
+use super::{coverage, status_signals, stray, unverifiable, warnings};
+use crate::history::PullRequestFacts;
+use crate::model::{Conversation, GateSpec, Next, NotTaken, Severity};
+use crate::rules::{Lifecycle, Request, SourceState, TrackedFinding};
+use crate::sources::advice;
+use crate::sources::feed::Replayed;
+
+const NOT_REPEATED: &str = "The bot did not repeat every finding, but one closes only if its own \
+    lines have changed, and it is below `Security`. A fixer's change also needs a test that failed \
+    first. If it was fixed otherwise, a maintainer comments `dismiss`.";
+
+/// The findings of one review.
+struct Said {
+    findings: Vec<BotFinding>,
+    /// Whether they are all that the bot holds to be open.
+    names_all: bool,
+}
+
+pub fn replay<'a>(
+    pr: &'a PullRequestFacts<'a>,
+    spec: &Rc<GateSpec>,
+    bot: &Bot,
+    unrated: Severity,
+    conversation: &Conversation,
+) -> Result<Replayed<'a>> {
+    let commits = Commits {
+        graph: &pr.history.graph,
+        repository: pr.repository,
+        force_pushes: &conversation.force_pushes,
+    };
+    let mut items = items::gather(bot, conversation, &commits)?;
+    status_signals::settle(&mut items);
+    stray::count(bot, &mut items, unrated, spec.policy.block);
+    let groups = groups::group(pr, bot, &items);
+
+    let mut candidates = Candidates::new(pr, unrated, spec, bot, &groups);
+    candidates.prefetch(&groups)?;
+    let said = read(pr, bot, &groups, &mut candidates);
+    let is_finished = |group: &Group| group.state == State::Finished;
+    let last_finished = groups.iter().rposition(is_finished);
+    for (index, (group, said)) in groups.iter().zip(said).enumerate() {
+        // Findings of an unknown commit may be about any code up to that of the next review, or
+        // else up to the head.
+        if group.commit.is_none() && Some(index) < last_finished {
+            candidates.carry(said.findings);
+            continue;
+        }
+        let at = group.commit.unwrap_or(pr.history.head);
+        candidates.offer(group, at, said.findings, said.names_all)?;
+    }
+    let mut feed = candidates.finish()?;
+    feed.refuse_disputes(NotTaken::DisputeInThread);
+
+    let ask = ask(bot, &feed.lifecycle)?;
+    let mut state = SourceState::new(ask, Request::Awaited, correct(pr, &feed.lifecycle));
+    state.diagnostics = warnings::of(bot, &items, &groups, pr.history.head);
+    state
+        .diagnostics
+        .extend(coverage::warning(pr, bot, &groups)?);
+    Ok(Replayed { feed, state })
+}
+
+/// What each review says. The timeline is told of each doubt, which it has to know before the first.
+fn read(
+    pr: &PullRequestFacts,
+    bot: &Bot,
+    groups: &[Group],
+    candidates: &mut Candidates,
+) -> Vec<Said> {
+    let all = groups.iter().flat_map(Group::bot_findings);
+    let mut threads: Threads = all
+        .filter_map(|found| Some((found.thread?, found.clone())))
+        .collect();
+    let mut so_far = Tally::default();
+    let mut said = Vec::new();
+    for group in groups {
+        let reported = Reported::of(group, &mut threads);
+        so_far = so_far.with(&reported.new);
+        let missing = unverifiable::missing(group, &reported, so_far, groups);
+        let doubt = unverifiable::of(bot, group, group.commit.map(|at| pr.oid(at)), missing);
+        // What it counts as open and does not name may be any earlier finding.
+        let unnamed = Tally::default().with(reported.all()).shortfall(group);
+        said.push(Said {
+            findings: reported.all().cloned().collect(),
+            names_all: doubt.is_none() && unnamed == 0,
+        });
+        if let Some(doubt) = doubt {
+            candidates.timeline.doubt(doubt);
+        }
+    }
+    said
+}
+
+fn ask(bot: &Bot, lifecycle: &Lifecycle) -> Result<Next> {
+    let instruction = format!(
+        "{} has to review the current code. If it has not started by itself: {}",
+        bot.title, bot.ask
+    );
+    let next = Next::review(lifecycle.stage()?, instruction);
+    Ok(match bot.command {
+        Some(command) => next.with(command),
+        None => next,
+    })
+}
+
+fn correct(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Next {
+    let is_left_over = |entry: &TrackedFinding| {
+        entry.is_open() && Some(&entry.stated_in.0) != lifecycle.review_id()
+    };
+    let fix = advice::FIX_AND_PUSH;
+    let instruction = if lifecycle.ledger.entries.iter().any(is_left_over) {
+        format!("{fix} {NOT_REPEATED} For the details:")
+    } else {
+        format!("{fix} For the details:")
+    };
+    advice::correct_with_brief(pr, &lifecycle.spec, &instruction)
+}

@@ -1,0 +1,23 @@
+//! Reviews that were only shown on this machine, and that it remembers.
+
+use super::given::GivenReview;
+use crate::history::PullRequestFacts;
+use crate::model::GateSpec;
+
+/// Those of this gate, oldest first. They take their place among its posted reviews by time.
+pub fn remembered<'a>(pr: &PullRequestFacts, spec: &GateSpec) -> Vec<GivenReview<'a>> {
+    let mut reviews = Vec::new();
+    for (saved, time) in &pr.info.remembered {
+        let review = GivenReview {
+            time: Some(*time),
+            // Each was of the work as it stood then, whatever has been amended or rebased since.
+            may_be_late: false,
+            ..GivenReview::handed_in(saved)
+        };
+        let format = review.stored().map(|stored| stored.format);
+        if saved.gate == spec.name && format == Some(spec.format) {
+            reviews.push(review);
+        }
+    }
+    reviews
+}

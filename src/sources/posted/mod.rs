@@ -1,0 +1,8 @@
+//! Reviews that the gate asks for, and keeps on the pull request in hidden markers.
+
+mod markers;
+mod replay;
+mod request;
+
+pub use markers::{gates_in, has_review, reviewed_commits, reviews_of};
+pub use replay::{Replay, replay};
