@@ -7,12 +7,14 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use crate::formats::answer::Answer;
 use crate::formats::saved::SavedReview;
 use crate::github::runner::{self, Inputs};
-use crate::model::{Diagnostic, Gate, GateSpec, Key, NoReview, NoReviewKind, Oid, ReviewScope};
+use crate::history::PullRequestFacts;
+use crate::model::{Diagnostic, Gate, GateSpec, Key, NoReview, NoReviewKind, Oid};
 use crate::output::{Palette, terminal};
 use crate::pull::{Link, OpenedPullRequest};
 use crate::review::deliver::post;
 use crate::review::input::{self, Input};
 use crate::review::{place, task};
+use crate::rules::GateReport;
 use crate::system::console;
 use crate::text::untrusted;
 
@@ -23,7 +25,7 @@ pub fn post(
     inputs: &Inputs,
 ) -> Result<()> {
     let input = path.exists().then(|| Input::read(path)).transpose()?;
-    let mut saved_reviews = input
+    let saved_reviews = input
         .as_ref()
         .map(Input::saved_reviews)
         .transpose()?
@@ -35,10 +37,18 @@ pub fn post(
         );
     }
     if saved_reviews.is_empty() {
-        saved_reviews.push(wrap(opened, input.as_ref(), inputs)?);
+        return deliver_bare(link, opened, input.as_ref(), inputs);
     }
     for saved in &saved_reviews {
-        deliver(link, opened, saved)?;
+        let commit = saved.commit().context("the saved answer names no commit")?;
+        place::ensure_posted(opened.spec(&saved.gate)?)?;
+        let none = match &saved.outcome {
+            Ok(_) => post::review(link, opened, saved)?
+                .err()
+                .map(|unposted| unposted.why),
+            Err(none) => Some(none.clone()),
+        };
+        conclude(link, opened, &saved.gate, &commit, none)?;
     }
     Ok(())
 }
@@ -53,26 +63,29 @@ fn fits_inputs(saved: &SavedReview, inputs: &Inputs) -> bool {
 }
 
 /// An answer that does not say itself which gate and commit it is for.
-fn wrap(opened: &OpenedPullRequest, input: Option<&Input>, inputs: &Inputs) -> Result<SavedReview> {
+fn deliver_bare(
+    link: &mut Link,
+    opened: &mut OpenedPullRequest,
+    input: Option<&Input>,
+    inputs: &Inputs,
+) -> Result<()> {
     let commit = inputs.commit.as_ref().context(
         "the answer needs the `commit` input: the full sha that the reviewer read. The head may have moved since it began",
     )?;
-    let spec = named_or_only_gate(opened, inputs)?;
+    let spec = &named_or_only_gate(opened, inputs)?.clone();
     place::ensure_posted(spec)?;
-    let why = match input.map(|input| input.answer(spec)) {
-        None => "it left no answer: the file is missing".into(),
-        Some(Err(error)) => format!("{error:#}"),
-        Some(Ok(Err(invalid))) => show(&invalid.diagnostics),
-        Some(Ok(Ok(answer))) => match bind(opened, spec, &answer, commit)? {
-            Ok(saved) => return Ok(saved),
-            Err(invalid) => show(&invalid.diagnostics),
-        },
+    let none = match input.map(|input| input.answer(spec)) {
+        None => Some(NoReview::failed("it left no answer: the file is missing")),
+        Some(Err(error)) => Some(NoReview::failed(format!("{error:#}"))),
+        Some(Ok(Err(invalid))) => Some(invalid),
+        Some(Ok(Ok(answer))) => {
+            let posted = post::written_review(link, opened, &spec.name, |pr, gate| {
+                bind(pr, spec, gate, &answer, commit)
+            })?;
+            posted.err().map(|unposted| unposted.why)
+        }
     };
-    Ok(SavedReview {
-        gate: spec.name.clone(),
-        scope: ReviewScope::of(commit),
-        outcome: Err(NoReview::failed(why)),
-    })
+    conclude(link, opened, &spec.name, commit, none)
 }
 
 fn named_or_only_gate<'a>(opened: &'a OpenedPullRequest, inputs: &Inputs) -> Result<&'a GateSpec> {
@@ -87,20 +100,17 @@ fn named_or_only_gate<'a>(opened: &'a OpenedPullRequest, inputs: &Inputs) -> Res
 }
 
 fn bind(
-    opened: &OpenedPullRequest,
+    pr: &PullRequestFacts,
     spec: &GateSpec,
+    gate: Option<&GateReport>,
     answer: &Answer,
     commit: &Oid,
 ) -> Result<Result<SavedReview, NoReview>> {
-    let key = Key::of(&spec.name);
-    opened.examine(None, |pr, report| {
-        // A wrong `commit` input is the workflow's mistake, and not the reviewer's.
-        task::find(pr, commit.as_str()).map_err(|error| anyhow!(error.message))?;
-        let declared = &answer.declared_scope;
-        let given = Some(commit.as_str());
-        let scope = task::bind(pr, spec, report.gate(&key), declared, given, commit)?;
-        Ok(scope.map(|scope| SavedReview::of(answer, &key, scope)))
-    })
+    // A wrong `commit` input is the workflow's mistake, and not the reviewer's.
+    task::find(pr, commit.as_str()).map_err(|error| anyhow!(error.message))?;
+    let given = Some(commit.as_str());
+    let scope = task::bind(pr, spec, gate, &answer.declared_scope, given, commit)?;
+    Ok(scope.map(|scope| SavedReview::of(answer, &Key::of(&spec.name), scope)))
 }
 
 /// Prints the errors in full, and returns them in brief.
@@ -109,28 +119,28 @@ fn show(errors: &[Diagnostic]) -> String {
     input::in_brief(errors)
 }
 
-fn deliver(link: &mut Link, opened: &mut OpenedPullRequest, saved: &SavedReview) -> Result<()> {
-    let gate = &saved.gate;
-    let commit = saved.commit().context("the saved answer names no commit")?;
-    place::ensure_posted(opened.spec(gate)?)?;
-    let none = match &saved.outcome {
-        Ok(_) => post::review(link, opened, saved)?.err(),
-        Err(none) => Some(none.clone()),
-    };
+/// `none` is why the review was not posted, if it was not.
+fn conclude(
+    link: &mut Link,
+    opened: &mut OpenedPullRequest,
+    gate: &Gate,
+    commit: &Oid,
+    none: Option<NoReview>,
+) -> Result<()> {
     let Some(none) = none else {
-        say_posted(gate, &commit);
+        say_posted(gate, commit);
         return Ok(());
     };
     match none.kind {
-        NoReviewKind::Known => say_posted(gate, &commit),
+        NoReviewKind::Known => say_posted(gate, commit),
         NoReviewKind::NotDue => {
             let why = untrusted::line(&none.why);
             console::print(&format!("No review was run for {gate}: {why}\n"));
         }
-        NoReviewKind::Failed => post_failure(link, opened, gate, &commit, &none.why)?,
+        NoReviewKind::Failed => post_failure(link, opened, gate, commit, &none.why)?,
         NoReviewKind::Invalid => {
             let why = show(&none.diagnostics);
-            post_failure(link, opened, gate, &commit, &why)?;
+            post_failure(link, opened, gate, commit, &why)?;
         }
         NoReviewKind::OutOfTurn => {
             if let Some(error) = none.diagnostics.iter().find(|found| found.is_error()) {

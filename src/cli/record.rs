@@ -143,7 +143,7 @@ fn write_it(args: &Args, workspace: &Workspace, given: Given) -> Result<u8> {
         Ok(gate) => gate,
         Err(none) => return Ok(refuse(&none)),
     };
-    let warnings = record::about(&gate, gate.path.as_deref().unwrap_or_default());
+    let warnings = gate.diagnostics_about(gate.path.as_deref().unwrap_or_default());
     console::print(&terminal::diagnostics(&warnings, console::palette()));
     console::print(&recorded_line(workspace, &gate)?);
     Ok(0)
@@ -212,7 +212,7 @@ fn post_it(args: &Args, workspace: &mut Workspace, given: Given) -> Result<u8> {
     let link = workspace.link.as_mut().context("--post needs --pr")?;
     let gate = match post::review(link, &mut workspace.opened, &bound.saved)? {
         Ok(gate) => gate,
-        Err(none) => return Ok(refuse(&none)),
+        Err(unposted) => return Ok(refuse(&unposted.why)),
     };
     let warnings = terminal::diagnostics(&gate.diagnostics, console::palette());
     console::print(&format!(

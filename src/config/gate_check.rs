@@ -91,9 +91,7 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
     let is_hosted = spec.bot().is_some();
     let is_panel = spec.format == Format::Panel;
     Some(match key {
-        "format" if is_hosted && !spec.takes_findings() => {
-            "a hosted bot writes in its own format"
-        }
+        "format" if is_hosted && !spec.takes_findings() => "a hosted bot writes in its own format",
         "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer"
             if is_hosted =>
         {

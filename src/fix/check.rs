@@ -21,9 +21,7 @@ pub struct Checked {
 
 /// Closed findings are left out.
 pub fn open_ids(report: &Report) -> Vec<FindingId> {
-    let ledgers = report
-        .current()
-        .filter(|gate| gate.spec.takes_findings());
+    let ledgers = report.current().filter(|gate| gate.spec.takes_findings());
     ledgers
         .flat_map(|gate| gate.in_state(FindingState::Open))
         .map(|listed| listed.entry.id.clone())

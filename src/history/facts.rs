@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{At, History, Repository};
 use crate::formats::saved::SavedReview;
-use crate::model::{Attempt, Config, Conversation, Decision, Oid, ReviewScope, Time};
+use crate::model::{Attempt, Config, Conversation, Decision, Oid, PullReview, ReviewScope, Time};
 
 /// What is known of a pull request besides its history.
 #[derive(Clone)]
@@ -41,6 +41,11 @@ pub struct PullRequestInfo {
 }
 
 impl PullRequestInfo {
+    /// The submitted reviews, as far as they were read.
+    pub fn reviews(&self) -> &[PullReview] {
+        self.conversation.as_ref().map_or(&[], |all| &all.reviews)
+    }
+
     pub fn of(head: Oid) -> Self {
         Self {
             head,

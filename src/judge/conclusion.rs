@@ -73,7 +73,6 @@ fn blank(config: &Config, info: &PullRequestInfo, unread: Effect) -> Report {
         base_name: info.base_name.clone(),
         number: info.number,
         is_merged: info.is_merged,
-        is_advisory: config.advisory,
         filing: config.archive.issues.then_some(config.archive.per),
         blocked: true,
         status: Status::Invalid,

@@ -2,8 +2,10 @@
 
 mod conclusion;
 mod replay;
+mod submit;
 #[cfg(test)]
 mod tests;
 
 pub use conclusion::unjudged;
 pub use replay::judge;
+pub use submit::{PostedGate, Submission, Submitted, submit};

@@ -55,9 +55,17 @@ impl OpenedPullRequest {
         draft: Option<&Uncommitted>,
         work: impl FnOnce(&PullRequestFacts, Report) -> Result<T>,
     ) -> Result<T> {
+        self.with_facts(draft, |pr| work(pr, judge::judge(pr)?))
+    }
+
+    /// Gives `work` the facts, for it to judge once. What cannot be judged is an error here.
+    pub fn with_facts<T>(
+        &self,
+        draft: Option<&Uncommitted>,
+        work: impl FnOnce(&PullRequestFacts) -> Result<T>,
+    ) -> Result<T> {
         self.config.ensure_valid()?;
-        let judged = self.load(draft, |pr| work(pr, judge::judge(pr)?));
-        judged.map_err(|error| {
+        self.load(draft, work).map_err(|error| {
             if error.is::<Exceeded>() {
                 error.context(Code::LimitExceeded)
             } else {
@@ -71,6 +79,7 @@ impl OpenedPullRequest {
         draft: Option<&Uncommitted>,
         work: impl FnOnce(&PullRequestFacts) -> Result<T>,
     ) -> Result<T> {
+        tracing::debug!("replaying the pull request");
         let head = draft
             .map_or(&self.heads.head, |draft| &draft.commit)
             .clone();

@@ -97,10 +97,10 @@ impl Asker<'_> {
             return Err(not_due);
         };
         let setup = memory::setup(&self.opened.config, self.request.reviewers, spec);
-        match self.memory.has_shown(gate, &setup) {
-            None => Err(not_due),
-            Some(true) => Err(NoReview::known()),
-            Some(false) => Ok(gate
+        match self.memory.shown(gate, &setup) {
+            memory::Shown::Never => Err(not_due),
+            memory::Shown::ToSameReviewer => Err(NoReview::known()),
+            memory::Shown::ToAnother => Ok(gate
                 .rounds
                 .last()
                 .map_or(Round::INITIAL, |last| last.number)),

@@ -7,8 +7,8 @@ use crate::history::PullRequestFacts;
 use crate::model::words::series;
 use crate::model::{Format, GateSpec, Key, Next, Oid, Plan, Round};
 use crate::output::wording;
-use crate::rules::{GateReport, Report, Waiver};
 use crate::rules::Request;
+use crate::rules::{GateReport, Report, Waiver};
 use crate::text::untrusted;
 
 /// The round of the review that is due. A gate that is not in the report has had none.

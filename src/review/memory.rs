@@ -1,5 +1,5 @@
 //! Reviews that were only shown, and fixes made on this machine, kept under the git directory for one branch.
-//! The lifecycle is given them as if they had been posted. `check` never reads them.
+//! `sources::local` gives them to the rules. `check` never reads them.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -9,14 +9,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
-use super::deliver::post;
 use super::request::{Destination, ReviewRequest};
 use crate::agents;
 use crate::formats::fix::{AttemptEvent, AttemptRecord};
 use crate::formats::saved::SavedReview;
 use crate::model::{
-    Attempt, Config, Digest, ForcePush, GateSpec, Late, Oid, Phase, Policy, ReviewSource,
-    Reviewing, Stale, Time,
+    Attempt, Config, Digest, GateSpec, Late, Oid, Phase, Policy, ReviewSource, Reviewing, Stale,
+    Time,
 };
 use crate::pull::Workspace;
 use crate::rules::GateReport;
@@ -27,6 +26,12 @@ pub struct Memory {
     /// `None` where nothing is kept.
     file: Option<PathBuf>,
     kept: Kept,
+}
+
+pub(super) enum Shown {
+    Never,
+    ToSameReviewer,
+    ToAnother,
 }
 
 /// It is stored, so its keys can never change.
@@ -221,44 +226,31 @@ impl Memory {
                     (Late::Block, Policy::ENDLESS, Stale::Block);
             }
         }
-        let conversation = Rc::make_mut(opened.info.conversation.get_or_insert_default());
-        for look in self
-            .kept
-            .looks
-            .iter()
-            .filter(|look| opened.config.gates().any(|spec| fits(look, spec)))
-        {
-            conversation
-                .reviews
-                .push(post::as_posted(&look.review, &opened.config, look.time));
-            // It may have been amended, rebased or never committed. Then the next review is still the later one.
-            conversation.force_pushes.push(ForcePush {
-                before: look.review.commit(),
-                after: None,
-                time: look.time + std::time::Duration::from_nanos(1),
-            });
+        opened.info.conversation.get_or_insert_default();
+        for look in &self.kept.looks {
+            opened
+                .info
+                .remembered
+                .push((look.review.clone(), look.time));
+            // It may have been amended, rebased or never committed.
             opened.heads.pushed.extend(look.review.commit());
         }
-        conversation
-            .reviews
-            .sort_by_key(|review| review.post.created);
-        conversation.force_pushes.sort_by_key(|push| push.time);
     }
 
-    /// Whether a review with this set-up has been shown for the code that the gate last saw. `None` if none has at all.
-    pub(super) fn has_shown(&self, gate: &GateReport, setup: &str) -> Option<bool> {
-        let own = self
-            .kept
-            .looks
-            .iter()
-            .filter(|look| look.review.gate == gate.key.gate && gate.spec.is_posted());
-        let mut since = own
+    /// Who has been shown the code that the gate last saw. `setup` is that of the reviewer to ask.
+    pub(super) fn shown(&self, gate: &GateReport, setup: &str) -> Shown {
+        let is_ours = |look: &&Look| look.review.gate == gate.key.gate && gate.spec.is_posted();
+        let ours = self.kept.looks.iter().filter(is_ours);
+        let since: Vec<_> = ours
             .skip_while(|look| look.review.commit() != gate.reviewed)
-            .peekable();
-        since
-            .peek()
-            .is_some()
-            .then(|| since.any(|look| look.setup == setup))
+            .collect();
+        if since.is_empty() {
+            Shown::Never
+        } else if since.iter().any(|look| look.setup == setup) {
+            Shown::ToSameReviewer
+        } else {
+            Shown::ToAnother
+        }
     }
 
     /// `gate` is as the review leaves it.

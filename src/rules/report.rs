@@ -20,7 +20,6 @@ pub struct Report {
     pub base_name: Option<String>,
     pub number: Option<u64>,
     pub is_merged: bool,
-    pub is_advisory: bool,
     /// What gets an issue on merge. `None` if nothing is filed.
     pub filing: Option<Per>,
     pub blocked: bool,
@@ -153,6 +152,17 @@ pub struct Stated {
 impl GateReport {
     pub fn review_id(&self) -> Option<&ReviewId> {
         self.rounds.last().map(|round| &round.review_id)
+    }
+
+    /// Those about this file, or about the files in this folder.
+    pub fn diagnostics_about(&self, path: &str) -> Vec<Diagnostic> {
+        let is_about = |found: &&Diagnostic| {
+            found
+                .path
+                .as_ref()
+                .is_some_and(|file| file.starts_with(path))
+        };
+        self.diagnostics.iter().filter(is_about).cloned().collect()
     }
 
     /// The round of the review that is due.

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::event::Admission;
+
 use crate::formats::panel::PanelView;
 use crate::model::{Diagnostic, FindingId, Key, Next, Stage};
 
@@ -33,6 +35,8 @@ pub struct SourceState {
 pub struct SourceDetails {
     /// The file that the next review replaces.
     pub latest_file: Option<String>,
+    /// How each review file at the head counted there. One that counted earlier is an edit.
+    pub admissions: HashMap<String, Admission>,
     pub panel: Option<PanelView>,
 }
 

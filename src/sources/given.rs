@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::formats::saved::{Delivery, SavedReview};
+use crate::formats::saved::SavedReview;
 use crate::formats::{Artifact, Stored};
-use crate::model::{Digest, Origin, Post, Time};
+use crate::model::{Digest, NoReviewKind, Origin, Post, Time};
 
 #[derive(Clone)]
 pub struct GivenReview<'a> {
@@ -16,8 +16,8 @@ pub struct GivenReview<'a> {
     pub origin: Origin,
     /// The post that holds it, if one does.
     pub post: Option<&'a Post>,
-    /// Whether a review of newer code can have come before it.
-    pub may_be_late: bool,
+    /// Whether it was of the work in this checkout, which was the newest code at its time.
+    pub is_local: bool,
 }
 
 impl GivenReview<'_> {
@@ -29,23 +29,20 @@ impl GivenReview<'_> {
             time: None,
             origin: Origin::default(),
             post: None,
-            may_be_late: true,
+            is_local: false,
         }
     }
 
     /// `None` if its reviewer gave no answer.
     pub fn stored(&self) -> Option<&Stored> {
-        match &self.saved.outcome {
-            Delivery::Review(stored) => Some(stored),
-            Delivery::Failure(_) | Delivery::Skipped(_) => None,
-        }
+        self.saved.outcome.as_ref().ok()
     }
 
     /// Why there is no answer, for the whole of it or for a part.
     pub fn failure(&self) -> Option<&String> {
         match &self.saved.outcome {
-            Delivery::Failure(why) => Some(why),
-            Delivery::Review(_) | Delivery::Skipped(_) => self.saved.scope.failure(),
+            Ok(_) => self.saved.scope.failure(),
+            Err(none) => (none.kind == NoReviewKind::Failed).then_some(&none.why),
         }
     }
 

@@ -10,8 +10,7 @@ pub fn remembered<'a>(pr: &PullRequestFacts, spec: &GateSpec) -> Vec<GivenReview
     for (saved, time) in &pr.info.remembered {
         let review = GivenReview {
             time: Some(*time),
-            // Each was of the work as it stood then, whatever has been amended or rebased since.
-            may_be_late: false,
+            is_local: true,
             ..GivenReview::handed_in(saved)
         };
         let format = review.stored().map(|stored| stored.format);

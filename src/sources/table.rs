@@ -23,9 +23,7 @@ pub fn replay<'a>(
         all.push(match (&spec.source, &pr.info.conversation) {
             (ReviewSource::Files { .. }, _) => continue,
             (_, None) => out_of_sight(pr, spec),
-            (ReviewSource::Posted(_), Some(conversation)) => {
-                posted::replay(pr, spec, conversation)?
-            }
+            (ReviewSource::Posted(_), _) => posted::replay(pr, spec)?,
             (ReviewSource::Hosted { bot, unrated }, Some(conversation)) => {
                 hosted::replay(pr, spec, Bot::named(*bot), *unrated, conversation)?
             }

@@ -19,6 +19,9 @@ const IMPURE_NAMES: &str = "anstream indicatif octocrab print println eprint epr
     tempfile tokio dirs ZonedDateTime include extern";
 const SOURCES_AND_FORMATS: &str = "files posted hosted formats panel";
 
+const SOURCE_AND_FORMAT_TYPES: &str =
+    "ReviewSource Format BotName Bot is_in_files is_posted bot takes_findings published";
+
 /// The folders in the order of the map, and how many come before "Input and output".
 static LAYERS: LazyLock<(Vec<String>, usize)> = LazyLock::new(|| {
     let page = project_file("ARCHITECTURE.md");
@@ -149,11 +152,7 @@ fn breaches(source: &Source) -> BTreeSet<String> {
                 && path.get(1).is_some_and(|module| !is_in(PURE_STD, module))
             || rank < pure && (is_in(IMPURE_NAMES, &path[0]) || path.len() > 1 && last == "now")
             || layer == "rules" && path.len() > 1 && is_in(SOURCES_AND_FORMATS, last)
-            || layer == "rules"
-                && is_in(
-                    "ReviewSource Format BotName Bot is_in_files is_posted bot",
-                    last,
-                )
+            || layer == "rules" && is_in(SOURCE_AND_FORMAT_TYPES, last)
     };
     let paths = source.paths.iter().chain(&source.passed_on);
     paths

@@ -1,5 +1,6 @@
 //! The last step: a review goes into a file, the branch or the pull request, or is only shown.
 
+mod admission;
 mod file_name;
 pub mod post;
 pub mod record;
@@ -10,6 +11,7 @@ use super::place::Place;
 use super::request::ReviewRequest;
 use super::reviewed::{Reviewed, Written};
 use crate::formats::saved::SavedReview;
+use crate::judge::{self, PostedGate, Submission, Submitted};
 use crate::model::{Key, NoReview, NoReviewKind};
 use crate::pull::{self, Workspace};
 use crate::rules::GateReport;
@@ -40,11 +42,10 @@ pub fn deliver(
         Place::PullRequest => {
             let mut now = reopen(request, workspace)?;
             let link = now.link.as_mut().context("--post needs --pr")?;
-            let posted = post::review(link, &mut now.opened, &saved)?;
-            if is_known(&posted) {
-                reviewed.gate = now.opened.evaluate(None)?.gate(key).cloned();
-            }
-            posted
+            post::review(link, &mut now.opened, &saved)?.map_err(|unposted| {
+                reviewed.gate = unposted.gate;
+                unposted.why
+            })
         }
     };
     match delivered {
@@ -60,10 +61,6 @@ pub fn deliver(
         }
     }
     Ok(())
-}
-
-fn is_known(delivered: &Result<GateReport, NoReview>) -> bool {
-    matches!(delivered, Err(none) if none.kind == NoReviewKind::Known)
 }
 
 /// A review takes minutes, in which the branch and the pull request may have moved.
@@ -106,15 +103,16 @@ fn preview(workspace: &Workspace, saved: &SavedReview) -> Option<GateReport> {
 }
 
 fn show(workspace: &Workspace, saved: &SavedReview) -> Result<Result<GateReport, NoReview>> {
-    workspace.opened.examine(None, |pr, before| {
-        let tried = post::try_out(pr, &before, saved)?;
-        if is_known(&tried) {
-            let unchanged = before.gate(&Key::of(&saved.gate)).cloned();
-            return Ok(unchanged.ok_or_else(|| NoReview::out_of_turn("", Vec::new())));
-        }
-        // Nothing was posted, so nothing is there to decide on or to brief from.
-        Ok(tried.map(|gate| GateReport { next: None, ..gate }))
-    })
+    let spec = workspace.opened.spec(&saved.gate)?;
+    let submitted = workspace.opened.with_facts(None, |pr| {
+        let gate = PostedGate::replay(pr, spec)?;
+        judge::submit(Submission::Posted(&gate, saved))
+    })?;
+    if let Submitted::Known(gate) = submitted {
+        return Ok(Ok(gate));
+    }
+    // Nothing was posted, so nothing is there to decide on or to brief from.
+    Ok(admission::gate_after(submitted).map(|gate| GateReport { next: None, ..gate }))
 }
 
 /// Has the pull request remember why a review that was to be posted is not there.

@@ -1,149 +1,28 @@
-//! Tries a review out on the conversation, and posts it only if it counts.
-
-use std::rc::Rc;
+//! Posts a review on the pull request, if it counts.
 
 use anyhow::{Result, ensure};
 
-use crate::formats::Stored;
-use crate::formats::saved::{Marker, SavedReview};
+use super::admission;
+use crate::formats::saved::SavedReview;
 use crate::github::reviews::{self, NewReview};
-use crate::history::{PullRequestFacts, PullRequestInfo};
+use crate::history::{At, FilePatch, PullRequestFacts};
+use crate::judge::{self, PostedGate, Submission};
 use crate::model::*;
 use crate::output::posted;
 use crate::output::prompt::Diff;
 use crate::pull::{Link, OpenedPullRequest};
-use crate::review::{due, task};
-use crate::rules;
-use crate::rules::{GateReport, Report};
+use crate::review::task;
+use crate::rules::GateReport;
 use crate::system::console;
+use crate::text::escape::Links;
 use crate::text::untrusted;
 use crate::text::untrusted::cut;
 
-/// What the gate would make of the review if it were posted now.
-pub fn try_out(
-    pr: &PullRequestFacts,
-    before: &Report,
-    saved: &SavedReview,
-) -> Result<Result<GateReport, NoReview>> {
-    let (key, Ok(review)) = (Key::of(&saved.gate), &saved.outcome) else {
-        return Ok(Err(NoReview::known()));
-    };
-    let was = before.gate(&key);
-    if is_known(pr, was, saved, review) {
-        return Ok(Err(NoReview::known()));
-    }
-    // A second review of unchanged code stands in for the last one.
-    let repeated = was
-        .filter(|gate| gate.status == Status::ChangesRequested)
-        .and_then(|gate| gate.rounds.last());
-    let round = due::round(was)
-        .or(repeated.map(|round| round.number))
-        .unwrap_or(Round::INITIAL);
-    let reading = review.artifact(&key.gate).read(round);
-    if reading.review.is_none() {
-        let unfinished = Diagnostic::error(Code::AnswerInvalid, "the run has no synthesis");
-        let errors = if any_error(&reading.diagnostics) {
-            reading.diagnostics
-        } else {
-            vec![unfinished]
-        };
-        return Ok(Err(NoReview::invalid(errors)));
-    }
-
-    let mut conversation = pr.info.conversation.as_deref().cloned().unwrap_or_default();
-    conversation
-        .reviews
-        .push(as_posted(saved, pr.config, Time::MAX));
-    let info = PullRequestInfo {
-        conversation: Some(Rc::new(conversation)),
-        ..pr.info.clone()
-    };
-    let after = judge::judge(&PullRequestFacts { info: &info, ..*pr })?;
-    let Some(now) = after.gate(&key) else {
-        return Ok(Err(NoReview::out_of_turn(
-            "This branch is exempt.",
-            Vec::new(),
-        )));
-    };
-    let id = ReviewId::new(&key, saved.digest());
-    if now.rounds.iter().any(|round| round.review_id == id)
-        || was.is_some_and(|was| was.status != now.status)
-    {
-        return Ok(Ok(now.clone()));
-    }
-    // A review that was under way at the merge is posted even if it does not count, so that its findings are filed.
-    if now
-        .findings
-        .iter()
-        .any(|listed| listed.entry.stated_in.0 == id)
-        && pr.info.is_merged
-    {
-        return Ok(Ok(now.clone()));
-    }
-    let is_why = |found: &&Diagnostic| {
-        matches!(
-            found.code,
-            Code::CorrectionMissing | Code::HistoryInvalid | Code::NotCounted
-        )
-    };
-    let diagnostics: Vec<_> = now.diagnostics.iter().filter(is_why).cloned().collect();
-    Ok(if diagnostics.is_empty() {
-        Err(NoReview::known())
-    } else {
-        Err(NoReview::out_of_turn(
-            due::next_step(now.next.as_ref()),
-            diagnostics,
-        ))
-    })
-}
-
-/// The same answer about the same commit is new only if that commit is due a review again.
-fn is_known(
-    pr: &PullRequestFacts,
-    was: Option<&GateReport>,
-    saved: &SavedReview,
-    review: &Stored,
-) -> bool {
-    let is_due = saved.commit().as_ref() == Some(&pr.info.head) && due::round(was).is_some();
-    let payload = review.document().payload();
-    let posts = pr
-        .info
-        .conversation
-        .iter()
-        .flat_map(|all| &all.reviews)
-        .map(|review| &review.post);
-    let mut trusted = posts.filter(|post| {
-        post.author
-            .as_ref()
-            .is_some_and(|by| pr.config.posters.contains(&by.login))
-    });
-    trusted.any(|post| match Marker::read(&post.body) {
-        Marker::Found(known, _) if *known == *saved => true,
-        Marker::Found(known, _)
-            if !is_due && known.gate == saved.gate && known.scope.commit == saved.scope.commit =>
-        {
-            matches!(&known.outcome, Ok(known) if known.document().payload() == payload)
-        }
-        _ => false,
-    })
-}
-
-pub fn as_posted(saved: &SavedReview, config: &Config, created: Time) -> PullReview {
-    let login = config.posters.0.first().cloned().unwrap_or_default();
-    let post = Post {
-        id: 0,
-        url: String::new(),
-        body: saved.marker(),
-        author: Some(Account {
-            login,
-            kind: AccountKind::Other,
-        }),
-        created,
-        edited: None,
-        is_tampered: false,
-        is_ours: true,
-    };
-    PullReview { post, commit: None }
+/// A review that was not posted.
+pub struct Unposted {
+    pub why: NoReview,
+    /// As it stands.
+    pub gate: Option<GateReport>,
 }
 
 /// The review without credentials, and with its explanations cut until its marker fits a body.
@@ -172,57 +51,90 @@ pub fn review(
     link: &mut Link,
     opened: &mut OpenedPullRequest,
     saved: &SavedReview,
-) -> Result<Result<GateReport, NoReview>> {
+) -> Result<Result<GateReport, Unposted>> {
+    written_review(link, opened, &saved.gate, |_, _| Ok(Ok(saved.clone())))
+}
+
+/// The same for a review that `write` makes, given the gate as it stands.
+pub fn written_review(
+    link: &mut Link,
+    opened: &mut OpenedPullRequest,
+    gate: &Gate,
+    write: impl FnOnce(&PullRequestFacts, Option<&GateReport>) -> Result<Result<SavedReview, NoReview>>,
+) -> Result<Result<GateReport, Unposted>> {
     let links = link.client.site.links();
-    let (trial, ready) = opened.examine(None, |pr, before| {
-        let at = match task::find(pr, saved.scope.commit.as_deref().unwrap_or_default()) {
-            Ok(at) => at,
-            Err(error) => return Ok((Err(NoReview::out_of_turn("", vec![error])), None)),
+    let spec = opened.spec(gate)?;
+    let (before, prepared) = opened.with_facts(None, |pr| {
+        let gate = PostedGate::replay(pr, spec)?;
+        let prepared = match write(pr, gate.before.as_ref())? {
+            Ok(saved) => prepare(pr, spec, &gate, saved, &links)?,
+            Err(none) => Err(none),
         };
-        // Cutting could hide what is wrong with the answer as it was given.
-        if let Err(none) = try_out(pr, &before, saved)?
-            && none.kind == NoReviewKind::Invalid
-        {
-            return Ok((Err(none), None));
-        }
-        let mut saved = match redact_and_truncate(saved) {
-            Ok(saved) => saved,
-            Err(error) => return Ok((Err(NoReview::invalid(vec![error])), None)),
-        };
-        let spec = opened.spec(&saved.gate)?;
-        let diff = task::patch(pr, spec, None, at)?;
-        // One prompt cannot have held more, whatever its scope says.
-        if saved.scope.coverage.is_none() || !spec.takes_findings() {
-            saved.scope.cut |=
-                Diff::select(diff.clone(), limits::PROMPT_DIFF_BYTES, pr.config, spec).is_cut;
-        }
-        let trial = try_out(pr, &before, &saved)?;
-        let Ok(gate) = &trial else {
-            return Ok((trial, None));
-        };
-        let is_on_branch = pr.history.graph.descends(pr.history.head, at);
-        let diff = if is_on_branch { diff } else { Vec::new() };
-        let (marker, comments) = (
-            saved.marker(),
-            posted::inline_comments(gate, before.gate(&gate.key), &diff, before.is_advisory),
-        );
-        let (body, plain_body) = (
-            posted::body(&marker, gate, &comments, &links),
-            posted::body(&marker, gate, &[], &links),
-        );
-        let ready = NewReview {
-            commit: is_on_branch.then(|| pr.oid(at).clone()),
-            marker,
-            body,
-            comments,
-            plain_body,
-        };
-        Ok((trial, Some(ready)))
+        Ok((gate.before, prepared))
     })?;
-    if let Some(ready) = ready {
-        send(link, opened, ready)?;
+    match prepared {
+        Ok((after, new_review)) => {
+            send(link, opened, new_review)?;
+            Ok(Ok(after))
+        }
+        Err(why) => Ok(Err(Unposted { why, gate: before })),
     }
-    Ok(trial)
+}
+
+/// The gate as the review would leave it, and the request that posts it.
+fn prepare(
+    pr: &PullRequestFacts,
+    spec: &GateSpec,
+    gate: &PostedGate,
+    mut saved: SavedReview,
+    links: &Links,
+) -> Result<Result<(GateReport, NewReview), NoReview>> {
+    let at = match task::find(pr, saved.scope.commit.as_deref().unwrap_or_default()) {
+        Ok(at) => at,
+        Err(error) => return Ok(Err(NoReview::out_of_turn("", vec![error]))),
+    };
+    // Cutting could hide what is wrong with the answer as it was given.
+    let stored = saved.outcome.as_ref();
+    if stored.is_ok_and(|stored| stored.artifact(&saved.gate).is_review()) {
+        saved = match redact_and_truncate(&saved) {
+            Ok(saved) => saved,
+            Err(error) => return Ok(Err(NoReview::invalid(vec![error]))),
+        };
+    }
+    let diff = task::patch(pr, spec, None, at)?;
+    // One prompt cannot have held more, whatever its scope says.
+    if saved.scope.coverage.is_none() || !spec.takes_findings() {
+        let shown = Diff::select(diff.clone(), limits::PROMPT_DIFF_BYTES, pr.config, spec);
+        saved.scope.cut |= shown.is_cut;
+    }
+    let submitted = judge::submit(Submission::Posted(gate, &saved))?;
+    Ok(admission::gate_after(submitted).map(|after| {
+        let request = new_review(pr, &saved, gate.before.as_ref(), &after, (at, &diff), links);
+        (after, request)
+    }))
+}
+
+/// `diff` is that of the reviewed commit `at`.
+fn new_review(
+    pr: &PullRequestFacts,
+    saved: &SavedReview,
+    before: Option<&GateReport>,
+    after: &GateReport,
+    (at, diff): (At, &[FilePatch]),
+    links: &Links,
+) -> NewReview {
+    // GitHub takes inline comments only on a commit of the branch.
+    let is_on_branch = pr.history.graph.descends(pr.history.head, at);
+    let diff = if is_on_branch { diff } else { &[] };
+    let marker = saved.marker();
+    let comments = posted::inline_comments(after, before, diff, pr.config.advisory);
+    NewReview {
+        commit: is_on_branch.then(|| pr.oid(at).clone()),
+        body: posted::body(&marker, after, &comments, links),
+        plain_body: posted::body(&marker, after, &[], links),
+        marker,
+        comments,
+    }
 }
 
 /// Has the pull request remember a failure, and says whether it did. If the head has moved, or the

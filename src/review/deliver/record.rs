@@ -4,12 +4,14 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::file_name;
+use super::{admission, file_name};
 use crate::formats::{Files, Stored};
 use crate::git::Snapshot;
-use crate::model::{Diagnostic, Format, Key, NoReview, Status};
+use crate::history::PullRequestFacts;
+use crate::judge::{self, Submission, Submitted};
+use crate::model::{Key, NoReview};
 use crate::pull::{self, Workspace};
-use crate::review::{due, place};
+use crate::review::place;
 use crate::rules::GateReport;
 use crate::system::files;
 
@@ -24,7 +26,8 @@ pub fn record(
     review: &Stored,
     name: Option<&str>,
 ) -> Result<Result<GateReport, NoReview>> {
-    let (local, spec) = (workspace.checkout()?, workspace.opened.spec(&key.gate)?);
+    let local = workspace.checkout()?;
+    let spec = workspace.opened.spec(&key.gate)?;
     place::ensure_nothing_is_overwritten(was)?;
     let latest = was.and_then(|was| was.details.latest_file.as_deref());
     let path = file_name::choose(workspace, key, latest, name)?;
@@ -41,59 +44,33 @@ pub fn record(
         .collect();
     snapshot.replace(&replaced, &review.files_at(&path))?;
 
-    let after = workspace
-        .opened
-        .evaluate(pull::draft(Some(&snapshot), true)?.as_ref())?;
-    let Some(now) = after.gate(key) else {
-        let why = "The base has this review already, or the branch is exempt.";
-        return Ok(Err(NoReview::out_of_turn(why, Vec::new())));
+    let draft = pull::draft(Some(&snapshot), true)?;
+    let submit = |pr: &PullRequestFacts| judge::submit(Submission::File(pr, key, &path));
+    let after = match workspace.opened.with_facts(draft.as_ref(), submit)? {
+        Submitted::Invalid(errors) => {
+            let mut invalid = NoReview::invalid(errors);
+            invalid.why = "Lines are those of the file that it would have become.".into();
+            return Ok(Err(invalid));
+        }
+        // The file is not written, so the step to take is the one that was due without it.
+        Submitted::OutOfTurn(mut gate, why) => {
+            gate.next = was.and_then(|was| was.next.clone()).or(gate.next);
+            Submitted::OutOfTurn(gate, why)
+        }
+        other => other,
     };
-    if !counts(was, now, &path) {
-        return Ok(Err(refusal(was, now, &path)));
-    }
+    let after = match admission::gate_after(after) {
+        Ok(gate) => gate,
+        Err(none) => return Ok(Err(none)),
+    };
     match &review.files {
         Files::One(text) => files::write(&local.root.join(&path), text.as_bytes())?,
         Files::Folder(members) => files::write_run(&local.root.join(&path), members)?,
     }
-    uncounted
-        .map(|file| local.root.join(file))
-        .filter(|file| file.is_file())
-        .map(fs::remove_file)
-        .transpose()?;
-    Ok(Ok(now.clone()))
-}
-
-/// Whether the artifact at `path` became the latest review, and answers the round that was due.
-fn counts(was: Option<&GateReport>, now: &GateReport, path: &str) -> bool {
-    let is_latest = now.path.as_deref() == Some(path);
-    let is_last_run =
-        now.spec.format != Format::Panel || now.details.latest_file.as_deref() == Some(path);
-    let is_still_due = now.due().is_some() && now.status != Status::Invalid;
-    let is_repeat = is_still_due && was.is_some_and(|was| was.review_id() == now.review_id());
-    is_latest && is_last_run && !is_repeat
-}
-
-pub fn about(gate: &GateReport, path: &str) -> Vec<Diagnostic> {
-    let is_about = |found: &&Diagnostic| {
-        found
-            .path
-            .as_ref()
-            .is_some_and(|file| file.starts_with(path))
-    };
-    gate.diagnostics.iter().filter(is_about).cloned().collect()
-}
-
-fn refusal(was: Option<&GateReport>, now: &GateReport, path: &str) -> NoReview {
-    let diagnostics = about(now, path);
-    if diagnostics
-        .iter()
-        .any(|found| found.is_error() && found.line.is_some())
+    if let Some(file) = uncounted.map(|file| local.root.join(file))
+        && file.is_file()
     {
-        return NoReview {
-            why: "Lines are those of the file that it would have become.".into(),
-            ..NoReview::invalid(diagnostics)
-        };
+        fs::remove_file(file)?;
     }
-    let next = was.and_then(|was| was.next.as_ref()).or(now.next.as_ref());
-    NoReview::out_of_turn(due::next_step(next), diagnostics)
+    Ok(Ok(after))
 }

@@ -1,5 +1,6 @@
 //! What a lifecycle's files at the head make of it.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -10,7 +11,7 @@ use crate::formats::panel::PanelView;
 use crate::formats::{Artifact, Reading};
 use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, Format, Phase, Round, Stage, any_error, limits};
-use crate::rules::{Refusal, Request, SourceDetails, SourceState};
+use crate::rules::{Admission, Refusal, Request, SourceDetails, SourceState, Step};
 
 pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Result<SourceState> {
     let head = Head::new(pr, track, progress);
@@ -76,6 +77,7 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Resul
         path: head.standing.map(|file| file.path.clone()),
         stated: findings.filter_map(|finding| finding.stated).collect(),
         details: SourceDetails {
+            admissions: head.admissions(&refused),
             latest_file: shown.map(|file| file.path.clone()),
             panel: shown.and_then(panel),
         },
@@ -144,6 +146,21 @@ impl<'a> Head<'a> {
             None => Some((*file, Flaw::OutOfTurn(Refusal::Invalid(Round::INITIAL)))),
         });
         refused.collect()
+    }
+
+    fn admissions(&self, refused: &[(&Rc<Artifact>, Flaw)]) -> HashMap<String, Admission> {
+        let mut admissions = HashMap::new();
+        for (file, flaw) in refused {
+            if let Flaw::OutOfTurn(refusal) = flaw {
+                admissions.insert(file.path.clone(), Admission::Refused(*refusal));
+            }
+        }
+        if let (Some(file), Some(latest)) = (self.standing, &self.track.latest) {
+            let is_new = latest.at == self.pr.history.head && self.pr.info.uncommitted;
+            let step = if is_new { latest.step } else { Step::Edit };
+            admissions.insert(file.path.clone(), Admission::Counted(step));
+        }
+        admissions
     }
 
     /// The latest review as it stands now, or else as it was counted.

@@ -48,8 +48,9 @@ pub struct Track<'a> {
 /// The file of the latest counted review.
 pub struct Latest {
     pub artifact: Rc<Artifact>,
-    /// Where it was first counted.
+    /// Where it was first counted, and how.
     pub at: At,
+    pub step: Step,
     /// The text first counted, and its edits.
     pub texts: HashSet<Digest>,
     /// Where it is introduced in the current walk.
@@ -345,6 +346,7 @@ impl<'a> Track<'a> {
                 self.latest = Some(Latest {
                     artifact: file.clone(),
                     at: now.at,
+                    step,
                     texts: HashSet::from([text]),
                     places: vec![now.at],
                     beside: self

@@ -19,9 +19,9 @@ pub struct Markers<'a> {
 }
 
 impl<'a> Markers<'a> {
-    pub fn of(conversation: &'a Conversation, config: &Config) -> Self {
+    pub fn of(reviews: &'a [PullReview], config: &Config) -> Self {
         let mut markers = Self::default();
-        for PullReview { post, .. } in &conversation.reviews {
+        for PullReview { post, .. } in reviews {
             let login = post.author.as_ref().map(|author| author.login.as_str());
             match login {
                 Some(login) if config.posters.contains(login) => markers.read(post, login),
@@ -51,7 +51,7 @@ impl<'a> Markers<'a> {
                     time: Some(post.created),
                     origin: origin(post, login),
                     post: Some(post),
-                    may_be_late: true,
+                    is_local: false,
                 });
             }
         };
@@ -91,7 +91,7 @@ pub fn doubt(post: &Post, why: &str) -> UnverifiableReview {
 
 /// Each gate that has a posted review, with the review's format.
 pub fn gates_in(conversation: &Conversation, config: &Config) -> BTreeSet<(Gate, Format)> {
-    let trusted = Markers::of(conversation, config).trusted;
+    let trusted = Markers::of(&conversation.reviews, config).trusted;
     let gate = |given: &GivenReview| Some((given.saved.gate.clone(), given.stored()?.format));
     trusted.iter().filter_map(gate).collect()
 }
@@ -99,7 +99,7 @@ pub fn gates_in(conversation: &Conversation, config: &Config) -> BTreeSet<(Gate,
 /// The commits that markers, reviews and threads are about.
 pub fn reviewed_commits(conversation: &Conversation, config: &Config) -> Vec<Oid> {
     let mut commits = BTreeSet::new();
-    for given in Markers::of(conversation, config).trusted {
+    for given in Markers::of(&conversation.reviews, config).trusted {
         commits.extend(given.saved.commit());
     }
     for review in &conversation.reviews {
@@ -113,10 +113,7 @@ pub fn reviewed_commits(conversation: &Conversation, config: &Config) -> Vec<Oid
 
 /// The gate's reviews of this commit, posted or remembered.
 fn of_commit<'a>(pr: &PullRequestFacts<'a>, gate: &Gate, commit: &Oid) -> Vec<GivenReview<'a>> {
-    let mut all = Vec::new();
-    if let Some(conversation) = &pr.info.conversation {
-        all = Markers::of(conversation, pr.config).trusted;
-    }
+    let mut all = Markers::of(pr.info.reviews(), pr.config).trusted;
     if let Some(spec) = pr.config.gate(gate) {
         all.extend(local::remembered(pr, spec));
     }

@@ -5,4 +5,4 @@ mod replay;
 mod request;
 
 pub use markers::{gates_in, has_review, reviewed_commits, reviews_of};
-pub use replay::{Replay, replay};
+pub use replay::{Replay, not_counted, replay};

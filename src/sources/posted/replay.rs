@@ -17,12 +17,8 @@ use crate::sources::given::GivenReview;
 use crate::sources::timeline::{Timeline, is_older};
 use crate::sources::{advice, local};
 
-pub fn replay<'a>(
-    pr: &'a PullRequestFacts<'a>,
-    spec: &Rc<GateSpec>,
-    conversation: &'a Conversation,
-) -> Result<Replayed<'a>> {
-    Replay::so_far(pr, spec, conversation)?.finish()
+pub fn replay<'a>(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Replayed<'a>> {
+    Replay::so_far(pr, spec)?.finish()
 }
 
 /// A posted gate after the reviews that it has so far.
@@ -30,7 +26,6 @@ pub fn replay<'a>(
 pub struct Replay<'a> {
     pr: &'a PullRequestFacts<'a>,
     spec: Rc<GateSpec>,
-    conversation: &'a Conversation,
     timeline: Timeline<'a>,
     warnings: Vec<Diagnostic>,
     /// The newest code that has been reviewed.
@@ -53,16 +48,11 @@ struct Read<'a> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn so_far(
-        pr: &'a PullRequestFacts<'a>,
-        spec: &Rc<GateSpec>,
-        conversation: &'a Conversation,
-    ) -> Result<Self> {
-        let markers = Markers::of(conversation, pr.config);
+    pub fn so_far(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Self> {
+        let markers = Markers::of(pr.info.reviews(), pr.config);
         let mut replay = Self {
             pr,
             spec: spec.clone(),
-            conversation,
             timeline: Timeline::new(pr, spec),
             warnings: markers.warnings(),
             newest: None,
@@ -149,7 +139,7 @@ impl<'a> Replay<'a> {
 
     fn offer(&mut self, read: &Read, at: At) -> Result<Admission> {
         let is_overtaken = |newest| is_older(self.pr, at, newest, read.given.time);
-        let is_late = read.given.may_be_late && self.newest.is_some_and(is_overtaken);
+        let is_late = !read.given.is_local && self.newest.is_some_and(is_overtaken);
         let timing = if is_late {
             Timing::Late
         } else {
@@ -168,8 +158,11 @@ impl<'a> Replay<'a> {
             _ => {
                 self.latest = Some(read.artifact.clone());
                 self.uncounted = None;
+                // Local work that has been amended or dropped since is newer than nothing.
+                let history = self.pr.history;
+                let is_gone = read.given.is_local && !history.graph.descends(history.head, at);
                 if !is_late {
-                    self.newest = Some(at);
+                    self.newest = Some(at).filter(|_| !is_gone);
                 }
             }
         }
@@ -202,7 +195,7 @@ impl<'a> Replay<'a> {
         let (ask, request) = request(pr, &lifecycle.key, lifecycle.stage()?, self.failed.as_ref());
         let correct = advice::correct(pr, &self.spec, advice::FIX_AND_PUSH);
         let mut state = SourceState::new(ask, request, correct);
-        state.threads = threads(pr.config, self.conversation);
+        state.threads = threads(pr);
         state.diagnostics = self.warnings;
         state.diagnostics.extend(self.uncounted.map(not_counted));
         if let (Some(artifact), Some(round)) = (self.latest, lifecycle.rounds.last()) {
@@ -217,11 +210,11 @@ impl<'a> Replay<'a> {
 }
 
 /// The inline comment of each finding that the gate has posted.
-fn threads(config: &Config, conversation: &Conversation) -> HashMap<FindingId, String> {
+fn threads(pr: &PullRequestFacts) -> HashMap<FindingId, String> {
     let mut threads = HashMap::new();
-    for Thread { post, .. } in &conversation.threads {
+    for Thread { post, .. } in pr.info.conversation.iter().flat_map(|all| &all.threads) {
         let author = post.author.as_ref();
-        if author.is_some_and(|author| config.posters.contains(&author.login))
+        if author.is_some_and(|author| pr.config.posters.contains(&author.login))
             && let Some(id) = saved::thread_finding(&post.body)
         {
             threads.insert(id, post.url.clone());
@@ -241,7 +234,7 @@ fn unplaced(remark: Diagnostic) -> Diagnostic {
     }
 }
 
-fn not_counted(refusal: Refusal) -> Diagnostic {
+pub fn not_counted(refusal: Refusal) -> Diagnostic {
     let (code, why) = match refusal {
         Refusal::CorrectionMissing => (Code::CorrectionMissing, "no correction came before it"),
         Refusal::PastLastRound => (Code::HistoryInvalid, "the gate had closed"),
