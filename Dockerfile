@@ -6,6 +6,8 @@ FROM ${RUST_IMAGE} AS build
 COPY Cargo.toml Cargo.lock /source/
 COPY src /source/src
 COPY benches /source/benches
+# What `init` pins. Only a release knows.
+ARG REVIEW_GATE_FROM
 # The action on a branch builds this in every job, and can pass no argument. A release passes `release`.
 ARG PROFILE=quick
 RUN cargo build --profile "$PROFILE" --locked --manifest-path /source/Cargo.toml \

@@ -26,7 +26,7 @@ draft)
     ;;
 binary)
     rustup target add "$2"
-    env -u GH_TOKEN cargo build --release --locked --target "$2"
+    env -u GH_TOKEN REVIEW_GATE_FROM="$GITHUB_REPOSITORY@$tag" cargo build --release --locked --target "$2"
     program=review-gate
     [[ $2 != *windows* ]] || program=review-gate.exe
     cp LICENSE "target/$2/release/"
@@ -34,7 +34,7 @@ binary)
     gh release upload "$tag" "target/review-gate-$2.tar.gz" --clobber
     ;;
 image)
-    docker build --build-arg PROFILE=release \
+    docker build --build-arg PROFILE=release --build-arg "REVIEW_GATE_FROM=$GITHUB_REPOSITORY@$tag" \
         --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --tag "$image:$tag-$2" .
     docker run --rm "$image:$tag-$2" demo
     log_in

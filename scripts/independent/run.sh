@@ -42,8 +42,14 @@ git init --quiet "$scratch/server"
 cp "$scratch/server/.github/workflows/review-gate.yml" "$workflows/init-enterprise-server.yml"
 awk -v folder="$workflows" '/^```/ { file = /yaml/ ? folder "/documented-" ++count ".yml" : ""; next } file { print > file }' \
     README.md docs/*.md
-# GitHub added this type and this key after actionlint's release.
-actionlint -ignore 'invalid activity type "stacked"' -ignore 'unexpected key "cache-mode"' .github/workflows/*.yml "$workflows"/*.yml
+# In a repository that uses actionlint, what `init` writes passes as it is.
+linted=$scratch/linted
+git init --quiet "$linted"
+echo "lint: ; actionlint" >"$linted/Makefile"
+"$program" -C "$linted" init --reviewer claude --fix --forks >/dev/null
+(cd "$linted" && actionlint)
+# GitHub added this key after actionlint's release.
+actionlint -ignore 'unexpected key "cache-mode"' .github/workflows/*.yml "$workflows"/*.yml
 zizmor --offline action.yml setup/action.yml .github/workflows/*.yml "$workflows"/*.yml
 shellcheck .ci/run .github/*.sh setup/*.sh scripts/*.sh scripts/*/*.sh scripts/image/bin/docker
 echo "The independent checks pass."

@@ -17,6 +17,13 @@ words! {
     }
 }
 
+impl BotName {
+    /// Whether people ask it again by requesting it as a reviewer. The others take a comment.
+    pub fn is_requested_as_reviewer(self) -> bool {
+        self == Self::Copilot
+    }
+}
+
 /// Where a gate's reviews come from.
 #[derive(Clone, Debug)]
 pub enum ReviewSource {

@@ -5,6 +5,7 @@ pub mod children;
 mod cleanup;
 pub mod console;
 pub mod files;
+pub mod origin;
 #[cfg(unix)]
 mod process_tree;
 pub mod retry;

@@ -254,7 +254,7 @@ fn the_first_run_after_init_lists_what_is_left_as_the_manual_shows() {
         .run(&["init", "--reviewer", "claude"])
         .exits(0)
         .stdout;
-    assert!(steps.ends_with("review-gate doctor\n"), "{steps}");
+    assert!(steps.contains("review-gate doctor"), "{steps}");
     shop.github().settings.withheld.push("secrets");
     let printed = shop.run(&mut shop.command(&[])).exits(1).stdout;
     // The lines move with every edit of the template, and other tests hold them.

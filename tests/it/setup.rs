@@ -1,6 +1,6 @@
 //! The commands that a new user meets first.
 
-use crate::support::{Pr, project_file, text};
+use crate::support::{Pr, binary, project_file, run, text};
 
 #[test]
 fn init_writes_a_strict_gate_and_overwrites_nothing() {
@@ -56,10 +56,7 @@ fn init_with_a_reviewer_or_a_bot_writes_a_gate_that_waits_for_it() {
             .iter()
             .chain([&printed])
         {
-            assert!(
-                !text.contains('%') && !text.contains("#if") && !text.contains("#end"),
-                "{text}"
-            );
+            assert!(!text.contains('%') && !text.contains("[["), "{text}");
         }
         pr.commit().then(&["switch", "work"]).code().github();
         pr.check().is("REVIEW_REQUIRED", "initial").codes(&[]);
@@ -210,4 +207,102 @@ fn check_names_the_uncommitted_work_that_it_counts() {
     pr.run(&["check"])
         .says("this counts as committed, unless you pass `--head HEAD`: answer.json");
     assert_eq!(pr.run(&["check", "--head", "HEAD"]).stderr, "");
+}
+
+const WORKFLOW: &str = ".github/workflows/review-gate.yml";
+
+#[test]
+fn init_pins_the_commit_that_it_was_built_from() {
+    let pr = Pr::new();
+    let origin = format!("acme/review-gate@{}", "1a".repeat(20));
+    let mut init = binary(&pr.root(), &["init", "--reviewer", "claude"]);
+    let printed = run(init.env("REVIEW_GATE_FROM", &origin), "")
+        .exits(0)
+        .stdout;
+    let workflow = pr.read(WORKFLOW);
+    assert!(
+        workflow.contains(&format!("uses: {origin}\n")),
+        "{workflow}"
+    );
+    assert!(!workflow.contains("OWNER") && !printed.contains("OWNER"));
+}
+
+#[test]
+fn with_no_origin_init_says_so_once_and_its_advice_works() {
+    let pr = Pr::new();
+    let options = ["init", "--reviewer", "claude", "--fix", "--forks"];
+    let printed = pr.run(&options).exits(0).stdout;
+    assert_eq!(printed.matches("--from").count(), 1, "{printed}");
+
+    pr.run(&[&options[..], &["--from", "acme/review-gate@v1"]].concat())
+        .exits(0);
+    for name in ["review-gate", "review-gate-fix", "review-gate-forks"] {
+        let workflow = pr.read(&format!(".github/workflows/{name}.yml"));
+        assert!(!workflow.contains("OWNER"), "{workflow}");
+    }
+}
+
+#[test]
+fn plain_init_names_what_could_review_and_that_command_works() {
+    let mut pr = Pr::new();
+    pr.write(".coderabbit.yaml", "")
+        .script("../bin/gemini", "#!/bin/sh\n");
+    let path = format!(
+        "{}:{}",
+        pr.outside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    run(binary(&pr.root(), &["init"]).env("PATH", path), "")
+        .exits(0)
+        .says("review-gate init --reviewer gemini")
+        .says("review-gate init --source coderabbit");
+    assert!(
+        pr.read(".github/review-gate.toml")
+            .contains("source = \"files\"")
+    );
+
+    pr.run(&["init", "--source", "coderabbit"])
+        .exits(0)
+        .says("Replaced");
+    assert!(
+        pr.read(".github/review-gate.toml")
+            .contains("source = \"coderabbit\"")
+    );
+    assert!(pr.read(WORKFLOW).contains("CodeRabbit"));
+}
+
+#[test]
+fn a_file_that_somebody_edited_is_never_replaced() {
+    let mut pr = Pr::new();
+    pr.run(&["init"]).exits(0);
+    let edited = pr.read(WORKFLOW) + "# Mine\n";
+    pr.write(WORKFLOW, &edited)
+        .run(&["init", "--reviewer", "claude"])
+        .exits(0)
+        .says("review-gate.yml, which differs");
+    assert_eq!(pr.read(WORKFLOW), edited);
+}
+
+#[test]
+fn a_repositorys_linters_get_the_settings_that_they_need() {
+    const SETTINGS: &str = ".github/actionlint.yaml";
+    let options = ["init", "--reviewer", "claude", "--fix"];
+    let pr = Pr::new();
+    pr.run(&options).exits(0);
+    assert!(!pr.root().join(SETTINGS).exists() && !pr.read(WORKFLOW).contains("yamllint"));
+
+    let mut pr = Pr::new();
+    pr.write(
+        ".pre-commit-config.yaml",
+        "- id: actionlint\n- id: yamllint\n",
+    );
+    pr.run(&options).exits(0);
+    assert!(pr.read(SETTINGS).contains("cache-mode"));
+    assert!(pr.read(WORKFLOW).starts_with("# yamllint disable\n"));
+
+    pr.write(SETTINGS, "config-variables: []\n")
+        .run(&options)
+        .exits(0)
+        .says("add this to .github/actionlint.yaml");
+    assert_eq!(pr.read(SETTINGS), "config-variables: []\n");
 }

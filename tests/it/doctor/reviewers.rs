@@ -26,8 +26,8 @@ fn a_secret_may_be_the_repositorys_the_organizations_or_the_environments() {
 
     shop.edit(
         WORKFLOW,
-        "    name: review\n",
-        "    name: review\n    environment: { name: model keys }\n",
+        "\n  review:\n",
+        "\n  review:\n    environment: { name: model keys }\n",
     );
     shop.doctor()
         .finds(&["problem secrets"])

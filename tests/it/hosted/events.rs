@@ -93,6 +93,21 @@ fn a_status_or_a_check_on_a_forks_commit_finds_its_pull_request() {
 }
 
 #[test]
+fn requesting_copilot_again_starts_a_run_that_waits_for_it() {
+    let it = set_up("copilot");
+    let requested = |id: u64| {
+        let request = json!({"action": "review_requested", "requested_reviewer": {"id": id}});
+        let mut event = with(it.pr.pushed_event(), request);
+        event["pull_request"]["head"]["repo"] = json!({"full_name": "acme/shop"});
+        ("pull_request", event)
+    };
+    assert_eq!(play(&it, requested(7)), "skipped");
+    assert_eq!(play(&it, requested(it.bot.id)), "success");
+    // One look costs a few points, and ten minutes of them over thirty.
+    assert!(it.pr.github().state().points() > 30);
+}
+
+#[test]
 fn the_gates_own_status_and_checks_start_no_job() {
     let it = set_up("coderabbit");
     let status = json!({"sha": it.pr.head(), "context": "review-gate", "state": "failure"});

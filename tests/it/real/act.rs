@@ -18,7 +18,7 @@ use crate::support::{Pr, clean, project_file, run, text};
 const THIS_PROJECT: &str = "OWNER/review-gate";
 const STAND_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/act/stand-ins");
 /// act refuses a workflow with a key that is newer than its schema.
-const UNKNOWN_TO_ACT: &str = r"(?m), stacked\b|^ *cache-mode:.*\n";
+const UNKNOWN_TO_ACT: &str = r"(?m)^ *cache-mode:.*\n";
 
 /// One run of a workflow.
 pub struct Act<'a> {

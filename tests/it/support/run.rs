@@ -29,6 +29,8 @@ pub fn clean(program: &str) -> Command {
     command.envs([
         ("GIT_CONFIG_NOSYSTEM", "1"),
         ("REVIEW_GATE_TIME_SCALE", "0"),
+        // `init` writes the same, whichever clone this was built in.
+        ("REVIEW_GATE_FROM", ""),
         ("SSL_CERT_FILE", ROOTS),
     ]);
     command

@@ -4,16 +4,13 @@ name: review-gate fix
 on:
   workflow_dispatch:
     inputs:
-      pr:
-        description: The pull request's number
-        required: true
+      pr: { description: The pull request's number, required: true }
 concurrency:
   group: review-gate-fix-${{ inputs.pr }}
 permissions: {}
 jobs:
   # This job can write, so it has no model's key.
   claim:
-    name: claim
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
@@ -25,10 +22,7 @@ jobs:
     outputs:
       fix-due: ${{ steps.gate.outputs.fix-due }}
     steps:
-#if !from
-      # Only you know which release you trust: put its commit sha in place of main.
-#end
-      - uses: %home%@%version%
+      - uses: [[ it.action("") ]]
         id: gate
         with:
           pr: ${{ inputs.pr }}
@@ -36,7 +30,6 @@ jobs:
 
   # This job has the model's key, so it cannot write. Never check out the pull request here, or run anything from it.
   propose:
-    name: propose
     needs: claim
     if: needs.claim.outputs.fix-due == 'true'
     runs-on: ubuntu-latest
@@ -49,23 +42,14 @@ jobs:
     outputs:
       sha256: ${{ steps.digest.outputs.sha256 }}
     steps:
-      - uses: %home%/setup@%version%
-      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
-        with:
-          node-version: 22
-          package-manager-cache: false
-      - name: Install %fixer_title%
-        run: | # zizmor: ignore[adhoc-packages]
-          %fixer_install%
+{%- let agents = it.fixers() %}
+{% include "install.yml" %}
       - name: Propose
-        env:
-          %fixer_keys%
-          GITHUB_TOKEN: ${{ github.token }}
+{% include "keys.yml" %}
           PR: ${{ inputs.pr }}
         run: exec review-gate fix --pr "$PR" --output fix.json
       # Unlike an artifact, an output cannot be changed by a later job.
-      - name: Note the patch's digest
-        id: digest
+      - id: digest
         if: always()
         run: |
           if [ -f fix.json ]; then echo "sha256=$(sha256sum fix.json | cut -d ' ' -f 1)" >>"$GITHUB_OUTPUT"; fi
@@ -81,7 +65,6 @@ jobs:
   # This job runs the pull request's code, and a model's. Give it no secret, environment, `id-token` or cache,
   # and only a runner that is thrown away.
   test:
-    name: test
     needs: propose
     runs-on: ubuntu-latest
     timeout-minutes: 50
@@ -92,11 +75,9 @@ jobs:
       statuses: read # read with the pull request
       checks: read # likewise
     steps:
-      - uses: %home%/setup@%version%
+      - uses: [[ it.action("/setup") ]]
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
-        with:
-          pattern: fix
-          merge-multiple: true
+        with: { pattern: fix, merge-multiple: true }
       # If your tests need a toolchain that the runner lacks, install it here.
       - name: Test
         env:
@@ -112,7 +93,6 @@ jobs:
 
   # This job can push, so it has no model's key, and runs nothing of the pull request. It applies every rule again.
   deliver:
-    name: deliver
     needs: [claim, propose, test]
     if: always() && needs.claim.outputs.fix-due == 'true'
     runs-on: ubuntu-latest
@@ -128,16 +108,12 @@ jobs:
       # Unlike a name, a pattern may match nothing. Whatever is missing is reported as a failed attempt.
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         continue-on-error: true
-        with:
-          pattern: fix
-          merge-multiple: true
+        with: { pattern: fix, merge-multiple: true }
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         continue-on-error: true
-        with:
-          pattern: tests
-          merge-multiple: true
+        with: { pattern: tests, merge-multiple: true }
       # For your own workflows to start on the fix without an approval, add an App's token as `push-token`.
-      - uses: %home%@%version%
+      - uses: [[ it.action("") ]]
         with:
           pr: ${{ inputs.pr }}
           fix: fix.json

@@ -8,7 +8,6 @@ on: # zizmor: ignore[dangerous-triggers]
 permissions: {}
 jobs:
   evaluate:
-    name: evaluate
     if: >-
       startsWith(github.event.workflow_run.event, 'pull_request') &&
       github.event.workflow_run.conclusion != 'skipped' &&
@@ -22,11 +21,8 @@ jobs:
       pull-requests: write # the comment
       issues: write # archived findings, on merge
     steps:
-#if !from
-      # Only you know which release you trust: put its commit sha in place of main.
-#end
-      - uses: %home%@%version%
-#if bot
+      - uses: [[ it.action("") ]]
+{%- if let Some(bot) = it.bot() %}
         with:
-          wait: 600 # seconds, for %title% to finish
-#end
+          wait: 600 # seconds, for [[ bot.title ]] to finish
+{%- endif %}

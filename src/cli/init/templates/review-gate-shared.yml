@@ -8,7 +8,12 @@ on:
         description: The pull request's number, for a run that is started by hand
         type: string
         required: false
-#if reviewer
+{%- if it.has_reviewer() %}
     secrets:
-      %declared_keys%
-#end
+{%- for name in it.reviewers().secrets() %}
+      [[ name ]]: { required: false }
+{%- endfor %}
+{%- endif %}
+permissions: {}
+jobs:
+{% include "jobs.yml" %}

@@ -1,0 +1,97 @@
+//! The options of `init`.
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::agents::programs::{self, PROGRAMS, Program};
+use crate::model::BotName;
+use crate::system::origin::Pinned;
+
+#[derive(clap::Args, Clone, Default)]
+pub struct Args {
+    /// Have this agent program review each push
+    #[arg(long, value_name = "NAME", value_parser = program(), conflicts_with = "source")]
+    pub reviewer: Option<&'static Program>,
+    /// With --reviewer: ask this program when that one gives no answer
+    #[arg(long, value_name = "NAME", value_parser = program(), requires = "reviewer")]
+    pub fallback: Option<&'static Program>,
+    /// Gate on the reviews of this hosted bot
+    #[arg(long, value_name = "NAME", value_parser = bot())]
+    pub source: Option<BotName>,
+    /// With --reviewer or --source: have an agent fix what blocks [default: the reviewer, or claude]
+    #[arg(long, value_name = "NAME", value_parser = program(), num_args = 0..=1, conflicts_with = "enterprise_server")]
+    pub fix: Option<Option<&'static Program>>,
+    /// Where the action comes from [default: the clone or the release that this program was built from]
+    #[arg(long, value_name = "REPOSITORY@REF", value_parser = Pinned::parse)]
+    pub from: Option<Pinned>,
+    /// Write only a workflow that other repositories can call
+    #[arg(long, conflicts_with_all = ["calls", "forks"])]
+    pub shared: bool,
+    /// Call the workflow that `--shared` wrote in that repository. Give the same --reviewer, --fallback, --source or --fix
+    #[arg(long, value_name = "REPOSITORY@REF", value_parser = Pinned::parse, conflicts_with = "enterprise_server")]
+    pub calls: Option<Pinned>,
+    /// Add a second workflow that posts the status for pull requests from forks
+    #[arg(long)]
+    pub forks: bool,
+    /// With --reviewer: pass the answer on with the artifact actions that GitHub Enterprise Server runs
+    #[arg(long, requires = "reviewer")]
+    pub enterprise_server: bool,
+    /// Write a skill that teaches an implementing agent the loop. Alone, write nothing else
+    #[arg(long)]
+    pub skill: bool,
+}
+
+fn program() -> impl TypedValueParser<Value = &'static Program> {
+    let names = PROGRAMS.iter().map(|program| program.name);
+    PossibleValuesParser::new(names).try_map(|name| programs::find(&name).ok_or("unknown reviewer"))
+}
+
+pub fn bot() -> impl TypedValueParser<Value = BotName> {
+    PossibleValuesParser::new(BotName::WORDS)
+        .try_map(|name| BotName::parse(&name).ok_or("unknown source"))
+}
+
+impl Args {
+    /// What clap cannot check.
+    pub fn ensure_valid(&self) -> Result<()> {
+        if let Some((first, second)) = self.reviewer.zip(self.fallback) {
+            ensure!(
+                first.name != second.name,
+                "--fallback needs another program than --reviewer"
+            );
+        }
+        ensure!(
+            self.from.is_none() || self.names_the_action(),
+            "the shared workflow says where the action comes from. Leave out --from"
+        );
+        ensure!(
+            self.fix.is_none() || self.chooses_reviewer(),
+            "--fix needs --reviewer or --source"
+        );
+        Ok(())
+    }
+
+    pub fn chooses_reviewer(&self) -> bool {
+        self.reviewer.is_some() || self.source.is_some()
+    }
+
+    /// Whether a workflow that this writes uses the action itself, and not only through a shared one.
+    pub fn names_the_action(&self) -> bool {
+        self.calls.is_none() || self.forks || self.fix.is_some()
+    }
+
+    /// `--skill` alone writes nothing else.
+    pub fn writes_gate(&self) -> bool {
+        !self.skill
+            || self.forks
+            || self.shared
+            || self.calls.is_some()
+            || self.from.is_some()
+            || self.chooses_reviewer()
+    }
+
+    pub fn fixer(&self) -> Option<&'static Program> {
+        let chosen = self.fix?;
+        Some(chosen.or(self.reviewer).unwrap_or(&PROGRAMS[0]))
+    }
+}

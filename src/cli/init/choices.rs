@@ -1,0 +1,138 @@
+//! What the templates are filled with.
+
+use super::args::Args;
+use super::survey::Survey;
+use crate::agents::programs::Program;
+use crate::model::words::series;
+use crate::model::{BotName, Oid};
+use crate::sources::hosted::bots::Bot;
+use crate::system::origin::Pinned;
+
+pub const SHARED_PATH: &str = ".github/workflows/review-gate-shared.yml";
+
+#[derive(Clone, Copy)]
+pub struct Choices<'a> {
+    pub args: &'a Args,
+    pub survey: &'a Survey,
+    /// Where the action comes from. Without it, the workflows get a placeholder.
+    pub origin: Option<&'a Pinned>,
+}
+
+impl Choices<'_> {
+    /// The `uses` of the action, or of the one in this folder, such as `/setup`.
+    pub fn action(&self, folder: &str) -> String {
+        match self.origin {
+            Some(origin) => uses(&origin.repository, folder, &origin.version),
+            None => uses("OWNER/review-gate", folder, "main"),
+        }
+    }
+
+    pub fn called_workflow(&self) -> Option<String> {
+        let calls = self.args.calls.as_ref()?;
+        Some(uses(
+            &calls.repository,
+            &format!("/{SHARED_PATH}"),
+            &calls.version,
+        ))
+    }
+
+    pub fn has_placeholder(&self) -> bool {
+        self.origin.is_none() && self.args.names_the_action()
+    }
+
+    pub fn has_reviewer(&self) -> bool {
+        self.args.reviewer.is_some()
+    }
+
+    pub fn has_fixer(&self) -> bool {
+        self.args.fix.is_some()
+    }
+
+    /// The reviewer, and its fallback.
+    pub fn reviewers(&self) -> Agents {
+        Agents(
+            self.args
+                .reviewer
+                .into_iter()
+                .chain(self.args.fallback)
+                .collect(),
+        )
+    }
+
+    pub fn fixers(&self) -> Agents {
+        Agents(Vec::from_iter(self.args.fixer()))
+    }
+
+    /// Each program that needs a key, once.
+    pub fn programs(&self) -> Vec<&'static Program> {
+        let mut programs = self.reviewers().0;
+        if let Some(fixer) = self.args.fixer()
+            && programs.iter().all(|known| known.name != fixer.name)
+        {
+            programs.push(fixer);
+        }
+        programs
+    }
+
+    pub fn bot(&self) -> Option<&'static Bot> {
+        self.args.source.map(Bot::named)
+    }
+
+    pub fn bot_is_requested(&self) -> bool {
+        self.args
+            .source
+            .is_some_and(BotName::is_requested_as_reviewer)
+    }
+
+    /// As a list in TOML.
+    pub fn updaters(&self) -> String {
+        format!("{:?}", self.survey.updaters)
+    }
+
+    /// The options that a caller of the shared workflow has to repeat, each after a space.
+    pub fn shared_options(&self) -> String {
+        let options = [
+            ("reviewer", self.args.reviewer.map(|program| program.name)),
+            ("fallback", self.args.fallback.map(|program| program.name)),
+            ("source", self.args.source.map(BotName::word)),
+            ("fix", self.args.fixer().map(|program| program.name)),
+        ];
+        let spelled = |(option, value): (_, Option<_>)| Some(format!(" --{option} {}", value?));
+        options.into_iter().filter_map(spelled).collect()
+    }
+}
+
+fn uses(repository: &str, path: &str, version: &str) -> String {
+    let uses = format!("{repository}{path}@{version}");
+    match Oid::parse(version) {
+        Some(_) => uses,
+        // Whoever names a branch or a tag has chosen to follow it.
+        None => uses + " # zizmor: ignore[unpinned-uses]",
+    }
+}
+
+/// The programs that one job starts.
+pub struct Agents(Vec<&'static Program>);
+
+impl Agents {
+    pub fn titles(&self) -> String {
+        series(self.0.iter().map(|program| program.title), "and")
+    }
+
+    /// Lines of shell.
+    pub fn installation(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for program in &self.0 {
+            lines.push(program.install_command());
+            lines.extend(program.runner_setup.iter().copied().map(String::from));
+        }
+        lines
+    }
+
+    pub fn secrets(&self) -> Vec<&'static str> {
+        self.0
+            .iter()
+            .flat_map(|program| program.secrets())
+            .collect()
+    }
+}
