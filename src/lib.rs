@@ -16,6 +16,7 @@ mod text;
 // Input and output.
 mod action;
 mod agents;
+mod bench;
 mod cli;
 mod doctor;
 mod fix;

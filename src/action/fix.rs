@@ -7,19 +7,27 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::lease;
-use crate::fix::{self, Branch, Checked, Commit, MOVED};
+use crate::fix::{Branch, Checked, Commit, Delivery, MOVED};
 use crate::formats::fix::{self as format, AttemptEvent, AttemptRecord, Proposal};
 use crate::git::Patch;
 use crate::github::push::{self, Pushed};
 use crate::github::reviews::NewReview;
 use crate::github::runner::{self, FixInputs};
 use crate::github::{Client, PullRequest, Site, State};
-use crate::model::{Attempt, AttemptEnd, AttemptStart, Config, FixResult, TestResults, limits};
+use crate::model::{
+    Attempt, AttemptEnd, AttemptStart, FindingState, FixResult, Objection, ResultsFile,
+    TestResults, limits,
+};
 use crate::output::{Palette, fixes, posted, terminal};
 use crate::pull::{Link, OpenedPullRequest};
 use crate::review::deliver::post;
 use crate::rules::{Fixer, Report, Waiver};
 use crate::system::console;
+use crate::text::untrusted::quoted;
+
+/// Who GitHub says made a commit of the job's token.
+const WORKFLOW_COMMITTER: &str =
+    "github-actions[bot] <41898282+github-actions[bot]@users.noreply.github.com>";
 
 /// Starts an attempt if one is due, and says whether it is this run's.
 pub fn claim(link: &mut Link, opened: &mut OpenedPullRequest) -> Result<bool> {
@@ -52,12 +60,12 @@ pub fn claim(link: &mut Link, opened: &mut OpenedPullRequest) -> Result<bool> {
     Ok(opened.info.attempts.iter().any(is_ours))
 }
 
-/// Ends this run's attempt, and gives its result. `None` if no attempt has started.
+/// Ends this run's attempt, and gives its end. `None` if no attempt has started.
 pub fn deliver(
     link: &mut Link,
     opened: &mut OpenedPullRequest,
     inputs: &FixInputs,
-) -> Result<Option<FixResult>> {
+) -> Result<Option<AttemptEnd>> {
     let report = opened.evaluate(None)?;
     let is_ours = |attempt: &&Attempt| {
         let start = attempt.start.as_ref();
@@ -74,7 +82,7 @@ pub fn deliver(
             "Fix attempt {} has ended already.\n",
             attempt.number
         ));
-        return Ok(attempt.result());
+        return Ok(attempt.end.clone());
     }
     let attempt = Attempt {
         end: Some(conclude(link, opened, &report, attempt, inputs)?),
@@ -90,7 +98,7 @@ pub fn deliver(
             link.pull.refresh(&link.client)?;
         }
     }
-    Ok(attempt.result())
+    Ok(attempt.end)
 }
 
 fn why_dropped(
@@ -98,7 +106,24 @@ fn why_dropped(
     opened: &OpenedPullRequest,
     report: &Report,
     attempt: &Attempt,
+    proposal: Option<&Proposal>,
 ) -> Option<&'static str> {
+    let findings = report.fixable_findings();
+    let blocks = findings
+        .iter()
+        .any(|(_, listed)| listed.entry.state() == FindingState::Open);
+    let is_asked = attempt
+        .start
+        .as_ref()
+        .is_some_and(|start| !start.asked.is_empty());
+    let mut claims = proposal.iter().flat_map(|proposal| &proposal.findings);
+    let is_for_deferred = is_asked
+        && !findings.is_empty()
+        && claims.all(|claim| {
+            findings
+                .iter()
+                .any(|(_, listed)| listed.is_named(&claim.id))
+        });
     let reasons = [
         (pull.head != attempt.head, MOVED),
         (pull.state != State::Open, "the pull request is closed"),
@@ -108,7 +133,7 @@ fn why_dropped(
         ),
         // A push would take a maintainer's pass away again.
         (
-            fix::open_ids(report).is_empty() || report.waiver == Some(Waiver::Override),
+            !blocks && !is_for_deferred || report.waiver == Some(Waiver::Override),
             "no finding blocks any more",
         ),
     ];
@@ -138,8 +163,9 @@ fn proposal(
         .tests
         .as_deref()
         .and_then(read)
-        .and_then(|bytes| serde_json::from_slice::<TestResults>(&bytes).ok());
-    Ok((proposal, results.filter(|results| results.sha256 == sha256)))
+        .and_then(|bytes| serde_json::from_slice::<ResultsFile>(&bytes).ok())
+        .filter(|file| file.sha256 == sha256);
+    Ok((proposal, results.and_then(|file| file.results)))
 }
 
 /// Past the limit it is cut, and so has another digest.
@@ -160,7 +186,8 @@ fn conclude(
     inputs: &FixInputs,
 ) -> Result<AttemptEnd> {
     let handed_over = proposal(inputs, attempt);
-    if let Some(why) = why_dropped(&link.pull, opened, report, attempt) {
+    let proposed = handed_over.as_ref().ok().map(|(proposal, _)| proposal);
+    if let Some(why) = why_dropped(&link.pull, opened, report, attempt, proposed) {
         return Ok(AttemptEnd {
             usage: handed_over.ok().and_then(|(proposal, _)| proposal.usage),
             ..AttemptEnd::new(FixResult::Dropped, why.to_owned())
@@ -170,27 +197,32 @@ fn conclude(
         Ok(both) => both,
         Err(why) => return Ok(AttemptEnd::failed(why)),
     };
-    let settings = opened.config.fix.as_ref().context("there is no fixer")?;
-    let branch = OnGitHub {
+    let delivery = Delivery {
+        opened,
+        fix: opened.config.fix.as_ref().context("there is no fixer")?,
+        testing: &opened.config.tests,
+        report,
+    };
+    let mut branch = OnGitHub {
         link,
-        config: &opened.config,
+        opened,
         results,
         push_token: inputs.push_token.clone(),
     };
-    fix::deliver(opened, settings, report, &proposal, &branch)
+    delivery.deliver(&proposal, &mut branch)
 }
 
 /// The pull request's branch, from the job that can write to it.
 struct OnGitHub<'a> {
     link: &'a Link,
-    config: &'a Config,
+    opened: &'a OpenedPullRequest,
     /// From the job that ran the tests.
     results: Option<TestResults>,
     push_token: Option<String>,
 }
 
 impl Branch for OnGitHub<'_> {
-    fn test(&self, _: &Checked) -> Result<Option<TestResults>> {
+    fn test(&mut self, _: &Checked) -> Result<Option<TestResults>> {
         Ok(self.results.clone())
     }
 
@@ -204,10 +236,28 @@ impl Branch for OnGitHub<'_> {
                 "the branch is Dependabot's, which stops updating one that others push to",
             ));
         }
-        Ok(self.config.closed_branch(branch, &pull.default_branch))
+        Ok(self
+            .opened
+            .config
+            .closed_branch(branch, &pull.default_branch))
     }
 
-    fn commit(&self, patch: &Patch, message: &str) -> Result<Commit> {
+    fn may_be_untested(&self) -> bool {
+        false
+    }
+
+    fn committer(&self) -> String {
+        WORKFLOW_COMMITTER.into()
+    }
+
+    fn commit(&mut self, patch: &Patch, message: &str) -> Result<Commit> {
+        let offered = |why| Commit::Refused(Objection::Offered(why), None);
+        if let Some(path) = self.opened.store.needs_checkout(patch)? {
+            let path = quoted(&path);
+            return Ok(offered(format!(
+                "it changes {path}, which git stores through a filter that only a checkout has"
+            )));
+        }
         let app = match &self.push_token {
             Some(token) => Some(Client::new(Site::from_env(token.clone(), None)?)?),
             None => None,
@@ -220,7 +270,7 @@ impl Branch for OnGitHub<'_> {
                 starts_ci: app.is_some(),
             },
             Pushed::HeadMoved => Commit::HeadMoved,
-            Pushed::Refused(said) => Commit::Refused(format!(
+            Pushed::Refused(said) => offered(format!(
                 "GitHub refused the push, which needs `contents: write` and no rule against it: {said}"
             )),
         })

@@ -11,7 +11,7 @@ use crate::github::publish::{self, CONTEXT, UNPROTECTED_CONTEXT};
 use crate::github::runner::{self, Inputs};
 use crate::github::{ApiError, Client, PullRequest, RestPull, State, archive, push, reviews};
 use crate::model::words::count;
-use crate::model::{Code, Config, FixResult, Gate, Oid, Status};
+use crate::model::{AttemptEnd, Code, Config, Gate, Oid, Status};
 use crate::output::checks::{self, State as Posted};
 use crate::output::{Palette, comment, terminal};
 use crate::pull::{Link, OpenedPullRequest, fetch};
@@ -125,9 +125,10 @@ impl<'a> Job<'a> {
         let (fix_due, goes_on) = match fix_step {
             FixStep::None => (is_due, is_due),
             FixStep::Claimed(is_ours) => (is_ours, false),
-            FixStep::Delivered(result) => {
-                (is_due, result.is_some_and(|result| !result.needs_person()))
-            }
+            FixStep::Delivered(end) => (
+                is_due,
+                end.is_some_and(|end| end.has_dispute() || !end.needs_person()),
+            ),
         };
         let outputs = runner::publish(&report, &self.due, fix_due, &self.client.site.links());
         outputs.unwrap_or_else(|error| runner::warn(&format!("{error:#}")));
@@ -161,7 +162,9 @@ impl<'a> Job<'a> {
         }
         self.catch_up(link, opened, fetched)?;
         match &self.inputs.fix {
-            Some(inputs) => fix::deliver(link, opened, inputs).map(FixStep::Delivered),
+            Some(inputs) => Ok(FixStep::Delivered(
+                fix::deliver(link, opened, inputs)?.map(Box::new),
+            )),
             None => fix::claim(link, opened).map(FixStep::Claimed),
         }
     }
@@ -384,5 +387,5 @@ enum FixStep {
     None,
     /// Whether it has started one.
     Claimed(bool),
-    Delivered(Option<FixResult>),
+    Delivered(Option<Box<AttemptEnd>>),
 }

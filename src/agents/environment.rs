@@ -5,7 +5,6 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::secrets::{Secrets, is_secret};
 use crate::model::words::regex;
 
 /// Lists of folders that code is loaded from. An empty or relative entry would mean the pull request's copy.
@@ -78,70 +77,6 @@ impl Environment {
         Self {
             variables,
             path: safe_folders(&env::var_os("PATH").unwrap_or_default()),
-        }
-    }
-
-    /// For a project's tests: without any secret, and with the user's search paths.
-    /// Where those lead into the checkout, they lead into `copy`, or the tests would load the code without its patch.
-    pub fn for_tests(copy: &Path) -> Self {
-        let mut variables = Self::inherited(&[]).variables;
-        let secrets = Secrets::inherited(std::iter::empty(), |_| false);
-        variables.retain(|name, value| {
-            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-            !is_secret(&name) && name != "SSH_AUTH_SOCK" && secrets.mask_plain(&value) == value
-        });
-        let checkout = checkout();
-        // The copy lacks what git ignores, such as a virtual environment.
-        let in_copy = |folder: &Path| {
-            Some(
-                copy.join(
-                    folder
-                        .canonicalize()
-                        .ok()?
-                        .strip_prefix(checkout.as_ref()?)
-                        .ok()?,
-                ),
-            )
-            .filter(|own| own.is_dir())
-        };
-        let folders = |name: &str| {
-            let list = env::var_os(name)?;
-            Some(Vec::from_iter(env::split_paths(&list).map(|folder| {
-                if folder.is_absolute() {
-                    in_copy(&folder).unwrap_or(folder)
-                } else {
-                    folder
-                }
-            })))
-        };
-        variables.extend(
-            SEARCH_PATHS
-                .iter()
-                .filter_map(|name| Some((name.into(), env::join_paths(folders(name)?).ok()?))),
-        );
-        // After `pip install -e .`, Python finds the checkout by itself, unless its search path has the package first.
-        if ["pyproject.toml", "setup.py"]
-            .iter()
-            .any(|name| copy.join(name).is_file())
-        {
-            let packages = Some(copy.join("src"))
-                .filter(|folder| folder.is_dir())
-                .unwrap_or(copy.into());
-            let list = env::join_paths(
-                folders("PYTHONPATH")
-                    .into_iter()
-                    .flatten()
-                    .chain([packages]),
-            );
-            variables.extend(list.map(|list| ("PYTHONPATH".into(), list)));
-        }
-        Self {
-            variables,
-            path: folders("PATH")
-                .into_iter()
-                .flatten()
-                .filter(|folder| folder.is_absolute())
-                .collect(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Starts reviewers, fixers and tests on a copy of the pull request, which is not trusted, and bounds them.
+//! Starts reviewers and fixers on a copy of the pull request, which is not trusted, and bounds them.
 
 mod asking;
 mod child;
@@ -11,7 +11,6 @@ mod login;
 pub mod programs;
 mod progress;
 mod secrets;
-mod testbed;
 
 use std::panic::resume_unwind;
 use std::sync::Mutex;
@@ -22,7 +21,6 @@ pub use edits::{Baseline, Touched};
 pub use environment::is_program;
 pub use failure::{Failure, FailureKind};
 pub use secrets::Secrets;
-pub use testbed::{TestRun, Testbed};
 
 use self::asking::Asker;
 use self::environment::Environment;
@@ -53,7 +51,12 @@ pub struct Done {
 
 /// Whether a reviewer could start this program here.
 pub fn is_installed(program: &str) -> bool {
-    Environment::inherited(&[]).find(program).is_some()
+    find_program(program).is_some()
+}
+
+/// On PATH, and never in the checkout.
+pub fn find_program(name: &str) -> Option<std::path::PathBuf> {
+    Environment::inherited(&[]).find(name)
 }
 
 /// Runs up to `at_once` jobs side by side. The results are in their order.

@@ -298,22 +298,20 @@ fn gemini_settings(role: Role) -> Vec<(&'static str, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Config, DEFAULT_PATH, Fixing};
-    use crate::rules::patch_rules::protection;
+    use crate::model::{Config, DEFAULT_PATH, Fixing, Testing};
+    use crate::rules::protected::Protection;
 
     #[test]
     fn no_fix_is_pushed_that_changes_what_a_program_obeys() {
+        let protection = Protection {
+            config: &Config::absent(DEFAULT_PATH),
+            fix: &Fixing::by("claude"),
+            testing: &Testing::default(),
+            imported: &[],
+            scripts: &[],
+        };
         for name in PROGRAMS.iter().flat_map(|program| program.obeys) {
-            assert!(
-                protection(
-                    &format!("src/{name}"),
-                    &Config::absent(DEFAULT_PATH),
-                    &Fixing::by("claude"),
-                    &[]
-                )
-                .is_some(),
-                "{name}"
-            );
+            assert!(protection.of(&format!("src/{name}")).is_some(), "{name}");
         }
     }
 }

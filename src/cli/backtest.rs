@@ -8,7 +8,7 @@ use super::figures::Style;
 use crate::config;
 use crate::git::Local;
 use crate::insights::backtest::{self, Backtest, Trials};
-use crate::model::{DEFAULT_PATH, Oid, limits, usual_tests};
+use crate::model::{DEFAULT_PATH, Oid, limits};
 use crate::pull::read_config;
 use crate::system::{console, files};
 
@@ -66,12 +66,9 @@ pub fn run(args: &Args) -> Result<u8> {
         .iter()
         .map(|name| commit(name))
         .collect::<Result<Vec<Oid>>>()?;
-    let tests = config
-        .fix
-        .as_ref()
-        .map_or_else(usual_tests, |fix| fix.tests.clone());
+    let tests = &config.tests.files;
     console::complain("Looking for fixes in the history.\n");
-    let mut cases = backtest::find(&local, &tip, &tests, args.cases.into(), &named)?;
+    let mut cases = backtest::find(&local, &tip, tests, args.cases.into(), &named)?;
     let (names, said) = trials
         .filter(|_| !cases.cases.is_empty())
         .map(|trials| (trials.names(), trials.run(&mut cases)))

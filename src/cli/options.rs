@@ -1,9 +1,13 @@
 //! The options that the commands share, so that they see the same round.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::model::{Gate, Plan};
+use anyhow::{Context, Result};
+
+use crate::git::Local;
+use crate::model::{Gate, Plan, Testing};
 use crate::pull::Wanted;
+use crate::system::files;
 
 #[derive(clap::Args, Default)]
 pub struct Options {
@@ -44,4 +48,19 @@ pub struct Which {
     /// The plan's number [default: that of the gate's one lifecycle]
     #[arg(long, value_name = "N", value_parser = super::plan)]
     pub plan: Option<Plan>,
+}
+
+/// For `--test`, whose command runs in the folder where it was given.
+pub fn with_test_command(testing: Testing, line: &str, local: &Local) -> Result<Testing> {
+    let words = shlex::split(line).filter(|words| !words.is_empty());
+    let words = words.with_context(|| format!("`{line}` is no command. Check its quotes"))?;
+    let here = files::real_path(Path::new("."))?;
+    let folder = here.strip_prefix(files::real_path(&local.root)?);
+    Ok(Testing {
+        command: Some(words),
+        folder: files::name(folder.unwrap_or(Path::new(""))),
+        // A configured glob is another command's.
+        report: None,
+        ..testing
+    })
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::options::Options;
-use crate::fix;
+use crate::fix::{self, Tester};
 use crate::formats::fix::{Proposal, sha256};
-use crate::model::TestResults;
+use crate::model::{ResultsFile, TestResults};
 use crate::system::{console, files};
 
 #[derive(clap::Args)]
@@ -30,21 +30,17 @@ pub fn run(args: &Args) -> Result<u8> {
     let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {name}"))?;
     let proposal = Proposal::from_file(&bytes)
         .with_context(|| format!("{name} is not what `review-gate fix --output` saves"))?;
-    let results = test(args, &proposal)?.unwrap_or_else(|why| {
-        console::print(&format!("No test was run, since {why}.\n"));
-        TestResults::default()
-    });
-    results
-        .log
-        .iter()
-        .for_each(|log| console::print(&format!("{log}\n")));
-    files::write(
-        &args.output,
-        &serde_json::to_vec_pretty(&TestResults {
-            sha256: sha256(&bytes),
-            ..results
-        })?,
-    )?;
+    let results = test(args, &proposal)?;
+    match &results {
+        Err(why) => console::print(&format!("No test was run, since {why}.\n")),
+        Ok(TestResults { log: Some(log), .. }) => console::print(&format!("{log}\n")),
+        Ok(_) => {}
+    }
+    let file = ResultsFile {
+        sha256: sha256(&bytes),
+        results: results.ok(),
+    };
+    files::write(&args.output, &serde_json::to_vec_pretty(&file)?)?;
     console::print(&format!(
         "Saved the results in {}.\n",
         args.output.display()
@@ -61,18 +57,17 @@ fn test(args: &Args, proposal: &Proposal) -> Result<Result<TestResults, String>>
         return Ok(Err("the head has moved".into()));
     }
     let opened = &workspace.opened;
-    let settings = opened
-        .config
-        .fix
-        .as_ref()
-        .context("the configuration has no valid `[fix]`. `review-gate check` says more")?;
+    opened.config.ensure_valid()?;
+    // The job is thrown away, and so needs no sandbox.
+    let mut tester = Tester::new(opened, workspace.local.as_ref(), &opened.config.tests, None);
     let named: Vec<_> = proposal
         .findings
         .iter()
         .map(|claim| claim.id.clone())
         .collect();
     Ok(match fix::check(opened, proposal, &named)? {
-        Ok(checked) => fix::test(&opened.store, settings, &checked)?
+        Ok(checked) => tester
+            .test(&checked)?
             .ok_or("there is no patch, or no test command".into()),
         Err(why) => Err(crate::text::untrusted::line(&why)),
     })

@@ -15,7 +15,6 @@ mod tests;
 mod tree;
 
 pub use document::line_of;
-pub use fix::names_a_test;
 pub use read::parse;
 pub use shape::shape;
 pub use tree::{Tree, parse_in};

@@ -66,6 +66,9 @@ fn check(root: &Node, faults: &mut Faults) {
     if let Some(table) = root.get("fix") {
         fix::check(table, &reviewers, faults);
     }
+    if let Some(table) = root.get("tests") {
+        fix::check_tests(table, faults);
+    }
     for table in tables(root, "gates") {
         gate_check::check(table, &reviewers, faults);
         paths::check_list(table, faults);
@@ -77,6 +80,7 @@ fn check(root: &Node, faults: &mut Faults) {
 
 fn read(root: &Node) -> Option<Config> {
     let mut config: Config = root.typed()?;
+    fix::read_into_tests(root, &mut config);
     for name in gate_names(root) {
         let node = root
             .get("gates")

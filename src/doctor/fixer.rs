@@ -33,7 +33,7 @@ pub fn check(facts: &Facts) -> Vec<Note> {
             .uses(StepRole::Test)
             .filter_map(|found| exposed(setup, found)),
     );
-    if fix.has_tests() && deliver.step.input("fix-tests").is_none() {
+    if setup.config.tests.command.is_some() && deliver.step.input("fix-tests").is_none() {
         notes.push(deliver.locate(Note::problem(
             "This step is not given the tests' results, so every attempt fails.",
             "Add `fix-tests`.",
@@ -47,10 +47,10 @@ pub fn check(facts: &Facts) -> Vec<Note> {
             "After its pushes, your own workflows wait for an approval. With an App's `push-token`, they start by themselves."
         }
     };
-    let untested = if fix.has_tests() {
+    let untested = if setup.config.tests.command.is_some() {
         ""
     } else {
-        " There is no `test` command, so its fixes are untested."
+        " There is no `tests.command`, so it only offers its fixes."
     };
     or_fine(
         notes,

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use crate::formats::fix::{Proposal, answer};
-use crate::git::{EditedFile, Patch};
-use crate::model::{Claim, FindingId, FindingState};
+use crate::git::Patch;
+use crate::model::words::regex;
+use crate::model::{Claim, EditedFile, FileContent, FindingId};
 use crate::pull::OpenedPullRequest;
-use crate::rules::Report;
 use crate::system::console;
 use crate::text::secret::{self, MASK};
 use crate::text::untrusted::quoted;
@@ -17,15 +17,6 @@ use crate::text::untrusted::quoted;
 pub struct Checked {
     pub patch: Patch,
     pub claims: Vec<Claim>,
-}
-
-/// Closed findings are left out.
-pub fn open_ids(report: &Report) -> Vec<FindingId> {
-    let ledgers = report.current().filter(|gate| gate.spec.takes_findings());
-    ledgers
-        .flat_map(|gate| gate.in_state(FindingState::Open))
-        .map(|listed| listed.entry.id.clone())
-        .collect()
 }
 
 /// The inner error says why the proposal is no patch.
@@ -41,12 +32,30 @@ pub fn check(
         Ok(patch) => patch,
         Err(why) => return Ok(Err(why)),
     };
-    let mask = |text: &str| console::concealed(&secret::mask_tokens(text));
+    let mask = |text: &str| mask_real_tokens(&console::concealed(text));
     if let Some(why) = leak(&patch, mask) {
         return Ok(Err(why));
     }
     let claims = answer::sound(proposal.findings.iter().cloned(), open);
     Ok(Ok(Checked { patch, claims }))
+}
+
+/// A test may need a value in a token's form, such as `ghp_xxxx…`. No real one is filled up with one or two characters.
+fn mask_real_tokens(text: &str) -> String {
+    let is_filled = |word: &str| {
+        let few_kinds = |part: &[u8]| HashSet::<&u8>::from_iter(part).len() <= 2;
+        word.as_bytes().windows(16).any(few_kinds)
+    };
+    let mut masked = String::new();
+    let mut done = 0;
+    for word in regex!(r"[A-Za-z0-9_-]{20,}").find_iter(text) {
+        if is_filled(word.as_str()) {
+            masked += &secret::mask_tokens(&text[done..word.start()]);
+            masked += word.as_str();
+            done = word.end();
+        }
+    }
+    masked + &secret::mask_tokens(&text[done..])
 }
 
 /// Says so if the patch adds a value that `mask` hides, or the mask that the prompt showed in its place.
@@ -61,8 +70,8 @@ pub(super) fn leak(patch: &Patch, mask: impl Fn(&str) -> String) -> Option<Strin
 }
 
 fn adds_hidden_value(file: &EditedFile, mask: impl Fn(&str) -> String) -> bool {
-    let old = String::from_utf8_lossy(file.old.as_deref().unwrap_or_default());
-    let new = String::from_utf8_lossy(file.new.as_deref().unwrap_or_default());
+    let old = FileContent::text(&file.old);
+    let new = FileContent::text(&file.new);
     let new_masked = mask(&new);
     if new_masked.matches(MASK).count() > mask(&old).matches(MASK).count() {
         return true;

@@ -2,16 +2,21 @@
 
 use anyhow::Result;
 
-use super::check::{Checked, check, open_ids};
+use super::check::{Checked, check};
+use super::message::message;
 use super::propose::listed_guidelines;
-use crate::formats::fix::Proposal;
+use crate::formats::fix::{Edit, Proposal};
 use crate::git::Patch;
-use crate::model::{AttemptEnd, FixResult, Fixing, Oid, TestResults, fix_message};
+use crate::model::words::count;
+use crate::model::{
+    AttemptEnd, Claim, FindingId, FixResult, Fixing, Objection, Oid, TestResults, Testing,
+};
 use crate::output::fixes::{DIFF_CHARS, LOG_CHARS};
 use crate::pull::OpenedPullRequest;
 use crate::review::guidelines;
-use crate::rules::Report;
 use crate::rules::patch_rules::Candidate;
+use crate::rules::protected::{Protection, test_scripts};
+use crate::rules::{ListedFinding, Report};
 use crate::system::console;
 use crate::text::untrusted::{self, cut, tail};
 
@@ -21,13 +26,19 @@ const REASON_CHARS: usize = 1_000;
 /// Where a fix goes: the branch of a checkout, or of a pull request.
 pub trait Branch {
     /// Runs the tests, or reads what another job has run. `None` if there is no result.
-    fn test(&self, checked: &Checked) -> Result<Option<TestResults>>;
+    fn test(&mut self, checked: &Checked) -> Result<Option<TestResults>>;
 
     /// Why no fix is committed to this branch.
     fn why_closed(&self) -> Result<Option<&'static str>>;
 
+    /// Whether a person is there to see that there are no tests.
+    fn may_be_untested(&self) -> bool;
+
+    /// `Name <address>`
+    fn committer(&self) -> String;
+
     /// Makes one commit on the patch's head, if the branch is still there.
-    fn commit(&self, patch: &Patch, message: &str) -> Result<Commit>;
+    fn commit(&mut self, patch: &Patch, message: &str) -> Result<Commit>;
 }
 
 pub enum Commit {
@@ -36,75 +47,186 @@ pub enum Commit {
         starts_ci: bool,
     },
     HeadMoved,
-    /// With the reason. A person may still take the patch.
-    Refused(String),
+    /// With what was printed about it.
+    Refused(Objection, Option<String>),
+    /// A hook, such as a formatter, made these edits. They have to be judged too.
+    Rewritten(Vec<Edit>),
 }
 
-pub fn deliver(
-    opened: &OpenedPullRequest,
-    fix: &Fixing,
-    report: &Report,
-    proposal: &Proposal,
-    branch: &dyn Branch,
-) -> Result<AttemptEnd> {
-    let end = match check(opened, proposal, &open_ids(report))? {
-        Ok(checked) => judge_and_commit(opened, fix, &checked, branch)?,
-        Err(why) => AttemptEnd::failed(cut(&untrusted::line(&shown(&why)), REASON_CHARS)),
-    };
-    Ok(AttemptEnd {
-        usage: proposal.usage.clone(),
-        ..end
-    })
+/// All that is the same for each patch of one attempt.
+pub struct Delivery<'a> {
+    pub opened: &'a OpenedPullRequest,
+    pub fix: &'a Fixing,
+    pub testing: &'a Testing,
+    pub report: &'a Report,
 }
 
-fn judge_and_commit(
-    opened: &OpenedPullRequest,
-    fix: &Fixing,
-    checked: &Checked,
-    branch: &dyn Branch,
-) -> Result<AttemptEnd> {
-    let patch = &checked.patch;
-    let results = branch.test(checked)?;
-    let candidate = Candidate {
-        config: &opened.config,
-        fix,
-        files: &patch.changes,
-        claims: &checked.claims,
-        results: results.as_ref(),
-        closed_branch: branch.why_closed()?,
-        imported: &guidelines::all_paths(opened, &listed_guidelines(opened))?,
-    };
-    let findings = candidate.with_evidence();
-    if let Some((result, why)) = candidate.objection() {
-        let log = results.and_then(|results| results.log);
-        return Ok(AttemptEnd {
+enum Turn {
+    Ended(AttemptEnd),
+    Again(Vec<Edit>, AttemptEnd),
+}
+
+impl Delivery<'_> {
+    pub fn deliver(&self, proposal: &Proposal, branch: &mut dyn Branch) -> Result<AttemptEnd> {
+        let mut turn = self.turn(proposal, branch)?;
+        if let Turn::Again(rewritten, _) = turn {
+            let mut again = proposal.clone();
+            again
+                .edits
+                .retain(|edit| rewritten.iter().all(|other| other.path != edit.path));
+            again.edits.extend(rewritten);
+            turn = self.turn(&again, branch)?;
+        }
+        let (Turn::Ended(end) | Turn::Again(_, end)) = turn;
+        Ok(AttemptEnd {
+            usage: proposal.usage.clone(),
+            is_outage: proposal.is_outage && proposal.failure.is_some(),
+            ..end
+        })
+    }
+
+    fn turn(&self, proposal: &Proposal, branch: &mut dyn Branch) -> Result<Turn> {
+        let known = self.report.fixable_findings();
+        let ids: Vec<_> = known
+            .iter()
+            .map(|(_, listed)| listed.entry.id.clone())
+            .collect();
+        let checked = match check(self.opened, proposal, &ids)? {
+            Ok(checked) => checked,
+            Err(why) => return Ok(Turn::Ended(AttemptEnd::failed(reason(&why)))),
+        };
+        let patch = &checked.patch;
+        let results = branch.test(&checked)?;
+        let (findings, objection) = self.judge(&checked, results.as_ref(), branch)?;
+        let TestResults {
+            log,
+            failing_anyway,
+            ..
+        } = results.unwrap_or_default();
+        if let Some(objection) = objection {
+            return self
+                .held_back(patch, findings, objection, log)
+                .map(Turn::Ended);
+        }
+
+        let title_of = |id: &FindingId| {
+            let is_it = |listed: &&ListedFinding| listed.entry.id == *id;
+            let listed = known.iter().map(|(_, listed)| *listed).find(is_it)?;
+            listed.entry.finding.title.clone()
+        };
+        let earlier = self
+            .opened
+            .store
+            .messages(&self.opened.heads.base, &patch.head)?;
+        let message = message(&findings, title_of, &earlier, &branch.committer());
+        Ok(match branch.commit(patch, &message)? {
+            Commit::Made { commit, starts_ci } => {
+                let still_failing = (failing_anyway > 0).then(|| {
+                    format!(
+                        "{} failed with it and without it",
+                        count(failing_anyway, "test")
+                    )
+                });
+                Turn::Ended(AttemptEnd {
+                    commit: Some(commit),
+                    starts_ci,
+                    findings,
+                    ..AttemptEnd::new(FixResult::Pushed, still_failing)
+                })
+            }
+            Commit::HeadMoved => Turn::Ended(AttemptEnd::new(FixResult::Dropped, MOVED.to_owned())),
+            Commit::Refused(objection, log) => {
+                Turn::Ended(self.held_back(patch, findings, objection, log)?)
+            }
+            Commit::Rewritten(edits) => {
+                let objection = Objection::Offered("a commit hook keeps changing it".into());
+                Turn::Again(edits, self.held_back(patch, findings, objection, None)?)
+            }
+        })
+    }
+
+    /// The claims with their evidence, and why the patch may not be committed.
+    fn judge(
+        &self,
+        Checked { patch, claims }: &Checked,
+        results: Option<&TestResults>,
+        branch: &dyn Branch,
+    ) -> Result<(Vec<Claim>, Option<Objection>)> {
+        let opened = self.opened;
+        let own_paths = |tree| {
+            opened
+                .store
+                .own_paths(&opened.heads.base, &patch.head, tree)
+        };
+        let candidate = Candidate {
+            protection: Protection {
+                config: &opened.config,
+                fix: self.fix,
+                testing: self.testing,
+                imported: &guidelines::all_paths(opened, &listed_guidelines(opened))?,
+                scripts: &self.scripts(&patch.head)?,
+            },
+            testing: self.testing,
+            files: &patch.files,
+            changes: &patch.changes,
+            claims,
+            results,
+            closed_branch: branch.why_closed()?,
+            may_be_untested: branch.may_be_untested(),
+            change_before: &own_paths(&patch.head_tree)?,
+            change_after: &own_paths(&patch.tree)?,
+        };
+        Ok((candidate.with_evidence(), candidate.objection()))
+    }
+
+    fn scripts(&self, head: &Oid) -> Result<Vec<String>> {
+        let text = |name: &str| {
+            let path = format!("{}/{name}", self.testing.folder);
+            let file = self.opened.store.file(head, path.trim_start_matches('/'))?;
+            let source = file.and_then(Result::ok);
+            anyhow::Ok(
+                source
+                    .map(|source| source.text().to_owned())
+                    .unwrap_or_default(),
+            )
+        };
+        Ok(test_scripts(&text("package.json")?, &text("Makefile")?))
+    }
+
+    /// With the patch, for a person or the next attempt to read.
+    fn held_back(
+        &self,
+        patch: &Patch,
+        findings: Vec<Claim>,
+        objection: Objection,
+        log: Option<String>,
+    ) -> Result<AttemptEnd> {
+        let (result, why) = match objection {
+            Objection::Failed(why) => (FixResult::Failed, why),
+            Objection::Offered(why) => (FixResult::Offered, why),
+            Objection::Declined(why) => (FixResult::Declined, why),
+        };
+        let mut diff = shown(&String::from_utf8_lossy(&patch.diff));
+        if patch.diff.contains(&b'\r') {
+            // A comment keeps no carriage return. Git passes over these lines, and applies what follows.
+            let readable: String = diff.lines().map(|line| format!("# {line}\n")).collect();
+            diff = readable
+                + &shown(&String::from_utf8_lossy(
+                    &self.opened.store.binary_diff(patch)?,
+                ));
+        }
+        let log = log.filter(|log| !log.is_empty());
+        Ok(AttemptEnd {
             findings,
+            diff: (!diff.is_empty()).then(|| cut(&diff, DIFF_CHARS)),
             log: log.map(|log| tail(&shown(&log), LOG_CHARS).into()),
-            ..held_back(result, why, patch)
-        });
+            ..AttemptEnd::new(result, reason(&why))
+        })
     }
-    Ok(match branch.commit(patch, &fix_message(&findings))? {
-        Commit::Made { commit, starts_ci } => AttemptEnd {
-            commit: Some(commit),
-            starts_ci,
-            findings,
-            ..AttemptEnd::new(FixResult::Pushed, None)
-        },
-        Commit::HeadMoved => AttemptEnd::new(FixResult::Dropped, MOVED.to_owned()),
-        Commit::Refused(why) => AttemptEnd {
-            findings,
-            ..held_back(FixResult::Offered, why, patch)
-        },
-    })
 }
 
-/// With the patch, for a person or the next attempt to read.
-fn held_back(result: FixResult, why: String, patch: &Patch) -> AttemptEnd {
-    let diff = cut(&shown(&String::from_utf8_lossy(&patch.diff)), DIFF_CHARS);
-    AttemptEnd {
-        diff: (!diff.is_empty()).then_some(diff),
-        ..AttemptEnd::new(result, why)
-    }
+fn reason(why: &str) -> String {
+    cut(&untrusted::line(&console::concealed(why)), REASON_CHARS)
 }
 
 fn shown(text: &str) -> String {

@@ -2,10 +2,11 @@
 
 mod check;
 mod deliver;
+mod message;
 mod propose;
 mod testing;
 
-pub use self::check::{Checked, check, open_ids};
-pub use self::deliver::{Branch, Commit, MOVED, deliver};
-pub use self::propose::{Proposed, propose};
-pub use self::testing::test;
+pub use self::check::{Checked, check};
+pub use self::deliver::{Branch, Commit, Delivery, MOVED};
+pub use self::propose::{Proposed, Request, propose};
+pub use self::testing::Tester;

@@ -11,12 +11,12 @@ use crate::formats::fix::{Edit, Proposal, answer};
 use crate::history::PullRequestFacts;
 use crate::model::words::some_of;
 use crate::model::{
-    FindingState, FixResult, Fixing, Gate, Reviewer, Role, USUAL_GUIDELINES, Usage, limits,
+    FindingId, FixResult, Fixing, Gate, Reviewer, Role, Testing, USUAL_GUIDELINES, Usage, limits,
 };
 use crate::output::prompt::fixing::{self, FixTask};
-use crate::pull::OpenedPullRequest;
+use crate::pull::{OpenedPullRequest, Workspace};
 use crate::review::{guidelines, input, task};
-use crate::rules::GateReport;
+use crate::rules::Report;
 use crate::system::{console, files};
 use crate::text::untrusted::{self, quoted};
 
@@ -26,42 +26,37 @@ pub struct Proposed {
     pub cannot_run: bool,
 }
 
-/// For the open findings of one gate, or of all.
-pub fn propose(opened: &OpenedPullRequest, fix: &Fixing, only: Option<&Gate>) -> Result<Proposed> {
-    let agent = opened
-        .config
-        .reviewer(&fix.agent)
-        .map_err(anyhow::Error::msg)?;
+pub struct Request<'a> {
+    pub fix: &'a Fixing,
+    pub testing: &'a Testing,
+    /// Only this gate's findings.
+    pub gate: Option<&'a Gate>,
+    /// Whether a person asked for this attempt.
+    pub is_asked: bool,
+}
+
+pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
+    let opened = &workspace.opened;
+    let fix = request.fix;
+    let agent = opened.config.reviewer(&fix.agent);
     let agent = Reviewer {
         role: Role::Fix,
         timeout: fix.timeout,
-        ..agent
+        ..agent.map_err(anyhow::Error::msg)?
     };
-    let (prompt, open) = opened.examine(None, |pr, report| {
-        let mut gates = report.fixable();
-        gates.retain(|gate| only.is_none_or(|only| gate.key.gate == *only));
-        let open = gates
-            .iter()
-            .flat_map(|gate| gate.in_state(FindingState::Open))
-            .map(|listed| listed.entry.id.clone());
-        Ok((
-            prompt(opened, pr, fix, &gates, agent.part_bytes())?,
-            Vec::from_iter(open),
-        ))
+    let mut proposed = Proposed {
+        proposal: Proposal::empty(&opened.heads.head),
+        cannot_run: false,
+    };
+    let asked = opened.examine(None, |pr, report| {
+        prompt(workspace, pr, &report, request, agent.part_bytes())
     })?;
-    let mut proposal = Proposal::empty(&opened.heads.head);
-    let Some(prompt) = prompt else {
-        return Ok(Proposed {
-            proposal,
-            cannot_run: false,
-        });
+    let Some((prompt, ids)) = asked else {
+        return Ok(proposed);
     };
 
-    let copies = Copies::make(
-        &opened.store,
-        &proposal.head,
-        agent.command.is_some().then_some(&opened.trusted),
-    )?;
+    let trusted = agent.command.is_some().then_some(&opened.trusted);
+    let copies = Copies::make(&opened.store, &opened.heads.head, trusted)?;
     let baseline = Baseline::take(copies.reviewed())?;
     let job = Job {
         reviewers: vec![agent],
@@ -70,84 +65,85 @@ pub fn propose(opened: &OpenedPullRequest, fix: &Fixing, only: Option<&Gate>) ->
         schema: answer::shape(),
         is_prose: false,
     };
-    let (Done { answer, usage }, secrets) = agents::fix(
-        &job,
-        &copies,
-        Instant::now() + Duration::from_secs(fix.timeout),
-    );
-    let cannot_run = answer
-        .as_ref()
-        .is_err_and(|failure| matches!(failure.kind, FailureKind::Missing | FailureKind::Login));
+    let deadline = Instant::now() + Duration::from_secs(fix.timeout);
+    let (Done { answer, usage }, secrets) = agents::fix(&job, &copies, deadline);
+    let kind = answer.as_ref().err().map(|failure| failure.kind);
+    proposed.cannot_run = matches!(kind, Some(FailureKind::Missing | FailureKind::Login));
+    let proposal = &mut proposed.proposal;
+    proposal.is_outage = matches!(kind, Some(FailureKind::Outage | FailureKind::RateLimit));
     proposal.usage = Usage::sum(&usage);
 
     let work = || {
+        let text = answer.map_err(|failure| anyhow::anyhow!(failure.message))?;
         // An agent's tools give it absolute paths, and it repeats them.
-        let text = answer
-            .map_err(|failure| anyhow::anyhow!(failure.message))?
-            .replace(&format!("{}/", copies.reviewed().display()), "");
-        let claims = answer::claims(&text, &open).map_err(|errors| {
+        let text = text.replace(&format!("{}/", copies.reviewed().display()), "");
+        let claims = answer::claims(&text, &ids).map_err(|errors| {
             anyhow::anyhow!("its answer is invalid: {}", input::in_brief(&errors))
         })?;
         let edits = edits(opened, baseline, copies.reviewed(), &secrets)?;
-        let patch = opened
-            .store
-            .patch(&proposal.head, &edits)?
-            .map_err(anyhow::Error::msg)?;
+        let patch = opened.store.patch(&opened.heads.head, &edits)?;
         // Only this job knows the key, so only here can it be kept out.
-        if let Some(why) = leak(&patch, |text| secrets.mask_plain(text)) {
+        if let Some(why) = leak(&patch.map_err(anyhow::Error::msg)?, |text| {
+            secrets.mask_plain(text)
+        }) {
             bail!(why);
         }
         Ok((claims, edits))
     };
     match work() {
-        Ok((claims, edits)) => (proposal.findings, proposal.edits) = (claims, edits),
+        Ok((claims, edits)) => {
+            proposal.findings = claims;
+            proposal.edits = edits;
+        }
         Err(error) => {
             proposal.failure = Some(untrusted::line(&secrets.mask_plain(&format!("{error:#}"))))
         }
     }
-    Ok(Proposed {
-        proposal,
-        cannot_run,
-    })
+    Ok(proposed)
 }
 
-/// `None` if no finding is open.
+/// With the ids of its findings. `None` if there are none.
 fn prompt(
-    opened: &OpenedPullRequest,
+    workspace: &Workspace,
     pr: &PullRequestFacts,
-    fix: &Fixing,
-    gates: &[&GateReport],
+    report: &Report,
+    request: &Request,
     room: usize,
-) -> Result<Option<String>> {
-    let Some(first) = gates.first() else {
+) -> Result<Option<(String, Vec<FindingId>)>> {
+    let opened = &workspace.opened;
+    let chosen = report.findings_to_fix(request.gate, request.is_asked);
+    let Some((first_gate, _)) = chosen.first() else {
         return Ok(None);
     };
-    let findings: Vec<_> = gates
-        .iter()
-        .flat_map(|gate| gate.sorted(FindingState::Open))
-        .collect();
-    let change = task::diff(pr, &first.spec, None, task::head(pr)?, room)?;
+    let findings: Vec<_> = chosen.iter().map(|(_, listed)| *listed).collect();
+    let change = task::diff(pr, &first_gate.spec, None, task::head(pr)?, room)?;
     let places = findings
         .iter()
-        .filter_map(|listed| listed.entry.finding.path().map(String::from));
-    let files: Vec<_> = places.chain(change.own_files.iter().cloned()).collect();
-    let last = pr
-        .info
-        .attempts
+        .filter_map(|listed| listed.entry.finding.path());
+    let mut files: Vec<_> = places.map(String::from).collect();
+    files.extend(change.own_files.iter().cloned());
+
+    let here = report
+        .fixes
         .iter()
-        .filter(|attempt| attempt.head == pr.info.head)
-        .rev()
-        .find_map(|attempt| attempt.end.as_ref());
-    let failed = last.filter(|end| end.result == FixResult::Failed);
-    let guidelines = &guidelines::read(opened, &listed_guidelines(opened), files.iter())?;
-    Ok(Some(fixing::prompt(&FixTask {
-        fix,
+        .filter(|attempt| attempt.head == pr.info.head);
+    let last = here
+        .filter_map(|attempt| attempt.end.as_ref())
+        .rfind(|end| !end.is_outage);
+    let notes = findings.iter().flat_map(|listed| report.claims_on(listed));
+    let prompt = fixing::prompt(&FixTask {
+        testing: request.testing,
+        about: opened.about.as_ref(),
+        discussion: &workspace.discussion(report),
+        notes: &Vec::from_iter(notes.map(|(_, claim)| claim)),
         findings: &findings,
-        guidelines,
+        guidelines: &guidelines::read(opened, &listed_guidelines(opened), files.iter())?,
         files: &files,
         change: &change,
-        failed,
-    })))
+        failed: last.filter(|end| end.result == FixResult::Failed),
+    });
+    let ids = findings.iter().map(|listed| listed.entry.id.clone());
+    Ok(Some((prompt, ids.collect())))
 }
 
 fn edits(
@@ -171,7 +167,8 @@ fn edits(
             "warning: the patch leaves out what git ignores: {left_out}\n"
         ));
     }
-    let (mut edits, mut bytes) = (Vec::new(), 0);
+    let mut edits = Vec::new();
+    let mut bytes = 0;
     for ((path, touched), name) in changes
         .iter()
         .zip(names)
@@ -188,7 +185,7 @@ fn edits(
             quoted(&name)
         );
         let mut content = None;
-        if *touched == Touched::Written {
+        if let Touched::Written { .. } = touched {
             bytes += copy.join(path).metadata()?.len();
             ensure!(
                 bytes <= limits::PATCH_BYTES as u64,
@@ -203,6 +200,10 @@ fn edits(
         edits.push(Edit {
             path: name,
             content,
+            is_executable: *touched
+                == Touched::Written {
+                    is_executable: true,
+                },
         });
     }
     Ok(edits)

@@ -1,174 +1,175 @@
-//! The second step of a fix: runs the project's tests with and without the patch.
+//! The second step of a fix: tries the patch on the bench.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::check::Checked;
-use crate::agents::{TestRun, Testbed};
-use crate::git::{EditedFile, Store};
-use crate::model::{Fixing, OwnTest, TEST_NAME, TestResults};
-use crate::output::fixes::LOG_CHARS;
+use crate::bench::{Bench, HookedCommit, Sandbox};
+use crate::git::{Local, Store};
+use crate::model::words::{count, series};
+use crate::model::{
+    CommandRun, EditedFile, Exit, FixOutcome, Oid, TestOutcome, TestResults, TestRun, Testing,
+};
+use crate::pull::OpenedPullRequest;
+use crate::rules::trial::{self, Lab, Version};
 use crate::system::console;
-use crate::text::untrusted::{self, tail};
+use crate::text::untrusted;
 
-/// Which of the patch's files are in the copy.
-#[derive(Clone, Copy, PartialEq)]
-struct Applied {
-    tests: bool,
-    code: bool,
+/// Runs the project's commands for one attempt. Its bench is made when the first one runs.
+pub struct Tester<'a> {
+    store: &'a Store,
+    base: &'a Oid,
+    head: &'a Oid,
+    user: Option<&'a Local>,
+    testing: &'a Testing,
+    sandbox: Option<&'a Sandbox>,
+    bench: Option<Bench<'a>>,
+    /// `None` until it has been run.
+    setup: Option<Option<CommandRun>>,
+    trees: Vec<(Version, Oid)>,
 }
 
-const HEAD: Applied = Applied {
-    tests: false,
-    code: false,
-};
-const ONLY_TESTS: Applied = Applied {
-    tests: true,
-    code: false,
-};
-const ONLY_CODE: Applied = Applied {
-    tests: false,
-    code: true,
-};
-const WHOLE: Applied = Applied {
-    tests: true,
-    code: true,
-};
-
-struct Trial<'a> {
-    testbed: Testbed,
-    tests: Vec<&'a EditedFile>,
-    code: Vec<&'a EditedFile>,
-    applied: Applied,
-    results: TestResults,
-}
-
-/// `None` if there is nothing to run.
-pub fn test(
-    store: &Store,
-    fix: &Fixing,
-    Checked { patch, claims }: &Checked,
-) -> Result<Option<TestResults>> {
-    if patch.files.is_empty() || !fix.has_tests() {
-        return Ok(None);
-    }
-    let testbed = Testbed::make(store, &patch.head, Duration::from_secs(fix.timeout))?;
-    let (tests, code) = patch
-        .files
-        .iter()
-        .partition(|file| fix.tests.matches(&file.path));
-    let mut trial = Trial {
-        testbed,
-        tests,
-        code,
-        applied: HEAD,
-        results: TestResults::default(),
-    };
-    let mut names: Vec<_> = claims
-        .iter()
-        .filter_map(|claim| claim.test.as_deref())
-        .collect();
-    names.sort_unstable();
-    names.dedup();
-    trial.run_all(fix, &names)?;
-    Ok(Some(trial.results))
-}
-
-impl Trial<'_> {
-    fn run_all(&mut self, fix: &Fixing, names: &[&str]) -> Result<()> {
-        if let Some(setup) = &fix.setup {
-            self.results.setup = self.run(setup, HEAD, "to set up", true)?;
-            if self.results.setup != Some(true) {
-                return Ok(());
-            }
+impl<'a> Tester<'a> {
+    pub fn new(
+        opened: &'a OpenedPullRequest,
+        user: Option<&'a Local>,
+        testing: &'a Testing,
+        sandbox: Option<&'a Sandbox>,
+    ) -> Self {
+        Self {
+            store: &opened.store,
+            base: &opened.heads.base,
+            head: &opened.heads.head,
+            user,
+            testing,
+            sandbox,
+            bench: None,
+            setup: None,
+            trees: Vec::new(),
         }
-        if let Some(test_one) = &fix.test_one {
-            let command = |name: &str| {
-                Vec::from_iter(test_one.iter().map(|word| word.replace(TEST_NAME, name)))
-            };
-            let before = names
-                .iter()
-                .map(|name| self.run(&command(name), ONLY_TESTS, "without the fix", false));
-            for (name, before) in names.iter().zip(before.collect::<Result<Vec<_>>>()?) {
-                let runs = before.zip(self.run(&command(name), WHOLE, "with the fix", true)?);
-                self.results.own.extend(runs.map(|(before, after)| OwnTest {
-                    name: (*name).into(),
-                    before,
-                    after,
-                }));
-            }
-        }
-        let Some(test) = &fix.test else { return Ok(()) };
-        self.results.suite = self.run(test, WHOLE, "with the fix", true)?;
-        if self.results.suite == Some(true) && !self.tests.is_empty() {
-            self.results.old_tests = self.run(
-                test,
-                ONLY_CODE,
-                "with the fix and the tests as they were",
-                true,
-            )?;
-        }
-        // With no test file in the patch, a test that failed first was either failing already, or not there.
-        let is_unclear = self.tests.is_empty() && self.results.own.iter().any(|test| !test.before);
-        if self.results.suite == Some(false) || is_unclear {
-            self.results.at_head = self.run(test, HEAD, "without the patch", false)?;
-        }
-        Ok(())
     }
 
-    /// Whether it passed. `None` once the time is up.
-    fn run(
-        &mut self,
-        words: &[String],
-        on: Applied,
-        how: &str,
-        should_pass: bool,
-    ) -> Result<Option<bool>> {
-        if self.results.timed_out {
+    /// `None` if there is nothing to run.
+    pub fn test(&mut self, Checked { patch, claims }: &Checked) -> Result<Option<TestResults>> {
+        let has_case = claims.iter().any(|claim| match claim.outcome {
+            FixOutcome::Fixed => !patch.files.is_empty(),
+            FixOutcome::Wrong => claim.test.is_some(),
+            FixOutcome::NeedsPerson => false,
+        });
+        if !has_case || self.testing.command.is_none() {
             return Ok(None);
         }
-        self.apply(on)?;
-        let (passed, printed) = match self.testbed.run(words) {
-            TestRun::Passed => (Some(true), None),
-            TestRun::Failed(printed) => (Some(false), should_pass.then_some(printed)),
-            TestRun::TimedOut(printed) => (None, Some(printed)),
-        };
-        let command = untrusted::line(&words.join(" "));
-        let outcome = passed.map_or(
-            "ran out of time",
-            |passed| if passed { "passed" } else { "failed" },
-        );
-        console::complain(&format!("Ran `{command}` {how}: it {outcome}.\n"));
-        let log = printed.map(|printed| {
-            tail(&untrusted::lines(&console::concealed(&printed)), LOG_CHARS).into()
-        });
-        (self.results.timed_out, self.results.log) =
-            (passed.is_none(), self.results.log.take().or(log));
-        Ok(passed)
+        let testing = self.testing;
+        trial::run(self, testing, &patch.files, claims).map(Some)
     }
 
-    fn apply(&mut self, wanted: Applied) -> Result<()> {
-        let groups = [
-            (&self.tests, self.applied.tests, wanted.tests),
-            (&self.code, self.applied.code, wanted.code),
-        ];
-        let mut files = Vec::new();
-        for (group, _, is_wanted) in groups
-            .into_iter()
-            .filter(|(_, is_there, is_wanted)| is_there != is_wanted)
-        {
-            files.extend(group.iter().map(|file| {
-                (
-                    &*file.path,
-                    if is_wanted { &file.new } else { &file.old }.as_deref(),
-                    file.is_executable,
-                )
-            }));
-        }
-        // Deletions first, since a folder may take a file's place.
-        files.sort_by_key(|(_, content, _)| content.is_some());
-        self.applied = wanted;
-        self.testbed.put(files.into_iter())
+    /// What the user's hooks make of a commit of this version.
+    pub fn commit(&mut self, version: &Version, message: &str) -> Result<HookedCommit> {
+        self.set_up()?;
+        self.bench_at(version)?.commit(message)
     }
+
+    /// The tree that `git commit` would make of this version.
+    pub fn tree(&mut self, version: &Version) -> Result<Oid> {
+        if let Some((_, tree)) = self
+            .trees
+            .iter()
+            .find(|(known, _)| known.files == version.files)
+        {
+            return Ok(tree.clone());
+        }
+        let tree = self.store.tree_with(self.head, &version.files, self.user)?;
+        self.trees.push((version.clone(), tree.clone()));
+        Ok(tree)
+    }
+
+    fn bench_at(&mut self, version: &Version) -> Result<&mut Bench<'a>> {
+        let tree = self.tree(version)?;
+        let bench = match self.bench.take() {
+            Some(bench) => bench,
+            None => Bench::open(self.store, self.user, self.testing, self.sandbox, self.head)?,
+        };
+        let bench = self.bench.insert(bench);
+        bench.check_out(self.head, &tree);
+        Ok(bench)
+    }
+}
+
+impl Lab for Tester<'_> {
+    fn set_up(&mut self) -> Result<Option<CommandRun>> {
+        if self.setup.is_none() && self.testing.setup.is_some() {
+            let run = self.bench_at(&Version::head())?.set_up()?;
+            if let Some(run) = &run {
+                say("`setup`", ending(run));
+            }
+            self.setup = Some(run);
+        }
+        Ok(self.setup.clone().flatten())
+    }
+
+    fn lint(&mut self, version: &Version) -> Result<Option<CommandRun>> {
+        if self.testing.lint.is_none() {
+            return Ok(None);
+        }
+        let run = self.bench_at(version)?.lint()?;
+        if let Some(run) = &run {
+            say(&format!("`lint` {}", version.name), ending(run));
+        }
+        Ok(run)
+    }
+
+    fn test(&mut self, version: &Version, files: &[String], limit: Duration) -> Result<TestRun> {
+        let run = self.bench_at(version)?.test(files, limit)?;
+        let outcome = match &run.report_error {
+            Some(error) => error.to_string(),
+            None if run.cases.is_empty() || !self.testing.has_report() => {
+                ending(&run.command).into()
+            }
+            None => tally(&run),
+        };
+        let tests = match files.len() {
+            0 => "the tests".into(),
+            files => count(files, "test file"),
+        };
+        say(&format!("{tests} {}", version.name), &outcome);
+        Ok(run)
+    }
+
+    fn change(&self, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<EditedFile>> {
+        self.store.own_files(self.base, self.head, is_wanted)
+    }
+}
+
+fn say(what: &str, outcome: &str) {
+    let line = untrusted::line(&format!("Ran {what}: {outcome}."));
+    console::complain(&format!("{line}\n"));
+}
+
+fn ending(run: &CommandRun) -> &'static str {
+    match run.exit {
+        Exit::Success => "it passed",
+        Exit::Failure => "it failed",
+        Exit::TimedOut => "it ran out of time",
+    }
+}
+
+fn tally(run: &TestRun) -> String {
+    let mut parts = Vec::new();
+    for (outcome, words) in [
+        (TestOutcome::Passed, "passed"),
+        (TestOutcome::Failed, "failed"),
+        (TestOutcome::Unloaded, "did not load"),
+        (TestOutcome::Skipped, "skipped"),
+    ] {
+        let number = run
+            .cases
+            .iter()
+            .filter(|case| case.outcome == outcome)
+            .count();
+        if number > 0 {
+            parts.push(format!("{number} {words}"));
+        }
+    }
+    series(parts, "and")
 }

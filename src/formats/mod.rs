@@ -5,6 +5,7 @@ mod document;
 pub mod envelope;
 pub mod findings;
 pub mod fix;
+pub mod junit;
 pub mod outcome;
 pub mod panel;
 pub mod saved;

@@ -16,14 +16,24 @@ pub enum Attribute {
     Generated,
     /// `merge=union`
     Union,
+    /// Git stores the file with LF.
+    Text,
+    Eol,
+    /// Git stores something else than what is written.
+    Filter,
+    Encoding,
 }
 
 impl Attribute {
-    /// Its name, and the values that turn it on.
+    /// Its name, and the values that turn it on. With none listed, any value does.
     fn spelling(self) -> (&'static str, &'static [&'static [u8]]) {
         match self {
             Self::Generated => ("linguist-generated", &[b"set", b"true"]),
             Self::Union => ("merge", &[b"union"]),
+            Self::Text => ("text", &[b"set", b"auto"]),
+            Self::Eol => ("eol", &[]),
+            Self::Filter => ("filter", &[]),
+            Self::Encoding => ("working-tree-encoding", &[]),
         }
     }
 }
@@ -59,9 +69,11 @@ impl Store {
             .args(["check-attr", "--cached", "-z", "--stdin", name])
             .feed(asked.as_bytes())?;
         let fields: Vec<_> = answer.split(|byte| *byte == 0).collect();
-        let marked = fields
-            .chunks_exact(3)
-            .filter(|record| values.contains(&record[2]));
+        let is_on = |value: &[u8]| match values {
+            [] => value != b"unspecified" && value != b"unset",
+            values => values.contains(&value),
+        };
+        let marked = fields.chunks_exact(3).filter(|record| is_on(record[2]));
         Ok(marked.map(|record| path_text(record[0])).collect())
     }
 

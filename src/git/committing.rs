@@ -42,11 +42,17 @@ impl Store {
 }
 
 impl Local {
-    /// The branch, the index and the files move together or not at all. No hook runs.
-    pub fn commit_patch(&self, store: &Store, patch: &Patch, message: &str) -> Result<Oid> {
+    /// The branch, the index and the files move together or not at all. No hook runs here: the bench has run them.
+    pub fn commit_patch(
+        &self,
+        store: &Store,
+        patch: &Patch,
+        tree: &Oid,
+        message: &str,
+    ) -> Result<Oid> {
         self.git()
             .args(["unpack-objects", "-q"])
-            .feed(&store.pack(&patch.tree, &patch.head_tree)?)?;
+            .feed(&store.pack(tree, &patch.head_tree)?)?;
         let signs = self
             .git()
             .args(["config", "--type=bool", "commit.gpgSign"])
@@ -56,7 +62,7 @@ impl Local {
         let mut git = self.git();
         git.args(["commit-tree", "-p", patch.head.as_str(), "-m", message])
             .args(signs.then_some("-S"));
-        let commit = process::oid(&git.arg(patch.tree.as_str()).feed_interactively(b"")?)?;
+        let commit = process::oid(&git.arg(tree.as_str()).feed_interactively(b"")?)?;
         let options = [
             "--quiet",
             "--ff-only",
@@ -122,6 +128,26 @@ impl Store {
             .lines()
             .map(|line| line.trim_matches(['<', '>']).into())
             .collect())
+    }
+
+    /// The messages of the latest of those commits, without merges.
+    pub fn messages(&self, base: &Oid, head: &Oid) -> Result<Vec<String>> {
+        let mut git = self.git();
+        git.args([
+            "rev-list",
+            "--no-commit-header",
+            "--no-merges",
+            "--max-count=50",
+        ]);
+        let listed = git
+            .args(["--format=%B%x00", &format!("{base}..{head}")])
+            .run()?;
+        let listed = String::from_utf8_lossy(&listed);
+        let messages = listed
+            .split('\0')
+            .map(str::trim)
+            .filter(|text| !text.is_empty());
+        Ok(messages.map(String::from).collect())
     }
 
     /// False too if either is not here.

@@ -2,9 +2,10 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -19,6 +20,8 @@ use crate::text::untrusted;
 const COPY_ENTRIES: usize = 500_000;
 const COPY_BYTES: usize = 2 * 1024 * 1024 * 1024;
 const COPY_PATH_BYTES: usize = 1024;
+/// Each file is dated so long ago that an edit shows in its time, however coarse the clock.
+const WRITTEN_AT: Duration = Duration::from_secs(1_600_000_000);
 
 #[derive(Clone, Copy)]
 pub enum Trust {
@@ -230,12 +233,12 @@ fn write_file(path: &Path, _: Kind, content: &mut impl BufRead) -> io::Result<()
 }
 
 /// `io::copy` would spend system calls on each file to look for a faster way.
-fn pour(content: &mut impl BufRead, mut file: impl io::Write) -> io::Result<()> {
+fn pour(content: &mut impl BufRead, mut file: File) -> io::Result<()> {
     loop {
         let bytes = content.fill_buf()?;
         let length = bytes.len();
         if length == 0 {
-            return Ok(());
+            return file.set_modified(UNIX_EPOCH + WRITTEN_AT);
         }
         file.write_all(bytes)?;
         content.consume(length);

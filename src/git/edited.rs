@@ -1,48 +1,34 @@
 //! A fixer's edits as a tree in the temporary store. Their paths are not trusted.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::Local;
+use super::attributes::Attribute;
 use super::copy::folded;
 use super::diff::path_text;
+use super::lender::entries;
 use super::process::{self, Run};
 use super::store::Store;
 use super::tree::Leaf;
 use crate::formats::fix::Edit;
 use crate::history::EntryKind;
-use crate::model::{ChangedFile, ChangedLines, Oid, limits};
+use crate::model::{ChangedFile, ChangedLines, EditedFile, FileContent, Oid, limits};
 use crate::system::scratch;
 use crate::text::untrusted::{self, quoted};
 
 pub struct Patch {
     pub head: Oid,
     pub head_tree: Oid,
+    /// With its files as they were written. A filter would make another.
     pub tree: Oid,
     /// Each differs from the head.
     pub files: Vec<EditedFile>,
     pub changes: Vec<ChangedFile>,
     /// For `git apply`.
     pub diff: Vec<u8>,
-}
-
-pub struct EditedFile {
-    pub path: String,
-    /// Each is `None` where there is no such file.
-    pub old: Option<Vec<u8>>,
-    pub new: Option<Vec<u8>>,
-    pub is_executable: bool,
-}
-
-impl EditedFile {
-    pub fn mode(&self) -> &'static str {
-        if self.is_executable {
-            "100755"
-        } else {
-            "100644"
-        }
-    }
 }
 
 impl Store {
@@ -52,50 +38,23 @@ impl Store {
         if let Some(why) = self.misfit(&head_tree, edits)? {
             return Ok(Err(why));
         }
-        let leaves = self.look_up(
-            &head_tree,
-            &Vec::from_iter(edits.iter().map(|edit| edit.path.as_str())),
-        )?;
-        self.need(leaves.iter().flatten().map(|leaf| &leaf.entry.oid))?;
-        let mut files = Vec::new();
-        for (edit, leaf) in edits.iter().zip(leaves) {
-            let old = leaf
-                .as_ref()
-                .map(|leaf| self.read(&leaf.entry.oid))
-                .transpose()?;
-            // An agent without a shell cannot set a mode.
-            let is_script = edit
-                .content
-                .as_ref()
-                .is_some_and(|content| content.starts_with(b"#!/"));
-            let is_executable = leaf.map_or(is_script, |leaf| leaf.is_executable);
-            files.extend((old != edit.content).then(|| EditedFile {
-                path: edit.path.clone(),
-                old,
-                new: edit.content.clone(),
-                is_executable,
-            }));
-        }
-        let tree = self.tree_with(&head_tree, &files)?;
+        let files = self.edited_files(&head_tree, edits)?;
+        let contents = files
+            .iter()
+            .map(|file| (file.path.clone(), file.new.clone()));
+        let tree = self.tree_with(head, &contents.collect(), None)?;
         let compare = |options: &[&str]| {
-            self.git()
-                .args(["diff-tree", "-r", "--no-renames"])
-                .args(options)
-                .args([head_tree.as_str(), tree.as_str()])
-                .run()
+            let mut git = self.git();
+            git.args(["diff-tree", "-r", "--no-renames"]).args(options);
+            git.args([head_tree.as_str(), tree.as_str()]).run()
         };
         // Git drops a path that it finds unsafe, and lets a file push a folder of its name out.
-        let changed = compare(&["--name-only", "-z"])?;
-        let changed: BTreeSet<_> = changed
-            .split(|byte| *byte == 0)
-            .filter(|path| !path.is_empty())
-            .collect();
-        if changed != files.iter().map(|file| file.path.as_bytes()).collect() {
-            return Ok(Err(
-                "it has a path that does not fit the head's files and folders".into(),
-            ));
-        }
         let changes = parse_numstat(&compare(&["--numstat", "-z"])?);
+        let changed: BTreeSet<_> = changes.iter().map(|file| &file.path).collect();
+        if changed != files.iter().map(|file| &file.path).collect() {
+            let why = "it has a path that does not fit the head's files and folders";
+            return Ok(Err(why.into()));
+        }
         Ok(Ok(Patch {
             diff: compare(&["--patch", "--binary"])?,
             head: head.clone(),
@@ -104,6 +63,124 @@ impl Store {
             files,
             changes,
         }))
+    }
+
+    /// The patch in a form that applies after a web page has dropped its carriage returns.
+    pub fn binary_diff(&self, patch: &Patch) -> Result<Vec<u8>> {
+        let attributes = self.folder.write("all-binary", "* -diff\n")?;
+        let mut git = self.git();
+        git.args([
+            "-c",
+            &format!("core.attributesFile={}", attributes.display()),
+        ]);
+        git.args(["diff-tree", "-r", "--no-renames", "--patch", "--binary"]);
+        git.args([patch.head_tree.as_str(), patch.tree.as_str()])
+            .run()
+    }
+
+    fn edited_files(&self, tree: &Oid, edits: &[Edit]) -> Result<Vec<EditedFile>> {
+        let paths: Vec<_> = edits.iter().map(|edit| edit.path.as_str()).collect();
+        let with_crlf = edits
+            .iter()
+            .filter(|edit| edit.content.as_deref().is_some_and(has_crlf));
+        let with_crlf = with_crlf.map(|edit| edit.path.as_str());
+        let mut stored_with_lf = self.marked(tree, Attribute::Text, with_crlf.clone())?;
+        stored_with_lf.extend(self.marked(tree, Attribute::Eol, with_crlf)?);
+
+        let mut files = Vec::new();
+        for (edit, old) in edits.iter().zip(self.stored_files(tree, &paths)?) {
+            let new = edit.content.as_ref().map(|bytes| {
+                // An agent without a shell cannot set a mode.
+                let was_executable = old
+                    .as_ref()
+                    .map_or(bytes.starts_with(b"#!/"), |old| old.is_executable);
+                let is_normalized = stored_with_lf.contains(&edit.path) && !keeps_crlf(&old);
+                let bytes = if is_normalized {
+                    with_lf(bytes)
+                } else {
+                    bytes.clone()
+                };
+                FileContent::written(bytes, was_executable || edit.is_executable)
+            });
+            let same = |file: &FileContent| (file.bytes.clone(), file.is_executable);
+            if old.as_ref().map(same) != new.as_ref().map(same) {
+                let path = edit.path.clone();
+                files.push(EditedFile { path, old, new });
+            }
+        }
+        Ok(files)
+    }
+
+    /// For each path, the regular file that `tree` has there.
+    fn stored_files(&self, tree: &Oid, paths: &[&str]) -> Result<Vec<Option<FileContent>>> {
+        let mut leaves = self.look_up(tree, paths)?;
+        for leaf in &mut leaves {
+            leaf.take_if(|leaf| leaf.entry.kind != EntryKind::File);
+        }
+        self.need(leaves.iter().flatten().map(|leaf| &leaf.entry.oid))?;
+        let content = |leaf: Leaf| {
+            Ok(FileContent {
+                bytes: self.read(&leaf.entry.oid)?,
+                is_executable: leaf.is_executable,
+                is_stored: true,
+            })
+        };
+        leaves
+            .into_iter()
+            .map(|leaf| leaf.map(content).transpose())
+            .collect()
+    }
+
+    /// The first of the patch's files that only a checkout's own filter or encoding can store.
+    pub fn needs_checkout(&self, patch: &Patch) -> Result<Option<String>> {
+        let written = patch.files.iter().filter(|file| file.new.is_some());
+        let paths = written.map(|file| file.path.as_str());
+        let mut marked = self.marked(&patch.head_tree, Attribute::Filter, paths.clone())?;
+        marked.extend(self.marked(&patch.head_tree, Attribute::Encoding, paths)?);
+        Ok(marked.into_iter().min())
+    }
+
+    /// The tree of the last commit that `base` and `head` share.
+    fn fork_tree(&self, base: &Oid, head: &Oid) -> Result<Oid> {
+        let question = ["merge-base", base.as_str(), head.as_str()];
+        match process::oid(&self.git().args(question).attempt(b"")?.stdout) {
+            Ok(commit) => self.tree_of(&commit),
+            Err(_) => Ok(self.empty_tree.clone()),
+        }
+    }
+
+    /// The files in which `tree` differs from where `head` left `base`.
+    pub fn own_paths(&self, base: &Oid, head: &Oid, tree: &Oid) -> Result<Vec<String>> {
+        let fork = self.fork_tree(base, head)?;
+        self.need([&fork])?;
+        let changes = self.differ.borrow_mut().one(&fork, tree)?;
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+
+    /// Those of the files that `head` has changed since it left `base` for which `is_wanted` holds.
+    pub fn own_files(
+        &self,
+        base: &Oid,
+        head: &Oid,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<EditedFile>> {
+        let tree = self.tree_of(head)?;
+        let paths = self.own_paths(base, head, &tree)?;
+        let paths: Vec<_> = paths
+            .iter()
+            .map(String::as_str)
+            .filter(|path| is_wanted(path))
+            .collect();
+        let old = self.stored_files(&self.fork_tree(base, head)?, &paths)?;
+        let new = self.stored_files(&tree, &paths)?;
+        let mut files = Vec::new();
+        for ((path, old), new) in paths.into_iter().zip(old).zip(new) {
+            if old.is_some() || new.is_some() {
+                let path = path.into();
+                files.push(EditedFile { path, old, new });
+            }
+        }
+        Ok(files)
     }
 
     fn misfit(&self, tree: &Oid, edits: &[Edit]) -> Result<Option<String>> {
@@ -149,35 +226,83 @@ impl Store {
         }))
     }
 
-    fn tree_with(&self, tree: &Oid, files: &[EditedFile]) -> Result<Oid> {
+    /// The tree of `commit` with these files, of which `None` deletes one. What is not yet stored passes `user`'s filters.
+    pub fn tree_with(
+        &self,
+        commit: &Oid,
+        files: &BTreeMap<String, Option<FileContent>>,
+        user: Option<&Local>,
+    ) -> Result<Oid> {
+        let tree = self.tree_of(commit)?;
+        if files.is_empty() {
+            return Ok(tree);
+        }
         let mut names = String::new();
-        for (index, content) in files
-            .iter()
-            .filter_map(|file| file.new.as_ref())
-            .enumerate()
-        {
-            self.folder.write(&format!("edits/{index}"), content)?;
+        for (index, content) in files.values().flatten().enumerate() {
+            self.folder
+                .write(&format!("edits/{index}"), &content.bytes)?;
             names += &format!("edits/{index}\n");
         }
-        let blobs = self
-            .git()
-            .args(["hash-object", "-w", "--no-filters", "--stdin-paths"])
-            .feed(names.as_bytes())?;
-        let (mut blobs, mut lines) = (process::oids(&blobs)?.into_iter(), String::new());
-        for file in files {
-            lines += &match file.new {
-                Some(_) => {
-                    format!(
-                        "{} {}\t{}\0",
-                        file.mode(),
-                        blobs.next().context("git wrote too few files")?,
-                        file.path
-                    )
-                }
-                None => format!("0 {tree}\t{}\0", file.path),
+        let mut git = self.git();
+        git.args(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
+        let mut blobs = process::oids(&git.feed(names.as_bytes())?)?.into_iter();
+        let mut lines = String::new();
+        for (path, content) in files {
+            let Some(content) = content else {
+                lines += &format!("0 {tree}\t{path}\0");
+                continue;
             };
+            let mut blob = blobs.next().context("git wrote too few files")?;
+            if let Some(user) = user.filter(|_| !content.is_stored) {
+                let old = self.stored_files(&tree, &[path])?.pop().flatten();
+                blob = self.cleaned(user, path, &content.bytes, keeps_crlf(&old))?;
+            }
+            lines += &format!("{} {blob}\t{path}\0", content.mode());
         }
-        self.edit_tree(tree, &lines)
+        self.edit_tree(&tree, &lines)
+    }
+
+    /// The blob that `git add` would make of these bytes in the user's checkout.
+    fn cleaned(&self, user: &Local, path: &str, bytes: &[u8], keeps_crlf: bool) -> Result<Oid> {
+        let mut git = user.git();
+        git.env("GIT_OBJECT_DIRECTORY", self.path("objects"));
+        git.args(["-c", "core.safecrlf=false"]);
+        // `git add` leaves the line endings of such a file alone, but `hash-object` does not look at the index.
+        if keeps_crlf && !self.has_filter(user, path)? {
+            git.args(["hash-object", "-w", "--stdin", "--no-filters"]);
+        } else {
+            git.args(["hash-object", "-w", "--stdin", &format!("--path={path}")]);
+        }
+        let stored = git.feed(bytes);
+        process::oid(&stored.with_context(|| format!("git cannot store {}", quoted(path)))?)
+    }
+
+    fn has_filter(&self, user: &Local, path: &str) -> Result<bool> {
+        let answer = user
+            .git()
+            .args(["check-attr", "-z", "filter", "--", path])
+            .run()?;
+        let value = entries(&answer).nth(2).unwrap_or_default();
+        Ok(value != "unspecified" && value != "unset")
+    }
+
+    /// The first file in which the patch keeps a line of what a filter stored, such as cipher text, that it would filter again.
+    pub fn edits_stored_form<'a>(&self, user: &Local, patch: &'a Patch) -> Result<Option<&'a str>> {
+        for file in &patch.files {
+            let (Some(old), Some(new)) = (&file.old, &file.new) else {
+                continue;
+            };
+            let new_lines: HashSet<_> = new.bytes.split(|byte| *byte == b'\n').collect();
+            let mut old_lines = old.bytes.split(|byte| *byte == b'\n');
+            let keeps_a_line = old_lines.any(|line| !line.is_empty() && new_lines.contains(line));
+            if keeps_a_line && self.has_filter(user, &file.path)? {
+                let again = self.cleaned(user, &file.path, &old.bytes, false)?;
+                if self.read(&again)? != old.bytes {
+                    return Ok(Some(&file.path));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// `lines` are for `update-index --index-info`.
@@ -249,6 +374,26 @@ impl Store {
             .map(path_text)
             .collect())
     }
+}
+
+/// As git sees it, which takes a NUL for the sign of a binary file.
+fn has_crlf(bytes: &[u8]) -> bool {
+    bytes.windows(2).any(|pair| pair == b"\r\n") && !bytes.contains(&0)
+}
+
+fn keeps_crlf(stored: &Option<FileContent>) -> bool {
+    stored.as_ref().is_some_and(|file| has_crlf(&file.bytes))
+}
+
+fn with_lf(bytes: &[u8]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        match line.strip_suffix(b"\r\n") {
+            Some(start) => text.extend(start.iter().chain(b"\n")),
+            None => text.extend(line),
+        }
+    }
+    text
 }
 
 fn is_plain(path: &str) -> bool {

@@ -16,6 +16,7 @@ mod edited;
 mod hunks;
 mod inherited;
 mod joins;
+mod lender;
 mod lines;
 mod load;
 mod local;
@@ -30,10 +31,12 @@ mod store;
 #[cfg(all(test, unix))]
 mod tests;
 mod tree;
+mod worktree;
 
 pub use commits::Heads;
 pub use copy::{TreeCopy, Trust};
-pub use edited::{EditedFile, Patch};
+pub use edited::Patch;
+pub use lender::Lender;
 pub use load::load;
 pub use local::Local;
 pub use past::{BlamedLine, PastCommit};
@@ -42,5 +45,6 @@ pub use remote::{Remote, is_gone};
 pub use snapshot::Snapshot;
 pub use store::Store;
 pub use tree::CommitTree;
+pub use worktree::Worktree;
 #[cfg(any(test, fuzzing))]
 pub use {commits::parse_commits, store::read_header};

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{ApiError, Client, PullRequest};
 use crate::git::Patch;
-use crate::model::Oid;
+use crate::model::{FileContent, Oid};
 
 const IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -79,13 +79,19 @@ fn commit(client: &Client, patch: &Patch, message: &str) -> Result<Oid> {
     };
     let mut entries = Vec::new();
     for file in &patch.files {
-        let blob = |bytes| {
+        let blob = |FileContent { bytes, .. }: &FileContent| {
             create(
                 "git/blobs",
                 json!({"content": BASE64_STANDARD.encode(bytes), "encoding": "base64"}),
             )
         };
-        entries.push(json!({"path": file.path, "mode": file.mode(), "type": "blob", "sha": file.new.as_ref().map(blob).transpose()?}));
+        let mode = file
+            .new
+            .as_ref()
+            .or(file.old.as_ref())
+            .map(FileContent::mode);
+        let sha = file.new.as_ref().map(blob).transpose()?;
+        entries.push(json!({"path": file.path, "mode": mode, "type": "blob", "sha": sha}));
     }
     let tree = create(
         "git/trees",

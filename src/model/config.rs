@@ -9,7 +9,7 @@ use super::table::{Takes, table};
 use super::words::{series, words};
 use super::{
     Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Plan, ProgramName,
-    ReviewSource, Reviewer, Severity, Stale, globs,
+    ReviewSource, Reviewer, Severity, Stale, Testing, globs,
 };
 
 pub const DEFAULT_PATH: &str = ".github/review-gate.toml";
@@ -73,6 +73,8 @@ table! {
         decisions: DecisionRights = DecisionRights::default() => Takes::Table(DecisionRights::keys()),
         /// What becomes of the findings that are left at the merge.
         archive: Archiving = Archiving::default() => Takes::Table(Archiving::keys()),
+        /// How the project's tests are run.
+        tests: Testing = Testing::default() => Takes::Table(Testing::keys()),
         /// The fixer. Without this table there is none.
         fix: Option<Fixing> = None => Takes::Table(Fixing::keys()),
     }

@@ -10,24 +10,6 @@ use super::{FindingId, Globs, Lease, Oid, Usage};
 /// In `test_one`, it stands for the fixer's name for a test.
 pub const TEST_NAME: &str = "{test}";
 
-/// Where tests usually are, and what they are usually called.
-pub fn usual_tests() -> Globs {
-    let folders = "**/{test,tests,__tests__,spec,specs,testdata,__snapshots__}/**";
-    let names = [
-        "**/test_*",
-        "**/*{_test,_tests,_spec,.test,.spec}.*",
-        "**/*{Test,Tests}.*",
-        "**/tests.*",
-    ];
-    Globs::new(
-        [folders]
-            .into_iter()
-            .chain(names)
-            .map(String::from)
-            .collect(),
-    )
-}
-
 table! {
     /// `[fix]`. Each command is a program and its arguments.
     #[derive(Debug)]
@@ -38,17 +20,17 @@ table! {
         auto: bool = false => Takes::Flag,
         /// Attempts on one pull request, or in one --loop.
         limit: usize = 3 => Takes::Between(1, 20),
-        /// Prepares a fresh copy for the tests.
+        /// Read as `tests.setup`.
         setup: Option<Vec<String>> = None => Takes::Text.list(),
-        /// Runs all the tests.
+        /// Read as `tests.command`.
         test: Option<Vec<String>> = None => Takes::Text.list(),
-        /// Runs the test whose name stands in the place of {test}.
+        /// Read as `tests.command` if there is no other, with {files} for {test}.
         test_one: Option<Vec<String>> = None => Takes::Text.list(),
-        /// Which files are tests.
-        tests: Globs = usual_tests() => Takes::Glob.list(),
+        /// Read as `tests.files`.
+        tests: Option<Globs> = None => Takes::Glob.list(),
         /// More files that a fix may not change.
         protect: Globs = Globs::default() => Takes::Glob.list(),
-        /// In seconds, for the agent, and again for all test runs together.
+        /// In seconds, for the agent. It is also the default of `tests.timeout`.
         timeout: u64 = 1_800 => Takes::Between(1, 21_600),
     }
 }
@@ -59,10 +41,6 @@ impl Fixing {
             agent: agent.into(),
             ..Self::default()
         }
-    }
-
-    pub fn has_tests(&self) -> bool {
-        self.test.is_some() || self.test_one.is_some()
     }
 
     /// How long an attempt's run may take: the agent, the tests, and an hour for four jobs to start and install.
@@ -82,21 +60,15 @@ words! {
     }
 }
 
-impl FixResult {
-    pub fn needs_person(self) -> bool {
-        matches!(self, Self::Declined | Self::Offered)
-    }
-}
-
 words! {
-    FixOutcome { Fixed = "fixed", NeedsPerson = "needs_person" }
+    FixOutcome { Fixed = "fixed", Wrong = "wrong", NeedsPerson = "needs_person" }
 }
 
 words! {
     Evidence {
-        /// Its test failed before the fix, and passed after it.
+        /// A test of this finding alone ran and failed without the fix, and ran and passed with it.
         Reproduced = "reproduced",
-        /// The tests pass, and none of them shows the defect.
+        /// The tests pass and load the changed code, but none of them shows the defect.
         Passing = "passing",
         Untested = "untested"
     }
@@ -114,6 +86,13 @@ pub struct Claim {
     pub evidence: Option<Evidence>,
     /// Whether that test passed without the fix too.
     pub passed_before: bool,
+}
+
+impl Claim {
+    /// Whether the fixer calls the finding wrong, with a test that passes on the unchanged code.
+    pub fn is_dispute(&self) -> bool {
+        self.outcome == FixOutcome::Wrong && self.passed_before
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -144,7 +123,7 @@ pub struct AttemptStart {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AttemptEnd {
     pub result: FixResult,
-    /// A clause. `None` if it was pushed.
+    /// A clause. If it was pushed, only what still fails.
     pub why: Option<String>,
     pub commit: Option<Oid>,
     /// Whether the push starts the project's own workflows.
@@ -155,21 +134,33 @@ pub struct AttemptEnd {
     /// The end of what the failing tests printed.
     pub log: Option<String>,
     pub usage: Option<Usage>,
+    /// Whether an outage or a spent quota kept the agent from trying. That uses up no attempt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_outage: bool,
 }
 
 impl AttemptEnd {
     pub fn new(result: FixResult, why: impl Into<Option<String>>) -> Self {
-        let (why, findings) = (why.into(), Vec::new());
         Self {
             result,
-            why,
+            why: why.into(),
             commit: None,
             starts_ci: false,
-            findings,
+            findings: Vec::new(),
             diff: None,
             log: None,
             usage: None,
+            is_outage: false,
         }
+    }
+
+    pub fn has_dispute(&self) -> bool {
+        self.findings.iter().any(Claim::is_dispute)
+    }
+
+    /// Whether no other attempt on this head should start by itself.
+    pub fn needs_person(&self) -> bool {
+        self.is_outage || matches!(self.result, FixResult::Declined | FixResult::Offered)
     }
 
     pub fn failed(why: impl Into<String>) -> Self {
@@ -203,18 +194,10 @@ impl Attempt {
 /// Marks a fixer's commit, even after a rebase. Commits keep it for good, so it can never change.
 const TRAILER: &str = "Review-gate-fix: ";
 
-/// It has none of the model's words, which could close an issue, mention someone or skip CI.
-pub fn fix_message(claims: &[Claim]) -> String {
-    let fixed: Vec<_> = claims
-        .iter()
-        .filter_map(|claim| Some((&claim.id, claim.evidence?)))
-        .collect();
-    let ids: Vec<_> = fixed.iter().map(|(id, _)| id).collect();
-    let trailers: String = fixed
-        .iter()
-        .map(|(id, evidence)| format!("{TRAILER}{id} {evidence}\n"))
-        .collect();
-    format!("Fix {}\n\n{trailers}", super::words::some_of(&ids, 3))
+/// One line for each finding that is called fixed.
+pub fn fix_trailers(claims: &[Claim]) -> String {
+    let trailer = |claim: &Claim| Some(format!("{TRAILER}{} {}\n", claim.id, claim.evidence?));
+    claims.iter().filter_map(trailer).collect()
 }
 
 /// The findings that a commit's message calls `reproduced`. `None` if the commit is not a fixer's.

@@ -29,6 +29,14 @@ pub const PATCH_FILES: usize = 1_000;
 pub const PATCH_BYTES: usize = 16 * 1024 * 1024;
 /// The file that has them in Base64, and their diff.
 pub const PROPOSAL_BYTES: usize = 8 * PATCH_BYTES;
+/// Of the reports of one run of the tests.
+pub const REPORT_BYTES: u64 = 256 * 1024 * 1024;
+pub const REPORTED_TESTS: usize = 1_000_000;
+pub const TEST_OUTPUT_BYTES: u64 = 1024 * 1024 * 1024;
+/// Of the user's ignored files, where they have to be copied for the tests.
+pub const IGNORED_BYTES: u64 = 4 * 1024 * 1024 * 1024;
+/// The most that one attempt is given.
+pub const FINDINGS_TO_FIX: usize = 10;
 pub const INLINE_COMMENTS: usize = 25;
 
 /// Summed over the head and every replaced head.

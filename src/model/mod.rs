@@ -24,6 +24,7 @@ mod reviewer;
 pub mod signature;
 mod spec;
 pub mod table;
+mod testing;
 mod usage;
 pub mod words;
 
@@ -49,4 +50,5 @@ pub use review::*;
 pub use reviewer::*;
 pub use signature::Signer;
 pub use spec::*;
+pub use testing::*;
 pub use usage::Usage;

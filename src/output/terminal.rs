@@ -120,7 +120,7 @@ pub fn report(report: &Report, palette: Palette) -> String {
     }
     if let Some(end) = report.fixes.last().and_then(|last| last.end.as_ref()) {
         for claim in &end.findings {
-            if claim.outcome == FixOutcome::NeedsPerson {
+            if claim.outcome != FixOutcome::Fixed {
                 rows.push(("fixer", format!("{} {}", claim.id, claim.note)));
             }
         }

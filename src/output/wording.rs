@@ -296,11 +296,17 @@ pub fn attempt(attempt: &Attempt) -> String {
     };
     let why = end.why.as_deref().unwrap_or_default().trim_end_matches('.');
     match (end.result, &end.commit) {
-        (FixResult::Pushed, Some(commit)) if attempt.start.is_none() => {
-            format!("committed `{}`", commit.short())
-        }
         (FixResult::Pushed, commit) => {
-            format!("pushed `{}`", commit.as_ref().map_or("", Oid::short))
+            let verb = if attempt.start.is_some() {
+                "pushed"
+            } else {
+                "committed"
+            };
+            let rest = if why.is_empty() { "" } else { ". " };
+            format!(
+                "{verb} `{}`{rest}{why}",
+                commit.as_ref().map_or("", Oid::short)
+            )
         }
         (FixResult::Offered, _) => format!("offers a patch for a person to read, since {why}"),
         (FixResult::Dropped, _) => format!("dropped its work, since {why}"),
@@ -319,6 +325,8 @@ pub fn evidence(claim: &Claim) -> &'static str {
         Some(Evidence::Passing) => "The tests pass, but none shows the bug",
         Some(Evidence::Untested) => "No test backs the fix",
         None if claim.outcome == FixOutcome::Fixed => "Called fixed, with no patch",
+        None if claim.is_dispute() => "Disputed: its test passes on the unchanged code",
+        None if claim.outcome == FixOutcome::Wrong => "Called wrong, with no test that shows it",
         None => "Needs a person",
     }
 }

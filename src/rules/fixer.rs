@@ -1,8 +1,11 @@
 //! When the fixer may start. With `limit`, this is the rule that ends its loop.
 
-use super::report::{Fixer, GateReport, Report, Waiver};
+use super::report::{Fixer, GateReport, ListedFinding, Report, Waiver};
 use crate::history::PullRequestFacts;
-use crate::model::{Actor, Attempt, Command, Decision, FixResult, Next, Status};
+use crate::model::{
+    Actor, AttemptEnd, Claim, Command, Decision, FindingState, FixOutcome, FixResult, Gate, Next,
+    Severity, Status, limits,
+};
 
 impl Report {
     /// The gates with findings that a fixer can be given.
@@ -17,14 +20,78 @@ impl Report {
             .collect()
     }
 
-    /// A review that is due may close those findings, and a maintainer may set them aside.
-    pub fn is_ready_for_fix(&self) -> bool {
+    /// Every finding that an attempt could be given: those that block, and deferred `Medium` ones.
+    pub fn fixable_findings(&self) -> Vec<(&GateReport, &ListedFinding)> {
+        let mut findings = Vec::new();
+        for gate in self.current().filter(|gate| gate.spec.takes_findings()) {
+            for listed in &gate.findings {
+                let entry = &listed.entry;
+                // One that was open is deferred by a maintainer's word.
+                let is_minor = entry.finding.severity == Severity::Medium && !entry.was_open;
+                let state = entry.state();
+                if state == FindingState::Open || state == FindingState::Deferred && is_minor {
+                    findings.push((gate, listed));
+                }
+            }
+        }
+        findings
+    }
+
+    /// Those for the next attempt, worst first. Only one that a person asks for takes what the fixer has
+    /// called wrong or left to a person, or starts for deferred findings alone.
+    pub fn findings_to_fix(
+        &self,
+        only: Option<&Gate>,
+        is_asked: bool,
+    ) -> Vec<(&GateReport, &ListedFinding)> {
+        let mut all = self.fixable_findings();
+        all.retain(|(gate, _)| only.is_none_or(|only| gate.key.gate == *only));
+        let (mut open, mut deferred): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .partition(|(_, listed)| listed.entry.state() == FindingState::Open);
+        open.retain(|(gate, _)| gate.status == Status::ChangesRequested);
+        if !is_asked || !open.iter().all(|(_, listed)| self.is_set_aside(listed)) {
+            open.retain(|(_, listed)| !self.is_set_aside(listed));
+        }
+        // No review closes a deferred finding for certain, so one fix of it is enough.
+        deferred.retain(|(gate, listed)| {
+            let is_fixed = self
+                .claims_on(listed)
+                .any(|(end, _)| end.result == FixResult::Pushed);
+            !is_fixed && !self.is_set_aside(listed) && gate.due().is_none()
+        });
+        if open.is_empty() && !is_asked {
+            return Vec::new();
+        }
+        open.sort_by_key(|(_, listed)| listed.entry.finding.severity);
+        open.append(&mut deferred);
+        open.truncate(limits::FINDINGS_TO_FIX);
+        open
+    }
+
+    /// What the fixer has said about a finding, oldest first.
+    pub fn claims_on<'a>(
+        &'a self,
+        listed: &'a ListedFinding,
+    ) -> impl Iterator<Item = (&'a AttemptEnd, &'a Claim)> {
+        let ends = self.fixes.iter().filter_map(|attempt| attempt.end.as_ref());
+        let claims = ends.flat_map(|end| end.findings.iter().map(move |claim| (end, claim)));
+        claims.filter(|(_, claim)| listed.is_named(&claim.id))
+    }
+
+    fn is_set_aside(&self, listed: &ListedFinding) -> bool {
+        let last = self.claims_on(listed).last();
+        last.is_some_and(|(_, claim)| claim.outcome != FixOutcome::Fixed)
+    }
+
+    /// A review that is due may close the findings, and a maintainer may set them aside.
+    fn is_ready_for_fix(&self) -> bool {
         let is_waived = matches!(self.waiver, Some(Waiver::Override | Waiver::ExemptBranch));
         let awaits_review = self.gates.iter().any(|gate| gate.due().is_some());
-        self.status == Status::ChangesRequested
+        (self.status == Status::ChangesRequested || self.status.passes())
             && !is_waived
             && !awaits_review
-            && !self.fixable().is_empty()
+            && !self.findings_to_fix(None, true).is_empty()
     }
 
     /// The comments with `/review-gate fix` that no attempt has answered.
@@ -77,16 +144,17 @@ pub fn with_fixer(pr: &PullRequestFacts, mut report: Report) -> Report {
 
 /// What the last attempt on this head asks of a person, if anything.
 fn left_to_person(report: &Report) -> &'static str {
-    match report
-        .fixes
-        .last()
-        .filter(|last| last.head == report.head)
-        .and_then(Attempt::result)
-    {
-        Some(FixResult::Offered) => {
+    let last = report.fixes.last().filter(|last| last.head == report.head);
+    match last.and_then(|last| last.end.as_ref()) {
+        Some(end) if end.is_outage => {
+            "The fixer's agent could not be reached, which used up no attempt."
+        }
+        Some(end) if end.result == FixResult::Offered => {
             "The fixer offers a patch, for a person to read and to take with `git apply` if it is right."
         }
-        Some(FixResult::Declined) => {
+        end if end.is_some_and(AttemptEnd::needs_person)
+            || report.findings_to_fix(None, false).is_empty() =>
+        {
             "The fixer left this to a person, and its notes say why. A maintainer may dismiss a finding that is wrong."
         }
         _ => "",
@@ -102,23 +170,38 @@ fn state(pr: &PullRequestFacts, report: &Report) -> Fixer {
     } else if !report.is_ready_for_fix() {
         return Fixer::Idle;
     }
-    // A head that had a fix pushed is the head again only if someone has taken that fix off.
-    let mut results = report
+    if !report.fix_requests().is_empty() {
+        return Fixer::Due;
+    } else if report.fixable().is_empty() {
+        return Fixer::Idle;
+    }
+    let outages = report
         .fixes
         .iter()
-        .filter(|attempt| attempt.head == report.head)
-        .filter_map(|attempt| attempt.result());
-    let is_left_to_person =
-        results.any(|result| result.needs_person() || result == FixResult::Pushed);
+        .filter_map(|attempt| attempt.end.as_ref());
+    let outages = outages.filter(|end| end.is_outage).count();
     let starts_unasked = fix.auto
-        && report.next_attempt() <= fix.limit
+        && report.next_attempt().saturating_sub(outages) <= fix.limit
         && !pr.info.needs_consent
-        && !is_left_to_person;
-    if starts_unasked || !report.fix_requests().is_empty() {
-        Fixer::Due
-    } else {
-        Fixer::IfAsked(Command::Fix(
-            pr.info.needs_consent.then(|| report.head.clone()),
-        ))
+        && !is_left_to_person(report);
+    if starts_unasked {
+        return Fixer::Due;
     }
+    let head = pr.info.needs_consent.then(|| report.head.clone());
+    Fixer::IfAsked(Command::Fix(head))
+}
+
+fn is_left_to_person(report: &Report) -> bool {
+    let here = report
+        .fixes
+        .iter()
+        .filter(|attempt| attempt.head == report.head);
+    let ends: Vec<_> = here.filter_map(|attempt| attempt.end.as_ref()).collect();
+    // A head that had a fix pushed is the head again only if someone has taken that fix off.
+    let is_final =
+        |end: &&AttemptEnd| !end.is_outage && end.needs_person() || end.result == FixResult::Pushed;
+    // Another attempt at once would meet the same outage, and no limit would end that.
+    ends.iter().any(is_final)
+        || ends.last().is_some_and(|end| end.is_outage)
+        || report.findings_to_fix(None, false).is_empty()
 }

@@ -21,12 +21,13 @@ mod lifecycle;
 mod listing;
 mod owners;
 pub mod patch_rules;
-mod protected;
+pub mod protected;
 mod rejections;
 mod report;
 mod source_state;
 mod staleness;
 mod table;
+pub mod trial;
 
 pub use event::{Admission, CandidateReview, Event, Refusal, Step, Timing};
 pub use fixer::with_fixer;

@@ -1,6 +1,7 @@
 //! The files that a fix may not change without a person: those that decide how it is itself tested and judged.
 
-use crate::model::{Config, Fixing, Globs, file_name, globs, usual_tests};
+use crate::model::words::regex;
+use crate::model::{Config, Fixing, Globs, TestFiles, Testing, file_name, globs};
 
 /// Files and folders, at any depth and in lower case, that agents and review bots obey.
 const INSTRUCTIONS: &str = ".agents .claude .claude-plugin .coderabbit.yaml .coderabbit.yml .codex .codex-plugin .cursor \
@@ -13,63 +14,142 @@ const TEST_SETTINGS: &str = ".cargo .coveragerc .mocharc. .npmrc .pytest.ini .py
     package.json phpunit.xml phpunit.xml.dist playwright.config. pom.xml pyproject.toml pytest.ini pytest.toml rakefile \
     setup.cfg setup.py sitecustomize.py spec_helper.rb tox.ini vite.config. vitest.config. vitest.setup. vitest.workspace.";
 
+/// Likewise, what tells a linter or a hook what to refuse.
+const CHECK_SETTINGS: &str = ".eslintignore .eslintrc .eslintrc. .flake8 .githooks .golangci. .husky .lintstagedrc .lintstagedrc. \
+    .pre-commit-config.yaml .pylintrc .rubocop.yml .ruff.toml biome.json clippy.toml eslint.config. lefthook.yml mypy.ini ruff.toml";
+
 fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ')
         .any(|listed| name == listed || listed.ends_with('.') && name.starts_with(listed))
 }
 
-/// What the file is, if it is protected. `imported` are the files that guidelines link to or import.
-pub fn protection(
-    path: &str,
-    config: &Config,
-    fix: &Fixing,
-    imported: &[String],
-) -> Option<&'static str> {
-    // On macOS and Windows, another case names the same file.
-    let lower = path.to_lowercase();
-    let is_in = |list| lower.split('/').any(|name| is_listed(list, name));
-    let is_named = |word: &str| word.trim_start_matches("./").to_lowercase() == lower;
-    let is_guideline = |listed: &String| {
-        is_named(listed) || globs::is_glob(listed) && Globs::new(vec![listed.clone()]).matches(path)
-    };
-    let mut guidelines = config
-        .gates()
-        .filter(|spec| spec.is_named)
-        .flat_map(|spec| spec.guidelines());
-    let reviewers = config.reviewers.iter().map(|reviewer| &reviewer.command);
-    let mut arguments = [&fix.setup, &fix.test, &fix.test_one]
-        .into_iter()
-        .chain(reviewers)
-        .flatten()
-        .flatten();
-    // An argument may be a whole line for a shell.
-    let names_it = |argument: &String| {
-        is_named(argument)
-            || argument
-                .split(|c| " \t\n;&|()<>='\"".contains(c))
-                .any(is_named)
-    };
-    // `pytest tests/test_all.py` names a test, and `sh tests/run.sh` a script.
-    let is_test = fix.tests.matches(path) && usual_tests().matches(file_name(path));
-    Some(
+#[derive(Clone, Copy)]
+pub struct Protection<'a> {
+    pub config: &'a Config,
+    pub fix: &'a Fixing,
+    pub testing: &'a Testing,
+    /// The files that guidelines link to or import.
+    pub imported: &'a [String],
+    /// The lines behind a command such as `npm test`. See [`test_scripts`].
+    pub scripts: &'a [String],
+}
+
+impl Protection<'_> {
+    /// What the file is, if it is protected.
+    pub fn of(&self, path: &str) -> Option<&'static str> {
+        let config = self.config;
+        // On macOS and Windows, another case names the same file.
+        let lower = path.to_lowercase();
+        let is_in = |list| lower.split('/').any(|name| is_listed(list, name));
         if lower.split('/').next() == Some(".github") || file_name(&lower) == "codeowners" {
-            "is part of the set-up on GitHub"
-        } else if is_named(&config.path) {
-            "is the gate's configuration"
-        } else if guidelines.any(is_guideline) || imported.iter().any(|path| is_named(path)) {
-            "is a guideline"
+            Some("is part of the set-up on GitHub")
+        } else if names(&config.path, path) {
+            Some("is the gate's configuration")
+        } else if self.is_guideline(path) {
+            Some("is a guideline")
         } else if !config.is_work(path) || config.is_handoff(path) {
-            "is a review file, or one that no review reads"
+            Some("is a review file, or one that no review reads")
         } else if is_in(INSTRUCTIONS) {
-            "instructs agents"
+            Some("instructs agents")
         } else if is_in(".gitattributes .gitmodules") {
-            "tells git how to show other files"
-        } else if is_in(TEST_SETTINGS) || !is_test && arguments.any(names_it) {
-            "says how tests or reviewers run"
-        } else if fix.protect.matches(path) {
-            "is in `fix.protect`"
+            Some("tells git how to show other files")
+        } else if is_in(TEST_SETTINGS) || is_in(CHECK_SETTINGS) || self.is_run_by_a_command(path) {
+            Some("says how tests or reviewers run")
+        } else if self.fix.protect.matches(path) {
+            Some("is in `fix.protect`")
         } else {
-            return None;
-        },
-    )
+            None
+        }
+    }
+
+    fn is_guideline(&self, path: &str) -> bool {
+        let matches = |listed: &String| {
+            names(listed, path)
+                || globs::is_glob(listed) && Globs::new(vec![listed.clone()]).matches(path)
+        };
+        let named = self.config.gates().filter(|spec| spec.is_named);
+        let mut listed = named.flat_map(|spec| spec.guidelines());
+        listed.any(matches) || self.imported.iter().any(|file| names(file, path))
+    }
+
+    fn is_run_by_a_command(&self, path: &str) -> bool {
+        // `pytest tests/test_all.py` names a test, and `sh tests/run.sh` a script.
+        if self.testing.files.matches(path) && TestFiles::usual().matches(file_name(path)) {
+            return false;
+        }
+        let reviewers = self
+            .config
+            .reviewers
+            .iter()
+            .map(|reviewer| &reviewer.command);
+        let commands = [&self.testing.setup, &self.testing.command]
+            .into_iter()
+            .chain(reviewers);
+        // The rest of `lint` names the code itself.
+        let linter = self.testing.lint.iter().flat_map(|words| words.first());
+        let mut arguments = commands
+            .flatten()
+            .flatten()
+            .chain(linter)
+            .chain(self.scripts);
+        let from_folder = path
+            .strip_prefix(&format!("{}/", self.testing.folder))
+            .unwrap_or(path);
+        let is_it = |word: &str| names(word, path) || names(word, from_folder);
+        // An argument may be a whole line for a shell.
+        arguments
+            .any(|line| is_it(line) || line.split(|c| " \t\n;&|()<>='\"@".contains(c)).any(is_it))
+    }
+}
+
+fn names(word: &str, path: &str) -> bool {
+    word.trim_start_matches("./").to_lowercase() == path.to_lowercase()
+}
+
+/// The commands that a `package.json` and a `Makefile` have for testing.
+pub fn test_scripts(package: &str, makefile: &str) -> Vec<String> {
+    let package: serde_json::Value = serde_json::from_str(package).unwrap_or_default();
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    let scripts = scripts.filter(|(name, _)| name.contains("test"));
+    let recipes =
+        regex!(r"(?m)^(?:[\w-]*test[\w-]*|check):.*\n((?:\t.*\n?)+)").captures_iter(makefile);
+    let lines = scripts.filter_map(|(_, line)| line.as_str().map(String::from));
+    lines
+        .chain(recipes.map(|found| found[1].to_owned()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Source;
+
+    #[test]
+    fn what_decides_how_a_fix_is_judged_is_protected() {
+        let text = "[fix]\nagent = 'mine'\nprotect = ['db/**']\ntest = ['./run.sh', 'tests/test_all.py', 'tests/run.sh']\n\
+            setup = ['sh', '-c', 'true;./get.sh -q']\n[reviewers.mine]\ncommand = ['sh', 'tools/ask.sh']\n\
+            [gates.code-review]\nguidelines = ['docs/STYLE.md', '**/RULES.md']";
+        let config =
+            crate::config::parse(crate::model::DEFAULT_PATH, &Source::decode(text.as_bytes()));
+        let package =
+            r#"{"scripts": {"test:unit": "node ./tools/all.js", "lint": "eslint src/config.ts"}}"#;
+        let protection = Protection {
+            config: &config,
+            fix: config.fix.as_ref().unwrap(),
+            testing: &config.tests,
+            imported: &["docs/imported.md".into()],
+            scripts: &test_scripts(package, "all:\n\tcc src/pay.py\ntest: all\n\t@./check.sh\n"),
+        };
+        let protected = ".github/workflows/ci.yml .GitHub/review-gate.toml CODEOWNERS docs/STYLE.md web/RULES.md docs/imported.md \
+            .reviews/code-review/1.md .reviews/implementation/1.md src/AGENTS.md .claude/settings.json .cursor/BUGBOT.md .gitattributes \
+            tests/conftest.py web/package.json vitest.config.mts Cargo.toml .cargo/config.toml pyproject.toml run.sh tools/ask.sh \
+            db/1.sql tests/run.sh get.sh tools/all.js check.sh .husky/pre-commit ruff.toml";
+        for path in protected.split(' ') {
+            assert!(protection.of(path).is_some(), "{path}");
+        }
+        let free = "src/pay.py tests/test_all.py README.md src/github/client.rs src/config.ts docs/agents.txt";
+        for path in free.split(' ') {
+            assert_eq!(protection.of(path), None, "{path}");
+        }
+    }
 }

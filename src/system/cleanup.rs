@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
-use super::signals;
+use super::{files, signals};
 
 pub struct Leftovers {
     pub processes: Vec<Processes>,
@@ -51,7 +51,7 @@ fn clean_up_and_exit(code: i32) {
 /// A child that was just killed may still finish writing a file.
 pub fn remove(folder: &Path) {
     for _ in 0..20 {
-        if std::fs::remove_dir_all(folder).is_ok() || !folder.exists() {
+        if files::remove(folder).is_ok() {
             return;
         }
         std::thread::sleep(Duration::from_millis(10));

@@ -117,3 +117,44 @@ pub fn write_run(folder: &Path, files: &BTreeMap<String, String>) -> Result<()> 
     }
     Ok(())
 }
+
+/// Without links. Windows would give one with a prefix that few programs take.
+pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    if cfg!(unix) {
+        path.canonicalize()
+    } else {
+        std::path::absolute(path)
+    }
+}
+
+/// Makes a symbolic link at `path`.
+pub fn link(target: &Path, path: &Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, path);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_dir(target, path);
+}
+
+/// Removes whatever is at `path`, if anything. It follows no link.
+pub fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Err(_) => Ok(()),
+        Ok(about) if about.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            unlock(path);
+            fs::remove_dir_all(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+    };
+    removed.with_context(|| format!("cannot remove {}", path.display()))
+}
+
+/// Go's modules and the kernel's overlays are in folders that their owner may not write to.
+fn unlock(folder: &Path) {
+    #[cfg(unix)]
+    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            unlock(&entry.path());
+        }
+    }
+}

@@ -1,6 +1,8 @@
 //! `fix`, with shell scripts for agents and tests.
 
+pub mod bench;
 mod branch;
+mod commits;
 pub mod delivery;
 mod memory;
 mod patches;
@@ -36,4 +38,11 @@ fn is_tidy(pr: &Pr) {
         ),
         ("", 0)
     );
+}
+
+/// Puts the shop's test on the base too, so that it is not the pull request's own.
+fn with_an_old_test(pr: &mut Pr) {
+    let test = pr.read("tests/nine.sh");
+    pr.on_main(|pr| pr.file("tests/nine.sh", &test));
+    pr.then(&["merge", "--no-edit", "main"]);
 }

@@ -6,6 +6,7 @@ mod generated;
 mod image;
 mod picture;
 mod runners;
+mod sandbox;
 
 use crate::support::Pr;
 

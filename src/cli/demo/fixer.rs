@@ -34,15 +34,13 @@ pub fn play() -> Result<()> {
         local: Some(&local),
         ..Wanted::default()
     };
-    let fix = &wanted
-        .open()?
-        .opened
-        .config
-        .fix
-        .context("the demo has no fixer")?;
+    let config = wanted.open()?.opened.config;
     let code = OnBranch {
         wanted,
-        fix,
+        fix: config.fix.as_ref().context("the demo has no fixer")?,
+        testing: &config.tests,
+        // No model wrote the code that it tests.
+        is_sandboxed: false,
         gate: None,
         reviewers: &[],
         repeats: true,
@@ -72,12 +70,12 @@ command = {fixer}
 
 [fix]
 agent = "fixer"
-test = {test}
-test_one = {test_one}
+
+[tests]
+command = {test}
 "#,
         reviewer = actor(&["reviewer"]),
         fixer = actor(&["fixer"]),
-        test = actor(&["tests"]),
-        test_one = actor(&["tests", "{test}"]),
+        test = actor(&["tests", "--report", "{report}", "{files}"]),
     ))
 }

@@ -1,22 +1,26 @@
 //! `fix` on a laptop: all three steps in one process, and a commit on the current branch.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
+use super::checkout::{Checkout, Kept, has_hooks};
+use crate::bench::Sandbox;
 use crate::cli::{Style, review};
-use crate::fix::{self, Branch, Checked, Commit, Proposed};
-use crate::git::{Local, Patch};
+use crate::fix::{self, Delivery, Proposed, Request, Tester};
+use crate::formats::fix::Proposal;
 use crate::model::words::{count, some_of};
-use crate::model::{Attempt, AttemptEnd, FixResult, Fixing, Gate, TestResults, Usage};
+use crate::model::{Attempt, AttemptEnd, FixResult, Fixing, Gate, Testing, Usage};
 use crate::output::{terminal, wording};
 use crate::pull::{Wanted, Workspace};
 use crate::review::{Memory, ReviewRequest};
-use crate::rules::Report;
-use crate::system::{console, files};
+use crate::rules::{GateReport, Report};
+use crate::system::console;
 use crate::text::untrusted;
 
 pub struct OnBranch<'a> {
     pub wanted: Wanted<'a>,
     pub fix: &'a Fixing,
+    pub testing: &'a Testing,
+    pub is_sandboxed: bool,
     pub gate: Option<&'a Gate>,
     pub reviewers: &'a [String],
     pub repeats: bool,
@@ -33,57 +37,58 @@ struct Findings {
 impl OnBranch<'_> {
     pub fn run(&self) -> Result<u8> {
         let mut now = self.open()?;
-        self.check_trust(&now.workspace)?;
-        let (mut attempts, mut spent, mut is_reviewed) =
-            (0, Vec::new(), self.has_findings(&now.report));
+        let sandbox = self.prepare(&now.workspace)?;
+        let mut attempts = 0;
+        let mut spent = Vec::new();
+        let mut is_reviewed = self.has_findings(&now.report);
         loop {
             if self.repeats && !is_reviewed {
                 let asked = self.review(&now)?;
                 now = self.open()?;
                 show_cost(&mut spent, asked.usage);
-                if asked.code == 2
-                    || asked.code == 0
-                        && !asked.gates.is_empty()
-                        && asked.gates.iter().all(|gate| gate.status.passes())
-                {
+                let passes =
+                    !asked.gates.is_empty() && asked.gates.iter().all(|gate| gate.status.passes());
+                if asked.code == 2 || asked.code == 0 && passes {
                     return Ok(asked.code);
                 }
             }
-            if !self.has_findings(&now.report) {
-                let hint = if self.repeats {
-                    ""
-                } else {
-                    " `review-gate review` gets a review, and `fix --loop` does both."
-                };
-                console::print(&format!(
-                    "No finding is open on this code for a fixer to take.{hint}\n"
-                ));
-                return Ok(1);
-            } else if attempts == self.fix.limit {
-                console::print(&format!(
-                    "Stopped after {}, which is `fix.limit`. `review-gate brief` lists what is open.\n",
-                    count(attempts, "attempt")
-                ));
+            if let Some(why) = self.why_stop(&now.report, attempts) {
+                console::print(&format!("{why}\n"));
                 return Ok(1);
             }
             attempts += 1;
-            let end = self.attempt(&mut now)?;
-            match end.result {
-                FixResult::Pushed | FixResult::Failed if self.repeats => {
-                    is_reviewed = end.result == FixResult::Failed
-                }
-                result => return Ok(u8::from(result != FixResult::Pushed)),
+            let end = self.attempt(&mut now, sandbox.as_ref())?;
+            let needs_review = end.result == FixResult::Pushed || end.has_dispute();
+            if !self.repeats || !needs_review && end.result != FixResult::Failed {
+                return Ok(u8::from(end.result != FixResult::Pushed));
             }
+            is_reviewed = !needs_review;
             show_cost(&mut spent, end.usage);
             now = self.open()?;
         }
     }
 
+    /// Without `--loop`, the attempt is one that a person asks for.
     fn has_findings(&self, report: &Report) -> bool {
-        report
-            .fixable()
-            .iter()
-            .any(|gate| self.gate.is_none_or(|only| gate.key.gate == *only))
+        !report.findings_to_fix(self.gate, !self.repeats).is_empty()
+    }
+
+    fn why_stop(&self, report: &Report, attempts: usize) -> Option<String> {
+        if self.has_findings(report) {
+            let attempts = (attempts == self.fix.limit).then(|| count(attempts, "attempt"))?;
+            return Some(format!(
+                "Stopped after {attempts}, which is `fix.limit`. `review-gate brief` lists what is open."
+            ));
+        }
+        let is_wanted = |gate: &&GateReport| self.gate.is_none_or(|only| gate.key.gate == *only);
+        let why = if report.fixable().iter().any(is_wanted) {
+            "The fixer has called what is open wrong, or left it to a person. `review-gate brief` lists it."
+        } else if self.repeats {
+            "No finding is open on this code for a fixer to take."
+        } else {
+            "No finding is open on this code for a fixer to take. `review-gate review` gets a review, and `fix --loop` does both."
+        };
+        Some(why.into())
     }
 
     fn open(&self) -> Result<Findings> {
@@ -117,33 +122,27 @@ impl OnBranch<'_> {
         })
     }
 
-    /// Before a model is paid.
-    fn check_trust(&self, Workspace { local, opened, .. }: &Workspace) -> Result<()> {
-        let user = local
-            .as_ref()
-            .context("there is no checkout here")?
-            .author()?;
-        if !self.fix.has_tests() {
+    /// Before a model is paid: whether its code may run here, and in which sandbox.
+    fn prepare(&self, workspace: &Workspace) -> Result<Option<Sandbox>> {
+        let local = workspace.checkout()?;
+        let user = local.author()?;
+        if self.testing.command.is_none() {
             console::complain(
-                "warning: there is no test command, so a fix is committed untested. Give --test and --test-one\n",
+                "warning: there is no test command, so a fix is committed untested. Give --test\n",
             );
-            return Ok(());
+            if !has_hooks(local)? {
+                return Ok(None);
+            }
         }
-        let mut others = Vec::from_iter(
-            opened
-                .store
-                .authors(&opened.heads.base, &opened.heads.head)?,
-        );
+        let heads = &workspace.opened.heads;
+        let mut others = Vec::from_iter(workspace.opened.store.authors(&heads.base, &heads.head)?);
         others.retain(|author| !author.eq_ignore_ascii_case(&user));
         ensure!(
             self.trusts || others.is_empty(),
             "this branch has commits by {}, and the tests would run that code on your machine. Read it, then pass --trust",
             untrusted::line(&some_of(&others, 3))
         );
-        console::complain(
-            "note: the tests run a model's code on this machine: in a copy and without your secret variables, but with no sandbox\n",
-        );
-        Ok(())
+        self.is_sandboxed.then(Sandbox::find).transpose()
     }
 
     fn review(&self, now: &Findings) -> Result<review::Asked> {
@@ -166,87 +165,87 @@ impl OnBranch<'_> {
         )
     }
 
-    fn attempt(
-        &self,
-        Findings {
+    fn attempt(&self, now: &mut Findings, sandbox: Option<&Sandbox>) -> Result<AttemptEnd> {
+        let Findings {
             workspace,
             memory,
             report,
-        }: &mut Findings,
-    ) -> Result<AttemptEnd> {
+        } = now;
         let opened = &workspace.opened;
+        let local = workspace.checkout()?;
         let number = report.next_attempt();
+        let kept = Kept::new(local)?;
+        let proposal = self.proposal(workspace, &kept, number)?;
+        let ids: Vec<_> = proposal
+            .findings
+            .iter()
+            .map(|claim| claim.id.clone())
+            .collect();
+        let patch = fix::check(opened, &proposal, &ids)?
+            .ok()
+            .map(|checked| checked.patch);
+        let patch = patch.filter(|patch| !patch.files.is_empty());
+        let mut how_to_take = String::new();
+        if let Some(patch) = &patch {
+            kept.keep(&proposal, patch)?;
+            how_to_take = kept.how_to_take(patch)? + "\n";
+        }
+
+        let delivery = Delivery {
+            opened,
+            fix: self.fix,
+            testing: self.testing,
+            report,
+        };
+        let mut checkout = Checkout {
+            workspace,
+            local,
+            tester: Tester::new(opened, Some(local), self.testing, sandbox),
+        };
+        let end = delivery.deliver(&proposal, &mut checkout);
+        kept.finish()?;
+        let end = end.inspect_err(|_| console::print(&how_to_take))?;
+        memory.keep_fix(number, &proposal.head, end.clone())?;
+
+        if let Some(log) = &end.log {
+            console::print(&format!("{log}\n\n"));
+        }
+        let attempt = Attempt {
+            end: Some(end.clone()),
+            ..Attempt::new(number, proposal.head)
+        };
+        console::print(&terminal::attempt(&attempt, console::palette()));
+        match &patch {
+            Some(patch) if end.commit.is_some() => kept.discard(patch)?,
+            _ => console::print(&how_to_take),
+        }
+        Ok(end)
+    }
+
+    fn proposal(&self, workspace: &Workspace, kept: &Kept, number: usize) -> Result<Proposal> {
+        if let Some(proposal) = kept.unfinished(&workspace.opened.heads.head) {
+            console::complain(&format!(
+                "Fix attempt {number}: going on with the patch of a run that was stopped.\n"
+            ));
+            return Ok(proposal);
+        }
         console::complain(&format!(
             "Fix attempt {number}: asking {}.\n",
             self.fix.agent
         ));
+        let request = Request {
+            fix: self.fix,
+            testing: self.testing,
+            gate: self.gate,
+            is_asked: !self.repeats,
+        };
         let Proposed {
             proposal,
             cannot_run,
-        } = fix::propose(opened, self.fix, self.gate)?;
-        if cannot_run && let Some(why) = proposal.failure {
-            bail!(why);
-        }
-        let checkout = Checkout {
-            workspace,
-            fix: self.fix,
-        };
-        let end = fix::deliver(opened, self.fix, report, &proposal, &checkout)?;
-        let attempt = Attempt {
-            end: Some(end.clone()),
-            ..Attempt::new(number, proposal.head.clone())
-        };
-        if let Some(log) = &end.log {
-            console::print(&format!("{log}\n\n"));
-        }
-        console::print(&terminal::attempt(&attempt, console::palette()));
-        if end.commit.is_none()
-            && let Ok(patch) = opened.store.patch(&proposal.head, &proposal.edits)?
-            && !patch.files.is_empty()
-        {
-            console::print(&format!("{}\n", save(workspace.checkout()?, &patch)?));
-        }
-        memory.keep_fix(number, &attempt.head, end.clone())?;
-        Ok(end)
-    }
-}
-
-/// The branch that is checked out.
-struct Checkout<'a> {
-    workspace: &'a Workspace,
-    fix: &'a Fixing,
-}
-
-impl Branch for Checkout<'_> {
-    fn test(&self, checked: &Checked) -> Result<Option<TestResults>> {
-        fix::test(&self.workspace.opened.store, self.fix, checked)
-    }
-
-    fn why_closed(&self) -> Result<Option<&'static str>> {
-        let local = self.workspace.checkout()?;
-        let Some(branch) = local.branch("HEAD")? else {
-            return Ok(None);
-        };
-        let default = local.default_base()?.map(|base| base.branch);
-        let config = &self.workspace.opened.config;
-        Ok(config.closed_branch(&branch, &default.unwrap_or_default()))
-    }
-
-    fn commit(&self, patch: &Patch, message: &str) -> Result<Commit> {
-        let opened = &self.workspace.opened;
-        let local = self.workspace.checkout()?;
-        // With a pull request, `workspace.branch` is its name on GitHub.
-        let has_switched =
-            opened.info.number.is_none() && local.branch("HEAD")? != self.workspace.branch;
-        if has_switched || local.first_of(&["HEAD"])?.as_ref() != Some(&patch.head) {
-            return Ok(Commit::HeadMoved);
-        }
-        match local.commit_patch(&opened.store, patch, message) {
-            Ok(commit) => Ok(Commit::Made {
-                commit,
-                starts_ci: false,
-            }),
-            Err(error) => bail!("cannot commit the fix: {error:#}\n{}", save(local, patch)?),
+        } = fix::propose(workspace, &request)?;
+        match &proposal.failure {
+            Some(why) if cannot_run || proposal.is_outage => bail!(why.clone()),
+            _ => Ok(proposal),
         }
     }
 }
@@ -278,19 +277,6 @@ fn commit_reviews(workspace: &Workspace) -> Result<bool> {
         ));
     }
     Ok(!reviews.is_empty())
-}
-
-/// Keeps a patch that was not committed, and says where.
-fn save(local: &Local, patch: &Patch) -> Result<String> {
-    let file = local
-        .git_dir
-        .join(format!("review-gate/fix-{}.patch", patch.tree.short()));
-    files::write(&file, &patch.diff)?;
-    let name = file.to_string_lossy();
-    Ok(format!(
-        "Read its patch. To take it: git apply {}",
-        shlex::try_quote(&name)?
-    ))
 }
 
 fn show_cost(spent: &mut Vec<Usage>, more: impl IntoIterator<Item = Usage>) {

@@ -1,17 +1,18 @@
 //! `review-gate fix`.
 
 mod branch;
+mod checkout;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 pub use self::branch::OnBranch;
 use super::options::Options;
-use crate::config::names_a_test;
-use crate::fix::{self, Proposed};
+use crate::fix::{self, Proposed, Request};
 use crate::formats::fix::Proposal;
-use crate::model::{Config, Fixing, Gate, TEST_NAME};
+use crate::model::{Config, FILES, Fixing, Gate, TEST_NAME, Testing};
+use crate::pull::Workspace;
 use crate::system::{console, files};
 
 #[derive(clap::Args)]
@@ -31,17 +32,20 @@ pub struct Args {
     /// Who reviews in the loop [default: the gate's `reviewer`, else the last one, else the agent]
     #[arg(long, value_name = "NAME", requires = "repeats")]
     reviewer: Vec<String>,
-    /// Runs all the tests, such as "pytest -q". It is split into words, and given to no shell
+    /// Runs the tests, such as "pytest --junitxml={report} {files}". It is split into words, and given to no shell
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
-    /// Runs one test, such as "pytest {test}"
-    #[arg(long, value_name = "CMD")]
+    /// The command if --test gives none, with {test} for {files}
+    #[arg(long, value_name = "CMD", hide = true)]
     test_one: Option<String>,
+    /// Run the tests and the commit hooks, and so a model's code, without a sandbox
+    #[arg(long)]
+    no_sandbox: bool,
     /// Run the tests although the branch has commits by someone else
     #[arg(long)]
     trust: bool,
     /// In a workflow: only propose a patch for the attempt that has been claimed, and save it
-    #[arg(long, value_name = "PATH", requires = "pr", conflicts_with_all = ["repeats", "test", "test_one"])]
+    #[arg(long, value_name = "PATH", requires = "pr", conflicts_with_all = ["repeats", "test", "no_sandbox"])]
     output: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
@@ -52,10 +56,15 @@ pub fn run(args: &Args) -> Result<u8> {
         return save_proposal(args, path);
     }
     let wanted = args.options.wanted(None);
-    let fix = &args.settings(&wanted.open()?.opened.config)?;
+    let workspace = wanted.open()?;
+    let fix = &args.settings(&workspace.opened.config)?;
+    let testing = &args.testing(&workspace)?;
+    drop(workspace);
     OnBranch {
         wanted,
         fix,
+        testing,
+        is_sandboxed: !args.no_sandbox,
         gate: args.gate.as_ref(),
         reviewers: &args.reviewer,
         repeats: args.repeats,
@@ -70,28 +79,24 @@ impl Args {
         let fix = config.fix.clone().or(self.agent.as_ref().map(Fixing::by));
         let fix =
             fix.context("the configuration has no `[fix]`. Name an agent, such as --agent claude")?;
-        let words = |line: &String| {
-            shlex::split(line)
-                .filter(|words| !words.is_empty())
-                .with_context(|| format!("`{line}` is no command. Check its quotes"))
-        };
         let fix = Fixing {
             agent: self.agent.clone().unwrap_or(fix.agent),
-            test: self.test.as_ref().map(words).transpose()?.or(fix.test),
-            test_one: self
-                .test_one
-                .as_ref()
-                .map(words)
-                .transpose()?
-                .or(fix.test_one),
             ..fix
         };
-        ensure!(
-            fix.test_one.as_deref().is_none_or(names_a_test),
-            "--test-one needs {TEST_NAME} in an argument"
-        );
         config.reviewer(&fix.agent).map_err(anyhow::Error::msg)?;
         Ok(fix)
+    }
+
+    fn testing(&self, workspace: &Workspace) -> Result<Testing> {
+        let testing = workspace.opened.config.tests.clone();
+        let for_one = self
+            .test_one
+            .as_ref()
+            .map(|line| line.replace(TEST_NAME, FILES));
+        match self.test.clone().or(for_one) {
+            Some(line) => super::options::with_test_command(testing, &line, workspace.checkout()?),
+            None => Ok(testing),
+        }
     }
 }
 
@@ -117,7 +122,16 @@ fn save_proposal(args: &Args, path: &Path) -> Result<u8> {
         console::print("The head has moved, so no agent was asked.\n");
         return files::write(path, Proposal::empty(&attempt.head).file("").as_bytes()).map(|()| 0);
     }
-    let Proposed { proposal, .. } = fix::propose(opened, &fix, args.gate.as_ref())?;
+    let request = Request {
+        fix: &fix,
+        testing: &opened.config.tests,
+        gate: args.gate.as_ref(),
+        is_asked: attempt
+            .start
+            .as_ref()
+            .is_some_and(|start| !start.asked.is_empty()),
+    };
+    let Proposed { proposal, .. } = fix::propose(&workspace, &request)?;
     let diff = opened
         .store
         .patch(&proposal.head, &proposal.edits)?

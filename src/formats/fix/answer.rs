@@ -16,12 +16,12 @@ pub fn shape() -> Shape {
         Field::required(
             "note",
             Shape::TEXT,
-            "What you changed, or why a person is needed, in one sentence.",
+            "What you changed, why the finding is wrong, or why a person is needed, in one sentence.",
         ),
         Field::optional(
             "test",
             Shape::TEXT,
-            "The name by which the test runner runs your test alone.",
+            "Your test's file and name, as in `tests/test_pay.py::test_retry`.",
         ),
     ]);
     object(vec![Field::required(
@@ -83,7 +83,7 @@ pub fn sound(claims: impl IntoIterator<Item = Claim>, open: &[FindingId]) -> Vec
             let note = cut(&untrusted::line(&claim.note), NOTE_CHARS);
             let test = claim
                 .test
-                .filter(|name| claim.outcome == FixOutcome::Fixed && is_test_name(name));
+                .filter(|name| claim.outcome != FixOutcome::NeedsPerson && is_test_name(name));
             kept.push(Claim {
                 note,
                 test,
@@ -96,10 +96,9 @@ pub fn sound(claims: impl IntoIterator<Item = Claim>, open: &[FindingId]) -> Vec
     kept
 }
 
-/// A runner would take `-p` for an option, and pytest takes `@file` for a list of them.
+/// It is only matched against a report, and shown.
 pub fn is_test_name(name: &str) -> bool {
-    let is_plain = name.len() <= NAME_BYTES && untrusted::line(name) == name;
-    is_plain && !name.trim().is_empty() && !name.trim_start().starts_with(['-', '@'])
+    name.len() <= NAME_BYTES && untrusted::line(name) == name && !name.trim().is_empty()
 }
 
 #[cfg(test)]
@@ -131,22 +130,13 @@ mod tests {
     }
 
     #[test]
-    fn a_name_that_could_be_an_option_names_no_test() {
+    fn a_name_is_one_short_line() {
         let kept = |name: &str| {
             read(json!([{"id": "F-0000000a", "outcome": "fixed", "note": "", "test": name}]))[0]
                 .test
                 .clone()
         };
-        for name in [
-            "-p",
-            " --help",
-            "@options",
-            "a\nb",
-            "a\0",
-            "",
-            " ",
-            &"a".repeat(301),
-        ] {
+        for name in ["a\nb", "a\0", "", " ", &"a".repeat(301)] {
             assert_eq!(kept(name), None, "{name:?}");
         }
         for name in [

@@ -16,18 +16,24 @@ pub struct Proposal {
     pub head: Oid,
     /// Why there is no patch.
     pub failure: Option<String>,
+    /// Whether that was an outage or a spent quota.
+    #[serde(default)]
+    pub is_outage: bool,
     pub findings: Vec<Claim>,
     pub edits: Vec<Edit>,
     pub usage: Option<Usage>,
 }
 
-/// One file's new content. A file keeps the mode that the head gives it.
+/// One file's new content.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
     pub path: String,
     /// `None` deletes it.
     #[serde(serialize_with = "encode", deserialize_with = "decode")]
     pub content: Option<Vec<u8>>,
+    /// Whether the agent made it so. Otherwise it keeps the mode that the head gives it.
+    #[serde(default)]
+    pub is_executable: bool,
 }
 
 fn encode<S: Serializer>(content: &Option<Vec<u8>>, to: S) -> Result<S::Ok, S::Error> {
@@ -48,6 +54,7 @@ impl Proposal {
         Self {
             head: head.clone(),
             failure: None,
+            is_outage: false,
             findings: Vec::new(),
             edits: Vec::new(),
             usage: None,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::fixes;
 use crate::git::{BlamedLine, Local, PastCommit};
 use crate::model::words::words;
-use crate::model::{ChangedFile, Globs, Oid, file_name};
+use crate::model::{ChangedFile, Oid, TestFiles, file_name};
 
 /// How far back it looks.
 const COMMITS: usize = 20_000;
@@ -65,7 +65,7 @@ pub struct Cases {
 
 struct Search<'a> {
     local: &'a Local,
-    tests: &'a Globs,
+    tests: &'a TestFiles,
     commits: &'a [PastCommit],
     files: HashMap<Oid, Rc<[ChangedFile]>>,
     /// By the fix.
@@ -76,7 +76,7 @@ struct Search<'a> {
 pub fn find(
     local: &Local,
     tip: &Oid,
-    tests: &Globs,
+    tests: &TestFiles,
     wanted: usize,
     named: &[Oid],
 ) -> Result<Cases> {

@@ -121,7 +121,7 @@ impl<'a> Slice<'a> {
         let was_left = self
             .fixes
             .iter()
-            .any(|(result, _)| result.is_some_and(FixResult::needs_person));
+            .any(|(result, _)| matches!(result, Some(FixResult::Declined | FixResult::Offered)));
         self.summary.is_overridden || was_left || self.any(|gate| gate.needed_person)
     }
 }

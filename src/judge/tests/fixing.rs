@@ -15,7 +15,7 @@ use super::{check, check_with};
 use crate::formats::fix::{AttemptEvent, AttemptRecord};
 use crate::model::{
     Account, AccountKind, AttemptEnd, AttemptStart, Claim, Evidence, FindingState, FixOutcome,
-    FixResult, NotTaken, PullReview, Status, WORKFLOW_ACCOUNT, fix_message,
+    FixResult, NotTaken, PullReview, Status, WORKFLOW_ACCOUNT, fix_trailers,
 };
 use crate::rules::Fixer;
 
@@ -91,7 +91,7 @@ impl World {
         self.play(&format!("fix{number}"));
         self.repo
             .messages
-            .insert(self.repo.head, fix_message(&findings));
+            .insert(self.repo.head, fix_trailers(&findings));
         AttemptEnd {
             commit: Some(self.head()),
             findings,

@@ -8,7 +8,6 @@ mod findings;
 mod fixing;
 mod ledger;
 mod panel;
-mod patches;
 mod policy;
 mod promises;
 mod properties;

@@ -15,7 +15,6 @@ fn a_fix_is_one_commit_with_its_evidence_and_the_next_review_is_told() {
     let head = pr.head();
     pr.in_lab(&["fix"])
         .exits(0)
-        .says("with no sandbox")
         .says("Its test failed before the fix, and passes now");
     assert_eq!(
         (pr.git(&["rev-parse", "HEAD^"]), pr.last_changed()),
@@ -23,14 +22,19 @@ fn a_fix_is_one_commit_with_its_evidence_and_the_next_review_is_told() {
     );
     assert_eq!(
         pr.git(&["log", "-1", "--format=%an: %B"]),
-        format!("Agent: Fix {ID}\n\nReview-gate-fix: {ID} reproduced")
+        format!("Agent: Fix: A retry charges the card again\n\nReview-gate-fix: {ID} reproduced")
     );
     is_tidy(&pr);
     let prompt = pr.noted("fixer.prompt");
     assert!(
-        [ID, "The second call has no key.", "+pay(3);", "`sh {test}`"]
-            .iter()
-            .all(|words| prompt.contains(words)),
+        [
+            ID,
+            "The second call has no key.",
+            "+pay(3);",
+            "{report} {files}`"
+        ]
+        .iter()
+        .all(|words| prompt.contains(words)),
         "{prompt}"
     );
     assert!(
@@ -86,21 +90,19 @@ fn options_stand_in_for_a_configuration() {
         .ask(&["--reviewer", "claude"])
         .exits(1);
     pr.in_lab(&["fix"]).exits(2).says("--agent claude");
-    pr.in_lab(&["fix", "--agent", "claude", "--test-one", "sh"])
+    let test = ["fix", "--agent", "claude", "--loop", "--test"];
+    pr.in_lab(&[&test[..], &["sh 'tests"]].concat())
         .exits(2)
-        .says("{test}");
-    pr.in_lab(&[
-        "fix",
-        "--agent",
-        "claude",
-        "--loop",
-        "--test",
-        "sh 'tests/nine.sh'",
-        "--test-one",
-        "sh {test}",
-    ])
+        .says("Check its quotes");
+    pr.in_lab(
+        &[
+            &test[..],
+            &["sh 'tests/nine.sh'", "--test-one", "sh {test}"],
+        ]
+        .concat(),
+    )
     .exits(0)
-    .says("failed before");
+    .says("The tests pass, but none shows the bug");
     assert_eq!(pr.calls().len(), 3);
 }
 
@@ -126,8 +128,18 @@ fn a_failed_attempt_is_shown_to_the_next_until_the_limit() {
 
 #[test]
 fn a_test_that_was_bent_or_removed_to_fit_makes_a_patch_file() {
-    for bend in ["echo true >tests/nine.sh", "rm tests/nine.sh"] {
-        let mut pr = rejected("");
+    for (bend, why) in [
+        (
+            "echo true >tests/nine.sh",
+            "it passes only with changed tests",
+        ),
+        (
+            "rm tests/nine.sh",
+            "it removes or skips 1 test: tests/nine.sh",
+        ),
+    ] {
+        let mut pr = project(POSTED, TESTS);
+        super::with_an_old_test(&mut pr);
         let head = pr.head();
         let ran = pr
             .stand_in(
@@ -135,12 +147,17 @@ fn a_test_that_was_bent_or_removed_to_fit_makes_a_patch_file() {
                 fixing(&format!("{FIXES}{ADDS_TEST}{BREAKS}{bend}")),
             )
             .in_lab(&["fix", "--loop"]);
-        let said = ran
-            .exits(1)
-            .says("it passes only with changed tests")
-            .stdout;
+        let said = ran.exits(1).says(why).stdout;
         is_tidy(&pr);
-        pr.git(&["apply", said.split("git apply ").nth(1).unwrap().trim()]);
+        let command = said.split("To take it: ").nth(1).unwrap();
+        let mut shell = crate::support::clean("sh");
+        run(
+            shell
+                .current_dir(pr.root().join("tests"))
+                .args(["-c", command]),
+            "",
+        )
+        .exits(0);
         assert!(pr.head() == head && pr.read(PAY).contains("key"));
     }
 }
@@ -150,8 +167,8 @@ fn a_suite_that_was_failing_is_told_from_a_bad_fix() {
     let mut pr = project(POSTED, TESTS);
     pr.file("tests/broken.sh", "exit 1")
         .in_lab(&["fix", "--loop"])
-        .exits(1)
-        .says("the tests were failing already");
+        .exits(0)
+        .says("1 test failed with it and without it");
     rejected("setup = [\"no-such-program\"]")
         .in_lab(&["fix"])
         .exits(1)
@@ -168,53 +185,6 @@ fn a_test_that_passed_before_is_no_proof_and_the_reviewer_is_told() {
     assert!(
         pr.noted("mine.prompt")
             .contains("its test passed before the fix too")
-    );
-}
-
-#[test]
-fn the_tests_run_in_order_in_one_copy_with_no_secret() {
-    let note = r#"echo "$0 $(grep -c key src/pay.*) $(ls tests | xargs) $(cat ready)" >>"$LAB/runs"; env >"$LAB/tests.env""#;
-    let (setup, test) = (
-        json!(["sh", "-c", "echo set up >ready"]),
-        json!(["sh", "-c", note, "all"]),
-    );
-    let pr = project(
-        POSTED,
-        &format!(
-            "setup = {setup}\ntest = {test}\ntest_one = {}",
-            json!(["sh", "-c", note, "{test}"])
-        ),
-    );
-    let secrets = [
-        ("ANTHROPIC_API_KEY", "a-key-of-the-model"),
-        ("GH_TOKEN", "a-token-0123"),
-        ("DB", "pg://shop:hunter2hunter2@db"),
-        ("SSH_AUTH_SOCK", "/a"),
-    ];
-    run(
-        pr.lab_command(&["fix", "--loop"])
-            .envs(secrets)
-            .env("PLAIN", "kept"),
-        "",
-    )
-    .exits(0);
-    let runs = [
-        &format!("{TEST} 0 keyed.sh nine.sh"),
-        &format!("{TEST} 1 keyed.sh nine.sh"),
-        "all 1 keyed.sh nine.sh",
-        "all 1 nine.sh",
-    ];
-    assert_eq!(
-        pr.noted("runs"),
-        runs.map(|run| format!("{run} set up\n")).concat()
-    );
-    let given = pr.noted("tests.env");
-    assert!(
-        given.contains("PLAIN=kept")
-            && secrets
-                .iter()
-                .all(|(name, _)| !given.contains(&format!("{name}="))),
-        "{given}"
     );
 }
 
@@ -261,6 +231,9 @@ fn an_agent_that_is_missing_cannot_run_and_one_that_fails_or_declines_commits_no
         .exits(1)
         .says("declined")
         .says("It takes a new table.");
+    pr.in_lab(&["fix", "--loop"])
+        .exits(1)
+        .says("or left it to a person");
     pr.stand_in(
         "fixer",
         format!("cd \"$REVIEW_GATE_TREE\"; {FIXES}{}", prints(declines)),
@@ -268,10 +241,12 @@ fn an_agent_that_is_missing_cannot_run_and_one_that_fails_or_declines_commits_no
     .in_lab(&["fix"])
     .exits(1)
     .says("calls no finding fixed");
+    assert!(
+        pr.noted("fixer.prompt")
+            .contains("needs_person: It takes a new table.")
+    );
     std::fs::remove_file(pr.outside("bin/fixer")).unwrap();
-    pr.in_lab(&["fix", "--loop"])
-        .exits(2)
-        .says("is not on PATH");
+    pr.in_lab(&["fix"]).exits(2).says("is not on PATH");
     assert_eq!(pr.head(), head);
 }
 
@@ -287,7 +262,7 @@ fn what_the_user_does_meanwhile_is_never_overwritten() {
     pr.in_lab(&["fix"])
         .exits(2)
         .says("cannot commit the fix")
-        .says("git apply");
+        .says(" apply ");
     assert_eq!(pr.git(&["status", "--porcelain"]), format!(" M {PAY}"));
     pr.pull().stand_in(
         "fixer",
@@ -315,7 +290,8 @@ fn a_timeout_or_a_signal_leaves_no_process_no_copy_and_no_part_of_the_patch() {
     const LINGERS: &str =
         r#"exec 3>"$LAB/pipe"; sh -c 'echo ready >&3; sleep 100; echo survived >&3' & wait"#;
     for (in_tests, by_signal) in [(false, false), (false, true), (true, false), (true, true)] {
-        let mut pr = rejected(if by_signal { "" } else { "timeout = 2" });
+        let timeout = if by_signal { "" } else { "timeout = 1" };
+        let mut pr = rejected(&format!("{timeout}\n[tests]\nenv = ['LAB']"));
         let script = if in_tests {
             format!("cat >{TEST} <<'END'\n{LINGERS}\nEND")
         } else {
@@ -370,6 +346,22 @@ fn a_wrong_key_of_the_fixer_is_an_error_on_its_line() {
             "no place for {test}",
         ),
         ("agent = \"claude\"\nlimit = 0", "out of range"),
+        (
+            "agent = 'claude'\n[tests]\ncommand = []",
+            "`command` is empty",
+        ),
+        (
+            "agent = 'claude'\n[tests]\ncommand = ['a', '{test}']",
+            "nothing fills in",
+        ),
+        (
+            "agent = 'claude'\n[tests]\nlint = ['a', '{files}']",
+            "nothing fills in",
+        ),
+        (
+            "agent = 'claude'\n[tests]\nenv = ['A=1']",
+            "no variable's name",
+        ),
     ] {
         Pr::with_config(&format!("[fix]\n{keys}"))
             .code()

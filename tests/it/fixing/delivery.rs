@@ -71,7 +71,7 @@ impl Pr {
     }
 
     /// The first three jobs.
-    fn prepared(&self) -> String {
+    pub fn prepared(&self) -> String {
         assert!(self.claim());
         let digest = self.propose();
         self.test_fix().exits(0);
@@ -80,7 +80,7 @@ impl Pr {
 
     /// The last attempt in the report.
     #[track_caller]
-    fn deliver(&self, digest: &str, result: &str, words: &str) -> Value {
+    pub fn deliver(&self, digest: &str, result: &str, words: &str) -> Value {
         let before = self.head();
         let attempt = self.delivery(digest).run().exits(0).report().0["fixes"]
             .as_array()

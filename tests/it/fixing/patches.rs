@@ -1,11 +1,8 @@
 //! What of a fixer's copy reaches the patch.
 
-use serde_json::json;
-
 use super::{is_tidy, project};
 use crate::support::findings::{PAY, POSTED};
-use crate::support::fixes::{ADDS_TEST, FIXES, ID, TEST, TESTS, fixed, fixing};
-use crate::support::reviewers::prints;
+use crate::support::fixes::{ADDS_TEST, FIXES, TEST, TESTS, fixing};
 use crate::support::{Pr, Ran, run};
 
 fn fix(pr: &mut Pr, edits: &str) -> Ran {
@@ -43,7 +40,7 @@ fn only_what_the_fixer_changed_is_in_it_and_modes_and_bytes_survive() {
     let mut pr = odd_project();
     let litter = r#"mkdir -p .git/hooks build/x src/__pycache__ .gemini; touch build/x/a run.log src/__pycache__/a .gemini/settings.json
         ln -s /etc build/link; printf '[core]\nfsmonitor = touch "%s/ran"\n' "$LAB" >.git/config; echo 'ref: refs/heads/a' >.git/HEAD
-        mkdir .git/objects .git/refs; chmod +x src/cart.rs"#;
+        mkdir .git/objects .git/refs .ruff_cache; touch .ruff_cache/a; chmod +x src/cart.rs"#;
     fix(
         &mut pr,
         &format!(
@@ -56,12 +53,16 @@ fn only_what_the_fixer_changed_is_in_it_and_modes_and_bytes_survive() {
         .replace('\0', " ");
     assert_eq!(
         changed.trim(),
-        format!("A a \"b\".txt D old.txt M {PAY} A {TEST} M tool.sh M 支払い.txt")
+        format!("A a \"b\".txt D old.txt M src/cart.rs M {PAY} A {TEST} M tool.sh M 支払い.txt")
     );
     assert!(
         pr.git(&["ls-tree", "HEAD", "tool.sh"])
             .starts_with("100755")
             && !pr.outside("ran").exists()
+    );
+    assert!(
+        pr.git(&["ls-tree", "HEAD", "src/cart.rs"])
+            .starts_with("100755")
     );
     assert_eq!(pr.read("支払い.txt"), "\u{feff}one\r\ntwo\r\nthree\r\n");
 }
@@ -151,54 +152,18 @@ fn the_fixer_gets_the_trusted_guidelines_and_may_not_change_what_they_import() {
 }
 
 #[test]
-fn a_tests_name_is_one_argument_and_never_an_option() {
-    for (name, given) in [
-        (
-            "a b; touch $LAB/ran",
-            "[a b; touch $LAB/ran][a b; touch $LAB/ran]",
-        ),
-        ("--exec=x", ""),
-    ] {
-        let mut pr = project(
-            POSTED,
-            &format!(
-                "test_one = {}",
-                json!([
-                    "sh",
-                    "-c",
-                    r#"printf '[%s]' "$@" >>"$LAB/given""#,
-                    "-",
-                    "{test}"
-                ])
-            ),
-        );
-        let mut answer = fixed(ID);
-        answer["findings"][0]["test"] = name.into();
-        pr.stand_in(
-            "fixer",
-            format!("cd \"$REVIEW_GATE_TREE\"\n{FIXES}{}", prints(answer)),
-        )
-        .in_lab(&["fix", "--loop"])
-        .exits(0);
-        assert!(
-            pr.noted("given") == given && !pr.outside("ran").exists(),
-            "{}",
-            pr.noted("given")
-        );
-    }
-}
-
-#[test]
 fn a_secret_cannot_take_the_place_of_a_sample_and_the_samples_line_may_change() {
     let mut pr = project(POSTED, &format!("{TESTS}limit = 1"));
-    pr.file("sample", format!("key=ghp_{}\n", "a".repeat(36)));
+    pr.file("sample", format!("key=ghp_{}\n", "abcdef".repeat(6)));
     fix(&mut pr, "echo \"key=$MODEL_API_KEY\" >sample")
         .exits(1)
         .says("it writes a secret value");
-    fix(&mut pr, "sed s/aaa/bbb/ sample >new; mv new sample")
+    fix(&mut pr, "sed s/abc/xyz/ sample >new; mv new sample")
         .exits(1)
         .says("it writes a secret value");
-    fix(&mut pr, "sed s/key/token/ sample >new; mv new sample").exits(0);
+    let filler = "x".repeat(36);
+    let edits = format!("sed s/key/token/ sample >new; mv new sample; echo ghp_{filler} >>sample");
+    fix(&mut pr, &edits).exits(0);
 }
 
 #[test]
@@ -230,27 +195,4 @@ fn a_new_script_is_executable_a_folder_may_replace_a_file_and_what_git_ignores_i
         pr.git(&["ls-tree", "HEAD", "tool/main"])
             .starts_with("100755")
     );
-}
-
-#[test]
-fn a_search_path_into_the_checkout_leads_to_the_patched_code() {
-    let pr = project(
-        POSTED,
-        r#"test = ["sh", "-c", "grep -q key $PYTHONPATH/pay.rs"]"#,
-    );
-    run(
-        pr.lab_command(&["fix", "--loop"])
-            .env("PYTHONPATH", pr.root().join("src")),
-        "",
-    )
-    .exits(0);
-
-    // An editable install is on no search path.
-    let mut pr = project(
-        POSTED,
-        r#"test = ["sh", "-c", "grep -q key ${PYTHONPATH##*:}/pay.rs"]"#,
-    );
-    pr.file("pyproject.toml", "[project]\n")
-        .in_lab(&["fix", "--loop"])
-        .exits(0);
 }

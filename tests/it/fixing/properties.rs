@@ -29,7 +29,8 @@ sampled! {
     fn only_a_fast_forward_with_no_protected_file_is_pushed_and_the_loop_ends(
         turns in prop::collection::vec((prop::sample::subsequence(&EDITS[..], 1..4), prop::bool::weighted(0.2), prop::bool::weighted(0.1)), 3),
     ) {
-        let mut pr = blocked("limit = 2\nprotect = [\"db/**\"]");
+        let mut pr = blocked("limit = 2\nprotect = [\"db/**\"]\n[tests]\nenv = [\"LAB\"]");
+        super::with_an_old_test(&mut pr);
         for (number, (edits, author_pushes, job_dies)) in turns.iter().enumerate() {
             if !pr.claim() {
                 break;

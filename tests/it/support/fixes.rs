@@ -10,8 +10,15 @@ use super::{Pr, Ran, binary, run};
 pub const ID: &str = "F-0ef69954";
 pub const TEST: &str = "tests/keyed.sh";
 
-pub const TESTS: &str = r#"test = ["sh", "-c", "for test in tests/*.sh; do sh $test || exit 1; done"]
-test_one = ["sh", "{test}"]
+/// A key of `[fix]`: runs each script in `tests/` as one test, and writes a report.
+pub const TESTS: &str = r#"test = ["sh", "-c", '''
+[ $# = 0 ] && set -- tests/*.sh
+echo '<testsuite>' >"$0"
+for test; do
+  sh "$test" && result= || { result='<failure/>'; code=1; }
+  echo "<testcase name='$test' file='$test'>$result</testcase>" >>"$0"
+done
+echo '</testsuite>' >>"$0"; exit ${code:-0}''', "{report}", "{files}"]
 "#;
 
 /// Each of these is a line of a fixer's script.
@@ -88,6 +95,10 @@ impl Pr {
     pub fn lab_command(&self, args: &[&str]) -> std::process::Command {
         let mut command = binary(&self.root(), args);
         command.envs(self.lab_variables());
+        // These tests need only git. Those in `real` have the sandbox.
+        if args.first() == Some(&"fix") && !args.contains(&"--output") {
+            command.arg("--no-sandbox");
+        }
         if args
             .iter()
             .any(|word| ["--pr", "stats", "learn"].contains(word))
