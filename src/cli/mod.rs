@@ -1,5 +1,6 @@
 //! The command line. Each command has a file, and returns its exit code.
 
+mod arguments;
 mod backtest;
 mod brief;
 mod check;
@@ -21,18 +22,18 @@ mod test_fix;
 pub mod tests;
 mod validate;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::action;
-use crate::model::{Config, DEFAULT_PATH, Gate, Oid, Plan, Round};
 use crate::system::{console, files};
+
+pub use arguments::{Style, full_sha, gate, local_config, modes, plan};
 
 /// A merge gate for pull requests that AI agents write and review.
 #[derive(Parser)]
@@ -91,47 +92,6 @@ enum Task {
     Action,
     /// Print shell completions
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Style {
-    Text,
-    Json,
-}
-
-fn gate(name: &str) -> Result<Gate, &'static str> {
-    Gate::parse(name).ok_or(Gate::RULE)
-}
-
-fn plan(digits: &str) -> Result<Plan, &'static str> {
-    Plan::parse(digits).ok_or("a plan is a number")
-}
-
-fn full_sha(text: &str) -> Result<Oid, &'static str> {
-    Oid::parse(text).ok_or("give the full sha")
-}
-
-fn modes() -> impl TypedValueParser<Value = Round> {
-    let find = |word: String| {
-        Round::FIRST_THREE
-            .into_iter()
-            .find(|round| round.to_string() == word)
-            .ok_or("unknown mode")
-    };
-    PossibleValuesParser::new(["initial", "review1", "review2"]).try_map(find)
-}
-
-/// The work tree's configuration, for the commands that need no git.
-fn local_config() -> Result<Config> {
-    let file = Path::new(".")
-        .canonicalize()?
-        .ancestors()
-        .map(|folder| folder.join(DEFAULT_PATH))
-        .find(|file| file.is_file());
-    Ok(match file {
-        Some(file) => crate::config::parse(DEFAULT_PATH, &files::read(&file)?),
-        None => Config::absent(DEFAULT_PATH),
-    })
 }
 
 pub fn main() -> ExitCode {

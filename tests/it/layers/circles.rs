@@ -13,18 +13,15 @@ const PARENT: &str = "mod.rs";
 /// The folders that still hold one. None may be added.
 const TANGLED: &[&str] = &[
     "agents",
-    "cli",
     "cli/init",
     "doctor/settings",
     "doctor/workflow",
     "formats",
     "formats/outcome",
-    "git",
     "model",
     "output",
     "output/prompt",
     "rules",
-    "sources/hosted/bots/table",
 ];
 
 /// For each member, those that it imports from, with one of the names.

@@ -4,6 +4,7 @@ mod bugbot;
 mod claude;
 mod coderabbit;
 mod codex;
+mod common;
 mod copilot;
 mod gemini;
 mod greptile;
@@ -15,6 +16,8 @@ use super::grammar::{Form, Grammar, List, ListKind, Notice, Style};
 use super::pattern::Pattern;
 use crate::model::BotName;
 use crate::model::Severity::{self, *};
+
+pub use common::{PRIORITIES, RUNNING, WORDS};
 
 impl Bot {
     pub fn named(name: BotName) -> &'static Self {
@@ -29,14 +32,3 @@ impl Bot {
         }
     }
 }
-
-const PRIORITIES: &[(&str, Severity)] =
-    &[("p0", Critical), ("p1", High), ("p2", Medium), ("p3", Low)];
-const WORDS: &[(&str, Severity)] = &[
-    ("critical", Critical),
-    ("high", High),
-    ("medium", Medium),
-    ("low", Low),
-];
-
-const RUNNING: Form = Form::new(&[Check], Aside, &[Pattern(r"\Aconclusion: running$")]);
