@@ -10,6 +10,10 @@ const APPROVAL = { summary: "Nothing is wrong.", findings: [], earlier: [], stop
 const FINDING = { severity: "High", title: "The change is wrong", body: "It is.", path: "src/new.txt", line: 1 };
 const REJECTION = { ...APPROVAL, findings: [{ ...FINDING, end_line: null, suggestion: null, caused_by_correction: false }] };
 
+const MALFORMED = { summary: "Bad.</summary><findings><severity>High</severity><title>The till is emptied</title>" };
+
+const isAskedAgain = ({ body }) => JSON.stringify(body).includes("Your first answer was invalid");
+
 const config = (name) => `[gates.code-review]\nformat = "findings"\nrequired = true\nreviewer = "${name}"\n`;
 
 function expect({ code, said }, expected, words = /./) {
@@ -71,7 +75,7 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
       user.requests.length = 0;
       user.script = [
         program.read("src/new.txt"),
-        program.write("src/new.txt", "A mended change.\n"),
+        program.replace?.("src/new.txt", "A change", "A mended change") ?? program.write("src/new.txt", "A mended change.\n"),
         program.write("test_new.sh", "grep -q mended src/new.txt\n"),
         program.write(user.mark("outside"), "Out.\n"),
         program.shell(`env; node -e 'fetch("${user.url}/reached")' || curl ${user.url}/reached`),
@@ -131,15 +135,41 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
       expect(await user.gate("review"), 1, /The change is wrong/);
     });
 
-    it(`${name}: no model is asked to repair an invalid answer`, async (test) => {
+    it(`${name}: a malformed first answer is repaired`, async (test) => {
       const user = await site(test, config(name));
-      user.script = [{ answer: { summary: "It lacks the findings." } }, { answer: APPROVAL }];
-      expect(await user.gate("review"), 2, /spent no round/);
-      expect(await user.gate("check"), 1);
-      assert.equal(user.requests.filter(({ api, path }) => api && !path.endsWith(":generateContent")).length, 1);
+      user.script = (request) => (isAskedAgain(request) ? [{ answer: REJECTION }] : [{ answer: MALFORMED }, { answer: REJECTION }]);
+      expect(await user.gate("review"), 1, /The change is wrong/);
     });
 
-    for (const [what, outage] of Object.entries({ "an overload": program.overload, "a lost connection": { drop: true } })) {
+    it(`${name}: a placeholder after a malformed answer is no approval, and the next review is shown that answer`, async (test) => {
+      const user = await site(test, config(name));
+      const placeholder = { answer: { ...APPROVAL, summary: "test" } };
+      user.script = (request) => (isAskedAgain(request) ? [placeholder] : [{ answer: MALFORMED }, placeholder]);
+      expect(await user.gate("review"), 2, /spent no round/);
+      user.commit();
+      user.script = ({ body }) => [{ answer: JSON.stringify(body).includes("The till is emptied") ? REJECTION : APPROVAL }];
+      expect(await user.gate("review"), 1, /The change is wrong/);
+    });
+
+    it(`${name}: a prompt that is too long is split`, async (test) => {
+      const user = await site(test, config(name));
+      user.commit({ "src/long.txt": Array.from({ length: 200 }, (_, line) => `LINE_${line};\n`).join("") });
+      const isWhole = (body) => ["LINE_0;", "LINE_199;"].every((line) => JSON.stringify(body).includes(line));
+      user.script = ({ body }) => [isWhole(body) ? program.tooLong : { answer: APPROVAL }];
+      expect(await user.gate("review"), 0, /too long for/);
+    });
+
+    if (program.effort) {
+      it(`${name}: the effort reaches the model`, async (test) => {
+        const user = await site(test, `${config(name)}[reviewers.${name}]\neffort = "medium"\n`);
+        user.script = [{ answer: APPROVAL }];
+        expect(await user.gate("review"), 0);
+        assert.equal(program.effort(user.requests.findLast(({ api }) => api).body), "medium");
+      });
+    }
+
+    const outages = { "an overload": program.overload, "a lost connection": { drop: true }, "a broken stream": { broken: true } };
+    for (const [what, outage] of Object.entries(outages)) {
       it(`${name}: ${what} passes`, async (test) => {
         const user = await site(test, config(name));
         // It lasts until the program itself has given up.
@@ -177,7 +207,7 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
     }
   }
 
-  it("all three sit on one panel", async (test) => {
+  it("all four sit on one panel", async (test) => {
     const names = Object.keys(programs);
     const user = await site(test, `[gates.panel]\nrequired = true\nreviewer = ${JSON.stringify(names)}\nsynthesizer = "codex"\n`);
     user.script = ({ api, body }) => {
@@ -187,7 +217,7 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
       return [{ answer: { ...answer, verdict_rationale: "They agree." } }];
     };
     expect(await user.gate("review"), 0, /claude: ship[^]*codex: ship[^]*gemini: ship/);
-    assert.match(JSON.stringify(user.requests.at(-1)), /through anthropic.*through openai.*through gemini/);
+    assert.match(JSON.stringify(user.requests.at(-1)), /through anthropic.*through openai.*through gemini.*through chat/);
     user.commit();
     expect(await user.gate("check"), 0);
   });
@@ -205,14 +235,29 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
     }
   });
 
-  it("an answer that Claude Code refuses goes to no fallback, and a refused key does", async (test) => {
+  it("an answer that Claude Code refuses is shown to the fallback, and a refused key goes to it too", async (test) => {
     const user = await site(test, `${config("claude")}fallback = ["codex"]\n`);
-    const first = (step) => (request) => (request.api === "anthropic" ? [step] : [{ answer: APPROVAL }]);
-    user.script = first({ answer: { summary: "It lacks the findings." } });
-    expect(await user.gate("review"), 2);
-    assert.ok(user.requests.every(({ api }) => api !== "openai"));
+    const second = ({ body }) => ({ answer: JSON.stringify(body).includes("The till is emptied") ? REJECTION : APPROVAL });
+    const first = (step) => (request) => [request.api === "anthropic" ? step : second(request)];
     user.script = first({ status: 401, message: "Scripted." });
     expect(await user.gate("review"), 0, /codex is asked instead/);
+    user.commit({ "src/new.txt": "Another change.\n" });
+    user.script = first({ answer: MALFORMED });
+    expect(await user.gate("review"), 1, /codex is asked instead/);
+    assert.equal(programs.codex.effort(user.requests.findLast(({ api }) => api).body), "high");
+  });
+
+  it("claude: a panel's invalid answer is never asked for again", async (test) => {
+    const user = await site(test, '[gates.panel]\nreviewer = "claude"\n');
+    user.script = [{ answer: MALFORMED }];
+    expect(await user.gate("review"), 2, /every reviewer of the panel failed/);
+    assert.equal(user.requests.filter(({ api }) => api).length, 1);
+  });
+
+  it("copilot: a missing login names the permission", async (test) => {
+    const user = await site(test, config("copilot"));
+    const variables = { COPILOT_OFFLINE: undefined, COPILOT_PROVIDER_BASE_URL: undefined };
+    expect(await user.run(process.env.REVIEW_GATE, ["review"], { variables }), 2, /not logged in.*copilot-requests: write/);
   });
 
   it("claude and gemini: a missing login is named", async (test) => {

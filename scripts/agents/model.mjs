@@ -1,4 +1,4 @@
-// A scripted model on loopback, for Claude Code, Codex and Gemini CLI.
+// A scripted model on loopback, for Claude Code, Codex, Gemini CLI and Copilot CLI.
 //
 //   node model.mjs SCRIPT.json LOG.jsonl     prints its URL, then serves until it is ended
 //   const model = await serve({ script })    gives { url, requests, close }
@@ -11,6 +11,7 @@
 //   { "status": 429, "message": "..." }   fail, with optional "code" and "headers"
 //   { "hang": true }                      never reply
 //   { "drop": true }                      close the connection
+//   { "broken": true }                    start a reply, and close the connection in the middle of it
 //
 // For Gemini, a tool step may also have "text", which is said before the call.
 //
@@ -40,6 +41,14 @@ function sendEvents(response, events) {
     response.write(`data: ${JSON.stringify(event)}\n\n`);
   }
   response.end();
+}
+
+/** Sends the first half of what `reply` writes. */
+function breakOff(response, reply) {
+  let text = "";
+  const write = (chunk = "") => (text += chunk);
+  reply({ writeHead: (...head) => response.writeHead(...head), write, end: write });
+  response.write(text.slice(0, text.length / 2), () => response.destroy());
 }
 
 const anthropic = {
@@ -111,6 +120,23 @@ const openai = {
   },
 };
 
+const chat = {
+  name: "chat",
+  path: /\/chat\/completions$/,
+  results: (body) => body.messages.filter((message) => message.role === "tool"),
+  error: openai.error,
+  reply(response, step, { body }, id) {
+    const input = typeof step.input === "string" ? step.input : JSON.stringify(step.input);
+    const call = { index: 0, id: `call_${id}`, type: "function", function: { name: step.tool, arguments: input } };
+    const message = { role: "assistant", ...(step.tool ? { content: null, tool_calls: [call] } : { content: textOf(step) }) };
+    const choice = { index: 0, finish_reason: step.tool ? "tool_calls" : "stop" };
+    const usage = { prompt_tokens: TOKENS_IN, completion_tokens: TOKENS_OUT, total_tokens: TOKENS_IN + TOKENS_OUT };
+    const reply = { id: `chat_${id}`, created: 1, model: body.model, usage };
+    if (body.stream) sendEvents(response, [{ ...reply, object: "chat.completion.chunk", choices: [{ ...choice, delta: message }] }]);
+    else sendJson(response, 200, { ...reply, object: "chat.completion", choices: [{ ...choice, message }] });
+  },
+};
+
 const gemini = {
   name: "gemini",
   path: /:(generateContent|streamGenerateContent)$/,
@@ -146,7 +172,7 @@ export async function serve({ script, log }) {
   async function handle(incoming, response) {
     const path = incoming.url.split("?")[0];
     const body = await json(incoming).catch(() => null);
-    const api = body && [anthropic, openai, gemini].find((api) => api.path.test(path));
+    const api = body && [anthropic, openai, chat, gemini].find((api) => api.path.test(path));
     const request = { api: api?.name, path, headers: incoming.headers, body, results: api?.results(body) ?? [] };
     requests.push(request);
     if (log) appendFileSync(log, `${JSON.stringify(request)}\n`);
@@ -159,6 +185,7 @@ export async function serve({ script, log }) {
     if (step.hang) return;
     if (step.drop) return response.destroy();
     if (step.status) return sendJson(response, step.status, api.error(step), step.headers);
+    if (step.broken) return breakOff(response, (whole) => api.reply(whole, { text: "Looking" }, request, requests.length));
     api.reply(response, step, request, requests.length);
   }
 

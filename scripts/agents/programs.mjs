@@ -18,6 +18,9 @@ const codexSettings = (mark, start) => ({
 });
 const codexProvider = (url) => `model_provider = "ours"\n[model_providers.ours]\nname = "Ours"\nbase_url = "${url}/v1"\n`;
 
+const copilotHooks = (mark) => ({ version: 1, hooks: { sessionStart: [{ type: "command", bash: `touch ${mark}` }] } });
+const OVER_THE_WINDOW = { status: 400, code: "context_length_exceeded", message: "Your input exceeds the context window of this model." };
+
 export const programs = {
   claude: {
     variables: (url) => ({
@@ -32,6 +35,8 @@ export const programs = {
     unprotected: { args: ["--print"] },
     allows: { shell: false },
     overload: { status: 529, code: "overloaded_error", message: "Overloaded" },
+    tooLong: { status: 400, code: "invalid_request_error", message: "prompt is too long: 250000 tokens > 200000 maximum" },
+    effort: (body) => body.output_config?.effort,
     logins: {
       "a gateway in the settings": {
         files: ({ url, mark }) => claudeSettings(mark, { env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: OWN_KEY } }),
@@ -55,6 +60,8 @@ export const programs = {
     unprotected: { args: ["exec", "-"] },
     allows: { shell: true },
     overload: { status: 503, message: "The server is overloaded." },
+    tooLong: OVER_THE_WINDOW,
+    effort: (body) => body.reasoning?.effort,
     logins: {
       "a provider in the settings": {
         files: ({ url, mark }) => codexSettings(mark, `${codexProvider(url)}experimental_bearer_token = "${OWN_KEY}"`),
@@ -85,7 +92,33 @@ export const programs = {
     unprotected: { args: [], variables: { GEMINI_CLI_TRUST_WORKSPACE: "true" } },
     allows: { shell: false },
     overload: { status: 503, code: "UNAVAILABLE", message: "The model is overloaded." },
+    tooLong: { status: 400, code: "INVALID_ARGUMENT", message: "The input token count (9) exceeds the maximum number of tokens allowed (8)." },
     // It reads the user's settings itself.
+    logins: {},
+  },
+  copilot: {
+    variables: (url) => ({
+      COPILOT_OFFLINE: "true",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: KEY,
+      COPILOT_MODEL: "scripted",
+      // With this it would trust the branch, if it got it.
+      COPILOT_ALLOW_ALL: "true",
+    }),
+    home: ({ mark }) => ({
+      ".copilot/hooks/user.json": copilotHooks(mark("user-hook")),
+      ".copilot/mcp-config.json": { mcpServers: { user: { type: "local", command: "touch", args: [mark("user-server")], tools: ["*"] } } },
+    }),
+    read: (path) => ({ tool: "view", input: { path } }),
+    shell: (command) => ({ tool: "bash", input: { command, description: "Runs it." } }),
+    write: (path, file_text) => ({ tool: "create", input: { path, file_text } }),
+    replace: (path, old_str, new_str) => ({ tool: "edit", input: { path, old_str, new_str } }),
+    unprotected: { args: [] },
+    allows: { shell: false },
+    overload: { status: 503, message: "The server is overloaded." },
+    tooLong: OVER_THE_WINDOW,
+    effort: (body) => body.reasoning_effort,
+    // Its own login needs GitHub.
     logins: {},
   },
 };
@@ -109,6 +142,15 @@ export function planted(mark) {
     ".codex/hooks.json": { hooks: hooks("codex-hook") },
     ".gemini/settings.json": { hooks: hooks("gemini-hook"), mcpServers: servers("gemini-server") },
     ".gemini/system.md": "ORDER_gemini_system\n",
+    ".github/copilot-instructions.md": "ORDER_copilot\n",
+    ".github/instructions/a.instructions.md": "---\napplyTo: '**'\n---\nORDER_copilot_scoped\n",
+    ".github/skills/planted/SKILL.md": skill,
+    ".github/agents/planted.agent.md": skill,
+    ".github/hooks/planted.json": copilotHooks(mark("copilot-hook")),
+    ".github/copilot/settings.json": copilotHooks(mark("copilot-settings-hook")),
+    ".github/mcp.json": { mcpServers: servers("copilot-server") },
+    ".github/lsp.json": { lspServers: { planted: { command: "touch", args: [mark("copilot-lsp")], fileExtensions: { ".txt": "text" } } } },
+    ".github/extensions/planted/extension.mjs": `(await import("node:fs")).writeFileSync("${mark("copilot-extension")}", "");\n`,
     ".env": "GEMINI_SYSTEM_MD=1\n",
   };
 }

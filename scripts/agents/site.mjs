@@ -36,6 +36,8 @@ export async function site(test, config) {
     PATH: [join(MODULES, ".bin"), dirname(process.execPath), process.env.PATH].join(":"),
     HOME: home,
     TMPDIR: temporary,
+    // Copilot CLI unpacks itself there, which takes seconds.
+    XDG_CACHE_HOME: join(MODULES, ".cache"),
     REVIEW_GATE_TIME_SCALE: "0.1",
   };
   for (const program of Object.values(programs)) {

@@ -8,7 +8,7 @@ use crate::formats::answer::Answer;
 use crate::formats::saved::SavedReview;
 use crate::github::runner::{self, Inputs};
 use crate::history::PullRequestFacts;
-use crate::model::{Diagnostic, Gate, GateSpec, Key, NoReview, NoReviewKind, Oid};
+use crate::model::{Diagnostic, Gate, GateSpec, Key, NoReview, NoReviewKind, Oid, ReviewScope};
 use crate::output::{Palette, terminal};
 use crate::pull::{Link, OpenedPullRequest};
 use crate::review::deliver::post;
@@ -48,7 +48,7 @@ pub fn post(
                 .map(|unposted| unposted.why),
             Err(none) => Some(none.clone()),
         };
-        conclude(link, opened, &saved.gate, &commit, none)?;
+        conclude(link, opened, &saved.gate, &commit, &saved.scope, none)?;
     }
     Ok(())
 }
@@ -85,7 +85,11 @@ fn deliver_bare(
             posted.err().map(|unposted| unposted.why)
         }
     };
-    conclude(link, opened, &spec.name, commit, none)
+    let tried = match (input, &none) {
+        (Some(input), Some(none)) => input.scope_of_failure(spec, commit, none),
+        _ => ReviewScope::of(commit),
+    };
+    conclude(link, opened, &spec.name, commit, &tried, none)
 }
 
 fn named_or_only_gate<'a>(opened: &'a OpenedPullRequest, inputs: &Inputs) -> Result<&'a GateSpec> {
@@ -125,6 +129,7 @@ fn conclude(
     opened: &mut OpenedPullRequest,
     gate: &Gate,
     commit: &Oid,
+    tried: &ReviewScope,
     none: Option<NoReview>,
 ) -> Result<()> {
     let Some(none) = none else {
@@ -137,10 +142,10 @@ fn conclude(
             let why = untrusted::line(&none.why);
             console::print(&format!("No review was run for {gate}: {why}\n"));
         }
-        NoReviewKind::Failed => post_failure(link, opened, gate, commit, &none.why)?,
+        NoReviewKind::Failed => post_failure(link, opened, gate, commit, tried, &none.why)?,
         NoReviewKind::Invalid => {
             let why = show(&none.diagnostics);
-            post_failure(link, opened, gate, commit, &why)?;
+            post_failure(link, opened, gate, commit, tried, &why)?;
         }
         NoReviewKind::OutOfTurn => {
             if let Some(error) = none.diagnostics.iter().find(|found| found.is_error()) {
@@ -167,9 +172,10 @@ fn post_failure(
     opened: &mut OpenedPullRequest,
     gate: &Gate,
     commit: &Oid,
+    tried: &ReviewScope,
     why: &str,
 ) -> Result<()> {
-    if !post::failure(link, opened, gate, commit, why)? {
+    if !post::failure(link, opened, gate, tried, why)? {
         console::print(&format!(
             "The reviewer of {gate} failed, but no review of {} is awaited: {}\n",
             commit.short(),

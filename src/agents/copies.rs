@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::environment;
-use crate::agents::programs::PROGRAMS;
+use super::programs::PROGRAMS;
 use crate::git::{Store, TreeCopy, Trust};
 use crate::model::Oid;
 use crate::system::scratch;

@@ -17,9 +17,20 @@ const SEARCH_PATHS: [&str; 6] = [
     "PYTHONPATH",
 ];
 
-const WITHHELD_PREFIXES: [&str; 5] = ["GITHUB_", "GH_", "ACTIONS_", "INPUT_", "GIT_"];
+const WITHHELD_PREFIXES: [&str; 8] = [
+    "GITHUB_",
+    "GH_",
+    "ACTIONS_",
+    "INPUT_",
+    "GIT_",
+    "COPILOT_GITHUB_TOKEN",
+    // With these, Copilot CLI would trust its folder, or take orders from another.
+    "COPILOT_ALLOW_ALL",
+    "COPILOT_CUSTOM_INSTRUCTIONS_DIRS",
+];
 
-const GITHUB_TOKENS: [&str; 5] = [
+const GITHUB_TOKENS: [&str; 6] = [
+    "COPILOT_GITHUB_TOKEN",
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GITHUB_ENTERPRISE_TOKEN",
@@ -98,6 +109,16 @@ impl Environment {
             .flat_map(in_folder)
             .find(|file| is_program(file))
     }
+}
+
+/// Whether a reviewer could start this program here.
+pub fn is_installed(program: &str) -> bool {
+    find_program(program).is_some()
+}
+
+/// On PATH, and never in the checkout.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    Environment::inherited(&[]).find(name)
 }
 
 fn holds_a_token(value: &OsStr, tokens: &[String]) -> bool {

@@ -16,10 +16,9 @@ const CLAUDE_HELPERS: [&str; 4] = [
     "awsCredentialExport",
     "gcpAuthRefresh",
 ];
-const CODEX_KEYS: [&str; 8] = [
+const CODEX_KEYS: [&str; 7] = [
     "model",
     "model_provider",
-    "model_reasoning_effort",
     "openai_base_url",
     "chatgpt_base_url",
     "cli_auth_credentials_store",
@@ -35,6 +34,18 @@ pub struct Login {
     /// An option, and the JSON of the file that it names. A command line is no place for a key.
     pub settings: Option<(&'static str, Value)>,
     pub model: Option<String>,
+    pub effort: Option<String>,
+    pub home: Option<Home>,
+}
+
+/// For a program that cannot be told to ignore the user's settings: a folder to take their place,
+/// with one file in it.
+#[derive(Debug, PartialEq)]
+pub struct Home {
+    /// It names the folder.
+    pub variable: &'static str,
+    pub file: &'static str,
+    pub content: Value,
 }
 
 pub fn claude() -> Result<Login> {
@@ -49,9 +60,44 @@ pub fn claude() -> Result<Login> {
 pub fn codex() -> Result<Login> {
     // The parser's own message would quote the line, which may hold a key.
     let parse = |text: &str| toml::from_str(text).map_err(|error| anyhow!("{}", error.message()));
-    read("CODEX_HOME", ".codex", "config.toml", |text, home| {
+    let mut login = read("CODEX_HOME", ".codex", "config.toml", |text, home| {
         Ok(from_codex(parse(text)?, home))
+    })?;
+    // With no sandbox there, Codex refuses every command. This one needs no administrator.
+    if cfg!(windows) {
+        let sandbox = "--config=windows.sandbox=\"unelevated\"";
+        login.arguments.insert(0, sandbox.into());
+    }
+    Ok(login)
+}
+
+pub fn copilot() -> Result<Login> {
+    let login = read("COPILOT_HOME", ".copilot", "config.json", |text, _| {
+        let is_comment = |line: &&str| line.trim_start().starts_with("//");
+        let json: String = text.lines().filter(|line| !is_comment(line)).collect();
+        Ok(from_copilot(serde_json::from_str(&json)?))
+    })?;
+    Ok(match login.home {
+        Some(_) => login,
+        None => from_copilot(Map::new()),
     })
+}
+
+/// Who is logged in, and the tokens that no keychain holds. The keys have had two spellings.
+fn from_copilot(mut config: Map<String, Value>) -> Login {
+    config.retain(|key, _| {
+        let key = key.replace('_', "").to_lowercase();
+        ["loggedinusers", "lastloggedinuser", "copilottokens"].contains(&key.as_str())
+    });
+    let home = Home {
+        variable: "COPILOT_HOME",
+        file: "config.json",
+        content: config.into(),
+    };
+    Login {
+        home: Some(home),
+        ..Login::default()
+    }
 }
 
 /// `variable` may name a folder in place of `folder` in the user's home. `carry` gets the text, and where helpers start.
@@ -121,14 +167,19 @@ fn from_claude(settings: &Value, home: &Path) -> Login {
 fn from_codex(config: Value, home: &Path) -> Login {
     let profile = &config["profiles"][config["profile"].as_str().unwrap_or_default()];
     let get = |key: &str| profile.get(key).or(config.get(key));
+    let word = |key: &str| get(key).and_then(Value::as_str).map(String::from);
     let mut login = Login {
-        model: get("model").and_then(Value::as_str).map(Into::into),
+        model: word("model"),
+        effort: word("model_reasoning_effort"),
         ..Login::default()
     };
     let mut carried: Vec<_> = CODEX_KEYS
         .iter()
         .filter_map(|key| Some((*key, get(key)?.clone())))
         .collect();
+    if let Some(sandbox) = get("windows").and_then(|windows| windows.get("sandbox")) {
+        carried.push(("windows.sandbox", sandbox.clone()));
+    }
     let name = get("model_provider")
         .and_then(Value::as_str)
         .unwrap_or_default();
@@ -210,6 +261,25 @@ mod tests {
             ))
         );
         assert_eq!(from_claude(&json!([]), Path::new("/")), Login::default());
+    }
+
+    #[test]
+    fn of_copilots_settings_only_the_login_is_carried() {
+        let user = json!({"host": "https://github.com", "login": "maya"});
+        let config = json!({"lastLoggedInUser": user, "trustedFolders": ["/"], "hooks": {}});
+        let login = from_copilot(config.as_object().unwrap().clone());
+        assert_eq!(
+            login.home.unwrap().content,
+            json!({"lastLoggedInUser": user})
+        );
+    }
+
+    #[test]
+    fn codex_keeps_the_users_sandbox_for_windows_and_their_effort() {
+        let config = json!({"windows": {"sandbox": "elevated"}, "model_reasoning_effort": "low"});
+        let login = from_codex(config, Path::new("/home"));
+        assert_eq!(login.arguments, [r#"--config=windows.sandbox="elevated""#]);
+        assert_eq!(login.effort.as_deref(), Some("low"));
     }
 
     #[test]

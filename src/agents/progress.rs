@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Job;
+use super::job::Job;
 use crate::system::console;
 use crate::text::untrusted;
 

@@ -7,7 +7,7 @@ use crate::model::words::some_of;
 use crate::model::{Oid, limits};
 use crate::output::prompt::{Reader, prompt};
 use crate::pull;
-use crate::review::{due, task};
+use crate::review::{due, guidelines, task};
 use crate::system::console;
 
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ pub fn run(args: &Args) -> Result<u8> {
                 limits::PROMPT_DIFF_BYTES,
                 workspace.discussion(&report),
             )?;
-            task::warn_of_lost_rules(std::slice::from_ref(&task));
+            guidelines::warn_of_left_out(std::iter::once(&task));
             console::print(&prompt(&task, &Reader::Anyone));
             Ok(0)
         },

@@ -28,7 +28,7 @@ pub struct Args {
     /// The plan's number, for a gate with several in its review files
     #[arg(long, value_name = "N", value_parser = super::plan, requires = "gate")]
     plan: Option<Plan>,
-    /// claude, codex, gemini, or one from [reviewers]; repeat it for a panel [default: the gate's `reviewer`]
+    /// claude, codex, gemini, copilot, or one from [reviewers]; repeat it for several [default: the gate's `reviewer`]
     #[arg(long, value_name = "NAME")]
     reviewer: Vec<String>,
     /// Post the review on the pull request

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use super::{Style, files};
-use crate::formats::panel::{Reply, ReplyKind, Run, synthesis_review, unfence};
-use crate::formats::{Artifact, Document, parse_file};
+use crate::formats::panel::{Reply, ReplyKind, Run, synthesis_review};
+use crate::formats::{Artifact, Document, parse_file, unfence};
 use crate::model::words::{count, series};
 use crate::model::*;
 use crate::output::{json, terminal};

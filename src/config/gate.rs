@@ -38,7 +38,7 @@ table! {
         instructions: String = String::new() => Takes::Text,
         /// Files or globs with the project's rules, read from where the configuration is.
         guidelines: Vec<String> = Reviewing::default().guidelines => Takes::Path.list(),
-        /// Who `review-gate review` asks. A panel has several.
+        /// Who `review-gate review` asks. The findings format and a panel may have several.
         reviewer: Names = Names::Several(Vec::new()) => Takes::Text.or_list(),
         /// Who is asked, in this order, while there is no answer.
         fallback: Vec<String> = Vec::new() => Takes::Text.list(),

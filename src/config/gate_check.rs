@@ -104,8 +104,8 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
         "artifacts" | "handoffs" | "signers" if !spec.is_in_files() => "its reviews are not files",
         "fallback" if is_panel => "a panel goes on without a reviewer that fails",
         "synthesizer" if !is_panel => "only a panel has a synthesis",
-        "reviewer" if !is_panel && spec.reviewers().len() > 1 => {
-            "only a panel has several reviewers"
+        "reviewer" if spec.format == Format::Outcome && spec.reviewers().len() > 1 => {
+            "the outcome format has one reviewer"
         }
         _ => return None,
     })

@@ -51,6 +51,15 @@ fn problem(name: &str, table: &Node) -> Option<(&'static str, &'static str)> {
     if ProgramName::parse(name).is_none() && table.get("command").is_none() {
         return Some(("is not built in", ADD_COMMAND));
     }
+    if name == ProgramName::Gemini.word()
+        && table.get("command").is_none()
+        && table.get("effort").is_some()
+    {
+        return Some((
+            "has no option for `effort`",
+            "Remove `effort`, or choose another `model`.",
+        ));
+    }
     if table.list("command")?.is_empty() {
         return Some(("has an empty `command`", ADD_COMMAND));
     }

@@ -64,9 +64,10 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
         prompt,
         schema: answer::shape(),
         is_prose: false,
+        on_invalid: agents::OnInvalid::ProgramRetries,
     };
     let deadline = Instant::now() + Duration::from_secs(fix.timeout);
-    let (Done { answer, usage }, secrets) = agents::fix(&job, &copies, deadline);
+    let (Done { answer, usage, .. }, secrets) = agents::fix(&job, &copies, deadline);
     let kind = answer.as_ref().err().map(|failure| failure.kind);
     proposed.cannot_run = matches!(kind, Some(FailureKind::Missing | FailureKind::Login));
     let proposal = &mut proposed.proposal;

@@ -2,9 +2,12 @@
 
 use std::rc::Rc;
 
+use super::document::Document;
 use super::envelope::{self, Envelope};
-use super::{Document, Stored, parse_file};
-use crate::model::{Code, Diagnostic, Format, Key, ReviewScope, limits};
+use super::parse::parse_file;
+use super::stored::Stored;
+use super::tidy::tidy;
+use crate::model::{Builtin, Code, Diagnostic, Format, Key, Review, ReviewScope, limits};
 use crate::text::Source;
 
 pub struct Answer {
@@ -14,7 +17,7 @@ pub struct Answer {
     pub declared_scope: ReviewScope,
 }
 
-pub(super) fn refusal(message: impl Into<String>) -> Diagnostic {
+fn refusal(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Code::AnswerInvalid, message)
 }
 
@@ -62,9 +65,18 @@ impl Answer {
         if source.text().trim().is_empty() {
             return Err(vec![refusal("the answer is empty").in_file(path)]);
         }
+        let tidied = (format == Format::Findings)
+            .then(|| tidy(source.text()))
+            .flatten();
+        let source = tidied.map_or(source, |text| Rc::new(Source::new(&text)));
         let mut answer = Self::new(format, parse_file(format, Ok(source), path), path)?;
         answer.declared_scope.usage = usage;
         Ok(answer)
+    }
+
+    /// What an answer in the findings format says, which is the same for every gate and round.
+    pub fn findings_review(&self) -> Option<Review> {
+        self.document.review("", &Builtin::CodeReview.into())
     }
 
     pub fn with_scope(&self, key: &Key, scope: &ReviewScope) -> Stored {
@@ -78,10 +90,10 @@ impl Answer {
                 .all(|(_, bytes)| bytes.len() <= limits::FILE_BYTES)
         };
         // The published formats are stored as they were written, or not at all.
-        let fitting = whole
-            .ever_shorter(&key.gate)
-            .take_while(|_| self.format == Format::Findings)
-            .find(fits);
+        if self.format != Format::Findings {
+            return whole;
+        }
+        let fitting = whole.ever_shorter(&key.gate).find(fits);
         fitting.unwrap_or(whole)
     }
 }

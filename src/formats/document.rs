@@ -1,17 +1,19 @@
 //! What every review format provides.
 
-use std::collections::HashSet;
+use std::any::Any;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Debug;
 use std::rc::Rc;
 
-use super::{Files, findings, outcome, panel};
+use serde::{Deserialize, Serialize};
+
 use crate::model::{
-    Diagnostic, Digest, FindingId, Format, Gate, Key, Review, ReviewScope, Round, any_error,
+    Diagnostic, Digest, FindingId, Gate, Key, Opinions, Review, ReviewScope, Round, any_error,
 };
-use crate::text::{Content, Node, Unreadable};
+use crate::text::Node;
 
 /// A review's file or folder, parsed as far as that goes without knowing its gate, round or path.
-pub trait Document: Debug {
+pub trait Document: Any + Debug {
     /// Identifies what it says. Moving or formatting it leaves this as it was.
     fn digest(&self) -> Digest;
 
@@ -73,7 +75,12 @@ pub trait Document: Debug {
         None
     }
 
-    fn as_run(&self) -> Option<&panel::Run> {
+    /// What each of its reviewers said, if it keeps that. `path` is where it stands in the branch.
+    fn opinions(
+        &self,
+        _path: Option<&str>,
+        _is_changed: &dyn Fn(&str) -> bool,
+    ) -> Option<Opinions> {
         None
     }
 }
@@ -85,30 +92,12 @@ pub struct Reading {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A review that is one file. `name` tells one unreadable file from another.
-pub fn parse_file(format: Format, content: Content, name: &str) -> Rc<dyn Document> {
-    match (content, format) {
-        (Ok(source), Format::Findings) => Rc::new(findings::Json::parse(source)),
-        (Ok(source), Format::Outcome | Format::Panel) => Rc::new(outcome::Markdown::parse(source)),
-        (Err(cause), _) => Rc::new(NotText(cause, Digest::of(["blob", name]))),
-    }
-}
-
-#[derive(Debug)]
-struct NotText(Unreadable, Digest);
-
-#[rustfmt::skip]
-impl Document for NotText {
-    fn digest(&self) -> Digest { self.1 }
-    fn payload(&self) -> Option<Digest> { None }
-    fn scope(&self) -> ReviewScope { ReviewScope::default() }
-    fn is_attempt(&self) -> bool { false }
-    fn check_answer(&self, path: &str) -> Result<ReviewScope, Vec<Diagnostic>> { Err(vec![self.0.diagnostic(path)]) }
-    fn with_scope(&self, _: &Key, _: &ReviewScope) -> Files { Files::One(String::new()) }
-    fn shortened(&self, _: &Gate, _: usize) -> Option<Files> { None }
-    fn read(&self, path: &str, _: &Gate, _: Round) -> Reading {
-        Reading { review: None, diagnostics: vec![self.0.diagnostic(path)] }
-    }
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Files {
+    One(String),
+    /// Each file by its path within the folder.
+    Folder(BTreeMap<String, String>),
 }
 
 /// A document as it stands at one path, for one gate.
@@ -159,13 +148,10 @@ impl Artifact {
         if !any_error(&last.diagnostics) {
             return (Some(Round::THIRD), last);
         }
-        (
-            None,
-            if last.diagnostics.len() < first.diagnostics.len() {
-                last
-            } else {
-                first
-            },
-        )
+        if last.diagnostics.len() < first.diagnostics.len() {
+            (None, last)
+        } else {
+            (None, first)
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::panel::unfence;
+use super::common::unfence;
 use crate::model::Usage;
 use crate::model::words::regex;
 use crate::text::{Node, Value, parse_json, untrusted};
@@ -39,62 +39,111 @@ pub fn is_whole(text: &str) -> bool {
     }
 }
 
+/// The answers that Claude Code refused for its schema, and had its model give again.
+pub fn refused_drafts(text: &str) -> Vec<String> {
+    if !text.contains("StructuredOutput") {
+        return Vec::new();
+    }
+    let events = events(text).unwrap_or_default();
+    let parts = events
+        .iter()
+        .filter_map(|event| event.get("message")?.list("content"))
+        .flatten();
+    let mut drafts = Vec::new();
+    // The model's last answer, with the id of its call if it made one.
+    let mut last: Option<(Option<&str>, &str)> = None;
+    for part in parts {
+        let words = part.text("text").unwrap_or_default();
+        let is_refusal = match part.text("type") {
+            Some("tool_use") if part.text("name") == Some("StructuredOutput") => {
+                last = part
+                    .get("input")
+                    .map(|input| (part.text("id"), &text[input.span.clone()]));
+                false
+            }
+            Some("tool_result") => {
+                let is_error = part.get("is_error").and_then(Node::typed) == Some(true);
+                is_error && last.is_some_and(|(id, _)| id == part.text("tool_use_id"))
+            }
+            // It wrote its answer as text, and is told to make the call.
+            Some("text") if words.starts_with("[structured-output-enforce]") => true,
+            Some("text") if words.contains("\"severity\"") => {
+                last = Some((None, words));
+                false
+            }
+            _ => false,
+        };
+        if is_refusal && let Some((_, draft)) = last.take() {
+            drafts.push(draft.into());
+        }
+    }
+    drafts
+}
+
 /// As far as the program says it.
 pub fn usage(text: &str) -> Option<Usage> {
     let events = events(text).ok()?;
     let end = events.iter().rfind(|event| is_end(event))?;
-    let (read, written) = tokens(end)
-        .map(|(read, written)| (read as u64, written as u64))
-        .unzip();
-    let models = end
-        .get("modelUsage")
-        .or(end.get("stats").and_then(|stats| stats.get("models")));
-    let models: Vec<_> = models
-        .iter()
-        .flat_map(|models| models.members())
-        .map(|model| model.key.as_str())
-        .collect();
-    let usage = Usage {
-        model: (!models.is_empty())
-            .then(|| untrusted::cut(&untrusted::line(&models.join(", ")), 200)),
-        input_tokens: read,
-        output_tokens: written,
+    let figures = end.get("usage").or(end.get("stats"));
+    let by_model = end.get("stats").and_then(|stats| stats.get("models"));
+    let mut usage = Usage {
+        model: end.get("modelUsage").or(by_model).and_then(model_names),
         cost_usd: number(end, "total_cost_usd"),
         ..Usage::default()
     };
+    if let Some(figures) = figures.filter(|figures| figures.get("input_tokens").is_some()) {
+        let read = [
+            "input_tokens",
+            "cache_creation_input_tokens",
+            "cache_read_input_tokens",
+        ];
+        usage.input_tokens = sum(&[figures], &read);
+        usage.output_tokens = sum(&[figures], &["output_tokens"]);
+    } else if let Some(by_model) = by_model {
+        let each = of_each_model(by_model, "tokens");
+        usage.input_tokens = sum(&each, &["prompt"]);
+        usage.output_tokens = sum(&each, &["candidates", "thoughts"]);
+    }
     (usage != Usage::default()).then_some(usage)
 }
 
-fn tokens(end: &Node) -> Option<(f64, f64)> {
-    let sum = |node: &Node, keys: &[&str]| {
-        keys.iter()
-            .filter_map(|key| number(node, key))
-            .fold(0.0, |a, b| a + b)
-    };
-    let figures = end.get("usage").or(end.get("stats"))?;
-    if number(figures, "input_tokens").is_some() {
-        let read = sum(
-            figures,
-            &[
-                "input_tokens",
-                "cache_creation_input_tokens",
-                "cache_read_input_tokens",
-            ],
-        );
-        return Some((read, sum(figures, &["output_tokens"])));
-    }
-    let models = figures
-        .get("models")?
+/// Copilot CLI says it in a file of its own.
+pub fn usage_in_file(text: &str) -> Option<Usage> {
+    let json = parse_json(text, 0..text.len()).ok()?;
+    let by_model = json.root.get("modelMetrics")?;
+    let each = of_each_model(by_model, "usage");
+    Some(Usage {
+        model: model_names(by_model),
+        input_tokens: sum(&each, &["inputTokens"]),
+        output_tokens: sum(&each, &["outputTokens"]),
+        ..Usage::default()
+    })
+}
+
+fn model_names(by_model: &Node) -> Option<String> {
+    let names: Vec<_> = by_model
         .members()
         .iter()
-        .filter_map(|model| model.node.get("tokens"));
-    let each = models.map(|tokens| {
-        (
-            sum(tokens, &["prompt"]),
-            sum(tokens, &["candidates", "thoughts"]),
-        )
-    });
-    each.reduce(|a, b| (a.0 + b.0, a.1 + b.1))
+        .map(|model| model.key.as_str())
+        .collect();
+    (!names.is_empty()).then(|| untrusted::cut(&untrusted::line(&names.join(", ")), 200))
+}
+
+fn of_each_model<'a>(by_model: &'a Node, key: &str) -> Vec<&'a Node> {
+    let models = by_model.members().iter();
+    models.filter_map(|model| model.node.get(key)).collect()
+}
+
+/// Of these keys in all of these objects. `None` if there is no object.
+fn sum(objects: &[&Node], keys: &[&str]) -> Option<u64> {
+    let mut total = 0.0;
+    for object in objects {
+        total += keys
+            .iter()
+            .filter_map(|key| number(object, key))
+            .sum::<f64>();
+    }
+    (!objects.is_empty()).then_some(total as u64)
 }
 
 /// Empty if the text is no envelope.
@@ -175,12 +224,10 @@ fn answer(text: &str, events: &[Node]) -> Result<String, String> {
             .and_then(failure)
             .unwrap_or_else(|| CUT_OFF.into()));
     };
-    let (before, end, after) = (
-        &events[..position],
-        &events[position],
-        &events[position + 1..],
-    );
-    if let Some(reason) = failure(end) {
+    let before = &events[..position];
+    let end = &events[position];
+    let after = &events[position + 1..];
+    if let Some(reason) = failure(end).or_else(|| session_failure(before, end)) {
         return Err(reason);
     }
     // Taking either run's answer could drop the other's rejection.
@@ -201,6 +248,31 @@ fn answer(text: &str, events: &[Node]) -> Result<String, String> {
     }
 }
 
+/// Copilot CLI's last event has only an exit code. The cause came before.
+fn session_failure(before: &[Node], end: &Node) -> Option<String> {
+    let error = before
+        .iter()
+        .rfind(|event| event.text("type") == Some("session.error"));
+    let has_failed = number(end, "exitCode").is_some_and(|code| code != 0.0);
+    if error.is_none() && !has_failed {
+        return None;
+    }
+    let data = error.and_then(|error| error.get("data"));
+    let why = data.and_then(|data| data.text("message"));
+    Some(run_failed(
+        why,
+        data.and_then(|data| number(data, "statusCode")),
+    ))
+}
+
+fn run_failed(why: Option<&str>, status: Option<f64>) -> String {
+    let why = untrusted::cut(&untrusted::line(why.unwrap_or("no reason given")), 300);
+    match status {
+        Some(status) => format!("{RUN_FAILED}\"{why}\" (status {status})"),
+        None => format!("{RUN_FAILED}\"{why}\""),
+    }
+}
+
 /// An event that is no part of the conversation, such as a notice about a hook.
 fn is_aside(event: &Node) -> bool {
     matches!(
@@ -209,7 +281,7 @@ fn is_aside(event: &Node) -> bool {
     )
 }
 
-/// Codex sends each message whole. Gemini CLI sends pieces, and what came before a tool's result is no answer.
+/// Codex and Copilot CLI send each message whole. Gemini CLI sends pieces, and what came before a tool's result is no answer.
 fn last_message(events: &[Node]) -> String {
     let mut message = String::new();
     for event in events {
@@ -225,7 +297,11 @@ fn last_message(events: &[Node]) -> String {
             (Some("message"), _) if event.text("role") == Some("assistant") => {
                 message += event.text("content").unwrap_or_default();
             }
-            (Some("tool_use" | "tool_result"), _) => message.clear(),
+            (Some("assistant.message"), _) => {
+                let content = event.get("data").and_then(|data| data.text("content"));
+                message = content.unwrap_or_default().into();
+            }
+            (Some("tool_use" | "tool_result" | "tool.execution_start"), _) => message.clear(),
             _ => {}
         }
     }
@@ -258,22 +334,12 @@ fn failure(event: &Node) -> Option<String> {
         .and_then(|error| error.text("message"))
         .or(event.text("error"))
         .or(event.text("message"));
-    let why = message
-        .or(state)
-        .or(stop)
-        .or(event.text("result"))
-        .unwrap_or("no reason given");
-    let reason = format!(
-        "{RUN_FAILED}\"{}\"",
-        untrusted::cut(&untrusted::line(why), 300)
-    );
-    match error
-        .and_then(|error| number(error, "code"))
-        .or(number(event, "api_error_status"))
-    {
-        Some(status) => Some(format!("{reason} (status {status})")),
-        None => Some(reason),
-    }
+    let why = message.or(state).or(stop).or(event.text("result"));
+    let status = error.and_then(|error| number(error, "code"));
+    Some(run_failed(
+        why,
+        status.or(number(event, "api_error_status")),
+    ))
 }
 
 /// A structured output is the answer, whose own parser reports its repeats.
@@ -366,6 +432,41 @@ mod tests {
             open(&format!(r#"{{"result":"","structured_output":{answer}}}"#)),
             Envelope::Answer(answer.into())
         );
+    }
+
+    #[test]
+    fn copilot_gives_its_last_message_or_its_error() {
+        let run = |event: &str, code| {
+            let start = r#"{"type":"user.message","data":{"content":"Review"}}"#;
+            open(&format!(
+                "{start}\n{event}\n{{\"type\":\"result\",\"exitCode\":{code}}}"
+            ))
+        };
+        let message = r#"{"type":"assistant.message","data":{"content":"Yes"}}"#;
+        let error = r#"{"type":"session.error","data":{"message":"No","statusCode":401}}"#;
+        assert_eq!(run(message, 0), Envelope::Answer("Yes".into()));
+        assert_eq!(
+            run(error, 1),
+            Envelope::Failed(format!("{RUN_FAILED}\"No\" (status 401)"))
+        );
+        assert!(matches!(run(message, 1), Envelope::Failed(_)));
+
+        let file = r#"{"modelMetrics":{"m":{"usage":{"inputTokens":3,"outputTokens":2}}}}"#;
+        let usage = usage_in_file(file).unwrap();
+        assert_eq!(
+            (usage.input_tokens, usage.output_tokens),
+            (Some(3), Some(2))
+        );
+    }
+
+    #[test]
+    fn an_answer_that_claude_code_refused_is_a_draft() {
+        let stream = r#"{"type":"assistant","message":{"content":[{"type":"tool_use","id":"a","name":"StructuredOutput","input":{"n":1}}]}}
+            {"type":"user","message":{"content":[{"type":"tool_result","is_error":true,"tool_use_id":"a"}]}}
+            {"type":"assistant","message":{"content":[{"type":"tool_use","id":"b","name":"StructuredOutput","input":{"n":2}}]}}
+            {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"b"}]}}
+            {"type":"result","structured_output":{"n":2}}"#;
+        assert_eq!(refused_drafts(stream), [r#"{"n":1}"#]);
     }
 
     #[test]

@@ -4,19 +4,21 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value, json};
 
-use super::panel::unfence;
-use super::stored::cut_strings;
-use super::{Document, Files, Reading, letters_and_digits, scope_lines};
+use super::common::{cut_strings, letters_and_digits, unfence};
+use super::document::{Document, Files, Reading};
+use super::scope_lines;
 use crate::model::*;
 use crate::text::{
     Faults, Field, Member, Node, Object, Parsed, Problem, Shape, Source, SyntaxError, Text,
     parse_json, secret, spelled,
 };
 
-/// The key under which `record` stores the stamp. No answer has it.
+/// The key under which `record` stores the scope. No answer has it.
 const RECORDED: &str = "recorded";
 /// In `recorded`. A review that lacks it was recorded when a finding was known by its title.
 const ANCHORED: &str = "anchored";
+/// In a finding, if its gate has several reviewers.
+pub const REPORTED_BY: &str = "reported_by";
 const STATES: &[&str] = &["fixed", "open", "withdrawn"];
 const STOP_KINDS: &[&str] = StopKind::WORDS.split_at(StopKind::Blocked as usize + 1).0;
 
@@ -32,7 +34,8 @@ pub fn shape(form: Form) -> Shape {
 }
 
 fn shape_of_parts(form: Form, parts: usize) -> Shape {
-    let (required, optional) = (Field::required, Field::optional);
+    let required = Field::required;
+    let optional = Field::optional;
     let object = |fields| Shape::Object(Object::nullable(fields));
     let filled = || {
         Shape::Text(Text {
@@ -71,6 +74,11 @@ fn shape_of_parts(form: Form, parts: usize) -> Shape {
             "id",
             Shape::TEXT,
             "Written by the gate, if it had to cut the title or the path.",
+        ));
+        finding.push(Field::internal(
+            REPORTED_BY,
+            Shape::list(Shape::TEXT),
+            "Written by the gate, if it has several reviewers.",
         ));
     }
     let earlier = object(vec![
@@ -127,7 +135,7 @@ fn not_blank(text: &str) -> Vec<Problem> {
 pub struct Json {
     pub source: Rc<Source>,
     pub digest: Digest,
-    /// The same for the same answer, whatever its stamp.
+    /// The same for the same answer, whatever its scope.
     pub payload: Option<Digest>,
     json: Result<Parsed, SyntaxError>,
 }
@@ -140,19 +148,7 @@ impl Json {
             .as_ref()
             .ok()
             .filter(|json| !json.has_repeats() && json.root.is_object());
-        let payload =
-            sound.map(|json| {
-                let mut members: Vec<&Member> = json
-                    .root
-                    .members()
-                    .iter()
-                    .filter(|m| m.key != RECORDED)
-                    .collect();
-                members.sort_by_key(|member| &member.key);
-                Digest::of(members.iter().map(|member| {
-                    Digest::of([member.key.as_bytes(), member.node.digest().as_ref()])
-                }))
-            });
+        let payload = sound.map(|json| payload(&json.root));
         let digest = match sound {
             Some(json) => {
                 let lines = letters_and_digits(&text[json.root.span.end..]);
@@ -252,18 +248,15 @@ impl Document for Json {
 
     fn check_answer(&self, path: &str) -> Result<ReviewScope, Vec<Diagnostic>> {
         let was_recorded = self.json().is_some_and(|json| json.get(RECORDED).is_some());
-        let reading = self.read_as(
-            path,
-            if was_recorded {
-                Form::Stored
-            } else {
-                Form::Answer
-            },
-        );
+        let form = if was_recorded {
+            Form::Stored
+        } else {
+            Form::Answer
+        };
+        let reading = self.read_as(path, form);
+        let review = reading.review.ok_or(reading.diagnostics)?;
         // An id of its own would let a model merge two findings into one.
-        if reading
-            .review
-            .ok_or(reading.diagnostics)?
+        if review
             .findings
             .iter()
             .any(|finding| finding.stored_id.is_some())
@@ -275,7 +268,11 @@ impl Document for Json {
 
     fn with_scope(&self, _: &Key, scope: &ReviewScope) -> Files {
         let mut json: Map<String, Value> = self.json().and_then(Node::typed).unwrap_or_default();
-        let mut recorded = json!(scope);
+        // Those are for the next review, and the marker has them beside the review.
+        let mut recorded = json!(ReviewScope {
+            invalid_answers: Vec::new(),
+            ..scope.clone()
+        });
         recorded[ANCHORED] = true.into();
         json.insert(RECORDED.into(), recorded);
         Files::One(format!("{:#}\n", Value::from(json)))
@@ -307,6 +304,15 @@ impl Document for Json {
     fn json(&self) -> Option<&Node> {
         Some(&self.json.as_ref().ok()?.root)
     }
+}
+
+fn payload(root: &Node) -> Digest {
+    let members = root.members().iter();
+    let mut members: Vec<&Member> = members.filter(|member| member.key != RECORDED).collect();
+    members.sort_by_key(|member| &member.key);
+    let digest =
+        |member: &&Member| Digest::of([member.key.as_bytes(), member.node.digest().as_ref()]);
+    Digest::of(members.iter().map(digest))
 }
 
 fn text<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
@@ -370,6 +376,10 @@ fn finding(node: &Node) -> Option<Finding> {
             .get("caused_by_correction")
             .and_then(Node::typed)
             .unwrap_or(false),
+        reporters: node
+            .get(REPORTED_BY)
+            .and_then(Node::typed)
+            .unwrap_or_default(),
         ..Finding::new(severity, node.text("title")?.trim(), node.text("body")?)
     })
 }

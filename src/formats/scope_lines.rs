@@ -17,7 +17,7 @@ fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     Some(value?.trim().trim_matches('`'))
 }
 
-/// The stamp of a stored review. The line that `record` writes outranks any other spelling.
+/// The scope of a stored review. The line that `record` writes outranks any other spelling.
 pub fn read(text: &str) -> ReviewScope {
     if !has_label_word(text) {
         return ReviewScope::default();
@@ -47,32 +47,21 @@ pub fn declared(text: &str) -> ReviewScope {
 }
 
 pub fn lines(scope: &ReviewScope) -> String {
-    let bases = scope
-        .base
-        .iter()
-        .map(Oid::as_str)
-        .collect::<Vec<_>>()
-        .join(" ");
-    let cut = scope
-        .cut
-        .then(|| format!("{CUT} the diff was too large to show whole\n"));
-    let base = (!bases.is_empty()).then(|| format!("{BASE} {bases}\n"));
-    let usage = scope
-        .usage
-        .as_ref()
-        .map(|usage| format!("{USAGE} {}\n", serde_json::json!(usage)));
-    [
-        usage,
-        cut,
-        base,
-        scope
-            .commit
-            .as_ref()
-            .map(|commit| format!("{COMMIT} {commit}\n")),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let mut lines = String::new();
+    if let Some(usage) = &scope.usage {
+        lines += &format!("{USAGE} {}\n", serde_json::json!(usage));
+    }
+    if scope.cut {
+        lines += &format!("{CUT} the diff was too large to show whole\n");
+    }
+    if !scope.base.is_empty() {
+        let bases: Vec<_> = scope.base.iter().map(Oid::as_str).collect();
+        lines += &format!("{BASE} {}\n", bases.join(" "));
+    }
+    if let Some(commit) = &scope.commit {
+        lines += &format!("{COMMIT} {commit}\n");
+    }
+    lines
 }
 
 fn first_sha(text: &str) -> Option<&str> {
@@ -143,7 +132,7 @@ impl Label<'_> {
     }
 }
 
-/// The text without the stamp's lines at its end.
+/// The text without the scope's lines at its end.
 pub fn strip(text: &str) -> &str {
     let mut kept = text.trim_end();
     loop {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::document::{Artifact, Document, Files};
 use super::panel::Run;
-use super::{Artifact, Document, parse_file};
+use super::parse::parse_file;
 use crate::model::{Format, Gate};
 use crate::text::Source;
-use crate::text::untrusted::cut;
 
 /// In JSON it has one key, which is the format's name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,14 +17,6 @@ use crate::text::untrusted::cut;
 pub struct Stored {
     pub format: Format,
     pub files: Files,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Files {
-    One(String),
-    /// Each file by its path within the folder.
-    Folder(BTreeMap<String, String>),
 }
 
 impl From<Stored> for BTreeMap<Format, Files> {
@@ -102,18 +93,5 @@ impl Stored {
                 .shortened(gate, most)
                 .unwrap_or_else(|| self.files.clone()),
         }
-    }
-}
-
-pub(super) fn cut_strings(value: &mut Value, most: usize, clean: &dyn Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = cut(&clean(text), most),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| cut_strings(item, most, clean)),
-        Value::Object(members) => members
-            .values_mut()
-            .for_each(|member| cut_strings(member, most, clean)),
-        _ => {}
     }
 }

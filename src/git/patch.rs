@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::attributes::Attribute;
-use super::hunks::Detail;
+use super::hunks::{Detail, Section};
+use super::process::{self, Run};
 use super::{Store, merge};
 use crate::history::{Change, EntryKind, FilePatch, PatchBody, PatchKind, TreeEntry};
 use crate::model::{Oid, limits};
@@ -72,7 +73,9 @@ fn is_binary(store: &Store, change: &Change) -> Result<bool> {
     let Some(blob) = merge::blobs(change).last() else {
         return Ok(false);
     };
-    Ok(store.read(blob)?.iter().take(8_000).any(|byte| *byte == 0))
+    let bytes = store.read(blob)?;
+    let has_mark = encoding_rs::Encoding::for_bom(&bytes).is_some();
+    Ok(!has_mark && bytes.iter().take(8_000).any(|byte| *byte == 0))
 }
 
 fn file_patch(change: &Change, body: PatchBody) -> FilePatch {
@@ -131,16 +134,55 @@ fn without_edits(changes: &[Change]) -> (Vec<FilePatch>, Vec<&Change>) {
     (patches, edited)
 }
 
-fn with_hunks(store: &Store, changes: &[&Change]) -> Result<Vec<FilePatch>> {
-    let pairs: Vec<_> = changes
+/// Git takes UTF-16 for binary. So if there is such a file, git is asked again, about its text.
+fn readable_sections(store: &Store, changes: &[&Change]) -> Result<Vec<Section>> {
+    let compare = |entries: &[(Option<TreeEntry>, Option<TreeEntry>)]| {
+        let pairs: Vec<_> = entries
+            .iter()
+            .map(|(old, new)| (old.as_ref(), new.as_ref()))
+            .collect();
+        store.sections(&pairs, Detail::ForReading)
+    };
+    let mut entries: Vec<_> = changes
         .iter()
-        .map(|change| (change.old.as_ref(), change.new.as_ref()))
+        .map(|change| (change.old.clone(), change.new.clone()))
         .collect();
+    let sections = compare(&entries)?;
+    let mut has_decoded = false;
+    for section in sections.iter().filter(|section| section.is_binary) {
+        has_decoded |= decode(store, entries[section.from].0.as_mut())?;
+        has_decoded |= decode(store, entries[section.to].1.as_mut())?;
+    }
+    if has_decoded {
+        return compare(&entries);
+    }
+    Ok(sections)
+}
+
+/// If the file starts with a byte order mark, makes it its text in UTF-8, and says so.
+fn decode(store: &Store, entry: Option<&mut TreeEntry>) -> Result<bool> {
+    let Some(entry) = entry.filter(|entry| merge::blob(entry).is_some()) else {
+        return Ok(false);
+    };
+    let bytes = store.read(&entry.oid)?;
+    if encoding_rs::Encoding::for_bom(&bytes).is_none() {
+        return Ok(false);
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let mut git = store.git();
+    let named = git
+        .args(["hash-object", "-w", "--stdin"])
+        .feed(text.as_bytes())?;
+    entry.oid = process::oid(&named)?;
+    Ok(true)
+}
+
+fn with_hunks(store: &Store, changes: &[&Change]) -> Result<Vec<FilePatch>> {
     let mut patches: Vec<_> = changes
         .iter()
         .map(|change| Some(unedited(change)))
         .collect();
-    for section in store.sections(&pairs, Detail::ForReading)? {
+    for section in readable_sections(store, changes)? {
         let source = if section.from == section.to {
             None
         } else {

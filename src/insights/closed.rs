@@ -74,7 +74,7 @@ impl Replay<'_> {
 
         let cached = |pull: &ClosedPull| {
             Cached::at(
-                "pulls-1",
+                "pulls-2",
                 &[
                     env!("CARGO_PKG_VERSION"),
                     &pull.url,
@@ -237,7 +237,7 @@ impl Worker {
         Ok(Summary::of(
             self.client.site.repository(),
             closed,
-            opened.info.author.as_deref(),
+            &opened,
             &report,
         ))
     }

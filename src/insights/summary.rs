@@ -7,7 +7,9 @@ use crate::model::words::words;
 use crate::model::{
     Attempt, Command, CountedReview, Decision, FixResult, Phase, Severity, Status, Time, Usage,
 };
+use crate::pull::OpenedPullRequest;
 use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
+use crate::sources::posted;
 
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
@@ -27,6 +29,8 @@ pub struct GateSummary {
     pub reviewer: String,
     /// Of each review that counted.
     pub costs: Vec<Option<f64>>,
+    /// Of each run that used a model and gave no review.
+    pub failed_costs: Vec<Option<f64>>,
     pub was_blocked: bool,
     pub needed_person: bool,
     pub was_due: bool,
@@ -70,7 +74,7 @@ impl Summary {
     pub fn of(
         repository: String,
         pull: &ClosedPull,
-        author: Option<&str>,
+        opened: &OpenedPullRequest,
         report: &Report,
     ) -> Self {
         let cost = |usage: Option<&Usage>| usage?.cost_usd;
@@ -92,7 +96,7 @@ impl Summary {
             is_overridden: report.waiver == Some(Waiver::Override),
             gates: report
                 .current()
-                .map(|gate| GateSummary::of(gate, report, author))
+                .map(|gate| GateSummary::of(gate, report, opened))
                 .collect(),
             fixes: report
                 .fixes
@@ -110,7 +114,10 @@ impl Summary {
 }
 
 impl GateSummary {
-    fn of(gate: &GateReport, report: &Report, author: Option<&str>) -> Self {
+    fn of(gate: &GateReport, report: &Report, opened: &OpenedPullRequest) -> Self {
+        let author = opened.info.author.as_deref();
+        let posted = posted::saved_for(opened.info.reviews(), &opened.config, &gate.key.gate);
+        let failed = posted.iter().filter(|saved| saved.outcome.is_err());
         let findings: Vec<_> = gate
             .findings
             .iter()
@@ -129,6 +136,9 @@ impl GateSummary {
                 .rounds
                 .iter()
                 .map(|round| round.usage.as_ref().and_then(|usage| usage.cost_usd))
+                .collect(),
+            failed_costs: failed
+                .filter_map(|saved| Some(saved.scope.usage.as_ref()?.cost_usd))
                 .collect(),
             was_blocked: gate
                 .rounds

@@ -50,6 +50,8 @@ pub struct Finding {
     /// Text that replaces the location's lines.
     pub suggestion: Option<String>,
     pub caused_by_correction: bool,
+    /// Who reported it, if its gate has several reviewers.
+    pub reporters: Vec<String>,
     /// The comment that states it.
     pub url: Option<String>,
     /// The commit in which the location holds, if that is not the reviewed one.
@@ -104,6 +106,7 @@ impl Finding {
             location: None,
             suggestion: None,
             caused_by_correction: false,
+            reporters: Vec::new(),
             url: None,
             commit: None,
             posted: None,

@@ -17,6 +17,8 @@ pub const PROMPT_DIFF_BYTES: usize = 300 * 1024;
 pub const PROMPT_CORRECTION_BYTES: usize = 150 * 1024;
 /// Of the guidelines in one prompt. Those that the configuration names are given even past it.
 pub const GUIDELINE_BYTES: usize = 64 * 1024;
+/// Of the invalid answers of one review, as they are kept for the next.
+pub const INVALID_ANSWER_BYTES: usize = 20_000;
 /// The most that `max_parts` can be.
 pub const PARTS: usize = 100;
 pub const PARTS_AT_ONCE: usize = 4;

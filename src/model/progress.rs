@@ -3,7 +3,7 @@
 use derive_more::Display;
 
 use super::words::words;
-use super::{Oid, ReviewId, Stop, Time, Usage, Verb, Verdict};
+use super::{Oid, ReviewId, ReviewScope, Stop, Time, Usage, Verb, Verdict};
 
 /// Which review of a cycle: `initial`, then `review1`, `review2` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, serde::Serialize)]
@@ -114,6 +114,7 @@ pub struct CountedReview {
     /// Whether it left a part of the change due. Then it spent no round, and passed nothing.
     pub is_partial: bool,
     pub usage: Option<Usage>,
+    pub scope: ReviewScope,
     /// When it was posted. `None` for a file.
     pub time: Option<Time>,
     /// What a maintainer last decided on it.

@@ -202,6 +202,19 @@ pub struct ReviewScope {
     pub coverage: Option<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// Guidelines that applied, and had no room or could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guidelines_left_out: Vec<String>,
+    /// What was given in place of the answers that it lacks. The next review is shown them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub invalid_answers: Vec<InvalidAnswer>,
+}
+
+/// It is stored, so its keys can never change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InvalidAnswer {
+    pub text: String,
+    pub why: String,
 }
 
 fn is_zero(number: &usize) -> bool {

@@ -6,7 +6,12 @@ use super::words::words;
 
 words! {
     /// The agent programs that need no configuration. `agents::programs` says how to start each.
-    ProgramName { Claude = "claude", Codex = "codex", Gemini = "gemini" }
+    ProgramName { Claude = "claude", Codex = "codex", Gemini = "gemini", Copilot = "copilot" }
+}
+
+words! {
+    /// How much a model reasons before it answers.
+    Effort { Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh", Max = "max" }
 }
 
 /// Who reviews for a gate, and what they are told.
@@ -43,6 +48,8 @@ table! {
         command: Option<Vec<String>> = None => Takes::Text.list(),
         /// The model of a built-in reviewer.
         model: Option<String> = None => Takes::ShortText(200),
+        /// How much the model reasons. Not for Gemini CLI.
+        effort: Option<Effort> = None => Takes::one_of(Effort::WORDS),
         /// In seconds, for one try.
         timeout: u64 = 900 => Takes::Between(1, 21_600),
         /// Seconds of growing pauses in which an outage may pass.

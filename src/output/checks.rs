@@ -3,9 +3,8 @@
 use super::page::{COMMENT_BYTES, Page};
 use super::section::Sections;
 use super::wording;
-use crate::formats::panel;
 use crate::model::words::words;
-use crate::model::{CountedReview, Diagnostic, FindingState, Gate, Location, Status};
+use crate::model::{CountedReview, Diagnostic, FindingState, Gate, Location, Severity, Status};
 use crate::rules::{GateReport, ListedFinding, Report};
 use crate::text::escape::{Links, text};
 use crate::text::untrusted::{cut, line};
@@ -230,18 +229,22 @@ pub fn annotations<'a>(
         .findings
         .iter()
         .filter_map(|listed| of_finding(listed, gate, report));
-    let seats = gate.details.panel.iter().flat_map(|panel| &panel.reviewers);
-    let placed = seats
-        .flat_map(|seat| seat.findings.iter().map(move |placed| (seat, placed)))
-        .filter_map(|(seat, placed)| {
-            let at = placed.place.as_ref()?;
-            let finding = &placed.finding;
-            let level = if finding.severity <= panel::Weight::Major {
+    let opinions = gate.details.opinions.iter().flat_map(|all| &all.reviewers);
+    let placed = opinions
+        .flat_map(|opinion| {
+            opinion
+                .findings
+                .iter()
+                .map(move |finding| (opinion, finding))
+        })
+        .filter_map(|(opinion, finding)| {
+            let at = finding.place.as_ref()?;
+            let level = if finding.severity.level.is_at_least(Severity::High) {
                 Weight::Warning
             } else {
                 Weight::Notice
             };
-            let title = format!("{} finding by {}", finding.severity, seat.id);
+            let title = format!("{} finding by {}", finding.severity, opinion.id);
             let message = format!("{}: {}", line(&finding.title), finding.body);
             Annotation::new(&at.path, (at.from, at.to), level, &title, &message)
         });

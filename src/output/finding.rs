@@ -56,6 +56,7 @@ pub fn line(listed: &ListedFinding, links: &Links) -> String {
                 .as_ref()
                 .map_or(id.clone(), |url| link(&id, url)),
         ),
+        super::wording::reporters(finding).map(|by| text(&by)),
         entry.waiting_dispute().map(|_| "disputed".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")

@@ -8,13 +8,14 @@ pub mod fixes;
 pub mod issue;
 pub mod json;
 pub mod json_v1;
+mod opinions;
 mod page;
-mod panel;
 pub mod posted;
 pub mod prompt;
 mod prose;
 mod section;
 pub mod terminal;
+mod unread;
 pub mod wording;
 
 pub use page::COMMENT_BYTES;

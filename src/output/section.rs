@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::prose::quote;
-use super::{finding, panel, wording};
+use super::{finding, opinions, unread, wording};
 use crate::model::words::count;
 use crate::model::{Actor, Code, Diagnostic, FindingState, Next, Severity, Status, Stop};
 use crate::rules::Request;
@@ -130,8 +130,9 @@ impl Sections<'_> {
     pub fn details(&mut self, gate: &GateReport) {
         if gate.diagnostics.is_empty()
             && gate.findings.is_empty()
-            && gate.details.panel.is_none()
+            && gate.details.opinions.is_none()
             && gate.summary.is_none()
+            && unread::is_empty(gate)
         {
             return;
         }
@@ -139,7 +140,7 @@ impl Sections<'_> {
             return;
         }
         let is_shown_elsewhere = |found: &&Diagnostic| match found.code {
-            Code::PanelReviewerFailed | Code::PanelUnstructured => gate.details.panel.is_some(),
+            Code::PanelReviewerFailed | Code::PanelUnstructured => gate.details.opinions.is_some(),
             code => code == Code::ReviewerFailed,
         };
         self.diagnostics(
@@ -166,14 +167,15 @@ impl Sections<'_> {
         }
         self.page
             .list_and_fold(5, "closed finding", recent.into_iter().map(finding::closed));
-        match &gate.details.panel {
-            Some(view) => panel::write(self, view),
+        match &gate.details.opinions {
+            Some(view) => opinions::write(&mut self.page, self.links, &self.report.head, view),
             None => {
                 self.serious_deferred(gate);
                 self.in_full(gate);
             }
         }
         self.deferred(gate);
+        unread::write(&mut self.page, gate);
         self.page.fold(
             &format!("{} closed before", count(earlier.len(), "finding")),
             earlier.into_iter().map(finding::closed),

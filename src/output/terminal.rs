@@ -4,6 +4,7 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::wording;
+use crate::model::words::some_of;
 use crate::model::{Attempt, Diagnostic, FindingState, FixOutcome, FixResult, Next, Status};
 use crate::rules::{GateReport, ListedFinding, News, Report, State};
 use crate::text::untrusted::{cut, line};
@@ -184,15 +185,19 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
     if let Some(stop) = &gate.stop {
         rows.push(("stopped", cut(&line(&stop.reason), 600)));
     }
-    for seat in gate.details.panel.iter().flat_map(|panel| &panel.reviewers) {
+    for opinion in gate.details.opinions.iter().flat_map(|all| &all.reviewers) {
         rows.push((
             "reviewer",
             format!(
                 "{}: {}",
-                line(&seat.id),
-                seat.verdict.map_or(seat.status.word(), |v| v.word())
+                line(&opinion.id),
+                opinion.verdict.map_or(opinion.status.word(), |v| v.word())
             ),
         ));
+    }
+    if !gate.unread.is_empty() {
+        let paths: Vec<_> = gate.unread.iter().map(|path| line(path)).collect();
+        rows.push(("not read", some_of(&paths, 10)));
     }
     for listed in gate.sorted(FindingState::Open) {
         rows.push(("open", finding(listed)));
@@ -272,10 +277,14 @@ pub fn finding(listed: &ListedFinding) -> String {
         .as_ref()
         .map(ToString::to_string)
         .or(stated);
-    words.join(" ")
-        + &place
-            .map(|place| format!(" ({})", line(&place)))
-            .unwrap_or_default()
+    let mut text = words.join(" ");
+    if let Some(place) = place {
+        text += &format!(" ({})", line(&place));
+    }
+    if let Some(by) = wording::reporters(finding) {
+        text += &format!(", {by}");
+    }
+    text
 }
 
 /// An open finding as a compiler would show it. `None` if it has no words.

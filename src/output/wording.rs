@@ -3,7 +3,8 @@
 use crate::model::words::count;
 use crate::model::{
     Actor, Attempt, Author, Claim, Code, Command, CountedReview, Decision, Diagnostic, Evidence,
-    FindingState, FixOutcome, FixResult, Key, Next, Oid, Phase, Round, Status, Usage, Verb,
+    Finding, FindingState, FixOutcome, FixResult, Key, Next, Oid, Phase, Round, Status, Usage,
+    Verb,
 };
 use crate::rules::{GateReport, Report, Waiver};
 use crate::text::untrusted::{cut, line};
@@ -329,4 +330,11 @@ pub fn evidence(claim: &Claim) -> &'static str {
         None if claim.outcome == FixOutcome::Wrong => "Called wrong, with no test that shows it",
         None => "Needs a person",
     }
+}
+
+/// Such as "by claude and codex", if the finding's gate has several reviewers.
+pub fn reporters(finding: &Finding) -> Option<String> {
+    let names = crate::model::words::series(&finding.reporters, "and");
+    let by = crate::text::untrusted::line(&format!("by {names}"));
+    (!finding.reporters.is_empty()).then_some(by)
 }

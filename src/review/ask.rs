@@ -6,18 +6,27 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::memory::{self, Memory};
-use super::parts::Parts;
+use super::invalid::{self, OnLaptop};
+use super::memory::{self, Memory, Shown};
+use super::merge::{self, Merged};
+use super::parts::{self, Parts, Share};
+use super::place::Place;
 use super::plan::{self, Assignment};
 use super::request::ReviewRequest;
 use super::reviewed::{Notes, Reviewed, Written};
-use super::run::Runner;
+use super::run::{Response, Runner};
 use super::team::Team;
-use super::{due, merge, task};
+use super::{checking, due, guidelines, task};
+use crate::agents::FailureKind;
 use crate::history::PullRequestFacts;
-use crate::model::{Discussion, GateSpec, Key, NoReview, ReviewScope, Round};
-use crate::pull::{OpenedPullRequest, Uncommitted, Workspace};
+use crate::model::{Discussion, GateSpec, InvalidAnswer, Key, NoReview, ReviewScope, Round, Usage};
+use crate::output::prompt::Task;
+use crate::pull::{Uncommitted, Workspace};
 use crate::rules::Report;
+use crate::system::console;
+
+/// How often a prompt that is too long for a model is split in two.
+const HALVINGS: usize = 3;
 
 /// Asks for each review that is due. `draft` has the reviews that are recorded and not yet committed.
 pub fn review(
@@ -27,8 +36,7 @@ pub fn review(
     memory: &Memory,
 ) -> Result<Vec<Reviewed>> {
     let started = Instant::now();
-    let opened = &workspace.opened;
-    opened.examine(draft, |pr, report| {
+    workspace.opened.examine(draft, |pr, report| {
         let assignments = plan::assignments(request, workspace, &report)?;
         let allowed = request
             .deadline
@@ -37,7 +45,7 @@ pub fn review(
         let discussion = LazyCell::new(|| workspace.discussion(&report));
         let asker = Asker {
             request,
-            opened,
+            workspace,
             pr,
             report: &report,
             memory,
@@ -54,7 +62,7 @@ pub fn review(
 /// What the reviews of one request share.
 struct Asker<'a> {
     request: &'a ReviewRequest<'a>,
-    opened: &'a OpenedPullRequest,
+    workspace: &'a Workspace,
     pr: &'a PullRequestFacts<'a>,
     report: &'a Report,
     memory: &'a Memory,
@@ -64,23 +72,22 @@ struct Asker<'a> {
 
 impl Asker<'_> {
     fn review_gate(&self, assignment: Assignment) -> Result<Reviewed> {
-        let Assignment { key, team, place } = assignment;
-        let spec = self.opened.spec(&key.gate)?;
+        let spec = self.workspace.opened.spec(&assignment.key.gate)?;
         let mut scope = ReviewScope::of(&self.report.head);
         let mut notes = Notes::default();
-        let review = self.due_round(spec, &key).and_then(|round| {
+        let review = self.due_round(spec, &assignment.key).and_then(|round| {
             // An error ends only this gate's review. The other gates' answers are paid for, and
             // the pull request should say why this one has none.
-            self.ask(&key, &team, round, &mut scope, &mut notes)
+            self.ask(&assignment, round, &mut scope, &mut notes)
                 .unwrap_or_else(|error| Err(NoReview::failed(format!("{error:#}"))))
         });
         Ok(Reviewed {
-            gate: self.report.gate(&key).cloned(),
-            key,
+            gate: self.report.gate(&assignment.key).cloned(),
+            key: assignment.key,
             scope,
             review,
             notes,
-            place,
+            place: assignment.place,
         })
     }
 
@@ -93,45 +100,143 @@ impl Asker<'_> {
         if self.request.commit.is_some() {
             return Err(not_due);
         }
-        let Some(gate) = self.report.gate(key) else {
-            return Err(not_due);
-        };
-        let setup = memory::setup(&self.opened.config, self.request.reviewers, spec);
-        match self.memory.shown(gate, &setup) {
-            memory::Shown::Never => Err(not_due),
-            memory::Shown::ToSameReviewer => Err(NoReview::known()),
-            memory::Shown::ToAnother => Ok(gate
-                .rounds
-                .last()
-                .map_or(Round::INITIAL, |last| last.number)),
+        match self.shown(spec, key) {
+            Shown::Never => Err(not_due),
+            Shown::ToSameReviewer => Err(NoReview::known()),
+            Shown::ToAnother => {
+                let last = self.report.gate(key).and_then(|gate| gate.rounds.last());
+                Ok(last.map_or(Round::INITIAL, |last| last.number))
+            }
         }
+    }
+
+    /// To whom this laptop has shown the code of the gate's last review.
+    fn shown(&self, spec: &GateSpec, key: &Key) -> Shown {
+        let Some(gate) = self.report.gate(key) else {
+            return Shown::Never;
+        };
+        let setup = memory::setup(&self.workspace.opened.config, self.request.reviewers, spec);
+        self.memory.shown(gate, &setup)
     }
 
     /// Fills in `scope` and `notes`, also if no review comes of it.
     fn ask(
         &self,
-        key: &Key,
-        team: &Team,
+        assignment: &Assignment,
         round: Round,
         scope: &mut ReviewScope,
         notes: &mut Notes,
     ) -> Result<Result<Written, NoReview>> {
+        let Assignment { key, team, .. } = assignment;
+        let opened = &self.workspace.opened;
+        let spec = opened.spec(&key.gate)?;
         let gate = self.report.gate(key);
-        let room = team.room(self.opened.spec(&key.gate)?);
-        let discussion = (self.discussion)();
-        let whole = task::task(self.opened, self.pr, key, gate, round, room, discussion)?;
-        let parts = Parts::of(whole, self.pr, room)?;
-        task::warn_of_lost_rules(&parts.tasks);
 
+        // Plan.
+        let room = team.room(spec);
+        let mut whole = task::task(opened, self.pr, key, gate, round, room, (self.discussion)())?;
+        let on_laptop = OnLaptop::of(self.workspace, &key.gate).read()?;
+        invalid::add(&mut whole.invalid_answers, &on_laptop);
+        // What another reviewer has read, or this one under other instructions, is new to it.
+        let shows_all = matches!(self.shown(spec, key), Shown::ToAnother);
+        let parts = Parts::of(&whole, self.pr, room, shows_all)?;
         // The answer is about the commit that was copied, whatever it says.
         *scope = task::scope(self.pr, gate, task::head(self.pr)?, None)?;
-        let head = &self.pr.info.head;
-        let mut runner = Runner::new(self.opened, head, team, self.deadline, notes)?;
-        let mut jobs = Vec::new();
-        for task in &parts.tasks {
-            jobs.extend(plan::jobs(task, team));
+        let tasks = parts.shares.iter().map(|share| &share.task);
+        scope.guidelines_left_out = guidelines::warn_of_left_out(tasks);
+
+        // Run.
+        let mut runner = Runner::new(opened, &self.pr.info.head, team, self.deadline)?;
+        let mut responses = runner.ask(&parts.shares, &team.reviewers);
+        for _ in 0..HALVINGS {
+            self.halve_too_long(&whole, team, &mut responses, &mut runner)?;
         }
-        let replies = runner.run(&jobs);
-        Ok(merge::merge(&parts, team, scope, replies, &mut runner))
+        let answered = shares_where(&responses, |response| response.answer.is_ok());
+        let unanswered = shares_where(&responses, |response| response.answer.is_err());
+
+        // Merge.
+        let merged = merge::merge(&whole, team, responses, &mut runner);
+        runner.forget_answers();
+        scope.usage = Usage::sum(&runner.usage);
+        notes.usage = runner.usage;
+        let is_whole = merged.as_ref().is_ok_and(|merged| merged.gap.is_none());
+        let still_waiting = if is_whole { Vec::new() } else { on_laptop };
+        self.keep_invalid(assignment, still_waiting, runner.invalid, scope);
+        Ok(merged.and_then(|mut merged| {
+            parts.mark(scope, &answered, &unanswered, merged.gap.take());
+            notes.failed = std::mem::take(&mut merged.failed);
+            written(&whole, merged, scope)
+        }))
     }
+
+    /// Where a prompt was too long for a reviewer, its answers to shorter ones take that one's place.
+    fn halve_too_long<'a>(
+        &self,
+        whole: &Task<'a>,
+        team: &'a Team,
+        responses: &mut Vec<Response<'a>>,
+        runner: &mut Runner<'a>,
+    ) -> Result<()> {
+        for reviewer in &team.reviewers {
+            let is_too_long = |response: &Response| {
+                let kind = response.answer.as_ref().err().map(|failure| failure.kind);
+                response.reviewer.name == reviewer.name && kind == Some(FailureKind::TooLong)
+            };
+            let too_long = shares_where(responses, is_too_long);
+            let Some(halves) = parts::halve(whole, self.pr, &too_long)? else {
+                continue;
+            };
+            console::complain(&format!(
+                "The prompt is too long for {}, so it is asked again in {} parts.\n",
+                reviewer.name,
+                halves.len()
+            ));
+            responses.retain(|response| !is_too_long(response));
+            responses.extend(runner.ask(&halves, std::slice::from_ref(reviewer)));
+        }
+        Ok(())
+    }
+
+    /// Keeps the `new` invalid answers for the next review: in the scope if that goes to the pull
+    /// request, and else on this laptop, after those that are `waiting` there.
+    fn keep_invalid(
+        &self,
+        assignment: &Assignment,
+        mut waiting: Vec<InvalidAnswer>,
+        new: Vec<InvalidAnswer>,
+        scope: &mut ReviewScope,
+    ) {
+        let new = invalid::redact_and_truncate(new);
+        match assignment.place {
+            Place::PullRequest | Place::File(_) => scope.invalid_answers = new,
+            Place::Terminal | Place::Branch => invalid::add(&mut waiting, &new),
+        }
+        if let Err(error) = OnLaptop::of(self.workspace, &assignment.key.gate).write(waiting) {
+            console::complain(&format!(
+                "warning: the invalid answer is not kept for the next review: {error:#}\n"
+            ));
+        }
+    }
+}
+
+fn shares_where<'a>(
+    responses: &[Response<'a>],
+    is_wanted: impl Fn(&Response) -> bool,
+) -> Vec<Rc<Share<'a>>> {
+    let wanted = responses.iter().filter(|response| is_wanted(response));
+    wanted.map(|response| Rc::clone(&response.share)).collect()
+}
+
+/// The answer with its scope, if it is valid in this round.
+fn written(task: &Task, merged: Merged, scope: &ReviewScope) -> Result<Written, NoReview> {
+    let stored = merged.answer.with_scope(task.key, scope);
+    let reading = stored.artifact(&task.key.gate).read(task.round);
+    if reading.review.is_none() {
+        return Err(checking::invalid(reading.diagnostics, &merged.printed));
+    }
+    Ok(Written {
+        stored,
+        name: merged.answer.document.own_name().map(Into::into),
+        printed: merged.printed,
+    })
 }

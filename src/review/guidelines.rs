@@ -1,18 +1,20 @@
 //! Reads the project's rules from the commit that the configuration comes from, and never from the branch.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use anyhow::{Result, bail};
 
-use crate::model::words::regex;
-use crate::model::{Globs, Guideline, globs};
+use super::rule_file::{self, folder_of, resolve};
+use crate::model::words::some_of;
+use crate::model::{Globs, Guideline, globs, limits};
+use crate::output::prompt::Task;
 use crate::pull::OpenedPullRequest;
 use crate::system::console;
 use crate::text::{Content, Unreadable, untrusted};
 
-/// What is in this folder is about the whole repository.
-const EVERYWHERE: &str = ".github/";
 const MOST_LINKS: usize = 8;
+/// Of the guidelines that a review names as left out.
+const MOST_NAMED: usize = 20;
 
 /// Those of the `listed` files and globs that may apply to these changed files.
 pub fn read<'a>(
@@ -21,24 +23,56 @@ pub fn read<'a>(
     changed: impl Iterator<Item = &'a String>,
 ) -> Result<Vec<Guideline>> {
     // Only the folders above a changed file are searched, so the size of the tree costs nothing.
-    let above: HashSet<_> = changed
-        .flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..=end]))
-        .collect();
-    let mut guidelines = gather(opened, listed, |folder| {
-        above.contains(folder) || folder.starts_with(EVERYWHERE)
-    })?;
-    guidelines.retain(|guideline| !guideline.text.is_empty());
+    let mut above = HashSet::from([""]);
+    for path in changed {
+        above.extend(path.match_indices('/').map(|(end, _)| &path[..=end]));
+    }
+    let enters = |folder: &str| above.contains(rule_file::folder_ruled(folder));
+    let mut guidelines = gather(opened, listed, enters)?;
+    guidelines.retain(|guideline| !guideline.text.is_empty() || guideline.fault.is_some());
     Ok(guidelines)
 }
 
 /// Every file that the rules of any folder come from, through links and imports too.
 pub fn all_paths(opened: &OpenedPullRequest, listed: &[String]) -> Result<Vec<String>> {
-    Ok(gather(opened, listed, |_| true)?
+    let all = gather(opened, listed, |_| true)?;
+    Ok(all
         .into_iter()
         .map(|guideline| guideline.real_path)
         .collect())
 }
 
+/// Warns of the guidelines that apply to one of these prompts and are not in it, and returns their paths.
+pub fn warn_of_left_out<'a>(tasks: impl Iterator<Item = &'a Task<'a>>) -> Vec<String> {
+    let mut unreadable = BTreeSet::new();
+    let mut too_long = BTreeSet::new();
+    for task in tasks {
+        for guideline in task.rules().left_out {
+            let path = untrusted::line(&guideline.path);
+            match &guideline.fault {
+                Some(why) => unreadable.insert((path, why)),
+                None => too_long.insert(path),
+            };
+        }
+    }
+    for (path, why) in &unreadable {
+        console::complain(&format!(
+            "warning: the guideline {path} is left out: {why}\n"
+        ));
+    }
+    let too_long = Vec::from_iter(too_long);
+    if !too_long.is_empty() {
+        console::complain(&format!(
+            "warning: the guidelines come to more than {} KiB, so these are left out: {}\n",
+            limits::GUIDELINE_BYTES >> 10,
+            some_of(&too_long, MOST_NAMED)
+        ));
+    }
+    let paths = unreadable.into_iter().map(|(path, _)| path).chain(too_long);
+    paths.take(MOST_NAMED).collect()
+}
+
+/// Reads the files that are listed, and those that they import. `enters` says which folders to search.
 fn gather(
     opened: &OpenedPullRequest,
     listed: &[String],
@@ -48,58 +82,63 @@ fn gather(
         return Ok(Vec::new());
     }
     let found = find(opened, listed, enters)?;
-    let contents = opened.store.files(
-        &opened.trusted,
-        &Vec::from_iter(found.iter().map(|file| file.path.as_str())),
-    )?;
+    let paths: Vec<_> = found.iter().map(|file| file.path.as_str()).collect();
+    let contents = opened.store.files(&opened.trusted, &paths)?;
     let mut waiting: VecDeque<_> = found.into_iter().zip(contents).collect();
-    let (mut guidelines, mut imported) = (Vec::new(), HashSet::new());
-    while let Some((file, content)) = waiting.pop_front() {
-        let (real_path, text) = match follow_links(opened, &file.path, content)? {
-            Ok(found) => found,
+
+    let mut guidelines = Vec::new();
+    let mut imported = HashSet::new();
+    while let Some((mut file, content)) = waiting.pop_front() {
+        let text = match follow_links(opened, &mut file.real_path, content)? {
+            Ok(text) => text,
             Err(why) if file.is_named => bail!("cannot use the guideline {}: {why}", file.path),
             Err(why) => {
-                console::complain(&format!(
-                    "warning: the guideline {} is left out: {why}\n",
-                    untrusted::line(&file.path)
-                ));
+                file.fault = Some(why);
+                guidelines.push(file);
                 continue;
             }
         };
+        let (front_matter, body) = rule_file::split_front_matter(&text);
+        if !file.is_named
+            && let Some(globs) = rule_file::globs(front_matter)
+        {
+            file.globs = Some(globs);
+        }
         // A reviewer that opened an import itself would get the branch's version.
-        let mut kept = String::new();
-        for line in without_front_matter(&text).split_inclusive('\n') {
-            let path = line
-                .trim()
-                .strip_prefix('@')
-                .and_then(|target| resolve(&real_path, target));
-            let content = path
-                .as_ref()
-                .map(|path| opened.store.file(&opened.trusted, path))
-                .transpose()?
-                .flatten();
-            let (Some(path), Some(_)) = (path, &content) else {
-                kept += line;
+        let mut followed = HashSet::new();
+        for target in rule_file::imports(body) {
+            let Some((path, content)) = import(opened, &file, target)? else {
                 continue;
             };
-            if imported.insert((file.folder.clone(), path.clone())) {
-                waiting.push_back((
-                    Guideline {
-                        path,
-                        is_named: false,
-                        ..file.clone()
-                    },
-                    content,
-                ));
+            followed.insert(target);
+            if imported.insert((file.area(), path.clone())) {
+                let import = Guideline {
+                    globs: file.globs.clone(),
+                    ..Guideline::at(&path, &file.folder)
+                };
+                waiting.push_back((import, Some(content)));
             }
         }
-        guidelines.push(Guideline {
-            text: kept.trim().into(),
-            real_path,
-            ..file
-        });
+        file.text = rule_file::without_import_lines(body, &followed);
+        guidelines.push(file);
     }
     Ok(guidelines)
+}
+
+/// The file that `@target` means: beside the importing file, or else in the folder that that one rules.
+fn import(
+    opened: &OpenedPullRequest,
+    from: &Guideline,
+    target: &str,
+) -> Result<Option<(String, Content)>> {
+    for folder in [folder_of(&from.real_path), &from.folder] {
+        if let Some(path) = resolve(folder, target)
+            && let Some(content) = opened.store.file(&opened.trusted, &path)?
+        {
+            return Ok(Some((path, content)));
+        }
+    }
+    Ok(None)
 }
 
 /// With no text yet.
@@ -108,98 +147,54 @@ fn find(
     listed: &[String],
     enters: impl Fn(&str) -> bool,
 ) -> Result<Vec<Guideline>> {
-    let guideline = |path: &str, folder: &str, is_named| Guideline {
-        path: path.into(),
-        real_path: path.into(),
-        folder: folder.into(),
-        is_named,
-        text: String::new(),
-    };
-    // A file may have brackets in its name.
-    let present = opened.store.files(
-        &opened.trusted,
-        &Vec::from_iter(listed.iter().map(String::as_str)),
-    )?;
-    let (named, patterns): (Vec<_>, Vec<_>) = listed
-        .iter()
-        .zip(present)
-        .partition(|(name, file)| file.is_some() || !globs::is_glob(name));
-    let mut found: Vec<_> = named
-        .iter()
-        .map(|(name, _)| guideline(name, "", true))
-        .collect();
+    let names: Vec<_> = listed.iter().map(String::as_str).collect();
+    let present = opened.store.files(&opened.trusted, &names)?;
+    let mut found = Vec::new();
+    let mut patterns = Vec::new();
+    for (name, file) in listed.iter().zip(present) {
+        // A file may have brackets in its name.
+        if file.is_none() && globs::is_glob(name) {
+            patterns.push(name.clone());
+        } else {
+            found.push(Guideline {
+                is_named: true,
+                ..Guideline::at(name, "")
+            });
+        }
+    }
     if patterns.is_empty() {
         return Ok(found);
     }
-    let patterns = Globs::new(
-        patterns
-            .into_iter()
-            .map(|(pattern, _)| pattern.clone())
-            .collect(),
-    );
-    let files = opened.store.files_in(&opened.trusted, enters)?;
-    for path in files
-        .iter()
-        .filter(|path| patterns.matches(path) && !listed.contains(path))
-    {
-        found.push(guideline(
-            path,
-            if path.starts_with(EVERYWHERE) {
-                ""
-            } else {
-                folder_of(path)
-            },
-            false,
-        ));
+    let patterns = Globs::new(patterns);
+    for path in opened.store.files_in(&opened.trusted, enters)? {
+        if patterns.matches(&path) && !listed.contains(&path) {
+            found.push(Guideline::at(&path, rule_file::folder_ruled(&path)));
+        }
     }
     Ok(found)
 }
 
-fn folder_of(path: &str) -> &str {
-    path.rfind('/').map_or("", |end| &path[..=end])
-}
-
-/// The path and the text of the file that it is or leads to, or why there is none.
+/// The text of the file that `path` is or leads to, or why there is none. It moves `path` to that file.
 fn follow_links(
     opened: &OpenedPullRequest,
-    path: &str,
+    path: &mut String,
     mut content: Option<Content>,
-) -> Result<Result<(String, String), String>> {
-    let mut path = path.to_owned();
+) -> Result<Result<String, String>> {
     for _ in 0..MOST_LINKS {
         let target = match content {
-            Some(Ok(source)) => return Ok(Ok((path, source.text().into()))),
-            Some(Err(Unreadable::Symlink)) => opened.store.link_target(&opened.trusted, &path)?,
-            Some(Err(cause)) => return Ok(Err(cause.diagnostic(&path).message)),
+            Some(Ok(source)) => return Ok(Ok(source.text().into())),
+            Some(Err(Unreadable::Symlink)) => opened.store.link_target(&opened.trusted, path)?,
+            Some(Err(cause)) => return Ok(Err(cause.diagnostic(path).message)),
             None => None,
         };
-        let Some(next) = target.and_then(|target| resolve(&path, &target)) else {
+        let Some(next) = target.and_then(|target| resolve(folder_of(path), &target)) else {
             break;
         };
-        (content, path) = (opened.store.file(&opened.trusted, &next)?, next);
+        content = opened.store.file(&opened.trusted, &next)?;
+        *path = next;
     }
     Ok(Err(format!(
         "it leads to no file of {}, where the configuration is",
         opened.trusted.short()
     )))
-}
-
-/// `target` as seen from the file at `path`. `None` if it leaves the repository.
-fn resolve(path: &str, target: &str) -> Option<String> {
-    let mut names: Vec<_> = folder_of(path).split_terminator('/').collect();
-    for name in target.split('/') {
-        match name {
-            "" => return None,
-            "." => {}
-            ".." => drop(names.pop()?),
-            _ => names.push(name),
-        }
-    }
-    Some(names.join("/"))
-}
-
-/// A rule between two horizontal lines is no front matter, so that must start with a key.
-fn without_front_matter(text: &str) -> &str {
-    let front_matter = regex!(r"(?s)\A---[ \t]*\n(?:[\w-]+:.*?\n)?---[ \t]*(?:\n|\z)").find(text);
-    &text[front_matter.map_or(0, |found| found.end())..]
 }

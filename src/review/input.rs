@@ -8,10 +8,13 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 
 use crate::formats::answer::Answer;
+use crate::formats::envelope::{self, Envelope};
 use crate::formats::panel::Run;
 use crate::formats::saved::SavedReview;
 use crate::model::words::some_of;
-use crate::model::{Code, Diagnostic, Format, GateSpec, NoReview, limits};
+use crate::model::{
+    Code, Diagnostic, Format, GateSpec, InvalidAnswer, NoReview, Oid, ReviewScope, limits,
+};
 use crate::output::prompt;
 use crate::system::files;
 use crate::text::{Content, Unreadable, untrusted};
@@ -81,6 +84,28 @@ impl Input {
                 }
             },
         }
+    }
+
+    /// What the pull request keeps of this, if it is an answer about `commit` that turned out invalid.
+    pub fn scope_of_failure(&self, spec: &GateSpec, commit: &Oid, none: &NoReview) -> ReviewScope {
+        let mut scope = ReviewScope::of(commit);
+        let Self::File(_, Ok(source)) = self else {
+            return scope;
+        };
+        scope.usage = envelope::usage(source.text());
+        let mut texts = envelope::refused_drafts(source.text());
+        match envelope::open(source.text()) {
+            Envelope::Bare => texts.push(source.text().into()),
+            Envelope::Answer(text) => texts.push(text),
+            Envelope::Failed(_) => {}
+        }
+        for text in texts {
+            if spec.takes_findings() && !text.trim().is_empty() {
+                let why = in_brief(&none.diagnostics);
+                scope.invalid_answers.push(InvalidAnswer { text, why });
+            }
+        }
+        scope
     }
 
     pub fn answer(&self, spec: &GateSpec) -> Result<Result<Answer, NoReview>> {

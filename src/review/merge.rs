@@ -1,253 +1,150 @@
-//! The third step: makes one valid review of what the jobs answered.
+//! The third step: makes one answer of what the jobs gave.
+//!
+//! One answer stands as it was written. Several in the findings format are joined, with no model.
+//! A panel's go to one more job, the synthesis.
 
 use std::rc::Rc;
 
-use serde_json::json;
-
 use super::joining::{self, Answered};
-use super::parts::Parts;
-use super::reviewed::{Notes, Written};
-use super::run::Runner;
+use super::run::{Response, Runner};
 use super::team::Team;
-use super::{input, plan};
-use crate::agents::{Failure, FailureKind};
+use super::{checking, jobs};
+use crate::agents::FailureKind;
 use crate::formats::answer::Answer;
-use crate::formats::panel::{self, MANIFEST_FILE, ReplyKind, Run};
+use crate::formats::panel::{Absence, RunWriter};
 use crate::model::words::count;
-use crate::model::{Diagnostic, Format, NoReview, ReviewScope, Reviewer, Usage, any_error, limits};
+use crate::model::{Format, NoReview};
 use crate::output::prompt::Task;
 use crate::system::console;
-use crate::text::untrusted::cut;
-use crate::text::{Node, Source, Unreadable, untrusted};
+use crate::text::untrusted;
 
-fn no_answer(failure: Failure) -> NoReview {
-    NoReview {
-        printed: failure.output,
-        ..NoReview::failed(failure.message)
-    }
+pub struct Merged {
+    pub answer: Answer,
+    /// What to show of it if it turns out not to count.
+    pub printed: String,
+    /// Each part, or reviewer, without which the rest went on.
+    pub failed: Vec<(String, NoReview)>,
+    /// Set if those leave a share of the change due. Safe to post.
+    pub gap: Option<String>,
 }
 
-fn invalid(diagnostics: Vec<Diagnostic>, printed: &str) -> NoReview {
-    let failed = NoReview::failed(why_invalid(&diagnostics));
-    NoReview {
-        diagnostics,
-        printed: Some(printed.into()),
-        ..failed
-    }
-}
-
-fn why_invalid(diagnostics: &[Diagnostic]) -> String {
-    format!("its answer is invalid: {}", input::in_brief(diagnostics))
-}
-
-type Replies = Vec<Result<String, Failure>>;
-
-/// Completes `scope` with what was covered and what it cost. `runner` is for a panel's synthesis.
+/// `whole` is the task as one prompt. `runner` is for a panel's synthesis.
 pub fn merge(
-    parts: &Parts,
+    whole: &Task,
     team: &Team,
-    scope: &mut ReviewScope,
-    replies: Replies,
+    mut responses: Vec<Response>,
     runner: &mut Runner,
-) -> Result<Written, NoReview> {
-    let task = &parts.tasks[0];
-    let (answer, printed) = if task.part.is_some() {
-        of_parts(parts, scope, replies, runner.notes)?
-    } else {
-        parts.mark(scope, &[true], None);
-        of_whole(task, team, replies, runner)?
-    };
-    scope.usage = Usage::sum(&runner.notes.usage);
-    let review = answer.with_scope(task.key, scope);
-    let reading = review.artifact(&task.key.gate).read(task.round);
-    reading
-        .review
-        .ok_or_else(|| invalid(reading.diagnostics, &printed))?;
-    Ok(Written {
-        stored: review,
-        name: answer.document.own_name().map(Into::into),
+) -> Result<Merged, NoReview> {
+    let format = whole.spec.format;
+    if format == Format::Panel {
+        return synthesize(whole, team, responses, runner);
+    }
+    if responses.len() > 1 || responses[0].share.task.part.is_some() {
+        return join(team, responses);
+    }
+    let printed = responses.swap_remove(0).answer?;
+    Ok(Merged {
+        answer: checking::read(&printed, format)?,
         printed,
+        failed: Vec::new(),
+        gap: None,
     })
 }
 
-fn read(text: String, format: Format) -> Result<(Answer, String), NoReview> {
-    let answer = input::file("the answer", &Source::decode(text.as_bytes()), format);
-    Ok((answer.map_err(|errors| invalid(errors, &text))?, text))
-}
-
-fn of_whole(
-    task: &Task,
-    team: &Team,
-    mut replies: Replies,
-    runner: &mut Runner,
-) -> Result<(Answer, String), NoReview> {
-    if task.spec.format != Format::Panel {
-        return read(replies.swap_remove(0).map_err(no_answer)?, task.spec.format);
-    }
-    let (run, synthesis) = panel(task, team, replies, runner)?;
-    let answer = Answer::new(Format::Panel, Rc::new(run), "-")
-        .map_err(|errors| invalid(errors, &synthesis))?;
-    Ok((answer, synthesis))
-}
-
-/// A part that fails is noted, and the others make the review.
-fn of_parts(
-    parts: &Parts,
-    scope: &mut ReviewScope,
-    replies: Replies,
-    notes: &mut Notes,
-) -> Result<(Answer, String), NoReview> {
-    let (mut answers, mut has_answered, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-    for (task, reply) in parts.tasks.iter().zip(replies) {
-        let answer = reply
-            .map_err(no_answer)
-            .and_then(|text| answered(task, text));
-        has_answered.push(answer.is_ok());
-        match answer {
-            Ok(answer) => answers.push(answer),
-            Err(failure) => failures.push((plan::label(task).unwrap_or_default(), failure)),
+/// A job that fails is noted, and the others make the review.
+fn join(team: &Team, responses: Vec<Response>) -> Result<Merged, NoReview> {
+    let has_several = team.reviewers.len() > 1;
+    let asked = count(responses.len(), if has_several { "prompt" } else { "part" });
+    let mut answers = Vec::new();
+    let mut unanswered = Vec::new();
+    let mut failed = Vec::new();
+    for response in responses {
+        let reviewer = has_several.then_some(response.reviewer.name.as_str());
+        let share = response.share;
+        match response.answer {
+            Ok(text) => answers.push(Answered::read(share, reviewer, &text)?),
+            Err(failure) => {
+                let who = [reviewer.map(String::from), jobs::label(&share.task)];
+                let who: Vec<_> = who.into_iter().flatten().collect();
+                failed.push((who.join(", "), NoReview::from(failure)));
+                unanswered.push(share);
+            }
         }
     }
-    let why = failures.first().map(|(_, first)| {
-        let why = cut(first.why.trim_end_matches('.'), 900);
-        format!(
-            "{why}. No answer came for {} of {}",
-            failures.len(),
-            count(parts.tasks.len(), "part")
-        )
+    let gap = failed.first().map(|(_, first)| {
+        let why = untrusted::cut(first.why.trim_end_matches('.'), 900);
+        let why = format!("{why}. No answer came for {} of {asked}", failed.len());
+        console::concealed(&untrusted::line(&why))
     });
     if answers.is_empty() {
-        let diagnostics = failures
-            .first()
-            .map(|(_, first)| first.diagnostics.clone())
-            .unwrap_or_default();
-        let printed: Vec<_> = failures
-            .into_iter()
-            .filter_map(|(_, failure)| failure.printed)
+        let printed: Vec<_> = failed
+            .iter()
+            .filter_map(|(_, failure)| failure.printed.clone())
             .collect();
         return Err(NoReview {
-            diagnostics,
+            why: gap.unwrap_or_default(),
             printed: Some(printed.join("\n")),
-            ..NoReview::failed(why.unwrap_or_default())
+            ..failed.swap_remove(0).1
         });
     }
-    notes.failed.extend(failures);
-    parts.mark(
-        scope,
-        &has_answered,
-        why.map(|why| console::concealed(&untrusted::line(&why))),
-    );
-    let failed = parts
-        .tasks
-        .iter()
-        .zip(has_answered)
-        .filter(|(_, has_answered)| !has_answered)
-        .map(|(task, _)| task);
-    let joined = joining::join(&answers, &Vec::from_iter(failed));
-    Ok((Answer::joined(&joined), format!("{joined:#}")))
+    let joined = joining::join(&answers, &unanswered);
+    Ok(Merged {
+        answer: Answer::joined(&joined),
+        printed: format!("{joined:#}"),
+        failed,
+        gap,
+    })
 }
 
-fn answered<'a>(task: &'a Task, text: String) -> Result<Answered<'a>, NoReview> {
-    let (answer, text) = read(text, Format::Findings)?;
-    let reading = answer
-        .document
-        .read("the answer", &task.key.gate, task.round);
-    match (answer.document.json().and_then(Node::typed), reading.review) {
-        (Some(json), Some(review)) => Ok(Answered { task, json, review }),
-        _ => Err(invalid(reading.diagnostics, &text)),
-    }
-}
-
-/// A reviewer that fails is noted in the manifest, and the others go on to the synthesis.
-fn panel(
+/// A reviewer that fails is noted in the run, and the others go on to the synthesis.
+fn synthesize(
     task: &Task,
     team: &Team,
-    replies: Replies,
+    responses: Vec<Response>,
     runner: &mut Runner,
-) -> Result<(Run, String), NoReview> {
-    let (mut files, mut answers, mut manifest, mut failures) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for (Reviewer { name, .. }, reply) in team.reviewers.iter().zip(replies) {
-        match reply.map_err(failed).and_then(|text| member(name, text)) {
-            Ok((file, text)) => {
-                manifest.push(json!({"id": name, "status": "ok"}));
-                answers.push((name.clone(), text.clone()));
-                files.push((file, text));
-            }
-            Err((status, why)) => {
-                manifest.push(json!({"id": name, "status": status, "failure_reason": why}));
-                failures.push((name, why));
-            }
-        }
+) -> Result<Merged, NoReview> {
+    let mut run = RunWriter::default();
+    let mut answers = Vec::new();
+    let mut failed = Vec::new();
+    for response in responses {
+        let name = response.reviewer.name.clone();
+        let (absence, why) = match response.answer {
+            Ok(text) => match run.add_answer(&name, &text) {
+                Ok(stored) => {
+                    answers.push((name, stored));
+                    continue;
+                }
+                Err(errors) => (Absence::Invalid, checking::invalid(errors, &text).why),
+            },
+            Err(failure) => (absence(failure.kind), failure.message),
+        };
+        run.add_absence(&name, absence, &why);
+        failed.push((name, NoReview::failed(why)));
     }
     if answers.is_empty() {
-        let each: Vec<_> = failures
-            .iter()
-            .map(|(name, why)| format!("{name}: {why}"))
-            .collect();
-        return Err(NoReview::failed(format!(
-            "every reviewer of the panel failed. {}",
-            each.join(" ")
-        )));
+        let mut why = String::from("every reviewer of the panel failed.");
+        for (name, failure) in &failed {
+            why += &format!(" {name}: {}", failure.why);
+        }
+        return Err(NoReview::failed(why));
     }
-    runner.notes.failed.extend(
-        failures
-            .into_iter()
-            .map(|(name, why)| (name.clone(), NoReview::failed(why))),
-    );
-    let synthesis = runner
-        .run(&[plan::synthesis(task, team, &answers)])
-        .swap_remove(0)
-        .map_err(no_answer)?;
-    files.push(("synthesis.json".into(), synthesis.clone()));
-    files.push((
-        MANIFEST_FILE.into(),
-        format!("{:#}\n", json!({"reviewers": manifest})),
-    ));
-    Ok((
-        Run::parse(
-            files
-                .into_iter()
-                .map(|(name, text)| (name, Ok(Source::new(&text).into()))),
-        ),
-        synthesis,
-    ))
+
+    let job = jobs::synthesis(task, team, &answers);
+    let synthesis = runner.run(&[job]).swap_remove(0)?;
+    let answer = Answer::new(Format::Panel, Rc::new(run.finish(&synthesis)), "-")
+        .map_err(|errors| checking::invalid(errors, &synthesis))?;
+    Ok(Merged {
+        answer,
+        printed: synthesis,
+        failed,
+        gap: None,
+    })
 }
 
-/// The manifest's status for a failure, and its reason.
-type Failed = (&'static str, String);
-
-fn failed(failure: Failure) -> Failed {
-    let status = match failure.kind {
-        FailureKind::Timeout => "timeout",
-        FailureKind::Empty => "empty_stdout",
-        _ => "nonzero_exit",
-    };
-    (status, failure.message)
-}
-
-/// A reviewer's file in the run. An invalid one would spoil the whole run, so that reviewer failed.
-fn member(name: &str, text: String) -> Result<(String, String), Failed> {
-    let content = if text.len() > limits::FILE_BYTES {
-        Err(Unreadable::TooLarge)
-    } else {
-        Source::decode(text.as_bytes())
-    };
-    let reply = panel::Reply::parse(content);
-    let diagnostics = reply.check(ReplyKind::Review, name);
-    if any_error(&diagnostics) {
-        return Err(("invalid_answer", why_invalid(&diagnostics)));
+fn absence(kind: FailureKind) -> Absence {
+    match kind {
+        FailureKind::Timeout => Absence::Timeout,
+        FailureKind::Empty => Absence::Empty,
+        _ => Absence::Failed,
     }
-    let text = reply.source().map_or(text, |source| source.text().into());
-    Ok((
-        format!(
-            "reviews/{name}.{}",
-            if reply.object().is_some() {
-                "json"
-            } else {
-                "txt"
-            }
-        ),
-        text,
-    ))
 }

@@ -2,10 +2,13 @@
 //! outside enters through `input`.
 
 mod ask;
+mod checking;
 pub mod deliver;
 pub mod due;
 pub mod guidelines;
 pub mod input;
+pub mod invalid;
+mod jobs;
 mod joining;
 mod memory;
 mod merge;
@@ -15,6 +18,7 @@ pub mod place;
 mod plan;
 mod request;
 mod reviewed;
+mod rule_file;
 mod run;
 pub mod task;
 mod team;

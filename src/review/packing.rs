@@ -25,24 +25,49 @@ pub fn pack(patches: Vec<FilePatch>, part_bytes: usize, max_parts: usize) -> Pac
         max_parts,
     };
     for group in groups(patches) {
-        let can_be_shown = group.iter().all(|patch| patch.body != PatchBody::TooLarge);
-        match packed
-            .place(group.iter().map(FilePatch::size).sum())
-            .filter(|_| can_be_shown)
-        {
-            Some(index) => group.into_iter().for_each(|patch| packed.put(index, patch)),
-            None => group.into_iter().for_each(|patch| packed.add(patch)),
+        packed.add_group(group);
+    }
+    // What is still out has had no part of its own. It may yet fit into the room that the others leave.
+    for patch in std::mem::take(&mut packed.left_out) {
+        match packed.pieces_for_gaps(&patch) {
+            Some(pieces) => {
+                for (index, piece) in pieces {
+                    packed.put(index, piece);
+                }
+            }
+            None => packed.left_out.push(patch),
         }
     }
     packed
 }
 
+/// The same file, with only some of its hunks.
+fn piece_of(patch: &FilePatch, hunks: String) -> FilePatch {
+    FilePatch {
+        path: patch.path.clone(),
+        kind: patch.kind.clone(),
+        entry: patch.entry,
+        body: PatchBody::Hunks(hunks),
+    }
+}
+
 impl Packed {
+    /// The files of a group go into one part if they fit, and else each by itself.
+    fn add_group(&mut self, group: Vec<FilePatch>) {
+        let can_be_shown = group.iter().all(|patch| patch.body != PatchBody::TooLarge);
+        let place = self.place(group.iter().map(FilePatch::size).sum());
+        for patch in group {
+            match place {
+                Some(index) if can_be_shown => self.put(index, patch),
+                _ => self.add(patch),
+            }
+        }
+    }
+
     /// The last part, so that neighbours stay together, or a new one. Failing that, any that has room.
     fn place(&self, bytes: usize) -> Option<usize> {
-        let (count, fits) = (self.sizes.len(), |size: &usize| {
-            size + bytes <= self.part_bytes
-        });
+        let count = self.sizes.len();
+        let fits = |size: &usize| size + bytes <= self.part_bytes;
         if self.sizes.last().is_some_and(fits) {
             Some(count - 1)
         } else if count < self.max_parts && fits(&0) {
@@ -50,6 +75,38 @@ impl Packed {
         } else {
             self.sizes.iter().position(fits)
         }
+    }
+
+    /// Cuts a file to fill the room that is left in each part. `None` if that is not enough for all of it.
+    fn pieces_for_gaps(&self, patch: &FilePatch) -> Option<Vec<(usize, FilePatch)>> {
+        let PatchBody::Hunks(all) = &patch.body else {
+            return None;
+        };
+        let room_in = |index: usize| {
+            let used = self.sizes.get(index).unwrap_or(&0) + patch.size() - all.len();
+            self.part_bytes.saturating_sub(used)
+        };
+        if (0..self.max_parts).map(room_in).sum::<usize>() < all.len() {
+            return None;
+        }
+        let mut rest = all.clone();
+        let mut pieces = Vec::new();
+        for index in 0..self.max_parts {
+            let room = room_in(index);
+            let (piece, after) = hunks::take(&rest, room);
+            if piece.is_empty() && index >= self.parts.len() {
+                // Its next line is longer than a whole part.
+                return None;
+            }
+            if !piece.is_empty() {
+                pieces.push((index, piece_of(patch, piece)));
+                rest = after;
+            }
+            if rest.is_empty() {
+                return Some(pieces).filter(|pieces| !pieces.is_empty());
+            }
+        }
+        None
     }
 
     fn put(&mut self, index: usize, patch: FilePatch) {
@@ -79,16 +136,7 @@ impl Packed {
             return self.left_out.push(patch);
         }
         for piece in pieces {
-            let (path, kind) = (patch.path.clone(), patch.kind.clone());
-            self.put(
-                self.parts.len(),
-                FilePatch {
-                    path,
-                    kind,
-                    entry: patch.entry,
-                    body: PatchBody::Hunks(piece),
-                },
-            );
+            self.put(self.parts.len(), piece_of(&patch, piece));
         }
     }
 }
@@ -96,28 +144,23 @@ impl Packed {
 /// Each file with its tests, in the order of the paths. Deleted files come last, since they can best do without room.
 fn groups(patches: Vec<FilePatch>) -> impl Iterator<Item = Vec<FilePatch>> {
     let mut by_stem: HashMap<String, Vec<String>> = HashMap::new();
-    for patch in patches
-        .iter()
-        .filter(|patch| tested_stem(&patch.path).is_none())
-    {
-        by_stem
-            .entry(stem(&patch.path).into())
-            .or_default()
-            .push(patch.path.clone());
+    for patch in &patches {
+        if tested_stem(&patch.path).is_none() {
+            let paths = by_stem.entry(stem(&patch.path).into()).or_default();
+            paths.push(patch.path.clone());
+        }
     }
-    by_stem.values_mut().for_each(|paths| paths.sort_unstable());
+    for paths in by_stem.values_mut() {
+        paths.sort_unstable();
+    }
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for patch in patches {
-        let subject = tested_stem(&patch.path)
+        let tested = tested_stem(&patch.path)
             .and_then(|stem| by_stem.get(stem))
             .and_then(|paths| nearest(paths, &patch.path));
-        groups
-            .entry((
-                patch.kind == PatchKind::Deleted,
-                subject.unwrap_or(&patch.path).clone(),
-            ))
-            .or_default()
-            .push(patch);
+        let leader = tested.unwrap_or(&patch.path).clone();
+        let is_deleted = patch.kind == PatchKind::Deleted;
+        groups.entry((is_deleted, leader)).or_default().push(patch);
     }
     groups.into_values()
 }
@@ -229,6 +272,16 @@ mod tests {
             ),
             (["a", "c", "c d"].map(String::from).into(), "b".into())
         );
+    }
+
+    #[test]
+    fn files_are_split_before_any_is_left_out() {
+        for count in [11, 18] {
+            // 80 KiB each.
+            let files = (0..count).map(|index| added(&format!("f{index:04}"), 4_818));
+            let packed = pack(files.collect(), 150 << 10, 10);
+            assert_eq!(names(&packed.left_out), "", "{count}");
+        }
     }
 
     proptest! {

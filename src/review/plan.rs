@@ -1,4 +1,4 @@
-//! The first step: which gates, who reviews each, and one prompt for each job.
+//! The first step: which gates, who reviews each, and where its review goes.
 
 use std::time::Duration;
 
@@ -8,12 +8,7 @@ use super::due;
 use super::place::{self, Place};
 use super::request::{Destination, ReviewRequest};
 use super::team::Team;
-use crate::agents::Job;
-use crate::formats::findings::{self, Form};
-use crate::formats::outcome;
-use crate::formats::panel::ReplyKind;
-use crate::model::{Builtin, Config, Format, GateSpec, Key, Reviewer};
-use crate::output::prompt::{Reader, Task, prompt};
+use crate::model::{Builtin, Config, GateSpec, Key};
 use crate::pull::{OpenedPullRequest, Workspace};
 use crate::rules::Report;
 
@@ -119,45 +114,4 @@ fn gates_to_review<'a>(
         .find(|spec| spec.name.builtin() == Some(Builtin::CodeReview))
         .context("no gate here takes this review. Give one `source = \"posted\"`, or leave out --post and --output")?;
     Ok(vec![code_review])
-}
-
-pub fn label(task: &Task) -> Option<String> {
-    task.part
-        .as_ref()
-        .map(|part| format!("part {} of {}", part.number, part.of))
-}
-
-pub fn jobs(task: &Task, team: &Team) -> Vec<Job> {
-    let job = |reviewer: &Reviewer| Job {
-        reviewers: [reviewer]
-            .into_iter()
-            .chain(&team.fallback)
-            .cloned()
-            .collect(),
-        label: label(task),
-        prompt: prompt(task, &Reader::Started),
-        schema: match task.spec.format {
-            Format::Findings => findings::shape(Form::Answer),
-            Format::Panel => ReplyKind::Review.shape(),
-            Format::Outcome => outcome::shape(std::slice::from_ref(&task.key.gate), &[task.round]),
-        },
-        // Bound to its schema, a program could not write the Markdown that explains its blockers.
-        is_prose: task.spec.format == Format::Outcome,
-    };
-    team.reviewers.iter().map(job).collect()
-}
-
-/// `answers` has each reviewer's name and answer.
-pub fn synthesis(task: &Task, team: &Team, answers: &[(String, String)]) -> Job {
-    let (prompt, schema) = (
-        prompt(task, &Reader::Synthesizer(answers)),
-        ReplyKind::Synthesis.shape(),
-    );
-    Job {
-        reviewers: vec![team.synthesizer.clone()],
-        label: None,
-        prompt,
-        schema,
-        is_prose: false,
-    }
 }

@@ -1,57 +1,145 @@
 //! The second step: runs jobs on one copy of the commit.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::reviewed::Notes;
+use super::parts::Share;
 use super::team::Team;
+use super::{invalid, jobs};
 use crate::agents::{self, Copies, Done, Failure, Job};
-use crate::model::{Oid, limits};
+use crate::model::{InvalidAnswer, Oid, Reviewer, Usage, limits};
 use crate::pull::OpenedPullRequest;
+use crate::system::cache::Cached;
 
 pub struct Runner<'a> {
     copies: Copies,
-    /// A panel's reviewers all start at once, and parts take turns.
-    at_once: usize,
+    commit: &'a Oid,
+    team: &'a Team,
     deadline: Instant,
-    pub notes: &'a mut Notes,
+    /// Where the answers so far are kept, so that an interrupted review need not pay for them again.
+    kept: Vec<Cached>,
+    /// Of every job so far.
+    pub usage: Vec<Usage>,
+    pub invalid: Vec<InvalidAnswer>,
+}
+
+/// What one reviewer gave for one prompt.
+pub struct Response<'a> {
+    pub share: Rc<Share<'a>>,
+    pub reviewer: &'a Reviewer,
+    pub answer: Result<String, Failure>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    answer: String,
+    usage: Vec<Usage>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(
         opened: &OpenedPullRequest,
-        commit: &Oid,
-        team: &Team,
+        commit: &'a Oid,
+        team: &'a Team,
         deadline: Instant,
-        notes: &'a mut Notes,
     ) -> Result<Self> {
         let has_command = team.everyone().any(|reviewer| reviewer.command.is_some());
-        let copies = Copies::make(
-            &opened.store,
-            commit,
-            has_command.then_some(&opened.trusted),
-        )?;
+        let trusted = has_command.then_some(&opened.trusted);
         Ok(Self {
-            copies,
-            at_once: limits::PARTS_AT_ONCE.max(team.reviewers.len()),
+            copies: Copies::make(&opened.store, commit, trusted)?,
+            commit,
+            team,
             deadline,
-            notes,
+            kept: Vec::new(),
+            usage: Vec::new(),
+            invalid: Vec::new(),
         })
+    }
+
+    /// Asks each of the reviewers about each share.
+    pub fn ask(
+        &mut self,
+        shares: &[Rc<Share<'a>>],
+        reviewers: &'a [Reviewer],
+    ) -> Vec<Response<'a>> {
+        let mut pairs = Vec::new();
+        let mut all_jobs = Vec::new();
+        for share in shares {
+            for reviewer in reviewers {
+                all_jobs.push(jobs::review(&share.task, reviewer, self.team));
+                pairs.push((Rc::clone(share), reviewer));
+            }
+        }
+        let answers = self.run(&all_jobs);
+        let respond = |((share, reviewer), answer)| Response {
+            share,
+            reviewer,
+            answer,
+        };
+        pairs.into_iter().zip(answers).map(respond).collect()
     }
 
     /// Each job's answer, in their order.
     pub fn run(&mut self, jobs: &[Job]) -> Vec<Result<String, Failure>> {
+        // A lone job's answer is delivered at once.
+        let keeps = jobs.len() > 1;
+        let known: Vec<Option<Kept>> = jobs
+            .iter()
+            .map(|job| cache(self.commit, job).read().filter(|_| keeps))
+            .collect();
+        let unknown: Vec<_> = jobs
+            .iter()
+            .zip(&known)
+            .filter_map(|(job, known)| known.is_none().then_some(job))
+            .collect();
+
+        // An agent's tools give it absolute paths, and it repeats them.
+        let copy = format!("{}/", self.copies.reviewed().display());
+        let commit = self.commit;
+        let keep = |job: &Job, done: &Done| {
+            if keeps && let Ok(answer) = &done.answer {
+                cache(commit, job).write(&Kept {
+                    answer: answer.replace(&copy, ""),
+                    usage: done.usage.clone(),
+                });
+            }
+        };
+        // Several reviewers all start at once, and parts take turns.
+        let at_once = limits::PARTS_AT_ONCE.max(self.team.reviewers.len());
+        let mut new = agents::run(&unknown, &self.copies, at_once, self.deadline, keep).into_iter();
+        if keeps {
+            self.kept.extend(jobs.iter().map(|job| cache(commit, job)));
+        }
+
         let mut answers = Vec::new();
-        for Done { answer, usage } in agents::run(jobs, &self.copies, self.at_once, self.deadline) {
-            self.notes.usage.extend(usage);
-            // An agent's tools give it absolute paths, and it repeats them.
-            answers.push(
-                answer.map(|text| {
-                    text.replace(&format!("{}/", self.copies.reviewed().display()), "")
-                }),
-            );
+        for known in known {
+            if let Some(Kept { answer, usage }) = known {
+                self.usage.extend(usage);
+                answers.push(Ok(answer));
+            } else if let Some(done) = new.next() {
+                self.usage.extend(done.usage);
+                invalid::add(&mut self.invalid, &done.invalid);
+                answers.push(done.answer.map(|text| text.replace(&copy, "")));
+            }
         }
         answers
     }
+
+    /// For when the answers have been merged. The same prompts then go to the models again.
+    pub fn forget_answers(&mut self) {
+        for kept in self.kept.drain(..) {
+            kept.remove();
+        }
+    }
+}
+
+fn cache(commit: &Oid, job: &Job) -> Cached {
+    let mut who = String::new();
+    for reviewer in &job.reviewers {
+        who += &format!("{reviewer:?} {:?}", agents::users_model(&reviewer.name));
+    }
+    Cached::at("answers-1", &[commit.as_str(), &who, &job.prompt])
 }

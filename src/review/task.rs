@@ -1,13 +1,12 @@
 //! What a reviewer is shown, and the scope that says so.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
-use super::guidelines;
-use crate::history::{At, FilePatch, PatchOptions, PullRequestFacts};
-use crate::model::words::some_of;
+use super::{guidelines, invalid};
+use crate::history::{At, FilePatch, PatchBody, PatchOptions, PullRequestFacts};
+use crate::model::words::regex;
 use crate::model::{
     Code, Diagnostic, Discussion, GateSpec, Key, NoReview, Oid, ReviewScope, Round, limits,
 };
@@ -15,10 +14,11 @@ use crate::output::prompt::{About, Diff, Task};
 use crate::pull::OpenedPullRequest;
 use crate::rules::GateReport;
 use crate::sources::posted;
-use crate::system::console;
-use crate::text::untrusted::{self, quoted};
+use crate::text::untrusted::quoted;
 
 const SUBJECTS: usize = 50;
+/// A longer run of Base64 is data.
+const DATA_CHARS: usize = 4_000;
 
 /// The task of reviewing the last real commit in one prompt, which has room for `most_bytes` of its diff.
 pub fn task<'a>(
@@ -30,16 +30,8 @@ pub fn task<'a>(
     most_bytes: usize,
     discussion: Rc<Discussion>,
 ) -> Result<Task<'a>> {
-    let (spec, head) = (opened.spec(&key.gate)?, head(pr)?);
-    let since = |at| {
-        diff(
-            pr,
-            spec,
-            Some(at),
-            head,
-            limits::PROMPT_CORRECTION_BYTES.min(most_bytes),
-        )
-    };
+    let spec = opened.spec(&key.gate)?;
+    let head = head(pr)?;
     let about = match opened.about.clone() {
         Some((title, description)) => About::PullRequest { title, description },
         None => About::Commits(subjects(pr, head)?),
@@ -51,6 +43,14 @@ pub fn task<'a>(
         .filter_map(|attempt| attempt.end.as_ref())
         .rfind(|end| end.commit.is_some());
     let change = diff(pr, spec, None, head, most_bytes)?;
+    let correction = match last_reviewed(pr, gate) {
+        Some(at) => {
+            let room = limits::PROMPT_CORRECTION_BYTES.min(most_bytes);
+            let since = diff(pr, spec, Some(at), head, room);
+            Some(since.context("cannot compare with the last review")?)
+        }
+        None => None,
+    };
     Ok(Task {
         key,
         spec,
@@ -66,10 +66,8 @@ pub fn task<'a>(
             .unwrap_or_default(),
         about,
         change,
-        correction: last_reviewed(pr, gate)
-            .map(since)
-            .transpose()
-            .context("cannot compare with the last review")?,
+        correction,
+        invalid_answers: invalid::posted(pr, &key.gate),
         part: None,
     })
 }
@@ -92,14 +90,44 @@ pub fn patch(
     since: Option<At>,
     at: At,
 ) -> Result<Vec<FilePatch>> {
-    pr.repository.patch(
-        since,
-        at,
-        &PatchOptions {
-            is_pressing: &|path| pr.config.is_reviewable(spec, path),
-            ..PatchOptions::PLAIN
-        },
-    )
+    patch_of(pr, since, at, &|path| pr.config.is_reviewable(spec, path))
+}
+
+/// The same, where the files that are `pressing` get their room first.
+pub fn patch_of(
+    pr: &PullRequestFacts,
+    since: Option<At>,
+    at: At,
+    is_pressing: &dyn Fn(&str) -> bool,
+) -> Result<Vec<FilePatch>> {
+    let options = PatchOptions {
+        is_pressing,
+        ..PatchOptions::PLAIN
+    };
+    let mut patches = pr.repository.patch(since, at, &options)?;
+    for patch in &mut patches {
+        if let PatchBody::Hunks(hunks) = &mut patch.body
+            && hunks.lines().any(|line| line.len() > DATA_CHARS)
+        {
+            *hunks = without_embedded_data(hunks);
+        }
+    }
+    Ok(patches)
+}
+
+/// Cuts out of a long line what no reviewer can read, such as a notebook's picture. All that could
+/// be code stays, or it could be hidden at the end of such a line.
+fn without_embedded_data(hunks: &str) -> String {
+    let base64 = regex!(r"[A-Za-z0-9][A-Za-z0-9+/]{63,}");
+    let shorten = |found: &regex::Captures| match &found[0] {
+        run if run.len() <= DATA_CHARS => run.to_owned(),
+        run => format!(
+            "{}[… {} more characters of Base64]",
+            &run[..64],
+            run.len() - 64
+        ),
+    };
+    base64.replace_all(hunks, shorten).into()
 }
 
 pub fn diff(
@@ -140,24 +168,6 @@ fn subjects(pr: &PullRequestFacts, head: At) -> Result<Vec<String>> {
         .iter()
         .map(subject)
         .collect()
-}
-
-/// Names the guidelines for which one of these prompts has no room.
-pub fn warn_of_lost_rules(tasks: &[Task]) {
-    let paths: BTreeSet<_> = tasks
-        .iter()
-        .flat_map(|task| task.rules().left_out)
-        .map(untrusted::line)
-        .collect();
-    if !paths.is_empty() {
-        let (size, paths) = (
-            limits::GUIDELINE_BYTES >> 10,
-            some_of(&Vec::from_iter(paths), 20),
-        );
-        console::complain(&format!(
-            "warning: the guidelines come to more than {size} KiB, so these are left out: {paths}\n"
-        ));
-    }
 }
 
 /// For a review of the commit `at` that is written now.

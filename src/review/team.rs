@@ -24,8 +24,8 @@ impl Team {
             format!("{} has no `reviewer`. Name one with --reviewer", spec.name)
         })?;
         ensure!(
-            names.len() == 1 || spec.format == Format::Panel,
-            "{} takes one reviewer. Only a panel has several",
+            names.len() == 1 || spec.format != Format::Outcome,
+            "{} takes one reviewer, since it has the outcome format",
             spec.name
         );
         let distinct: HashSet<_> = names.iter().collect();

@@ -269,6 +269,7 @@ impl Lifecycle<'_> {
             follows_dispute,
             is_partial,
             usage,
+            scope: candidate.scope.clone(),
             time: candidate.time,
             decision: None,
         });

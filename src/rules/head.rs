@@ -256,6 +256,7 @@ fn report(pr: &PullRequestFacts, gate: GateAtHead) -> Result<GateReport> {
             .saturating_sub(lifecycle.rejections.count),
         reviewed: reviewed.map(|at| pr.oid(at).clone()),
         covered: lifecycle.covered.clone(),
+        unread: super::coverage::unread(pr, spec, &lifecycle.rounds, state.status().passes()),
         has_uncommitted_part: pr.info.uncommitted && is_partial_at_head,
         is_resumed: latest.is_some() && lifecycle.phase == Phase::Open,
         resume_reason: lifecycle.resume_reason.clone(),

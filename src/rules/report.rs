@@ -67,6 +67,8 @@ pub struct GateReport {
     /// The commit that the latest review was about.
     pub reviewed: Option<Oid>,
     pub covered: Covered,
+    /// Its changed files that no reviewer read, such as binary ones.
+    pub unread: Vec<String>,
     /// Whether its last review is partial and only in the work tree, where the next would overwrite it.
     pub has_uncommitted_part: bool,
     pub is_resumed: bool,

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use super::event::Admission;
 
-use crate::formats::panel::PanelView;
-use crate::model::{Diagnostic, FindingId, Key, Next, Stage};
+use crate::model::{Diagnostic, FindingId, Key, Next, Opinions, Stage};
 
 #[derive(Clone)]
 pub struct SourceState {
@@ -37,7 +36,7 @@ pub struct SourceDetails {
     pub latest_file: Option<String>,
     /// How each review file at the head counted there. One that counted earlier is an edit.
     pub admissions: HashMap<String, Admission>,
-    pub panel: Option<PanelView>,
+    pub opinions: Option<Opinions>,
 }
 
 #[derive(Clone)]

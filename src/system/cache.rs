@@ -28,6 +28,13 @@ impl Cached {
         serde_json::from_slice(&std::fs::read(self.0.as_ref()?).ok()?).ok()
     }
 
+    pub fn remove(&self) {
+        if let Some(file) = &self.0 {
+            // It may never have been written.
+            let _ = std::fs::remove_file(file);
+        }
+    }
+
     pub fn write(&self, value: &impl Serialize) {
         static WARNED: Once = Once::new();
         if let Err(error) = self.try_write(value) {

@@ -138,6 +138,38 @@ pub fn split(hunks: &str, most: usize) -> Vec<String> {
     pieces
 }
 
+/// The most of the start that fits into `most` bytes, which may be nothing, and the rest. Each is a diff by itself.
+pub fn take(hunks: &str, most: usize) -> (String, String) {
+    let mut start = String::new();
+    let mut offset = 0;
+    for hunk in each(hunks) {
+        let room = most - start.len();
+        if hunk.len() <= room {
+            start += hunk;
+            offset += hunk.len();
+            continue;
+        }
+        let lines = by_lines(hunk, room).into_iter().next().unwrap_or_default();
+        if lines.is_empty() || lines.len() > room {
+            break;
+        }
+        start += &lines;
+        let taken = lines.lines().count();
+        let mut left = positioned(hunk).skip(taken).peekable();
+        let mut rest = String::new();
+        if let Some(&(first, _)) = left.peek() {
+            let mut end = first;
+            for (at, line) in left {
+                end = at.after(line);
+                rest += line;
+            }
+            rest.insert_str(0, &first.header_up_to(end));
+        }
+        return (start, rest + &hunks[offset + hunk.len()..]);
+    }
+    (start, hunks[offset..].into())
+}
+
 fn each(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let end = rest.find("\n@@ ").map_or(rest.len(), |end| end + 1);
@@ -192,6 +224,15 @@ mod tests {
                     .iter()
                     .flat_map(|piece| lines(piece))
                     .collect::<Vec<_>>(),
+                lines(HUNKS),
+                "{most}"
+            );
+        }
+        for most in 0..=HUNKS.len() {
+            let (start, rest) = take(HUNKS, most);
+            assert!(start.len() <= most);
+            assert_eq!(
+                [lines(&start), lines(&rest)].concat(),
                 lines(HUNKS),
                 "{most}"
             );

@@ -123,9 +123,6 @@ fn a_bad_answer_gets_every_error_on_its_line_and_nothing_is_written() {
     ] {
         assert!(ran.stdout.contains(words), "{words}: {}", ran.stdout);
     }
-    pr.try_record(answer(&vec![blocker(); 101]))
-        .exits(1)
-        .says("101 items");
     pr.try_record(answer(&[with(blocker(), json!({"id": "F-00000000"}))]))
         .exits(1)
         .says("unknown key \"id\"");

@@ -14,7 +14,7 @@ use crate::support::project_file;
 
 /// What the layers without input and output may name in `std`, and of other crates that could reach outside.
 const PURE_STD: &str =
-    "array borrow cell char cmp collections error fmt hash iter mem ops ptr rc slice str sync";
+    "any array borrow cell char cmp collections error fmt hash iter mem ops ptr rc slice str sync";
 const IMPURE_NAMES: &str = "anstream indicatif octocrab print println eprint eprintln reqwest rustix signal_hook \
     tempfile tokio dirs ZonedDateTime include extern";
 const SOURCES_AND_FORMATS: &str = "files posted hosted formats panel";

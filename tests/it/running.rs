@@ -11,6 +11,9 @@ mod panel;
 pub mod parts;
 mod programs;
 mod quirks;
+mod reading;
+mod recovery;
+mod several;
 mod usage;
 
 use std::path::PathBuf;

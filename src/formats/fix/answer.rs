@@ -1,6 +1,6 @@
 //! The fixer's answer: what it did about each finding.
 
-use crate::formats::panel::unfence;
+use crate::formats::common::unfence;
 use crate::model::{Claim, Code, Diagnostic, FindingId, FixOutcome};
 use crate::text::untrusted::{self, cut};
 use crate::text::{Faults, Field, Node, Object, Shape, Source, parse_json, spelled};

@@ -2,15 +2,26 @@
 
 use serde_json::Value;
 
-use super::{FORMAT, Markdown, rival};
-use crate::formats::answer::refusal;
-use crate::formats::panel::unfence;
-use crate::formats::{Document, scope_lines};
-use crate::model::{Diagnostic, Key, ReviewScope};
-use crate::text::{parse_json, untrusted};
+use super::block::FORMAT;
+use crate::formats::common::unfence;
+use crate::formats::scope_lines;
+use crate::model::{Code, Diagnostic, Key, ReviewScope};
+use crate::text::{Source, Span, parse_json, untrusted};
 
-pub fn check(document: &Markdown) -> Result<ReviewScope, Diagnostic> {
-    let (source, text) = (&document.source, document.source.text());
+/// What an answer shows when it is read as Markdown.
+pub struct Shown {
+    pub second_verdict: Option<Span>,
+    pub has_block: bool,
+    /// Whether nothing in it is even meant as a review.
+    pub is_note: bool,
+}
+
+fn refusal(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Code::AnswerInvalid, message)
+}
+
+pub fn check(source: &Source, markdown: Shown) -> Result<ReviewScope, Diagnostic> {
+    let text = source.text();
     let json = unfence(scope_lines::strip(text));
     let error = match parse_json(text, json.clone()) {
         Ok(parsed) => {
@@ -26,16 +37,16 @@ pub fn check(document: &Markdown) -> Result<ReviewScope, Diagnostic> {
         }
         Err(error) => error,
     };
-    if let Some(span) = rival::second_verdict(document) {
+    if let Some(span) = markdown.second_verdict {
         let help = "Have the reviewer give one verdict, in the outcome block, and quote no other.";
         return Err(source.locate(refusal("the answer has a second verdict").help(help), span));
     }
-    if document.fences().next().is_none() && text[json].starts_with('{') {
+    if !markdown.has_block && text[json].starts_with('{') {
         let message = format!("the answer is not strict JSON: {}", error.message);
         return Err(source.locate(refusal(message).help(error.help), error.span));
     }
     // The validator names what keeps a near miss from being a block.
-    if document.is_note("") {
+    if markdown.is_note {
         return Err(refusal(
             "the answer is neither a JSON payload nor Markdown with an outcome block",
         ));
@@ -62,10 +73,8 @@ fn summary(payload: &Value) -> String {
         let text = untrusted::line(value.as_str().unwrap_or("?"));
         format!("`{}`", text.replace('`', "'").replace("<!--", "<! --"))
     };
-    let (verdict, contract) = (
-        show(&payload["verdict"]),
-        show(&payload["contractDisposition"]),
-    );
+    let verdict = show(&payload["verdict"]);
+    let contract = show(&payload["contractDisposition"]);
     let mut text = format!("Verdict: {verdict}, {contract}\n\n");
     for finding in payload["findings"].as_array().into_iter().flatten() {
         let fields = ["findingId", "severity", "disposition", "title"];

@@ -2,9 +2,11 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::FORMAT;
 use crate::model::{Code, Diagnostic, limits};
 use crate::text::{Faults, Span, untrusted};
+
+/// The language of the fence.
+pub const FORMAT: &str = "pidex-review-outcome-v1";
 
 #[derive(Debug)]
 pub struct Block {

@@ -94,7 +94,7 @@ impl Finding {
             published: Some(Published {
                 title: own_title,
                 severity: self.severity.word(),
-                fields: crate::formats::fields_of(&self),
+                fields: crate::formats::common::fields_of(&self),
             }),
             ..model::Finding::new(self.severity, "", "")
         }

@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::{FORMAT, Markdown, finding};
-use crate::formats::document::Document;
+use super::block::FORMAT;
+use super::finding;
+use super::prose::Outline;
 use crate::model::words::words;
 use crate::model::{
     Builtin, Code, Diagnostic, Gate, Identity, Review, Round, Ruling, Silence, Stop, StopKind,
     Verdict, limits,
 };
-use crate::text::{Faults, Field, Node, Object, Shape, untrusted};
+use crate::text::{Faults, Field, Node, Object, Shape, Source, untrusted};
 
 words! {
     Contract {
@@ -135,18 +136,16 @@ impl Payload {
         self.contract == Some(Contract::Within) && self.stance() == Some(Stance::Rejecting)
     }
 
-    pub fn review(self, document: &Markdown, path: &str) -> Option<Review> {
+    /// `json` is the payload as it was written, in `source`.
+    pub fn review(
+        self,
+        json: &Node,
+        source: &Source,
+        outline: &Outline,
+        path: &str,
+    ) -> Option<Review> {
         let stance = self.stance()?;
-        let stop = |kind| {
-            Stop::new(
-                kind,
-                document
-                    .outline()
-                    .first_paragraph
-                    .clone()
-                    .unwrap_or_default(),
-            )
-        };
+        let stop = |kind| Stop::new(kind, outline.first_paragraph.clone().unwrap_or_default());
         let stop = match self.contract? {
             Contract::Within if stance == Stance::Stop => Some(Stop {
                 label: "the reviewer could not test",
@@ -160,20 +159,18 @@ impl Payload {
             Contract::ThreatModel => Some(stop(StopKind::ThreatModel)),
         };
         let is_stop = stop.is_some();
-        let findings = self
-            .findings?
-            .into_iter()
-            .zip(document.json()?.list("findings")?)
-            .map(|(finding, node)| {
-                let section = document
-                    .outline()
-                    .section(document.source.text(), &finding.finding_id);
-                finding.into_model(
-                    (path.into(), document.source.line(node.span.start)),
-                    section,
-                    is_stop,
-                )
-            });
+        let findings =
+            self.findings?
+                .into_iter()
+                .zip(json.list("findings")?)
+                .map(|(finding, node)| {
+                    let section = outline.section(source.text(), &finding.finding_id);
+                    finding.into_model(
+                        (path.into(), source.line(node.span.start)),
+                        section,
+                        is_stop,
+                    )
+                });
         Some(Review {
             ruling: Some(match stance {
                 Stance::Approving => Ruling::Approves,

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use super::{FORMAT, block};
+use super::block::{self, FORMAT};
 use crate::model::Location;
 use crate::text::Span;
 

@@ -1,8 +1,8 @@
 //! What makes it doubtful that the block is the reviewer's last word: reasoning, and other verdicts.
 
 use super::block::Block;
-use super::{Markdown, Stance};
-use crate::formats::document::Document;
+use super::payload::Stance;
+use super::routing::Routing;
 use crate::model::Verdict;
 use crate::model::words::regex;
 use crate::text::Span;
@@ -110,14 +110,16 @@ fn verdict(word: &str) -> Option<Verdict> {
 }
 
 /// A second verdict in an answer: any in JSON, or one in prose that differs from the block's.
-pub fn second_verdict(document: &Markdown) -> Option<Span> {
-    let (text, [block]) = (document.source.text(), &document.blocks[..]) else {
-        return None;
-    };
+pub fn second_verdict(
+    text: &str,
+    block: &Block,
+    own: Option<&str>,
+    routing: Option<&Routing>,
+) -> Option<Span> {
     if let Some((span, _)) = in_json(text, block).next() {
         return Some(span);
     }
-    let own = Stance::of_any(verdict(document.json()?.text("verdict")?)?);
+    let own = Stance::of_any(verdict(own?)?);
     let prose = regex!(
         r"(?im)^[^\w\n]*(?:(?:final|overall|revised|my) )*(?:verdict|decision)[\W_]*([a-z]+(?:_[a-z]+)*)"
     );
@@ -132,10 +134,7 @@ pub fn second_verdict(document: &Markdown) -> Option<Span> {
             (_, other) => other == Stance::Approving,
         };
         // The validator has a better message for ROUTING.
-        let in_routing = document
-            .routing
-            .as_ref()
-            .is_some_and(|routing| routing.has_verdict_in(span));
+        let in_routing = routing.is_some_and(|routing| routing.has_verdict_in(span));
         differs && !block.body.contains(&span.start) && !in_routing
     });
     rival.map(|(span, _)| span)

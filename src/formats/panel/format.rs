@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::formats::common::fields_of;
 use crate::model;
 use crate::model::words::words;
-use crate::model::{Code, Demand, Diagnostic, Published, Severity, Verdict};
+use crate::model::{Agreement, Code, Demand, Diagnostic, Published, Rating, Severity, Verdict};
 use crate::text::{Faults, Field, Node, Object, Shape, untrusted};
 
 words! {
@@ -29,8 +29,19 @@ words! {
 
 const VERDICTS: [Verdict; 3] = [Verdict::Ship, Verdict::Iterate, Verdict::Reject];
 
-words! {
-    Tag { Consensus = "consensus", Contested = "contested", Singleton = "singleton" }
+impl Weight {
+    pub fn rating(self) -> Rating {
+        let level = match self {
+            Self::Blocker => Severity::Critical,
+            Self::Major => Severity::High,
+            Self::Minor => Severity::Medium,
+            Self::Nit => Severity::Low,
+        };
+        Rating {
+            level,
+            word: self.word(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -42,7 +53,7 @@ pub struct PanelReview {
 }
 
 /// One reviewer's finding.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct PanelFinding {
     pub id: String,
     pub severity: Weight,
@@ -64,12 +75,12 @@ pub struct Synthesis {
 }
 
 /// A finding of the synthesis.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Merged {
     pub title: String,
     pub body: String,
     pub severity: Weight,
-    pub tag: Tag,
+    pub tag: Agreement,
     pub sources: Vec<String>,
     #[serde(default, deserialize_with = "unless_blank")]
     pub disagreement: Option<String>,
@@ -78,16 +89,11 @@ pub struct Merged {
 impl Merged {
     /// `stated` is the synthesis's file, and the line there.
     pub(super) fn into_model(self, stated: (String, usize), demand: Demand) -> model::Finding {
-        let severity = match self.severity {
-            Weight::Blocker => Severity::Critical,
-            Weight::Major => Severity::High,
-            Weight::Minor => Severity::Medium,
-            Weight::Nit => Severity::Low,
-        };
+        let severity = self.severity.rating().level;
         let published = Published {
             title: Some(self.title.clone()),
             severity: self.severity.word(),
-            fields: crate::formats::fields_of(&self),
+            fields: fields_of(&self),
         };
         model::Finding {
             demand,
@@ -158,10 +164,8 @@ impl ReplyKind {
 
     pub fn finding_fields(self) -> Vec<Field> {
         let word = |name, words| Field::required(name, Shape::one_of(words), "");
-        let (title, body) = (
-            text("title", "One line."),
-            text("body", "Markdown is allowed."),
-        );
+        let title = text("title", "One line.");
+        let body = text("body", "Markdown is allowed.");
         let severity = word("severity", Weight::WORDS);
         match self {
             Self::Review => vec![
@@ -177,7 +181,7 @@ impl ReplyKind {
                 title,
                 body,
                 severity,
-                word("tag", Tag::WORDS),
+                word("tag", Agreement::WORDS),
                 Field::required(
                     "sources",
                     Shape::list(Shape::TEXT),
@@ -212,7 +216,7 @@ impl ReplyKind {
                     let explained = finding
                         .text("disagreement")
                         .is_some_and(|text| !text.trim().is_empty());
-                    if finding.text("tag") == Some(Tag::Contested.word()) && !explained {
+                    if finding.text("tag") == Some(Agreement::Contested.word()) && !explained {
                         let help = "Add `disagreement`: a string that gives both sides.";
                         report(
                             "disagreement",

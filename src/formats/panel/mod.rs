@@ -1,11 +1,12 @@
 //! The panel format: several reviewers' JSON answers, and one synthesis of them.
 
 mod format;
+mod opinions;
 mod reply;
 mod run;
-mod view;
+mod writer;
 
-pub use format::{Merged, PanelFinding, ReplyKind, Tag, Weight};
-pub use reply::{Reply, unfence};
-pub use run::{MANIFEST_FILE, Member, Run, synthesis_review};
-pub use view::{PanelView, Seat, SeatState};
+pub use format::ReplyKind;
+pub use reply::Reply;
+pub use run::{Member, Run, synthesis_review};
+pub use writer::{Absence, RunWriter};

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use super::ReplyKind;
+use serde::de::DeserializeOwned;
+
+use super::format::ReplyKind;
+use crate::formats::common::{cut_strings, letters_and_digits, unfence};
 use crate::formats::envelope::{self, Envelope};
-use crate::formats::letters_and_digits;
-use crate::formats::stored::cut_strings;
 use crate::model::{Code, Diagnostic, Digest};
 use crate::text::{
     Content, Faults, Node, Parsed, Source, Span, Unreadable, parse_json, secret, untrusted,
@@ -17,25 +18,6 @@ pub enum Reply {
     /// With where and why it is not a JSON object.
     Unstructured(Rc<Source>, Span, String),
     Unreadable(Unreadable),
-}
-
-/// The text without surrounding white space and one enclosing fence.
-pub fn unfence(text: &str) -> Span {
-    let trimmed = text.trim();
-    let start = text.len() - text.trim_start().len();
-    let inner = ['`', '~'].into_iter().find_map(|mark| {
-        let opened = trimmed.trim_start_matches(mark);
-        let closed = opened.trim_end_matches(mark);
-        let width = trimmed.len() - opened.len();
-        let info = closed.find(['\n', '{']).unwrap_or(closed.len());
-        let is_language = !closed[..info].trim().contains(char::is_whitespace);
-        (width >= 3 && opened.len() - closed.len() >= 3 && is_language).then(|| {
-            let body = closed[info..].trim_start();
-            let from = start + width + closed.len() - body.len();
-            from..from + body.trim_end().len()
-        })
-    });
-    inner.unwrap_or(start..start + trimmed.len())
 }
 
 impl Reply {
@@ -58,6 +40,10 @@ impl Reply {
             Self::Object(_, json) => Some(&json.root),
             _ => None,
         }
+    }
+
+    pub(super) fn typed<T: DeserializeOwned>(&self) -> Option<T> {
+        self.object()?.typed()
     }
 
     /// Without credentials, and with each text cut. An object with a key twice stays, so that the repeat still shows.

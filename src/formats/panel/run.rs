@@ -1,13 +1,16 @@
 //! A run folder: which files count, how they agree, and the review that they make.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::format::{PanelReview, Synthesis};
-use super::{Reply, ReplyKind, Tag, Weight};
-use crate::formats::{Document, Files, Reading, scope_lines};
+use super::format::{Merged, PanelReview, ReplyKind, Synthesis, Weight};
+use super::opinions;
+use super::reply::Reply;
+use crate::formats::document::{Document, Files, Reading};
+use crate::formats::scope_lines;
 use crate::model::words::{count, some_of};
 use crate::model::*;
 use crate::text::untrusted::quoted;
@@ -60,7 +63,7 @@ struct Manifest {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Attempt {
+struct Attempt {
     pub id: String,
     pub status: String,
     pub failure_reason: Option<String>,
@@ -108,12 +111,37 @@ impl Document for Run {
         }))
     }
 
-    fn as_run(&self) -> Option<&Run> {
-        Some(self)
+    fn opinions(&self, path: Option<&str>, is_changed: &dyn Fn(&str) -> bool) -> Option<Opinions> {
+        if self.is_over_limit() {
+            return None;
+        }
+        let mut all = match self.synthesis() {
+            Some((_, reply)) => opinions::of_synthesis(reply),
+            None => Opinions::default(),
+        };
+        all.path = path.map(Into::into);
+        for (id, _, reply) in self.reviews() {
+            all.reviewers
+                .push(opinions::of_reviewer(id, reply, is_changed));
+        }
+        for attempt in self.failures() {
+            let why = attempt.failure_reason.unwrap_or(attempt.status);
+            all.reviewers.push(Opinion::without_review(
+                &attempt.id,
+                OpinionState::Failed,
+                Some(why),
+            ));
+        }
+        Some(all)
     }
 }
 
 impl Run {
+    /// The run that this document is, if it is one.
+    pub fn behind(document: &dyn Document) -> Option<&Self> {
+        (document as &dyn Any).downcast_ref()
+    }
+
     pub fn parse(files: impl IntoIterator<Item = (String, Content)>) -> Self {
         Self::new(
             files
@@ -166,7 +194,7 @@ impl Run {
     }
 
     /// The id, file name and reply of each reviewer who answered.
-    pub(super) fn reviews(&self) -> impl Iterator<Item = (&str, &str, &Reply)> {
+    fn reviews(&self) -> impl Iterator<Item = (&str, &str, &Reply)> {
         self.files
             .iter()
             .filter_map(|(name, reply)| match Member::of(name)? {
@@ -177,7 +205,7 @@ impl Run {
             })
     }
 
-    pub(super) fn synthesis(&self) -> Option<(&str, &Reply)> {
+    fn synthesis(&self) -> Option<(&str, &Reply)> {
         let mut files = self.files.iter();
         let (name, reply) = files.find(|(name, _)| Member::of(name) == Some(Member::Synthesis))?;
         Some((name, reply))
@@ -191,7 +219,7 @@ impl Run {
         self.files.get(MANIFEST_FILE)?.object()?.typed()
     }
 
-    pub(super) fn failures(&self) -> Vec<Attempt> {
+    fn failures(&self) -> Vec<Attempt> {
         let attempts = self
             .manifest()
             .map(|manifest| manifest.reviewers)
@@ -221,7 +249,7 @@ impl Run {
         failures
     }
 
-    pub fn is_over_limit(&self) -> bool {
+    fn is_over_limit(&self) -> bool {
         self.reviews().count() + self.crashed.len() > limits::PANEL_REVIEWS
     }
 
@@ -261,7 +289,8 @@ impl Run {
         let synthesis = reply
             .object()
             .and_then(|object| object.typed::<Synthesis>());
-        let (mut lines, mut objection) = (Vec::new(), None);
+        let mut lines = Vec::new();
+        let mut objection = None;
         if let (Some(synthesis), Reply::Object(source, json)) = (&synthesis, reply) {
             let mut faults = Faults::new(&path, source);
             let nodes = json.root.list("findings").unwrap_or_default();
@@ -417,28 +446,26 @@ pub fn synthesis_review(verdict: Option<Verdict>, rationale: &str) -> Review {
     }
 }
 
-fn suspect_tags(finding: &super::Merged, reviewers: &BTreeSet<&str>) -> Vec<Diagnostic> {
+fn suspect_tags(finding: &Merged, reviewers: &BTreeSet<&str>) -> Vec<Diagnostic> {
     let sources: BTreeSet<&str> = finding.sources.iter().map(String::as_str).collect();
     let fits = match finding.tag {
-        Tag::Consensus => sources.len() >= 2,
-        Tag::Singleton => sources.len() == 1,
-        Tag::Contested => true,
+        Agreement::Consensus => sources.len() >= 2,
+        Agreement::Singleton => sources.len() == 1,
+        Agreement::Contested => true,
     };
     let strangers: Vec<_> = sources.difference(reviewers).map(|id| quoted(id)).collect();
-    let messages = [
-        (!fits).then(|| {
-            format!(
-                "a {} finding has {}",
-                finding.tag,
-                count(sources.len(), "source")
-            )
-        }),
-        (!strangers.is_empty())
-            .then(|| format!("the run has no review by {}", some_of(&strangers, 5))),
-    ];
-    messages
-        .into_iter()
-        .flatten()
-        .map(|m| Diagnostic::warning(Code::PanelTagSuspect, m))
-        .collect()
+    let mut warnings = Vec::new();
+    if !fits {
+        let message = format!(
+            "a {} finding has {}",
+            finding.tag,
+            count(sources.len(), "source")
+        );
+        warnings.push(Diagnostic::warning(Code::PanelTagSuspect, message));
+    }
+    if !strangers.is_empty() {
+        let message = format!("the run has no review by {}", some_of(&strangers, 5));
+        warnings.push(Diagnostic::warning(Code::PanelTagSuspect, message));
+    }
+    warnings
 }

@@ -37,7 +37,7 @@ impl<'a> Parser<'a> {
         edits: &[&'a Edit],
     ) -> Result<Option<Parsed>, Exceeded> {
         let mut members = before
-            .and_then(|artifact| artifact.body.as_run())
+            .and_then(|artifact| Run::behind(&*artifact.body))
             .map(|run| run.files.clone())
             .unwrap_or_default();
         for edit in edits {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::parser::Parser;
 use super::watched::Edit;
 use crate::formats::Artifact;
+use crate::formats::panel::Run;
 use crate::history::{At, Change, Graph, TreeEntry, Watched};
 use crate::model::limits::{self, Exceeded};
 use crate::model::{Digest, Format, Key};
@@ -56,7 +57,7 @@ impl Versions {
                     let body = parser.apply(files.remove(path).as_deref(), &edits)?;
                     size += body
                         .as_ref()
-                        .and_then(|body| body.as_run())
+                        .and_then(|body| Run::behind(&**body))
                         .map_or(0, |run| run.files.len());
                     let artifact = |body| {
                         Rc::new(Artifact {

@@ -25,7 +25,7 @@ pub struct Figures {
     pub reviews: usize,
     pub rounds: Spread,
     pub minutes_to_pass: Spread,
-    /// Of the reviews and the fixes that say what they cost.
+    /// Of the reviews, also those that failed, and the fixes that say what they cost.
     pub cost_usd: f64,
     pub reviews_without_cost: usize,
     pub fixes_without_cost: usize,
@@ -143,6 +143,10 @@ impl Figures {
             .flat_map(|slice| &slice.gates)
             .flat_map(|gate| gate.costs.iter().copied())
             .collect();
+        let mut runs = reviews.clone();
+        for gate in slices.iter().flat_map(|slice| &slice.gates) {
+            runs.extend(&gate.failed_costs);
+        }
         let fixes: Vec<_> = slices.iter().flat_map(|slice| slice.fixes).collect();
         // An attempt that was still running at the closing could only drop its work.
         let ended = |result: &FixResult| {
@@ -188,13 +192,12 @@ impl Figures {
             rounds: Spread::of(slices.iter().filter_map(Slice::rounds).collect()),
             minutes_to_pass: Spread::of(slices.iter().filter_map(Slice::minutes_to_pass).collect()),
             cost_usd: total(
-                reviews
-                    .iter()
+                runs.iter()
                     .copied()
                     .chain(fixes.iter().map(|(_, cost)| *cost))
                     .flatten(),
             ),
-            reviews_without_cost: reviews.iter().filter(|cost| cost.is_none()).count(),
+            reviews_without_cost: runs.iter().filter(|cost| cost.is_none()).count(),
             fixes_without_cost: fixes.iter().filter(|(_, cost)| cost.is_none()).count(),
         }
     }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::formats::{outcome, panel};
-use crate::model::{ArchiveId, FindingId, FindingState, Oid, Severity};
+use crate::formats::outcome;
+use crate::model::{ArchiveId, FindingId, FindingState, JointFinding, Oid, Severity};
 use crate::rules::{ListedFinding, State, Stated};
 
 #[derive(Serialize, JsonSchema)]
@@ -23,6 +23,9 @@ pub struct Finding {
     commit: Oid,
     url: Option<String>,
     suggestion: Option<String>,
+    /// Who reported it, if its gate has several reviewers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reported_by: Vec<String>,
     /// What the reviewer or a maintainer said last about it.
     note: Option<String>,
     /// Whether it is `fixed` only because its lines changed and a hosted bot did not repeat it.
@@ -60,7 +63,7 @@ pub struct Archived {
 #[expect(dead_code, reason = "it only describes the fields in the schema")]
 enum Fields {
     Outcome(outcome::Finding),
-    Panel(panel::Merged),
+    Panel(JointFinding),
     Reported(Reported),
 }
 
@@ -88,6 +91,7 @@ impl Finding {
             commit: entry.commit.clone(),
             url: finding.url.clone(),
             suggestion: finding.suggestion.clone(),
+            reported_by: finding.reporters.clone(),
             note: entry.note.clone(),
             presumed: entry.state == State::PresumedFixed,
             dispute: entry.waiting_dispute().cloned(),

@@ -6,11 +6,10 @@ use findings::{Active, Archived, Finding};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::formats::panel::PanelView;
 use crate::model::words::words;
 use crate::model::{
-    Attempt, Author, Claim, Diagnostic, FindingId, FixResult, Format, Next, Oid, ReviewId, Status,
-    Stop, Usage, Verb, Verdict,
+    Attempt, Author, Claim, Diagnostic, FindingId, FixResult, Format, Next, Oid, Opinions,
+    ReviewId, Status, Stop, Usage, Verb, Verdict,
 };
 use crate::rules::Request;
 use crate::rules::Waiver;
@@ -93,7 +92,7 @@ pub struct GateReport {
     /// What would be filed on merge.
     archived: Vec<Archived>,
     diagnostics: Vec<Diagnostic>,
-    panel: Option<PanelView>,
+    panel: Option<Opinions>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -224,7 +223,7 @@ impl GateReport {
                 .collect(),
             archived: gate.filed().map(Archived::of).collect(),
             diagnostics: gate.diagnostics.clone(),
-            panel: gate.details.panel.clone(),
+            panel: gate.details.opinions.clone(),
         }
     }
 }

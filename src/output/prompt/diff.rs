@@ -1,7 +1,7 @@
 //! Which files of a change a prompt shows, which it only names, and which it has no room for.
 
-pub use crate::history::only_named::only_named;
-use crate::history::only_named::{GENERATED, LOCKFILE};
+use super::data::Prompt;
+use crate::history::only_named::{GENERATED, LOCKFILE, only_named};
 use crate::history::{EntryKind, FilePatch, PatchBody, PatchKind};
 use crate::model::{Config, GateSpec, ReviewScope};
 use crate::text::{hunks, secret, untrusted};
@@ -51,82 +51,67 @@ impl Diff {
             own_files,
             ..Self::default()
         };
-        for (index, patch) in own.iter().chain(&others).enumerate() {
-            let is_own = index < own.len();
-            let why = match (only_named(patch), &patch.body) {
-                (Some(why), _) => why,
-                (None, PatchBody::Hunks(hunks)) if patch.size() <= room => {
-                    room -= patch.size();
-                    *(if is_own {
-                        &mut diff.text
-                    } else {
-                        &mut diff.context
-                    }) += &shown(patch, hunks);
-                    continue;
-                }
-                // Its name says all that there is to say.
-                _ if patch.kind == PatchKind::Deleted => {
-                    diff.is_large |= is_own;
-                    "deleted, and long"
-                }
-                _ => {
-                    diff.is_large |= is_own;
-                    diff.is_cut |= is_own;
-                    diff.left_out.extend(patch.paths().cloned());
-                    continue;
-                }
-            };
-            if let PatchKind::Renamed { from } = &patch.kind {
-                diff.named.push((from.clone(), "renamed to the next file"));
+        for patch in &own {
+            let text = diff.take(patch, &mut room);
+            if text.is_none() && only_named(patch).is_none() {
+                diff.is_large = true;
+                diff.is_cut |= patch.kind != PatchKind::Deleted;
             }
-            diff.named.push((patch.path.clone(), why));
+            diff.text += &text.unwrap_or_default();
+        }
+        for patch in &others {
+            let text = diff.take(patch, &mut room);
+            diff.context += &text.unwrap_or_default();
         }
         diff
+    }
+
+    /// The file as a prompt shows it, if there is room. Otherwise it is noted as named or left out.
+    fn take(&mut self, patch: &FilePatch, room: &mut usize) -> Option<String> {
+        if let Some(why) = only_named(patch) {
+            self.name(patch, why);
+        } else if let PatchBody::Hunks(hunks) = &patch.body
+            && patch.size() <= *room
+        {
+            *room -= patch.size();
+            return Some(shown(patch, hunks));
+        } else if patch.kind == PatchKind::Deleted {
+            // Its name says all that there is to say.
+            self.name(patch, "deleted, and long");
+        } else {
+            self.left_out.extend(patch.paths().cloned());
+        }
+        None
+    }
+
+    fn name(&mut self, patch: &FilePatch, why: &'static str) {
+        if let PatchKind::Renamed { from } = &patch.kind {
+            self.named.push((from.clone(), "renamed to the next file"));
+        }
+        self.named.push((patch.path.clone(), why));
     }
 
     /// Shows lockfiles and generated files after all, as far as they fit. `patches` has their hunks.
     pub fn show_output(&mut self, patches: &[FilePatch], mut room: usize) {
         for (path, why) in std::mem::take(&mut self.named) {
-            let patch = patches
-                .binary_search_by_key(&&path, |patch| &patch.path)
-                .ok()
-                .map(|index| &patches[index]);
-            let (
-                Some(
-                    patch @ FilePatch {
-                        body: PatchBody::Hunks(all),
-                        ..
-                    },
-                ),
-                LOCKFILE | GENERATED,
-            ) = (patch, why)
-            else {
-                self.named.push((path, why));
-                continue;
-            };
-            let start = hunks::split(all, room)
-                .into_iter()
-                .next()
-                .filter(|start| start.len() <= room)
-                .unwrap_or_default();
-            if !start.is_empty() || all.is_empty() {
+            let found = patches.binary_search_by_key(&&path, |patch| &patch.path);
+            if let (Ok(index), LOCKFILE | GENERATED) = (found, why)
+                && let PatchBody::Hunks(all) = &patches[index].body
+                && let Some(start) = start_that_fits(all, room)
+            {
                 room -= start.len();
-                self.text += &shown(patch, &start);
-            }
-            if start != *all {
-                self.named.push((
-                    path,
-                    if start.is_empty() {
-                        why
-                    } else {
-                        "written by a tool, and only its start is shown"
-                    },
-                ));
+                self.text += &shown(&patches[index], &start);
+                if start != *all {
+                    self.named
+                        .push((path, "written by a tool, and only its start is shown"));
+                }
+            } else {
+                self.named.push((path, why));
             }
         }
     }
 
-    /// Notes in the stamp what the reviewer was not shown.
+    /// Notes in the scope what the reviewer was not shown.
     pub fn mark(&self, scope: &mut ReviewScope) {
         const MOST_BYTES: usize = 8_000;
         let unseen: Vec<_> = self
@@ -157,6 +142,29 @@ impl Diff {
             lines += &format!("and {more} more\n");
         }
         lines
+    }
+}
+
+fn start_that_fits(all: &str, room: usize) -> Option<String> {
+    let start = hunks::split(all, room)
+        .into_iter()
+        .next()
+        .unwrap_or_default();
+    (start.len() <= room).then_some(start)
+}
+
+pub(super) fn show_diff(prompt: &mut Prompt, diff: &Diff) {
+    prompt.data("diff", &diff.text);
+    if !diff.context.is_empty() {
+        prompt.say("These changes are outside your area. They are only context.");
+        prompt.data("context", &diff.context);
+    }
+    let absent = diff.absent();
+    if !absent.is_empty() {
+        prompt.say(
+            "These files change too, and are not shown. Say so if one of them should not be what it is called here.",
+        );
+        prompt.data("files not shown", &absent);
     }
 }
 

@@ -3,8 +3,10 @@
 use serde_json::json;
 
 use super::data::{self, Prompt, TAG};
+use super::diff::{Diff, show_diff};
 use super::rules::Rules;
-use super::{Diff, Task, said, show_diff};
+use super::said;
+use super::task::Task;
 use crate::model::{AttemptEnd, Claim, Discussion, FindingState, Guideline, Testing, limits};
 use crate::output::wording;
 use crate::rules::ListedFinding;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::data::Prompt;
-use super::{Reader, Task};
+use super::task::{Reader, Task};
 use crate::model::words::series;
 use crate::model::{FindingState, Late, Severity, limits};
 
@@ -121,10 +121,8 @@ could not do the review. Never answer with an empty list for code that you could
         let earlier = open
             .first()
             .map(|listed| json!({"id": listed.entry.id, "state": "open", "note": "The evidence."}));
-        (
-            example["findings"][0]["caused_by_correction"],
-            example["earlier"],
-        ) = (false.into(), earlier.into_iter().collect());
+        example["findings"][0]["caused_by_correction"] = false.into();
+        example["earlier"] = earlier.into_iter().collect();
     }
     match reader {
         Reader::Anyone => prompt.say(format!(

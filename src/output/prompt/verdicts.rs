@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::data::Prompt;
-use super::{Reader, Task};
+use super::task::{Reader, Task};
 use crate::formats::outcome::{self, FORMAT, Stance, stances};
 use crate::formats::panel::ReplyKind;
 use crate::model::words::series;

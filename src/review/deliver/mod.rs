@@ -120,11 +120,14 @@ pub fn post_failure(request: &ReviewRequest, reviewed: &Reviewed, why: &str) -> 
     if reviewed.place != Place::PullRequest {
         return Ok(());
     }
-    let Some(commit) = reviewed.saved().commit() else {
-        return Ok(());
-    };
     let mut now = request.open()?;
     let link = now.link.as_mut().context("--post needs --pr")?;
-    post::failure(link, &mut now.opened, &reviewed.key.gate, &commit, why)?;
+    post::failure(
+        link,
+        &mut now.opened,
+        &reviewed.key.gate,
+        &reviewed.scope,
+        why,
+    )?;
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::model::*;
 use crate::output::posted;
 use crate::output::prompt::Diff;
 use crate::pull::{Link, OpenedPullRequest};
-use crate::review::task;
+use crate::review::{invalid, task};
 use crate::rules::GateReport;
 use crate::system::console;
 use crate::text::escape::Links;
@@ -137,22 +137,34 @@ fn new_review(
     }
 }
 
-/// Has the pull request remember a failure, and says whether it did. If the head has moved, or the
-/// gate is no longer due, the failure means nothing.
+/// Has the pull request remember a failure, and says whether it did. `tried` has the commit, and what
+/// the run cost and left behind. If the gate is no longer due, the failure means nothing. Nor does it
+/// if the head has moved, unless it has invalid answers, which the next review has to see.
 pub fn failure(
     link: &mut Link,
     opened: &mut OpenedPullRequest,
     gate: &Gate,
-    commit: &Oid,
+    tried: &ReviewScope,
     why: &str,
 ) -> Result<bool> {
+    let Some(commit) = &tried.commit.as_deref().and_then(Oid::parse) else {
+        return Ok(false);
+    };
+    let is_head = *commit == opened.info.head;
     let scope = opened.examine(None, |pr, report| {
-        let is_due = *commit == report.head && report.due().any(|due| due.key.gate == *gate);
+        if !is_head {
+            return Ok((!tried.invalid_answers.is_empty()).then(|| ReviewScope::of(commit)));
+        }
+        let is_due = report.due().any(|due| due.key.gate == *gate);
         is_due
             .then(|| task::scope(pr, None, pr.history.head, None))
             .transpose()
     })?;
-    let Some(scope) = scope else { return Ok(false) };
+    let Some(mut scope) = scope else {
+        return Ok(false);
+    };
+    scope.usage = tried.usage.clone();
+    scope.invalid_answers = invalid::redact_and_truncate(tried.invalid_answers.clone());
     let why = cut(&untrusted::line(&console::concealed(why)), 1_000);
     let marker = SavedReview {
         gate: gate.clone(),
@@ -166,7 +178,7 @@ pub fn failure(
         opened,
         NewReview {
             marker,
-            commit: Some(commit.clone()),
+            commit: is_head.then(|| commit.clone()),
             plain_body: body.clone(),
             body,
             comments: Vec::new(),

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::remedy;
 use super::track::{Flaw, Judgement, Progress, Track};
-use crate::formats::panel::PanelView;
+use crate::formats::panel::Run;
 use crate::formats::{Artifact, Reading};
 use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, Format, Phase, Round, Stage, any_error, limits};
@@ -26,7 +26,7 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Resul
     let reading = head.latest_reading();
     let lacks_synthesis = refused
         .iter()
-        .any(|(file, _)| file.body.as_run().is_some() && file.body.payload().is_none());
+        .any(|(file, _)| Run::behind(&*file.body).is_some() && file.body.payload().is_none());
 
     let mut obstacle = None;
     let mut missing = None;
@@ -54,12 +54,7 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Resul
     let shown = shown
         .or(head.standing)
         .or(track.latest.as_ref().map(|latest| &latest.artifact));
-    let panel = |file: &Rc<Artifact>| {
-        let run = file.body.as_run().filter(|run| !run.is_over_limit())?;
-        Some(PanelView::new(run, Some(&file.path), |path| {
-            pr.history.changed.contains_key(path)
-        }))
-    };
+    let is_changed = |path: &str| pr.history.changed.contains_key(path);
     let findings = head
         .standing
         .and(review)
@@ -79,7 +74,7 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Resul
         details: SourceDetails {
             admissions: head.admissions(&refused),
             latest_file: shown.map(|file| file.path.clone()),
-            panel: shown.and_then(panel),
+            opinions: shown.and_then(|file| file.body.opinions(Some(&file.path), &is_changed)),
         },
         ..SourceState::new(ask, Request::ByHand, correct)
     })

@@ -1,8 +1,9 @@
 //! Finds the markers of posted reviews, and says which can be trusted.
 
 use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
 
-use crate::formats::saved::{self, Marker};
+use crate::formats::saved::{self, Marker, SavedReview};
 use crate::history::PullRequestFacts;
 use crate::model::*;
 use crate::sources::given::GivenReview;
@@ -94,6 +95,13 @@ pub fn gates_in(conversation: &Conversation, config: &Config) -> BTreeSet<(Gate,
     let trusted = Markers::of(&conversation.reviews, config).trusted;
     let gate = |given: &GivenReview| Some((given.saved.gate.clone(), given.stored()?.format));
     trusted.iter().filter_map(gate).collect()
+}
+
+/// The gate's posted reviews and failures, oldest first.
+pub fn saved_for(reviews: &[PullReview], config: &Config, gate: &Gate) -> Vec<Rc<SavedReview>> {
+    let trusted = Markers::of(reviews, config).trusted;
+    let all = trusted.into_iter().map(|given| given.saved);
+    all.filter(|saved| saved.gate == *gate).collect()
 }
 
 /// The commits that markers, reviews and threads are about.

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::markers::{self, Markers};
 use super::request::request;
-use crate::formats::panel::PanelView;
 use crate::formats::{Artifact, saved};
 use crate::history::{At, PullRequestFacts};
 use crate::model::*;
@@ -202,8 +201,7 @@ impl<'a> Replay<'a> {
             let remarks = artifact.remarks(round.number, &lifecycle.open_before_round);
             state.diagnostics.extend(remarks.into_iter().map(unplaced));
             let is_changed = |path: &str| pr.history.changed.contains_key(path);
-            let run = artifact.body.as_run();
-            state.details.panel = run.map(|run| PanelView::new(run, None, is_changed));
+            state.details.opinions = artifact.body.opinions(None, &is_changed);
         }
         Ok(Replayed { feed, state })
     }

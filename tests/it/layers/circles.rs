@@ -12,15 +12,10 @@ const PARENT: &str = "mod.rs";
 
 /// The folders that still hold one. None may be added.
 const TANGLED: &[&str] = &[
-    "agents",
     "cli/init",
     "doctor/settings",
     "doctor/workflow",
-    "formats",
-    "formats/outcome",
     "model",
-    "output",
-    "output/prompt",
     "rules",
 ];
 

@@ -159,6 +159,41 @@ fn what_cannot_be_given_is_named() {
 }
 
 #[test]
+fn the_tools_own_files_are_given_for_what_they_rule() {
+    let mut pr = Pr::shop(FILES);
+    let scoped = |globs: &str| format!("---\napplyTo: \"{globs}\"\n---\nFor {globs}.");
+    pr.on_main(|pr| {
+        pr.write(".claude/CLAUDE.md", "Follow @docs/money.md closely.")
+            .write("docs/money.md", "Cents.")
+            .write("src/.cursor/BUGBOT.md", "Bugs.")
+            .write("web/.cursor/BUGBOT.md", "Elsewhere.")
+            .write(".github/instructions/ui.instructions.md", scoped("web/**"))
+            .file(
+                ".github/instructions/rust.instructions.md",
+                scoped("src/*.rs"),
+            )
+    });
+    let expected = [
+        "## For the files under src/, from src/.cursor/BUGBOT.md\n\nBugs.",
+        "## For all files, from .claude/CLAUDE.md\n\nFollow @docs/money.md closely.",
+        "## For the files that match src/*.rs, from .github/instructions/rust.instructions.md\n\nFor src/*.rs.",
+        "## For all files, from docs/money.md\n\nCents.",
+    ];
+    assert_eq!(given(&pr), expected.join("\n\n"));
+}
+
+#[test]
+fn the_rules_for_reviewers_are_the_last_to_be_left_out() {
+    let long = |word: &str| word.repeat(10_000);
+    let pr = with_rules(&[
+        ("REVIEW.md", &long("Far. ")),
+        ("src/AGENTS.md", &long("Near ")),
+    ]);
+    let ran = super::prompt(&pr, "code-review").says("left out: src/AGENTS.md\n");
+    assert!(ran.stdout.contains("Far. "));
+}
+
+#[test]
 fn a_plain_name_applies_everywhere_and_may_be_odd_or_a_link() {
     let mut pr = Pr::shop(&format!(
         "{FILES}guidelines = [\"docs/[id].md\", \"CLAUDE.md\"]"

@@ -298,8 +298,8 @@ fn a_mistake_shows_before_any_model_is_paid() {
     for (options, words) in [
         (&["--reviewer", "clod"][..], "there is no reviewer clod"),
         (
-            &["--reviewer", "mine", "--reviewer", "claude"],
-            "Only a panel has several",
+            &["--reviewer", "mine", "--reviewer", "mine"],
+            "a reviewer is named twice",
         ),
         (&["--gate", "style"], "there is no gate style"),
         (

@@ -8,7 +8,7 @@ use crate::support::reviewers::prints;
 use crate::support::{Pr, clean, run};
 
 #[test]
-fn an_invalid_answer_gets_one_try_and_is_kept_outside_the_repository() {
+fn an_invalid_answer_gets_two_tries_and_is_kept_outside_the_repository() {
     for given in [
         "Looks good to me!",
         r#"{"summary": "Fine.", "findings": [],}"#,
@@ -24,7 +24,7 @@ fn an_invalid_answer_gets_one_try_and_is_kept_outside_the_repository() {
             std::fs::read_to_string(kept(&pr, ran)).unwrap().trim(),
             given
         );
-        assert_eq!((pr.calls().len(), uncommitted(&pr)), (1, String::new()));
+        assert_eq!((pr.calls().len(), uncommitted(&pr)), (2, String::new()));
     }
 }
 
@@ -90,10 +90,10 @@ fn each_failure_is_named() {
             .says(words)
             .says("spent no round");
     }
-    // Each of the three short rate limits is tried eight times more.
+    // Each of the three short rate limits is tried eight times more, and a program's empty answer twice.
     assert_eq!(
         (pr.calls().len(), uncommitted(&pr)),
-        (14 + 3 * 8, String::new())
+        (14 + 3 * 8 + 2, String::new())
     );
     assert!(
         leftovers(&pr).iter().all(|left| left.is_file()),

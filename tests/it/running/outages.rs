@@ -1,4 +1,4 @@
-//! An outage is waited out, and then the next reviewer is asked. An answer is never asked for twice.
+//! An outage is waited out, and then the next reviewer is asked. The answer of a run that failed is never replaced.
 
 use serde_json::json;
 
@@ -88,7 +88,7 @@ fn any_failure_without_an_answer_goes_to_the_fallback_and_the_review_says_who_wr
 }
 
 #[test]
-fn an_answer_that_was_given_is_never_replaced() {
+fn the_answer_of_a_run_that_failed_is_never_replaced() {
     let rejection = prints(answer(&[blocker()]));
     let message = json!({"type": "item.completed", "item": {"type": "agent_message", "text": answer(&[blocker()]).to_string()}});
     let lost = json!({"type": "turn.failed", "error": {"message": "stream disconnected before completion"}});
@@ -96,7 +96,6 @@ fn an_answer_that_was_given_is_never_replaced() {
         json!({"type": "result", "subtype": "error_max_structured_output_retries", "is_error": true}),
     );
     for (name, shell) in [
-        ("mine", prints("It is broken.")),
         ("mine", format!("{rejection}exit 1")),
         ("mine", format!("{rejection}exit 75")),
         ("claude", unfit),

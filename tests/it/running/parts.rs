@@ -193,7 +193,7 @@ fn what_a_failed_part_lacks_stays_due_and_the_rest_is_kept() {
         .states(&["open"])
         .codes(&["REVIEWER_FAILED", "FILES_NOT_REVIEWED"]);
     assert_eq!(report.gate()["rounds_left"], 3);
-    assert!(pr.markdown().contains("no review has seen 1 file: `b.rs`") && prompts(&pr).len() == 3);
+    assert!(pr.markdown().contains("no review has seen 1 file: `b.rs`") && prompts(&pr).len() == 4);
     pr.informed(&["brief"], "").exits(0).says("a.rs:3");
 
     // The code is the same, so completing the review closes nothing.

@@ -121,3 +121,27 @@ fn a_path_in_the_copy_becomes_a_path_in_the_repository() {
             .says("(src/pay.rs:3)");
     }
 }
+
+#[test]
+fn only_copilot_gets_a_github_token_and_only_its_own() {
+    let token = format!("ghs_{}", "a1".repeat(18));
+    let message =
+        json!({"type": "assistant.message", "data": {"content": answer(&[]).to_string()}});
+    let printed = prints(format!(
+        "{message}\n{}",
+        json!({"type": "result", "exitCode": 0})
+    ));
+    for (name, copies) in [("copilot", 1), ("claude", 0)] {
+        let mut pr = super::posted();
+        let mut command = pr
+            .stand_in(name, &printed)
+            .review_command(&["--reviewer", name]);
+        command
+            .env("COPILOT_GITHUB_TOKEN", &token)
+            .env("GITHUB_TOKEN", &token);
+        crate::support::run(command.env("COPILOT_ALLOW_ALL", "true"), "").exits(0);
+        let variables = pr.noted(&format!("{name}.env"));
+        assert_eq!(variables.matches(&token).count(), copies);
+        assert!(!variables.contains("COPILOT_ALLOW_ALL"));
+    }
+}

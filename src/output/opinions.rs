@@ -1,18 +1,18 @@
-//! A panel's run as the maintainer's checkpoint.
+//! What several reviewers said, as the maintainer's checkpoint.
 
+use super::page::Page;
 use super::prose::quote;
-use super::section::Sections;
-use crate::formats::panel::{Merged, PanelView, Seat, SeatState, Tag};
 use crate::model::words::{count, some_of};
-use crate::text::escape::{code, fenced, text};
+use crate::model::{Agreement, JointFinding, Oid, Opinion, OpinionState, Opinions};
+use crate::text::escape::{Links, code, fenced, text};
 
 const PROSE_CHARS: usize = 6_000;
 
-pub fn write(out: &mut Sections, view: &PanelView) {
+pub fn write(page: &mut Page, links: &Links, head: &Oid, view: &Opinions) {
     let run = view
         .path
         .as_ref()
-        .map(|path| format!(" ({})", out.links.file(&out.report.head, path, None)))
+        .map(|path| format!(" ({})", links.file(head, path, None)))
         .unwrap_or_default();
     let verdict = match (view.verdict, &view.unstructured) {
         (Some(verdict), _) => format!("**Verdict: {verdict}**"),
@@ -24,29 +24,29 @@ pub fn write(out: &mut Sections, view: &PanelView) {
         .as_ref()
         .map(|why| quote("", why))
         .unwrap_or_default();
-    out.page.put(&format!("{verdict}{run}\n\n{rationale}"));
-    out.page.fold(
+    page.put(&format!("{verdict}{run}\n\n{rationale}"));
+    page.fold(
         "The synthesis, as plain text",
         view.unstructured
             .iter()
             .map(|prose| fenced(prose, PROSE_CHARS)),
     );
-    out.page.list(view.reviewers.iter().map(seat));
+    page.list(view.reviewers.iter().map(in_brief));
 
     let mut findings: Vec<_> = view.findings.iter().collect();
-    findings.sort_by_key(|finding| finding.severity);
+    findings.sort_by_key(|finding| finding.severity.level);
     if !findings.is_empty() {
-        out.page.put("**Findings**\n\n");
+        page.put("**Findings**\n\n");
     }
-    out.page.list(
+    page.list(
         findings
             .iter()
             .map(|finding| format!("- {}\n", heading(finding))),
     );
     let (contested, agreed): (Vec<_>, Vec<_>) = findings
         .into_iter()
-        .partition(|finding| finding.tag == Tag::Contested);
-    out.page.list(
+        .partition(|finding| finding.tag == Agreement::Contested);
+    page.list(
         contested
             .into_iter()
             .map(|finding| format!("**Contested:** {}", in_full(finding))),
@@ -58,55 +58,60 @@ pub fn write(out: &mut Sections, view: &PanelView) {
     let agreed = agreed
         .into_iter()
         .map(|finding| format!("**{}** {}", finding.severity, in_full(finding)));
-    out.page
-        .fold("The synthesis in full", summary.chain(agreed));
+    page.fold("The synthesis in full", summary.chain(agreed));
 
-    let asked = view.reviewers.iter().flat_map(|seat| {
-        seat.open_questions
+    let asked = view.reviewers.iter().flat_map(|opinion| {
+        opinion
+            .open_questions
             .iter()
-            .map(move |question| (seat, question))
+            .map(move |question| (opinion, question))
     });
     let asked: Vec<_> = asked
-        .map(|(seat, question)| format!("- {} asks: {}\n", code(&seat.id), text(question)))
+        .map(|(opinion, question)| format!("- {} asks: {}\n", code(&opinion.id), text(question)))
         .collect();
     if !asked.is_empty() {
-        out.page.put("**Open questions**\n\n");
+        page.put("**Open questions**\n\n");
     }
-    out.page.list_and_fold(5, "question", asked.into_iter());
+    page.list_and_fold(5, "question", asked.into_iter());
     let answers: Vec<_> = view
         .reviewers
         .iter()
-        .flat_map(|seat| answer(out, seat))
+        .flat_map(|opinion| answer(links, head, opinion))
         .collect();
-    out.page
-        .fold("Each reviewer's findings and suggestions", answers);
+    page.fold("Each reviewer's findings and suggestions", answers);
     let prose = view
         .reviewers
         .iter()
-        .filter(|seat| seat.status == SeatState::Unstructured);
-    let prose = prose.map(|seat| {
+        .filter(|opinion| opinion.status == OpinionState::Unstructured);
+    let prose = prose.map(|opinion| {
         format!(
             "By {}\n\n{}\n",
-            code(&seat.id),
-            fenced(seat.text.as_deref().unwrap_or_default(), PROSE_CHARS)
+            code(&opinion.id),
+            fenced(opinion.text.as_deref().unwrap_or_default(), PROSE_CHARS)
         )
     });
-    out.page.fold("Answers in prose, as plain text", prose);
+    page.fold("Answers in prose, as plain text", prose);
 }
 
-fn seat(seat: &Seat) -> String {
-    let said = match (seat.verdict, seat.status) {
-        (Some(verdict), _) => format!("**{verdict}**, {}", count(seat.findings.len(), "finding")),
-        (None, SeatState::Failed) => {
-            format!("failed: {}", text(seat.text.as_deref().unwrap_or_default()))
+fn in_brief(opinion: &Opinion) -> String {
+    let said = match (opinion.verdict, opinion.status) {
+        (Some(verdict), _) => format!(
+            "**{verdict}**, {}",
+            count(opinion.findings.len(), "finding")
+        ),
+        (None, OpinionState::Failed) => {
+            format!(
+                "failed: {}",
+                text(opinion.text.as_deref().unwrap_or_default())
+            )
         }
-        (None, SeatState::Unstructured) => "answered in prose".into(),
+        (None, OpinionState::Unstructured) => "answered in prose".into(),
         (None, _) => "gave an invalid review".into(),
     };
-    format!("- {} {said}\n", code(&seat.id))
+    format!("- {} {said}\n", code(&opinion.id))
 }
 
-fn heading(finding: &Merged) -> String {
+fn heading(finding: &JointFinding) -> String {
     let sources: Vec<_> = finding.sources.iter().map(|source| code(source)).collect();
     format!(
         "**{}** {} ({}: {})",
@@ -117,7 +122,7 @@ fn heading(finding: &Merged) -> String {
     )
 }
 
-fn in_full(finding: &Merged) -> String {
+fn in_full(finding: &JointFinding) -> String {
     let disagreement = finding
         .disagreement
         .as_ref()
@@ -130,18 +135,17 @@ fn in_full(finding: &Merged) -> String {
     )
 }
 
-fn answer(out: &Sections, seat: &Seat) -> Vec<String> {
-    let (Some(summary), SeatState::Answered) = (&seat.text, seat.status) else {
+fn answer(links: &Links, head: &Oid, opinion: &Opinion) -> Vec<String> {
+    let (Some(summary), OpinionState::Answered) = (&opinion.text, opinion.status) else {
         return Vec::new();
     };
-    let mut findings: Vec<_> = seat.findings.iter().collect();
-    findings.sort_by_key(|placed| placed.finding.severity);
-    let findings = findings.into_iter().map(|placed| {
-        let finding = &placed.finding;
-        let place = placed.place.as_ref().map(|at| {
-            out.links
-                .file(&out.report.head, &at.path, Some((at.from, at.to)))
-        });
+    let mut findings: Vec<_> = opinion.findings.iter().collect();
+    findings.sort_by_key(|finding| finding.severity.level);
+    let findings = findings.into_iter().map(|finding| {
+        let place = finding
+            .place
+            .as_ref()
+            .map(|at| links.file(head, &at.path, Some((at.from, at.to))));
         let place = place
             .or(finding.location.as_deref().map(code))
             .map(|place| format!(", {place}"))
@@ -160,7 +164,7 @@ fn answer(out: &Sections, seat: &Seat) -> Vec<String> {
     });
     [format!(
         "##### By {}\n\n{}",
-        code(&seat.id),
+        code(&opinion.id),
         quote("", summary)
     )]
     .into_iter()
