@@ -371,7 +371,7 @@ const STEPS: [&str; 18] = [
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 150,
+        cases: crate::support::share_of(150),
         rng_seed: proptest::test_runner::RngSeed::Fixed(2026),
         failure_persistence: None,
         ..ProptestConfig::default()

@@ -10,7 +10,7 @@ pub fn share_of(cases: u32) -> u32 {
     if is_thorough() {
         cases
     } else {
-        cases.div_ceil(5)
+        cases.div_ceil(10)
     }
 }
 

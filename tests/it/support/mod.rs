@@ -27,7 +27,7 @@ pub fn project_file(path: &str) -> String {
         .replace("\r\n", "\n")
 }
 
-/// Properties whose cases start programs. Only a thorough run goes past the first fifth of them.
+/// Properties whose cases start programs. Only a thorough run goes past the first tenth of them.
 #[allow(unused_macros, reason = "the benchmark has no properties")]
 macro_rules! sampled {
     (cases = $cases:expr; $(fn $name:ident($($inputs:tt)*) $body:block)+) => {
