@@ -293,11 +293,13 @@ struct CheckRun {
     completed_at: Option<Time>,
 }
 
-/// Asks for each bot's check by its name, so that the other checks' long texts are not sent.
+/// Asks only for what these bots need, since each kind takes a permission of its own. A check is asked for by its
+/// name, so that the other checks' long texts are not sent.
 pub fn signals_fragment(bots: &[&Bot]) -> String {
-    let mut fields =
-        "status { contexts { context state description createdAt creator { ...Account } } }"
-            .to_owned();
+    let mut fields = String::from("oid");
+    if bots.iter().any(|bot| bot.status.is_some()) {
+        fields += "\n  status { contexts { context state description createdAt creator { ...Account } } }";
+    }
     for (index, name) in bots.iter().filter_map(|bot| bot.check).enumerate() {
         let name = json!(name);
         let _ = write!(
@@ -308,6 +310,32 @@ pub fn signals_fragment(bots: &[&Bot]) -> String {
         );
     }
     format!("\nfragment Signals on Commit {{\n  {fields}\n}}\n")
+}
+
+/// What a token needs for that fragment, if it is more than the pull request.
+pub fn signals_permissions(bots: &[&Bot]) -> Option<String> {
+    let mut needs = Vec::new();
+    for Bot {
+        title,
+        status,
+        check,
+        ..
+    } in bots
+    {
+        if check.is_some() {
+            needs.push(format!(
+                "The gate on {title} reads its check run, which a fine-grained token cannot. \
+                 Use a classic token or $(gh auth token), or in a workflow `checks: read`"
+            ));
+        }
+        if status.is_some() {
+            needs.push(format!(
+                "The gate on {title} reads its commit status. \
+                 Give the token `Commit statuses: read`, or in a workflow `statuses: read`"
+            ));
+        }
+    }
+    (!needs.is_empty()).then(|| needs.join(". "))
 }
 
 impl Signalled {

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Client;
 use super::base_pushes::BasePushes;
 use super::nodes::{self, Actor, Nodes, Object, Signalled};
 use super::paging::{Page, Paged};
+use super::{ApiError, Client};
 use crate::git::Heads;
 use crate::model::limits::Exceeded;
 use crate::model::{
@@ -282,7 +282,8 @@ impl PullRequest {
                 Err(error) if !watched.is_empty() && error.refusal(404).is_some() => {
                     return Ok(None);
                 }
-                reply => reply.with_context(|| format!("cannot read pull request {number}"))?,
+                Err(error) => return Err(unreadable(number, error, &wants)),
+                Ok(reply) => reply,
             };
             let now_watched = reply.watched.into_iter().flatten().flatten();
             let was_watched = std::mem::take(&mut watched);
@@ -466,6 +467,17 @@ impl PullRequest {
                 .map(|it| &it.commit)
                 .eq(theirs.reviews.iter().map(|it| &it.commit))
     }
+}
+
+/// GitHub refuses the whole query for one part, and does not say which permission that needs.
+fn unreadable(number: u64, error: ApiError, wants: &Wants) -> anyhow::Error {
+    let mut message = format!("cannot read pull request {number}");
+    if error.is_forbidden()
+        && let Some(needs) = nodes::signals_permissions(&wants.bots)
+    {
+        message += &format!(". {needs}");
+    }
+    anyhow::Error::new(error).context(message)
 }
 
 /// A glance does not show who made each edit. Any new edit changes the time.

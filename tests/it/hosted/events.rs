@@ -162,3 +162,17 @@ fn a_review_that_comes_while_the_run_waits_is_judged_at_once() {
     assert_eq!(it.pr.github().states(), ["pending", "pending", "success"]);
     assert!(it.pr.github().state().api_requests() < 20);
 }
+
+#[test]
+fn a_fine_grained_token_fails_only_for_a_gate_that_needs_more_and_is_told_why() {
+    let check = |bot: &str| {
+        let it = Scene::new(bot);
+        it.pr.github().state().settings.withheld = vec!["checks", "statuses"];
+        it.pr.informed(&["check", "--head", "HEAD"], "")
+    };
+    check("copilot").exits(1).says("REVIEW_REQUIRED");
+    check("bugbot")
+        .exits(2)
+        .says("reads its check run, which a fine-grained token cannot");
+    check("coderabbit").exits(2).says("`Commit statuses: read`");
+}

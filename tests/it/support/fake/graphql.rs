@@ -9,6 +9,8 @@ use super::posts::{Comment, Review, Thread, time};
 use crate::support::review::with;
 use crate::support::text;
 
+const STATUSES: &str = "status { contexts";
+
 pub fn answer(state: &mut State, request: &Value) -> Response {
     let (query, variables) = (text(&request["query"]), &request["variables"]);
     if query.starts_with("mutation Resolve") {
@@ -22,6 +24,15 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
     }
     if query.starts_with("query Recent") {
         return super::settings::recent(state);
+    }
+    for (permission, field) in [("checks", "checkSuites"), ("statuses", STATUSES)] {
+        let is_asked = variables["withSignals"] == true && query.contains(field);
+        if is_asked && state.settings.withheld.contains(&permission) {
+            return refusal(
+                "FORBIDDEN",
+                "Resource not accessible by personal access token",
+            );
+        }
     }
     let mut data = if query.starts_with("query Closes") {
         if state.settings.withheld.contains(&"issues") {
@@ -270,7 +281,10 @@ fn signals(state: &State, query: &str, oid: &str) -> Value {
     }
     let status = (!contexts.is_empty())
         .then(|| json!({"contexts": contexts.into_values().collect::<Vec<_>>()}));
-    let mut commit = json!({"oid": oid, "status": status});
+    let mut commit = json!({"oid": oid});
+    if query.contains(STATUSES) {
+        commit["status"] = status.into();
+    }
     static ALIAS: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
         Regex::new(r#"(check\d+): checkSuites\([^"]*"([^"]*)""#).unwrap()
     });
