@@ -52,7 +52,7 @@ function checkKeys(value, described, where) {
 function properties(described, value) {
   const parts = [described.allOf, described.oneOf, described.anyOf].flatMap((list) => list ?? []).map((part) => properties(part, value));
   const all = Object.assign({}, described.properties, ...parts);
-  return described.allOf && all.type?.enum?.includes(value.type) === false ? {} : all;
+  return (described.allOf || "type" in value) && all.type?.enum?.includes(value.type) === false ? {} : all;
 }
 
 function checkRest({ method, path, query, body, status, reply }) {
@@ -87,4 +87,4 @@ for (const exchange of traffic) {
   seen.set(kind, (seen.get(kind) ?? 0) + 1);
 }
 for (const [kind, count] of seen) console.log(`${String(count).padStart(5)} ${kind}`);
-assert.equal(seen.size, 40, "each query and route that the program uses, and a refused query");
+assert.equal(seen.size, 41, "each query and route that the program uses, and a refused query");

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Facts, Note, RecentPull, Unseen};
+use super::facts::{Facts, RecentPull};
+use super::note::{Note, Unseen};
 use crate::model::words::count;
 use crate::model::{Config, GateSpec};
 use crate::sources::hosted::bots::Bot;

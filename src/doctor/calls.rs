@@ -1,8 +1,7 @@
 //! Follows a call of a reusable workflow. Its jobs run on the caller's events, with what the caller gives them.
 
-use super::{Note, Seen};
-use crate::agents::programs::PROGRAMS;
-use crate::doctor::workflow::{Access, Job, Scope, SecretUse, Workflow};
+use super::note::{Note, Seen};
+use super::workflow::{Access, Job, Scope, SecretUse, Workflow};
 use crate::model::words::series;
 use crate::text::escape::code;
 
@@ -16,42 +15,36 @@ pub fn follow(caller: &Job, mut called: Workflow) -> (Vec<Job>, Vec<Note>) {
         too_few_permissions(caller, &called),
         unpassed_secrets(caller, &called),
     ];
+    let notes = problems
+        .into_iter()
+        .flatten()
+        .map(|note| note.at(&caller.path, caller.line));
     for job in &mut called.jobs {
-        if job.permissions.is_none() {
-            job.permissions = caller.permissions.clone().map(|mut inherited| {
-                inherited.line = job.line;
-                inherited
-            });
-        }
-        if let Some(passed) = &caller.passed {
-            for secret in &mut job.secrets {
-                secret.names = secret
-                    .names
-                    .iter()
-                    .filter_map(|name| passed.get(name))
-                    .flatten()
-                    .cloned()
-                    .collect();
-            }
-            job.secrets.retain(|secret| !secret.names.is_empty());
+        inherit(job, caller);
+    }
+    (called.jobs, notes.collect())
+}
+
+/// Gives a called job its caller's permissions, and the repository's names for its secrets.
+fn inherit(job: &mut Job, caller: &Job) {
+    if job.permissions.is_none() {
+        job.permissions = caller.permissions.clone();
+        if let Some(inherited) = &mut job.permissions {
+            inherited.line = job.line;
         }
     }
-    (
-        called.jobs,
-        problems
-            .into_iter()
-            .flatten()
-            .map(|note| note.at(&caller.path, caller.line))
-            .collect(),
-    )
+    let Some(passed) = &caller.passed else {
+        return;
+    };
+    for secret in &mut job.secrets {
+        let sources = secret.names.iter().filter_map(|name| passed.get(name));
+        secret.names = sources.flatten().cloned().collect();
+    }
+    job.secrets.retain(|secret| !secret.names.is_empty());
 }
 
 fn misfit(caller: &Job, called: &Workflow) -> Option<Note> {
-    let Some(trigger) = called
-        .triggers
-        .iter()
-        .find(|trigger| trigger.event == "workflow_call")
-    else {
+    let Some(trigger) = called.trigger("workflow_call") else {
         let message = format!(
             "{} cannot be called, since its `on` lacks `workflow_call`.",
             code(&called.path)
@@ -61,90 +54,76 @@ fn misfit(caller: &Job, called: &Workflow) -> Option<Note> {
             "In that repository, run `review-gate init --shared`.",
         ));
     };
-    let unknown = caller
-        .passed
-        .iter()
-        .flat_map(|passed| passed.keys())
-        .filter(|name| !trigger.secrets.contains(name));
-    let unknown: Vec<_> = unknown.map(|name| code(name)).collect();
+    let passed = caller.passed.as_ref()?.keys();
+    let unknown: Vec<_> = passed
+        .filter(|name| !trigger.secrets.contains(name))
+        .map(|name| code(name))
+        .collect();
+    if unknown.is_empty() {
+        return None;
+    }
     let message = format!(
         "GitHub rejects this call: the called workflow declares no secret {}.",
         series(&unknown, "or")
     );
-    (!unknown.is_empty()).then(|| {
-        Note::problem(
-            message,
-            "Give `init --calls` the `--reviewer` and `--fallback` that `init --shared` had.",
-        )
-    })
+    let fix = "Give `init --calls` the `--reviewer` and `--fallback` that `init --shared` had.";
+    Some(Note::problem(message, fix))
 }
 
 /// A called job can only give permissions up. If it asks for more, no job starts.
 fn too_few_permissions(caller: &Job, called: &Workflow) -> Option<Note> {
-    let is_asked = |scope, access| {
-        called
-            .jobs
-            .iter()
-            .filter_map(|job| job.permissions.as_ref())
-            .any(|asked| asked.allows(scope, access))
-    };
-    let lacking = |scope: &Scope| {
-        let access = [Access::Write, Access::Read]
-            .into_iter()
-            .find(|access| is_asked(*scope, *access))?;
-        let is_granted = caller
-            .permissions
-            .as_ref()
-            .is_some_and(|granted| granted.allows(*scope, access));
-        (!is_granted).then(|| format!("`{scope}: {access}`"))
-    };
-    let lacking: Vec<_> = Scope::ALL.iter().filter_map(lacking).collect();
+    let asked: Vec<_> = called
+        .jobs
+        .iter()
+        .filter_map(|job| job.permissions.as_ref())
+        .collect();
+    let mut lacking = Vec::new();
+    for &scope in Scope::ALL {
+        let is_asked = |access: &Access| asked.iter().any(|asked| asked.allows(scope, *access));
+        let Some(access) = [Access::Write, Access::Read].into_iter().find(is_asked) else {
+            continue;
+        };
+        let granted = caller.permissions.as_ref();
+        if !granted.is_some_and(|granted| granted.allows(scope, access)) {
+            lacking.push(format!("`{scope}: {access}`"));
+        }
+    }
+    if lacking.is_empty() {
+        return None;
+    }
     let message = format!(
         "The job {} does not grant all that the workflow that it calls asks for, so that may not start.",
         code(&caller.id)
     );
-    (!lacking.is_empty()).then(|| {
-        Note::problem(
-            message,
-            format!("Set {} in its `permissions`.", series(lacking, "and")),
-        )
-    })
+    let fix = format!("Set {} in its `permissions`.", series(lacking, "and"));
+    Some(Note::problem(message, fix))
 }
 
 fn unpassed_secrets(caller: &Job, called: &Workflow) -> Option<Note> {
     let passed = caller.passed.as_ref()?;
+    // A program needs only one of its logins.
     let is_passed = |secret: &&SecretUse| {
-        let program = PROGRAMS
-            .iter()
-            .find(|program| program.secrets().any(|name| secret.names == [name]));
-        let other_logins = program
+        let other_logins = secret
+            .program()
             .into_iter()
-            .flat_map(|program| program.secrets())
-            .map(String::from);
-        secret
+            .flat_map(|program| program.secrets());
+        let mut names = secret
             .names
             .iter()
-            .cloned()
-            .chain(other_logins)
-            .any(|name| passed.contains_key(&name))
+            .map(String::as_str)
+            .chain(other_logins.map(|name| name as &str));
+        names.any(|name| passed.contains_key(name))
     };
-    let name = called
-        .jobs
-        .iter()
-        .flat_map(|job| &job.secrets)
-        .find(|secret| !is_passed(secret))?
-        .names
-        .first()?;
+    let mut secrets = called.jobs.iter().flat_map(|job| &job.secrets);
+    let name = secrets.find(|secret| !is_passed(secret))?.names.first()?;
     let message = format!(
         "The job {} does not pass the secret {}, so the workflow that it calls gets none.",
         code(&caller.id),
         code(name)
     );
+    let line = code(&format!("{name}: ${{{{ secrets.{name} }}}}"));
     Some(Note::problem(
         message,
-        format!(
-            "Under its `secrets`, add {}.",
-            code(&format!("{name}: ${{{{ secrets.{name} }}}}"))
-        ),
+        format!("Under its `secrets`, add {line}."),
     ))
 }

@@ -1,6 +1,8 @@
 //! Whether the set-up has reached the default branch, which the configuration and most events come from.
 
-use super::{Copies, Note, Setup};
+use super::facts::Copies;
+use super::note::Note;
+use super::setup::Setup;
 use crate::model::words::series;
 use crate::text::escape::code;
 

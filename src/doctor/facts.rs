@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Seen, Setup, Unseen};
-use crate::doctor::workflow::Access;
-use crate::model::Account;
+use serde::Deserialize;
+
+use super::note::{Seen, Unseen};
+use super::setup::Setup;
+use super::workflow::Access;
+use crate::model::{Account, Globs};
 
 pub struct Facts<'a> {
     pub copies: &'a Copies,
@@ -45,8 +48,8 @@ pub struct Settings {
     /// The id of the App that workflows post as.
     pub actions_app: u64,
     pub is_enterprise_server: bool,
-    /// The active Actions policies. Read only where GitHub's default one would block the gate.
-    pub event_policies: Seen<Vec<EventPolicy>>,
+    /// The active ones. Read only for `pull_request_target` in a public repository, and for the fixer.
+    pub policies: Seen<Vec<ActionsPolicy>>,
     /// What a job gets that states no permissions.
     pub default_access: Seen<Access>,
     pub repository_secrets: Seen<SecretNames>,
@@ -66,12 +69,37 @@ pub struct Repository {
     pub is_public: bool,
 }
 
-/// Which events may start some workflows.
-pub struct EventPolicy {
+/// Which events, and whose, may start some workflows.
+pub struct ActionsPolicy {
     /// Empty for all workflows.
     pub included: Vec<String>,
     pub excluded: Vec<String>,
-    pub events: Vec<String>,
+    /// `None` if any may.
+    pub events: Option<Vec<String>>,
+    pub actors: Option<Vec<PolicyActor>>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct PolicyActor {
+    pub id: u64,
+    /// Such as `Team`, `Bot` or `App`.
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
+impl ActionsPolicy {
+    pub fn applies_to(&self, workflow: &str) -> bool {
+        let names = |patterns: &[String]| {
+            patterns.iter().any(|pattern| pattern == "~ALL")
+                || Globs::new(patterns.into()).matches(workflow)
+        };
+        (self.included.is_empty() || names(&self.included)) && !names(&self.excluded)
+    }
+
+    pub fn allows_event(&self, name: &str) -> bool {
+        let allowed = self.events.as_ref();
+        allowed.is_none_or(|events| events.iter().any(|event| event == name))
+    }
 }
 
 /// What the default branch demands of a pull request.
@@ -107,13 +135,19 @@ impl Settings {
             classic_protection: Err(cause.clone()),
             actions_app: ACTIONS_APP,
             is_enterprise_server: false,
-            event_policies: Err(cause.clone()),
+            policies: Err(cause.clone()),
             default_access: Err(cause.clone()),
             repository_secrets: Err(cause.clone()),
             organization_secrets: Err(cause.clone()),
             environment_secrets: BTreeMap::new(),
             recent_pulls: Err(cause.clone()),
         }
+    }
+
+    /// Every status that a ruleset or the branch's protection requires, as far as they were seen.
+    pub fn required_statuses(&self) -> impl Iterator<Item = &RequiredStatus> {
+        let seen = self.protections().into_iter().flatten();
+        seen.flat_map(|protection| &protection.required)
     }
 
     pub fn protections(&self) -> [&Seen<Protection>; 2] {

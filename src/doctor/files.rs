@@ -2,26 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use super::note::or_fine;
+use super::facts::Facts;
+use super::note::{Note, or_fine};
+use super::platform;
 use super::roles::{StepRole, Use};
-use super::{Facts, Note, Setup, platform};
+use super::setup::Setup;
 use crate::model::words::{regex, series, some_of};
 use crate::model::{DEFAULT_PATH, Diagnostic};
 use crate::text::escape::code;
 
 pub fn configuration(setup: &Setup) -> Vec<Note> {
-    let (config, path) = (&setup.config, code(&setup.config.path));
+    let config = &setup.config;
+    let path = code(&config.path);
+    if !setup.has_config && config.path == DEFAULT_PATH {
+        let message =
+            format!("There is no {path}, so no review is required. One that rejects still blocks.");
+        return vec![Note::fine(message)];
+    }
     if !setup.has_config {
-        return vec![if config.path == DEFAULT_PATH {
-            Note::fine(format!(
-                "There is no {path}, so no review is required. One that rejects still blocks."
-            ))
-        } else {
-            Note::problem(
-                format!("The `config` input names {path}, which is not there."),
-                "Add it, or correct the input.",
-            )
-        }];
+        let message = format!("The `config` input names {path}, which is not there.");
+        return vec![Note::problem(message, "Add it, or correct the input.")];
     }
     let problem = |error: &Diagnostic| {
         let message = format!(
@@ -44,12 +44,9 @@ pub fn workflows(facts: &Facts) -> Vec<Note> {
         return vec![Note::problem(message, "Run `review-gate init`.")];
     }
     let mut notes = setup.broken.clone();
-    notes.extend(
-        setup
-            .texts
-            .iter()
-            .filter_map(|(path, text)| placeholders(path, text)),
-    );
+    for (path, text) in &setup.texts {
+        notes.extend(placeholders(path, text));
+    }
     notes.extend(setup.uses(StepRole::Gate).filter_map(unusable_step));
     notes.extend(platform::unsupported_steps(facts));
     notes.extend(setup.calls.clone());

@@ -1,100 +1,136 @@
 //! Whether the fixer can start, and whether its jobs keep the key, the running code and the writing token apart.
 
-use super::note::or_fine;
+use super::facts::Facts;
+use super::note::{Note, distinct, or_fine};
 use super::roles::{self, StepRole, Use};
-use super::{Facts, Note, Setup, reviewers};
-use crate::doctor::workflow::{Access, Scope};
-use crate::model::file_name;
+use super::setup::Setup;
+use super::workflow::{Access, Scope, Workflow};
+use super::{platform, reviewers};
+use crate::model::words::some_of;
+use crate::model::{STATUS_NAME, file_name};
 use crate::text::escape::code;
 
 pub fn check(facts: &Facts) -> Vec<Note> {
     let setup = facts.setup;
-    let (Some(fix), true) = (&setup.config.fix, setup.is_legible()) else {
+    let Some(fix) = &setup.config.fix else {
         return Vec::new();
     };
-    let Some(deliver) = setup
-        .uses(StepRole::FixGate)
-        .find(|found| found.step.input("fix").is_some())
-    else {
-        let message = "The configuration has `[fix]`, but no workflow delivers a fix, so on a pull request none starts.";
-        return vec![Note::problem(
-            message,
-            "Run `review-gate init --fix`, with your --reviewer or --source.",
-        )];
-    };
-    let mut notes = undispatched(setup, deliver);
-    notes.extend(
-        setup
-            .uses(StepRole::Propose)
-            .flat_map(|found| reviewers::in_job(facts, found, &fix.agent)),
-    );
-    notes.extend(
-        setup
-            .uses(StepRole::Test)
-            .filter_map(|found| exposed(setup, found)),
-    );
-    if setup.config.tests.command.is_some() && deliver.step.input("fix-tests").is_none() {
-        notes.push(deliver.locate(Note::problem(
-            "This step is not given the tests' results, so every attempt fails.",
-            "Add `fix-tests`.",
-        )));
+    if !setup.is_legible() {
+        return Vec::new();
     }
-    let ci = match deliver.step.input("push-token") {
-        Some(_) => {
-            "Its pushes start your own workflows, which then run a model's code with their secrets."
-        }
-        None => {
-            "After its pushes, your own workflows wait for an approval. With an App's `push-token`, they start by themselves."
-        }
+    let mut steps = setup.uses(StepRole::FixGate);
+    let Some(deliver) = steps.find(|found| found.step.input("fix").is_some()) else {
+        let message = "The configuration has `[fix]`, but no workflow delivers a fix, so on a pull request none starts.";
+        let fix = "Run `review-gate init --fix`, with your --reviewer or --source.";
+        return vec![Note::problem(message, fix)];
     };
-    let untested = if setup.config.tests.command.is_some() {
-        ""
-    } else {
-        " There is no `tests.command`, so it only offers its fixes."
-    };
-    or_fine(
-        notes,
-        format!(
-            "The fixer runs in {}. {ci}{untested}",
-            code(&deliver.job.path)
-        ),
-    )
+
+    let mut notes = broken_loop(facts, deliver);
+    for propose in setup.uses(StepRole::Propose) {
+        notes.extend(reviewers::in_job(facts, propose, &fix.agent));
+    }
+    for test in setup.uses(StepRole::Test) {
+        notes.extend(exposed(setup, test));
+    }
+    if setup.config.tests.command.is_some() && deliver.step.input("fix-tests").is_none() {
+        let message = "This step is not given the tests' results, so every attempt fails.";
+        notes.push(deliver.locate(Note::problem(message, "Add `fix-tests`.")));
+    }
+    let mut summary = format!("The fixer runs in {}.", code(&deliver.job.path));
+    if setup.config.tests.command.is_none() {
+        summary += " There is no `tests.command`, so it only offers its fixes.";
+    }
+    let mut notes = or_fine(notes, summary);
+    notes.push(own_checks(facts, deliver));
+    notes
 }
 
 /// A push or a review by the job's own token starts no run, so each workflow has to start the other.
-fn undispatched(setup: &Setup, deliver: Use) -> Vec<Note> {
-    let lacks = |found: Use, other: &str| {
-        let message = format!(
-            "The job {} does not start {}, so the loop stops there.",
-            found.job_name(),
-            code(other)
+fn broken_loop(facts: &Facts, deliver: Use) -> Vec<Note> {
+    let can_be_started = |gate: &Use| gate.workflow.trigger("workflow_dispatch").is_some();
+    let gates: Vec<_> = facts
+        .setup
+        .uses(StepRole::Gate)
+        .filter(can_be_started)
+        .collect();
+    let mut notes = Vec::new();
+    for gate in &gates {
+        notes.extend(unstarted(facts, *gate, deliver.workflow));
+    }
+    if let Some(gate) = gates.first() {
+        notes.extend(unstarted(facts, deliver, gate.workflow));
+    }
+    distinct(notes)
+}
+
+fn unstarted(facts: &Facts, starter: Use, next: &Workflow) -> Option<Note> {
+    if starter.step.input("dispatch").is_some() {
+        return platform::stopped_dispatch(facts, starter, next);
+    }
+    let file = file_name(&next.path);
+    let message = format!(
+        "The job {} does not start {}, so the loop stops there.",
+        starter.job_name(),
+        code(file)
+    );
+    let fix = format!("Give this step `dispatch: {file}`, and its job `actions: write`.");
+    Some(starter.locate(Note::problem(message, fix)))
+}
+
+/// Whether the fixer's commit starts the project's own checks.
+fn own_checks(facts: &Facts, deliver: Use) -> Note {
+    if deliver.step.input("push-token").is_some() {
+        return Note::fine(
+            "Its pushes start your own workflows, which then run a model's code with their secrets.",
         );
-        let note = Note::problem(
-            message,
-            format!("Give this step `dispatch: {other}`, and its job `actions: write`."),
-        );
-        found
-            .step
-            .input("dispatch")
-            .is_none()
-            .then(|| found.locate(note))
-    };
-    let can_be_started = |found: &Use| {
-        found
-            .workflow
-            .triggers
-            .iter()
-            .any(|trigger| trigger.event == "workflow_dispatch")
-    };
-    let gates: Vec<_> = setup.uses(StepRole::Gate).filter(can_be_started).collect();
-    let back = gates
-        .first()
-        .and_then(|gate| lacks(deliver, file_name(&gate.workflow.path)));
-    gates
+    }
+    let mut waiting = Vec::new();
+    let mut silent = Vec::new();
+    for workflow in facts
+        .setup
+        .workflows
         .iter()
-        .filter_map(|gate| lacks(*gate, file_name(&deliver.workflow.path)))
-        .chain(back)
-        .collect()
+        .filter(|workflow| !roles::is_gates(workflow))
+    {
+        let name = code(file_name(&workflow.path));
+        if workflow.trigger("pull_request").is_some() {
+            waiting.push(name);
+        } else if workflow
+            .trigger("push")
+            .is_some_and(|push| push.runs_for_any_branch())
+        {
+            silent.push(name);
+        }
+    }
+    let mut effect = String::from("After its pushes, your own workflows wait for an approval");
+    if !waiting.is_empty() {
+        effect += &format!(" ({})", some_of(&waiting, 5));
+    }
+    if !silent.is_empty() {
+        effect += &format!(
+            ", and those on `push` do not start ({})",
+            some_of(&silent, 5)
+        );
+    }
+
+    let settings = &facts.settings;
+    let required: Vec<_> = settings
+        .required_statuses()
+        .filter(|status| status.name != STATUS_NAME)
+        .filter(|status| status.app.is_none_or(|app| app == settings.actions_app))
+        .map(|status| code(&status.name))
+        .collect();
+    if required.is_empty() || waiting.is_empty() && silent.is_empty() {
+        return Note::fine(format!(
+            "{effect}. With an App's `push-token`, they start by themselves."
+        ));
+    }
+    let message = format!(
+        "{effect}. The branch requires {}, so a fix needs a person before it can merge.",
+        some_of(&required, 5)
+    );
+    let fix = "To have them start by themselves, give this step an App's token as `push-token`.";
+    deliver.locate(Note::warning(message, fix))
 }
 
 fn exposed(setup: &Setup, found: Use) -> Option<Note> {
@@ -108,32 +144,36 @@ fn exposed(setup: &Setup, found: Use) -> Option<Note> {
     let reviews = roles::uses(&setup.workflows)
         .filter(is_beside)
         .any(|other| other.role == StepRole::Review || other.posts_reviews());
-    let risks = [
-        (
-            !job.secrets.is_empty() || job.environment.is_some(),
+    let problem = |risk: &str, fix: &str| {
+        let message = format!(
+            "The job {} runs the pull request's code, and {risk}.",
+            found.job_name()
+        );
+        Some(Note::problem(message, fix).at(&job.path, job.line))
+    };
+    if !job.secrets.is_empty() || job.environment.is_some() {
+        return problem(
             "has a secret or an environment",
             "Take those out of this job.",
-        ),
-        (
-            writes,
+        );
+    }
+    if writes {
+        return problem(
             "may have a token that writes",
             "Give it `permissions` that only read.",
-        ),
-        (
-            job.cache_mode.as_deref() != Some("none"),
+        );
+    }
+    if job.cache_mode.as_deref() != Some("none") {
+        return problem(
             "can write the cache that other jobs trust",
             "Give it `cache-mode: none`.",
-        ),
-        (
-            reviews,
+        );
+    }
+    if reviews {
+        return problem(
             "can replace a review's artifact",
             "Give the fixer a workflow of its own.",
-        ),
-    ];
-    let (_, risk, fix) = risks.into_iter().find(|(holds, ..)| *holds)?;
-    let message = format!(
-        "The job {} runs the pull request's code, and {risk}.",
-        found.job_name()
-    );
-    Some(Note::problem(message, fix).at(&job.path, job.line))
+        );
+    }
+    None
 }

@@ -2,19 +2,26 @@
 
 use serde_json::{Value, json};
 
-use super::{Check, Diagnosis, Note};
+use super::diagnosis::{Check, Diagnosis};
+use super::note::Note;
 
 pub fn of(diagnosis: &Diagnosis) -> Value {
-    let entry = |(
-        check,
-        Note {
-            outcome,
-            message,
-            path,
-            line,
-            fix,
-        },
-    ): &(Check, Note)| json!({"check": check, "result": outcome, "message": message, "path": path, "line": line, "fix": fix});
     let checks: Vec<_> = diagnosis.notes.iter().map(entry).collect();
-    json!({"schema": "review-gate-doctor-v1", "result": diagnosis.outcome(), "branch": diagnosis.branch, "checks": checks})
+    json!({
+        "schema": "review-gate-doctor-v1",
+        "result": diagnosis.outcome(),
+        "branch": diagnosis.branch,
+        "checks": checks,
+    })
+}
+
+fn entry((check, note): &(Check, Note)) -> Value {
+    json!({
+        "check": check,
+        "result": note.outcome,
+        "message": note.message,
+        "path": note.path,
+        "line": note.line,
+        "fix": note.fix,
+    })
 }

@@ -1,6 +1,7 @@
 //! The settings that let more merge than their defaults would.
 
-use super::{Note, Setup};
+use super::note::{Note, distinct};
+use super::setup::Setup;
 use crate::config;
 use crate::model::words::series;
 use crate::model::{
@@ -38,12 +39,9 @@ pub fn check(setup: &Setup) -> Vec<Note> {
             code(&keys.join("."))
         );
         let note = Note::warning(message, "Delete that setting, unless you mean it.");
-        let note = note.at(&config.path, line);
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
+        notes.push(note.at(&config.path, line));
     }
-    notes
+    distinct(notes)
 }
 
 fn top_level(config: &Config) -> Vec<Lax> {

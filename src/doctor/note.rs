@@ -1,5 +1,7 @@
 //! One thing that a check has to say.
 
+use std::collections::HashSet;
+
 use crate::model::words::words;
 
 words! {
@@ -17,7 +19,7 @@ pub struct Unseen {
     pub fix: String,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Note {
     pub outcome: Outcome,
     pub message: String,
@@ -87,4 +89,13 @@ pub fn or_fine(notes: Vec<Note>, message: impl Into<String>) -> Vec<Note> {
     } else {
         notes
     }
+}
+
+/// Each note once, in their order.
+pub fn distinct(notes: Vec<Note>) -> Vec<Note> {
+    let mut seen = HashSet::new();
+    notes
+        .into_iter()
+        .filter(|note| seen.insert(note.clone()))
+        .collect()
 }

@@ -1,9 +1,11 @@
 //! Whether each job's token may do what the gate does with it.
 
-use super::note::or_fine;
+use super::bots;
+use super::facts::Facts;
+use super::note::{Note, Unseen, or_fine};
 use super::roles::{self, StepRole, Use};
-use super::{Facts, Note, Setup, Unseen, bots};
-use crate::doctor::workflow::{Access, Permissions, Scope};
+use super::setup::Setup;
+use super::workflow::{Access, Permissions, Scope};
 use crate::model::words::{regex, series};
 
 struct Need {
@@ -21,13 +23,8 @@ pub fn check(facts: &Facts) -> Vec<Note> {
         .filter_map(|found| judge(facts, found))
         .collect();
     notes.dedup();
-    if facts.setup.config.archive.issues
-        && facts
-            .settings
-            .repository
-            .as_ref()
-            .is_ok_and(|known| !known.has_issues)
-    {
+    let repository = facts.settings.repository.as_ref();
+    if facts.setup.config.archive.issues && repository.is_ok_and(|known| !known.has_issues) {
         notes.push(Note::problem(
             "Issues are turned off, so archived findings cannot be filed.",
             "Turn them on in Settings > General, or set `issues = false` under `[archive]` in the configuration.",
@@ -37,87 +34,54 @@ pub fn check(facts: &Facts) -> Vec<Note> {
 }
 
 fn needs(setup: &Setup, found: Use) -> Vec<Need> {
-    let (config, is_gate) = (
-        &setup.config,
-        matches!(found.role, StepRole::Gate | StepRole::FixGate),
-    );
+    let config = &setup.config;
+    let is_gate = matches!(found.role, StepRole::Gate | StepRole::FixGate);
     if !is_gate && !found.step.script.contains(" --pr") {
         return Vec::new();
     }
-    let files_issues = is_gate
-        && config.archive.issues
-        && found
-            .workflow
-            .triggers
-            .iter()
-            .any(|on| on.is("pull_request"));
-    let resolves = is_gate && config.resolve_threads && setup.has_posted_gate();
-    let comments = is_gate && found.step.input("comment") != Some("false");
+    let has_input = |name| found.step.input(name).is_some();
     let reads_signals = bots::hosted(config).any(|bot| bot.status.or(bot.check).is_some());
-    // Of those that apply to one scope, the first is the greatest.
-    let table = [
-        (
-            found.step.input("fix").is_some() && found.step.input("push-token").is_none(),
-            Scope::Contents,
-            Access::Write,
-            "push the fix",
-        ),
-        (resolves, Scope::Contents, Access::Write, "resolve threads"),
-        (true, Scope::Contents, Access::Read, "fetch the commits"),
-        (is_gate, Scope::Statuses, Access::Write, "post the status"),
-        (
-            reads_signals,
-            Scope::Statuses,
-            Access::Read,
-            "read a bot's status",
-        ),
-        (is_gate, Scope::Checks, Access::Write, "post the check runs"),
-        (
-            reads_signals,
-            Scope::Checks,
-            Access::Read,
-            "read a bot's check run",
-        ),
-        (
-            found.posts_reviews(),
-            Scope::PullRequests,
-            Access::Write,
-            "post the review",
-        ),
-        (
-            comments,
-            Scope::PullRequests,
-            Access::Write,
-            "post the comment",
-        ),
-        (
-            true,
-            Scope::PullRequests,
-            Access::Read,
-            "read the pull request",
-        ),
-        (
-            files_issues,
-            Scope::Issues,
-            Access::Write,
-            "file archived findings",
-        ),
-        (
-            found.step.input("dispatch").is_some(),
-            Scope::Actions,
-            Access::Write,
-            "start the next workflow",
-        ),
-    ];
-    let applying = table.into_iter().filter(|(applies, ..)| *applies);
-    let mut needs: Vec<_> = applying
-        .map(|(_, scope, access, purpose)| Need {
+    let hears_merges = found
+        .workflow
+        .triggers
+        .iter()
+        .any(|on| on.is("pull_request"));
+
+    let mut needs = Vec::new();
+    let mut need = |scope, access, purpose| {
+        needs.push(Need {
             scope,
             access,
             purpose,
         })
-        .collect();
-    needs.dedup_by_key(|need| need.scope);
+    };
+    if has_input("fix") && !has_input("push-token") {
+        need(Scope::Contents, Access::Write, "push the fix");
+    } else if is_gate && config.resolve_threads && setup.has_posted_gate() {
+        need(Scope::Contents, Access::Write, "resolve threads");
+    } else {
+        need(Scope::Contents, Access::Read, "fetch the commits");
+    }
+    if is_gate {
+        need(Scope::Statuses, Access::Write, "post the status");
+        need(Scope::Checks, Access::Write, "post the check runs");
+    } else if reads_signals {
+        need(Scope::Statuses, Access::Read, "read a bot's status");
+        need(Scope::Checks, Access::Read, "read a bot's check run");
+    }
+    if found.posts_reviews() {
+        need(Scope::PullRequests, Access::Write, "post the review");
+    } else if is_gate && found.step.input("comment") != Some("false") {
+        need(Scope::PullRequests, Access::Write, "post the comment");
+    } else {
+        need(Scope::PullRequests, Access::Read, "read the pull request");
+    }
+    if is_gate && config.archive.issues && hears_merges {
+        need(Scope::Issues, Access::Write, "file archived findings");
+    }
+    if has_input("dispatch") {
+        need(Scope::Actions, Access::Write, "start the next workflow");
+    }
     needs
 }
 
@@ -126,10 +90,8 @@ fn judge(facts: &Facts, found: Use) -> Option<Note> {
     if needs.is_empty() {
         return None;
     }
-    let (job, all) = (
-        found.job_name(),
-        spell(&needs.iter().collect::<Vec<_>>(), ""),
-    );
+    let job = found.job_name();
+    let all = spell(&Vec::from_iter(&needs), "");
     if let Some(token) = found.other_token() {
         let Some(asked) = asked_of_app(found, token) else {
             let fix = format!(

@@ -1,8 +1,8 @@
 //! Whether the reviews of posted gates get posted, by an account that counts.
 
-use super::note::or_fine;
+use super::note::{Note, or_fine};
 use super::roles::{self, Use};
-use super::{Note, Setup};
+use super::setup::Setup;
 use crate::model::WORKFLOW_ACCOUNT;
 use crate::model::words::series;
 use crate::text::escape::code;

@@ -1,9 +1,10 @@
 //! Whether each gate's reviewer can start: its program, and the variable with its key.
 
-use super::note::or_fine;
+use super::facts::Facts;
+use super::note::{Note, Unseen, or_fine};
+use super::posters;
 use super::roles::{StepRole, Use};
 use super::setup::is_script;
-use super::{Facts, Note, Unseen, posters};
 use crate::agents::programs::{self, Program};
 use crate::model::GateSpec;
 use crate::model::words::{regex, series};
@@ -25,14 +26,12 @@ pub fn check(facts: &Facts) -> Vec<Note> {
     if !facts.setup.is_legible() {
         return Vec::new();
     }
-    facts
+    let gates = facts
         .setup
         .config
-        .gates
-        .iter()
-        .filter(|gate| gate.bot().is_none())
-        .flat_map(|gate| check_gate(facts, gate))
-        .collect()
+        .gates()
+        .filter(|gate| gate.bot().is_none());
+    gates.flat_map(|gate| check_gate(facts, gate)).collect()
 }
 
 fn check_gate(facts: &Facts, gate: &GateSpec) -> Vec<Note> {
@@ -94,62 +93,54 @@ fn check_gate(facts: &Facts, gate: &GateSpec) -> Vec<Note> {
 
 /// `chosen` takes the place of the gate's `reviewer`.
 fn reviewers<'a>(gate: &'a GateSpec, chosen: Vec<&'a str>) -> Vec<&'a str> {
-    let own = gate.reviewers().iter().chain(
-        gate.reviewing()
-            .into_iter()
-            .flat_map(|reviewing| &reviewing.fallback),
-    );
-    let mut names = if chosen.is_empty() {
-        own.map(String::as_str).collect()
-    } else {
-        chosen
+    let Some(reviewing) = gate.reviewing() else {
+        return chosen;
     };
-    names.extend(
-        gate.reviewing()
-            .and_then(|reviewing| reviewing.synthesizer.as_deref())
-            .filter(|name| !names.contains(name)),
-    );
+    let mut names = chosen;
+    if names.is_empty() {
+        names.extend(reviewing.reviewers.iter().map(String::as_str));
+        names.extend(reviewing.fallback.iter().map(String::as_str));
+    }
+    if let Some(synthesizer) = reviewing.synthesizer.as_deref()
+        && !names.contains(&synthesizer)
+    {
+        names.push(synthesizer);
+    }
     names
 }
 
 fn start<'a>(facts: &'a Facts, name: &str) -> Result<Start<'a>, Note> {
-    let config = &facts.setup.config;
-    let configured = config
-        .reviewers
-        .iter()
-        .find(|reviewer| reviewer.name == name);
-    match (
-        configured.and_then(|reviewer| reviewer.command.as_ref()?.first()),
-        programs::find(name),
-    ) {
-        (Some(script), _) if is_script(script) => {
-            let (fault, fix) = match facts.setup.scripts.get(script) {
-                Some(true) => return Ok(Start::Script),
-                Some(false) => (
-                    "not executable",
-                    format!(
-                        "Run {}, and commit that.",
-                        code(&format!("chmod +x {script}"))
-                    ),
-                ),
-                None => (
-                    "not there",
-                    "Commit that file, or correct the `command`.".into(),
-                ),
-            };
-            let message = format!(
-                "The reviewer {} starts {}, which is {fault}.",
-                code(name),
-                code(script)
-            );
-            Err(Note::problem(message, fix).at(&config.path, None))
+    let mut configured = facts.setup.config.reviewers.iter();
+    let reviewer = configured.find(|reviewer| reviewer.name == name);
+    match reviewer.and_then(|reviewer| reviewer.command.as_ref()?.first()) {
+        Some(script) if is_script(script) => start_script(facts, name, script),
+        Some(program) => Ok(Start::Command(program)),
+        None => programs::find(name).map(Start::BuiltIn).ok_or_else(|| {
+            let fix = "Correct `--reviewer`, or give it a `command` under `[reviewers]`.";
+            Note::problem(format!("There is no reviewer {}.", code(name)), fix)
+        }),
+    }
+}
+
+fn start_script(facts: &Facts, name: &str, script: &str) -> Result<Start<'static>, Note> {
+    let problem = |fault: &str, fix: &str| {
+        let message = format!(
+            "The reviewer {} starts {}, which is {fault}.",
+            code(name),
+            code(script)
+        );
+        Err(Note::problem(message, fix).at(&facts.setup.config.path, None))
+    };
+    match facts.setup.scripts.get(script) {
+        Some(true) => Ok(Start::Script),
+        Some(false) => {
+            let command = code(&format!("chmod +x {script}"));
+            problem(
+                "not executable",
+                &format!("Run {command}, and commit that."),
+            )
         }
-        (Some(program), _) => Ok(Start::Command(program)),
-        (None, Some(program)) => Ok(Start::BuiltIn(program)),
-        (None, None) => Err(Note::problem(
-            format!("There is no reviewer {}.", code(name)),
-            "Correct `--reviewer`, or give it a `command` under `[reviewers]`.",
-        )),
+        None => problem("not there", "Commit that file, or correct the `command`."),
     }
 }
 
@@ -205,12 +196,10 @@ fn uninstalled(step: Use, program: &Program) -> Option<Note> {
     if is_named_before(step, program.name) {
         return None;
     }
-    let (job, fix) = (
-        step.job_name(),
-        format!(
-            "Before this step, add `- run: {}`.",
-            program.install_command()
-        ),
+    let job = step.job_name();
+    let fix = format!(
+        "Before this step, add `- run: {}`.",
+        program.install_command()
     );
     let is_stock = step
         .job
@@ -251,7 +240,8 @@ fn unknown_command(step: Use, program: &str) -> Option<Note> {
 }
 
 fn keyless(step: Use, program: &Program) -> Option<Note> {
-    let (key, title) = (program.secret, program.title);
+    let key = program.secret;
+    let title = program.title;
     if program
         .secrets()
         .any(|name| step.variable(name).is_some_and(|value| !value.is_empty()))
@@ -262,21 +252,15 @@ fn keyless(step: Use, program: &Program) -> Option<Note> {
     // Such as CLAUDE_CODE_USE_BEDROCK: these programs have other ways to log in.
     let prefixes = [program.name.to_uppercase(), key.replace("_API_KEY", "")];
     let mut variables = step.step.variables.keys().chain(step.job.variables.keys());
-    Some(
-        match variables
-            .find(|name| *name != key && prefixes.iter().any(|prefix| name.starts_with(prefix)))
-        {
-            Some(other) => {
-                let why = format!(
-                    "it gets no `{key}`, and {} may or may not do instead",
-                    code(other)
-                );
-                Unseen::new(why, fix).note(&format!("whether {title} can log in"))
-            }
-            None => Note::problem(
-                format!("The job {} gives {title} no key.", step.job_name()),
-                fix,
-            ),
-        },
-    )
+    let is_other_login =
+        |name: &&String| *name != key && prefixes.iter().any(|prefix| name.starts_with(prefix));
+    if let Some(other) = variables.find(is_other_login) {
+        let why = format!(
+            "it gets no `{key}`, and {} may or may not do instead",
+            code(other)
+        );
+        return Some(Unseen::new(why, fix).note(&format!("whether {title} can log in")));
+    }
+    let message = format!("The job {} gives {title} no key.", step.job_name());
+    Some(Note::problem(message, fix))
 }

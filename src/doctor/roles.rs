@@ -1,8 +1,9 @@
 //! The steps of a workflow that run review-gate.
 
-use super::Note;
-use crate::doctor::workflow::{Job, Step, Workflow};
+use super::note::Note;
+use super::workflow::{Job, Step, Workflow};
 use crate::model::words::regex;
+use crate::system::origin;
 use crate::text::escape::code;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,21 +46,30 @@ pub fn uses(workflows: &[Workflow]) -> impl Iterator<Item = Use<'_>> {
     })
 }
 
+/// Whether any of its steps runs review-gate.
+pub fn is_gates(workflow: &Workflow) -> bool {
+    uses(std::slice::from_ref(workflow)).next().is_some()
+}
+
+/// From any owner, from a folder of this repository, as an image, or from where this program was built.
+fn is_the_action(uses: &str) -> bool {
+    regex!(r"(?i)/review-gate(?:@[^@]*|:[^/]*|/)?$").is_match(uses)
+        || origin::known()
+            .is_some_and(|origin| uses.starts_with(&format!("{}@", origin.repository)))
+}
+
 fn role(step: &Step) -> Option<StepRole> {
     if let Some(action) = &step.uses {
-        let is_for_fix = step.input("fix").is_some()
-            || step
-                .input("claim-fix")
-                .is_some_and(|claims| claims != "false");
-        let role = if is_for_fix {
-            StepRole::FixGate
-        } else {
-            StepRole::Gate
-        };
-        // From any owner, from a folder of this repository, or as an image.
-        return regex!(r"(?i)/review-gate(?:@[^@]*|:[^/]*|/)?$")
-            .is_match(action)
-            .then_some(role);
+        if !is_the_action(action) {
+            return None;
+        }
+        let claims_fix = step
+            .input("claim-fix")
+            .is_some_and(|claims| claims != "false");
+        if claims_fix || step.input("fix").is_some() {
+            return Some(StepRole::FixGate);
+        }
+        return Some(StepRole::Gate);
     }
     let command = regex!(
         r"(?:^|[\s/;&|(])review-gate +(?:-v+ +)?(action|review|prompt|record|fix|test-fix)(?:\s|$)"
@@ -88,11 +98,7 @@ impl<'a> Use<'a> {
 
     /// Whether its token's key is kept for runs on the default branch, which a review's event does not start.
     pub fn has_guarded_key(&self) -> bool {
-        let is_on_target = self
-            .workflow
-            .triggers
-            .iter()
-            .any(|trigger| trigger.event == "pull_request_target");
+        let is_on_target = self.workflow.trigger("pull_request_target").is_some();
         is_on_target && self.job.environment.is_some() && self.other_token().is_some()
     }
 

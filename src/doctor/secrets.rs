@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::facts::{Facts, Settings};
+use super::note::{Note, Unseen};
 use super::roles::{self, Use};
-use super::{Facts, Note, Settings, Unseen};
-use crate::agents::programs::{PROGRAMS, Program};
-use crate::doctor::workflow::SecretUse;
+use super::workflow::SecretUse;
 use crate::model::words::series;
 use crate::text::escape::code;
 
@@ -13,7 +13,8 @@ pub fn check(facts: &Facts) -> Vec<Note> {
     if !facts.setup.is_legible() {
         return Vec::new();
     }
-    let (mut notes, mut judged) = (Vec::new(), BTreeSet::new());
+    let mut notes = Vec::new();
+    let mut judged = BTreeSet::new();
     for found in roles::uses(&facts.setup.workflows) {
         for secret in &found.job.secrets {
             let secret = with_alternatives(secret, &found.job.secrets);
@@ -27,17 +28,13 @@ pub fn check(facts: &Facts) -> Vec<Note> {
 
 /// A program that gets both a key and a subscription's token needs one of them.
 fn with_alternatives(secret: &SecretUse, all: &[SecretUse]) -> SecretUse {
-    let is_for = |program: &Program, secret: &SecretUse| {
-        program.secrets().any(|name| secret.names == [name])
-    };
-    let names = match PROGRAMS.iter().find(|program| is_for(program, secret)) {
-        Some(program) => all
+    let mut names = secret.names.clone();
+    if let Some(program) = secret.program() {
+        let logins = all
             .iter()
-            .filter(|other| is_for(program, other))
-            .flat_map(|other| other.names.clone())
-            .collect(),
-        None => secret.names.clone(),
-    };
+            .filter(|other| other.program().is_some_and(|its| its.name == program.name));
+        names = logins.flat_map(|login| login.names.clone()).collect();
+    }
     SecretUse {
         names,
         line: secret.line,
@@ -51,9 +48,9 @@ fn judge(settings: &Settings, found: Use, secret: &SecretUse) -> Note {
         "Look in Settings > Environments.",
     ));
     let mut stores = vec![&settings.repository_secrets, &settings.organization_secrets];
-    stores.extend(
-        environment.map(|name| settings.environment_secrets.get(name).unwrap_or(&computed)),
-    );
+    if let Some(name) = environment {
+        stores.push(settings.environment_secrets.get(name).unwrap_or(&computed));
+    }
 
     let is_set = |name: &&String| {
         stores

@@ -1,22 +1,17 @@
 //! Whether the default branch requires the gate's status, and from the App that posts it.
 
+use super::facts::{Facts, RequiredStatus, Settings};
+use super::note::Note;
 use super::roles::StepRole;
-use super::{Facts, Note, RequiredStatus, Settings};
 use crate::model::STATUS_NAME;
 use crate::text::escape::code;
 
-const WHERE: &str = "In Settings > Rules > Rulesets, or Settings > Branches,";
+const WHERE: &str = "Settings > Rules > Rulesets, or Settings > Branches";
 
-fn all_required(settings: &Settings) -> impl Iterator<Item = &RequiredStatus> {
-    settings
-        .protections()
-        .into_iter()
-        .flatten()
-        .flat_map(|protection| &protection.required)
-}
-
-fn ours(settings: &Settings) -> impl Iterator<Item = &RequiredStatus> {
-    all_required(settings).filter(|status| status.name.eq_ignore_ascii_case(STATUS_NAME))
+/// The rules that require the gate's status.
+pub fn ours(settings: &Settings) -> impl Iterator<Item = &RequiredStatus> {
+    let required = settings.required_statuses();
+    required.filter(|status| status.name.eq_ignore_ascii_case(STATUS_NAME))
 }
 
 fn unseen(settings: &Settings, what: &str) -> Option<Note> {
@@ -28,64 +23,56 @@ fn unseen(settings: &Settings, what: &str) -> Option<Note> {
 }
 
 pub fn required(settings: &Settings) -> Vec<Note> {
-    let branch = settings
-        .repository
-        .as_ref()
-        .map_or("the default branch".into(), |known| {
-            code(&known.default_branch)
-        });
+    let branch = match &settings.repository {
+        Ok(repository) => code(&repository.default_branch),
+        Err(_) => "the default branch".into(),
+    };
+    let requires = format!("{branch} requires the status `{STATUS_NAME}`");
     if ours(settings).next().is_some() {
-        return vec![Note::fine(format!(
-            "{branch} requires the status `{STATUS_NAME}`."
-        ))];
+        return vec![Note::fine(format!("{requires}."))];
     }
-    if let Some(note) = unseen(
-        settings,
-        &format!("whether {branch} requires the status `{STATUS_NAME}`"),
-    ) {
+    if let Some(note) = unseen(settings, &format!("whether {requires}")) {
         return vec![note];
     }
     let message = format!(
         "{branch} does not require the status `{STATUS_NAME}`, so a blocked pull request can merge."
     );
-    let is_lookalike = |status: &&RequiredStatus| {
-        status.name == "evaluate" || status.name.starts_with(STATUS_NAME)
-    };
-    let fix = if settings
+    vec![Note::problem(message, how_to_require(settings, &branch))]
+}
+
+fn how_to_require(settings: &Settings, branch: &str) -> String {
+    if settings
         .rulesets
         .as_ref()
         .is_ok_and(|rules| rules.is_unavailable)
     {
-        "On this plan, a private repository cannot require one. Upgrade the plan, or make the repository public.".into()
-    } else if let Some(lookalike) = all_required(settings).find(is_lookalike) {
-        format!(
-            "{WHERE} require `{STATUS_NAME}` in place of {}, which is not the verdict.",
-            code(&lookalike.name)
-        )
-    } else {
-        format!(
-            "{WHERE} require the status check `{STATUS_NAME}` for {branch}, and choose its source."
-        )
-    };
-    vec![Note::problem(message, fix)]
+        return "On this plan, a private repository cannot require one. Upgrade the plan, or make the repository public.".into();
+    }
+    let mut names = settings.required_statuses().map(|status| &status.name);
+    if let Some(lookalike) = names.find(|name| *name == "evaluate" || name.starts_with(STATUS_NAME))
+    {
+        let lookalike = code(lookalike);
+        return format!(
+            "In {WHERE}, require `{STATUS_NAME}` in place of {lookalike}, which is not the verdict."
+        );
+    }
+    format!(
+        "Run `review-gate doctor --fix`. Or in {WHERE}, require the status check `{STATUS_NAME}` for {branch}, and choose its source."
+    )
 }
 
 pub fn source(facts: &Facts) -> Vec<Note> {
     let settings = &facts.settings;
-    let own_tokens: Vec<_> = facts
-        .setup
-        .uses(StepRole::Gate)
-        .map(|gate| gate.other_token().is_none())
-        .collect();
-    let (as_actions, as_other) = (own_tokens.contains(&true), own_tokens.contains(&false));
-    let poster = if as_other {
+    let gates = || facts.setup.uses(StepRole::Gate);
+    let posts_as_actions = gates().any(|gate| gate.other_token().is_none());
+    let posts_as_other = gates().any(|gate| gate.other_token().is_some());
+    let poster = if posts_as_other {
         "the App whose token the action gets"
     } else {
         "GitHub Actions"
     };
-    let pin = format!("{WHERE} set the source of the required check `{STATUS_NAME}` to {poster}.");
-
-    let apps: Vec<_> = ours(settings).filter_map(|status| status.app).collect();
+    let pin =
+        format!("In {WHERE}, set the source of the required check `{STATUS_NAME}` to {poster}.");
     let name = |app: u64| {
         if app == settings.actions_app {
             "GitHub Actions".into()
@@ -93,30 +80,41 @@ pub fn source(facts: &Facts) -> Vec<Note> {
             format!("the App {app}")
         }
     };
-    // Every rule must be met, so one wrong source is enough to block.
-    let is_never_met = |app: &&u64| {
-        if **app == settings.actions_app {
-            as_other && !as_actions
+    let is_never_met = |app: &u64| {
+        if *app == settings.actions_app {
+            posts_as_other && !posts_as_actions
         } else {
-            as_actions && !as_other
+            posts_as_actions && !posts_as_other
         }
     };
-    let note = if let Some(app) = apps.iter().find(is_never_met) {
+
+    let apps = || ours(settings).filter_map(|status| status.app);
+    // Every rule must be met, so one wrong source is enough to block.
+    if let Some(app) = apps().find(is_never_met) {
         let message = format!(
             "Only a status from {} counts, but the gate posts as {poster}. Nothing can merge.",
-            name(*app)
+            name(app)
         );
-        Some(Note::problem(message, pin))
-    } else if let Some(app) = apps.first() {
-        Some(Note::fine(format!(
+        return vec![Note::problem(message, pin)];
+    }
+    if let Some(app) = apps().next() {
+        return vec![Note::fine(format!(
             "Only a status from {} counts.",
-            name(*app)
-        )))
-    } else if let Some(note) = unseen(settings, "whose status counts") {
-        Some(note)
+            name(app)
+        ))];
+    }
+    if let Some(note) = unseen(settings, "whose status counts") {
+        return vec![note];
+    }
+    if ours(settings).next().is_none() {
+        return Vec::new();
+    }
+    let message =
+        "The status counts from any source, so anyone with write access can post a pass by hand.";
+    let shortcut = if posts_as_other {
+        ""
     } else {
-        let message = "The status counts from any source, so anyone with write access can post a pass by hand.";
-        ours(settings).next().map(|_| Note::problem(message, pin))
+        " Or run `review-gate doctor --fix`."
     };
-    Vec::from_iter(note)
+    vec![Note::problem(message, pin + shortcut)]
 }

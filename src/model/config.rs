@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 use super::table::{Takes, table};
 use super::words::{series, words};
 use super::{
-    Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Plan, ProgramName,
-    ReviewSource, Reviewer, Severity, Stale, Testing, globs,
+    Builtin, Diagnostic, Digest, Fixing, Format, Gate, GateSpec, Globs, Key, Logins, Plan,
+    ProgramName, ReviewSource, Reviewer, Severity, Stale, Testing, globs,
 };
 
 pub const DEFAULT_PATH: &str = ".github/review-gate.toml";
@@ -113,19 +111,6 @@ table! {
         label: String = "tbr".into() => Takes::ShortText(50),
         /// In a ledger, deferred findings below this are not filed.
         minimum: Severity = Severity::Medium => Takes::one_of(Severity::WORDS),
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub struct Logins(pub Vec<String>);
-
-impl Logins {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn contains(&self, login: &str) -> bool {
-        self.0.iter().any(|known| known.eq_ignore_ascii_case(login))
     }
 }
 

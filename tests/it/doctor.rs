@@ -4,6 +4,7 @@ mod access;
 mod calls;
 mod fixer;
 mod platform;
+mod repair;
 mod reviewers;
 mod settings;
 mod workflows;
@@ -254,7 +255,7 @@ fn the_first_run_after_init_lists_what_is_left_as_the_manual_shows() {
         .run(&["init", "--reviewer", "claude"])
         .exits(0)
         .stdout;
-    assert!(steps.contains("review-gate doctor"), "{steps}");
+    assert!(steps.contains("review-gate doctor --fix\n"), "{steps}");
     shop.github().settings.withheld.push("secrets");
     let printed = shop.run(&mut shop.command(&[])).exits(1).stdout;
     // The lines move with every edit of the template, and other tests hold them.

@@ -2,52 +2,53 @@
 
 mod needs;
 
+use std::collections::HashSet;
+
 use self::needs::Need;
-use super::note::or_fine;
+use super::facts::Facts;
+use super::note::{Note, or_fine};
 use super::roles::{StepRole, Use};
-use super::{Facts, Note, bots, platform};
-use crate::doctor::workflow::Trigger;
+use super::workflow::Trigger;
+use super::{bots, platform};
 use crate::model::words::series;
 use crate::text::escape::code;
 
 pub fn check(facts: &Facts) -> Vec<Note> {
-    // A step that posts an answer runs only after a review.
-    let mut gates: Vec<_> = facts
-        .setup
-        .uses(StepRole::Gate)
-        .filter(|gate| !gate.posts_reviews())
-        .collect();
-    if gates.is_empty() {
-        gates.extend(facts.setup.uses(StepRole::Gate));
+    if !facts.setup.is_legible() {
+        return Vec::new();
     }
-    let main = gates.iter().max_by_key(|gate| gate.workflow.triggers.len());
-    let (Some(main), true) = (main, facts.setup.is_legible()) else {
+    let mut gates: Vec<_> = facts.setup.uses(StepRole::Gate).collect();
+    // A step that posts an answer runs only after a review.
+    if gates.iter().any(|gate| !gate.posts_reviews()) {
+        gates.retain(|gate| !gate.posts_reviews());
+    }
+    let Some(main) = gates.iter().max_by_key(|gate| gate.workflow.triggers.len()) else {
         return Vec::new();
     };
 
-    let (needs, mut notes) = (needs::of(facts, !main.has_guarded_key()), Vec::new());
-    for (index, need) in needs.iter().enumerate() {
-        let listeners = listeners(&gates, need.event);
-        if !listeners.is_empty() {
-            notes.extend(
-                missing_types(need, &needs, &listeners).or_else(|| dropped(need, &listeners)),
-            );
-        } else if needs[..index]
-            .iter()
-            .all(|earlier| earlier.event != need.event)
-        {
-            notes.push(missing_event(need, &needs).at(&main.workflow.path, main.workflow.line));
-        }
-    }
+    let mut notes = unmet(&needs::of(facts, !main.has_guarded_key()), &gates, main);
     notes.extend(platform::blocked_events(facts));
     notes.extend(never_waits(facts, main));
     notes.extend(filtered(facts, &listeners(&gates, "pull_request")));
-    notes.extend(
-        listeners(&gates, "workflow_run")
-            .iter()
-            .filter_map(|listener| follows_nothing(facts, listener, main)),
-    );
+    for listener in listeners(&gates, "workflow_run") {
+        notes.extend(follows_nothing(facts, &listener, main));
+    }
     or_fine(notes, "Every event that the gates need starts a run.")
+}
+
+fn unmet(needs: &[Need], gates: &[Use], main: &Use) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let mut missing_events = HashSet::new();
+    for need in needs {
+        let listeners = listeners(gates, need.event);
+        if !listeners.is_empty() {
+            let note = missing_types(need, needs, &listeners);
+            notes.extend(note.or_else(|| dropped(need, &listeners)));
+        } else if missing_events.insert(need.event) {
+            notes.push(missing_event(need, needs).at(&main.workflow.path, main.workflow.line));
+        }
+    }
+    notes
 }
 
 struct Listener<'a> {
@@ -109,9 +110,10 @@ fn missing_types(need: &Need, needs: &[Need], listeners: &[Listener]) -> Option<
         .filter(|name| !is_heard(name))
         .map(|name| code(name))
         .collect();
-    let (first, false) = (listeners.first()?, missing.is_empty()) else {
+    if missing.is_empty() {
         return None;
-    };
+    }
+    let first = listeners.first()?;
     let event = &first.trigger.event;
     let message = format!(
         "`{event}` lacks {}, so {}.",
@@ -152,12 +154,11 @@ fn dropped(need: &Need, listeners: &[Listener]) -> Option<Note> {
 
 fn never_waits(facts: &Facts, gate: &Use) -> Option<Note> {
     let bot = bots::hosted(&facts.setup.config).next()?;
-    if !gate.has_guarded_key()
-        || gate
-            .step
-            .input("wait")
-            .is_some_and(|seconds| seconds != "0")
-    {
+    let waits = gate
+        .step
+        .input("wait")
+        .is_some_and(|seconds| seconds != "0");
+    if waits || !gate.has_guarded_key() {
         return None;
     }
     let message = format!(
@@ -172,34 +173,36 @@ fn never_waits(facts: &Facts, gate: &Use) -> Option<Note> {
 
 /// A required status that is never posted blocks the merge for good.
 fn filtered(facts: &Facts, listeners: &[Listener]) -> Option<Note> {
-    let objection = |listener: &Listener| {
-        if let Some(line) = listener.trigger.path_filter {
-            let message = "A pull request that this filter skips never gets the status, and so can never merge.";
-            let fix = "Remove the filter. To review only some files, set the gate's `paths` in the configuration.";
-            return Some(Note::problem(message, fix).at(&listener.gate.workflow.path, line));
+    let mut objections = Vec::new();
+    for listener in listeners {
+        // One listener that hears every pull request is enough.
+        objections.push(objection_to_filter(facts, listener)?);
+    }
+    objections.into_iter().next()
+}
+
+fn objection_to_filter(facts: &Facts, listener: &Listener) -> Option<Note> {
+    if let Some(line) = listener.trigger.path_filter {
+        let message =
+            "A pull request that this filter skips never gets the status, and so can never merge.";
+        let fix = "Remove the filter. To review only some files, set the gate's `paths` in the configuration.";
+        return Some(Note::problem(message, fix).at(&listener.gate.workflow.path, line));
+    }
+    let note = match &facts.settings.repository {
+        Ok(repository) if !listener.trigger.covers(&repository.default_branch) => {
+            let branch = code(&repository.default_branch);
+            let message = format!("The branch filter skips pull requests into {branch}.");
+            Note::problem(
+                message,
+                format!("Remove the filter, or let it match {branch}."),
+            )
         }
-        let note = match &facts.settings.repository {
-            Ok(repository) if !listener.trigger.covers(&repository.default_branch) => {
-                let branch = code(&repository.default_branch);
-                let message = format!("The branch filter skips pull requests into {branch}.");
-                Note::problem(
-                    message,
-                    format!("Remove the filter, or let it match {branch}."),
-                )
-            }
-            Err(unseen) if listener.trigger.filters_branches() => {
-                unseen.note("whether the filter matches the default branch")
-            }
-            _ => return None,
-        };
-        Some(listener.locate(note))
+        Err(unseen) if listener.trigger.filters_branches() => {
+            unseen.note("whether the filter matches the default branch")
+        }
+        _ => return None,
     };
-    listeners
-        .iter()
-        .map(objection)
-        .collect::<Option<Vec<_>>>()?
-        .into_iter()
-        .next()
+    Some(listener.locate(note))
 }
 
 /// The workflow for forks finds the main one by its name.

@@ -1,6 +1,9 @@
 //! The events that a configuration's gates depend on.
 
-use crate::doctor::{Facts, bots};
+use crate::doctor::bots;
+use crate::doctor::facts::Facts;
+use crate::model::{BotName, GateSpec};
+use crate::sources::hosted::bots::Bot;
 
 pub struct Need {
     pub event: &'static str,
@@ -76,6 +79,14 @@ pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
             "the merge queue waits for a status that never comes",
         ));
     }
+    if config
+        .gates()
+        .filter_map(GateSpec::bot)
+        .any(BotName::is_requested_as_reviewer)
+    {
+        let harm = "no run waits for a bot that is requested again";
+        needs.push(need("pull_request", &["review_requested"], harm));
+    }
     if !hears_reviews {
         return needs;
     }
@@ -86,55 +97,62 @@ pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
             "a pass outlives an edit of a posted review",
         ));
     }
-    for bot in bots::hosted(config) {
-        let unseen = |what: &str| format!("{}'s {what} unseen", bot.title);
-        let picked = |field, name: &str| {
-            Some(Sign {
-                field,
-                words: vec![name.into()],
-                expression: format!("github.event.{field} == '{name}'"),
-            })
-        };
-        needs.push(need(
+    needs.extend(bots::hosted(config).flat_map(of_bot));
+    needs
+}
+
+fn of_bot(bot: &Bot) -> Vec<Need> {
+    let unseen = |what: &str| format!("{}'s {what} unseen", bot.title);
+    let mut needs = vec![
+        need(
             "pull_request_review",
             &["submitted", "edited", "dismissed"],
             unseen("reviews, or changes to them, go"),
-        ));
-        needs.push(need(
+        ),
+        need(
             "pull_request_review_comment",
             &["edited", "deleted"],
             unseen("changed findings go"),
-        ));
-        if let Some(name) = bot.status {
-            needs.push(Need {
-                sign: picked("context", name),
-                ..need("status", &[], unseen("status goes"))
-            });
-        }
-        if let Some(name) = bot.check {
-            let sign = picked("check_run.name", name);
-            needs.push(Need {
-                sign,
-                ..need("check_run", &["completed"], unseen("check run goes"))
-            });
-        }
-        if bot.speaks_in_comments {
-            let words = vec![
-                bot.id.to_string(),
-                bot.login.into(),
-                "user.type".into(),
-                "sender.type".into(),
-            ];
-            let sign = Sign {
-                field: "comment.body",
-                words,
-                expression: format!("github.event.comment.user.id == {}", bot.id),
-            };
-            needs.push(Need {
-                sign: Some(sign),
-                ..need("issue_comment", &[], unseen("comments go"))
-            });
-        }
+        ),
+    ];
+    if let Some(name) = bot.status {
+        needs.push(Need {
+            sign: Some(Sign::named("context", name)),
+            ..need("status", &[], unseen("status goes"))
+        });
+    }
+    if let Some(name) = bot.check {
+        needs.push(Need {
+            sign: Some(Sign::named("check_run.name", name)),
+            ..need("check_run", &["completed"], unseen("check run goes"))
+        });
+    }
+    if bot.speaks_in_comments {
+        needs.push(Need {
+            sign: Some(Sign::written_by(bot)),
+            ..need("issue_comment", &[], unseen("comments go"))
+        });
     }
     needs
+}
+
+impl Sign {
+    fn named(field: &'static str, name: &str) -> Self {
+        Self {
+            field,
+            words: vec![name.into()],
+            expression: format!("github.event.{field} == '{name}'"),
+        }
+    }
+
+    fn written_by(bot: &Bot) -> Self {
+        let id = bot.id.to_string();
+        Self {
+            field: "comment.body",
+            words: [&id, bot.login, "user.type", "sender.type"]
+                .map(String::from)
+                .into(),
+            expression: format!("github.event.comment.user.id == {id}"),
+        }
+    }
 }

@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 
-use super::{segment, unseen};
-use crate::doctor::{Seen, Unseen};
+use super::request::{segment, unseen};
+use crate::doctor::note::{Seen, Unseen};
 use crate::github::Client;
 use crate::model::words::regex;
 use crate::text::Source;
@@ -17,15 +17,12 @@ struct File {
 
 /// `name` is as a job's `uses` has it.
 pub fn called_workflow(client: &Client, name: &str) -> Seen<String> {
-    let parts = regex!(r"^([\w-]+)/([\w.-]*\w[\w.-]*)/\.github/workflows/([^/@]+\.ya?ml)@(.+)$")
-        .captures(name);
-    let malformed = || {
-        Unseen::new(
-            "that names no workflow",
-            "Write it as ACCOUNT/REPOSITORY/.github/workflows/FILE@REF.",
-        )
+    let form = regex!(r"^([\w-]+)/([\w.-]*\w[\w.-]*)/\.github/workflows/([^/@]+\.ya?ml)@(.+)$");
+    let Some(parts) = form.captures(name) else {
+        let fix = "Write it as ACCOUNT/REPOSITORY/.github/workflows/FILE@REF.";
+        return Err(Unseen::new("that names no workflow", fix));
     };
-    let [owner, repository, file, version] = parts.ok_or_else(malformed)?.extract().1;
+    let (_, [owner, repository, file, version]) = parts.extract();
     let route = format!(
         "/repos/{owner}/{repository}/contents/.github/workflows/{}?ref={}",
         segment(file),
@@ -41,9 +38,8 @@ pub fn called_workflow(client: &Client, name: &str) -> Seen<String> {
             None => unseen(&error, "Contents"),
         })?;
     let bytes = BASE64_STANDARD.decode(content.replace('\n', "")).ok();
-    let source = bytes.and_then(|bytes| Source::decode(&bytes).ok());
-    Ok(source
-        .ok_or(Unseen::new("it is not text", "Save it as UTF-8."))?
-        .text()
-        .into())
+    match bytes.and_then(|bytes| Source::decode(&bytes).ok()) {
+        Some(source) => Ok(source.text().into()),
+        None => Err(Unseen::new("it is not text", "Save it as UTF-8.")),
+    }
 }

@@ -4,21 +4,19 @@ mod called;
 mod policies;
 mod protection;
 mod recent;
+mod request;
 mod secrets;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 pub use self::called::called_workflow;
-pub use self::protection::Branch;
-use crate::doctor::workflow::Access;
-use crate::doctor::{ACTIONS_APP, Repository, Seen, Settings, Setup, Unseen};
-use crate::github::{ApiError, Client};
-
-const PAGE_SIZE: usize = 100;
-/// Far more than GitHub allows of secrets or rules.
-const PAGES: usize = 50;
+pub use self::protection::{Branch, add_ruleset};
+use self::request::unseen;
+use super::facts::{ACTIONS_APP, Repository, Settings};
+use super::note::{Seen, Unseen};
+use super::setup::Setup;
+use super::workflow::Access;
+use crate::github::Client;
 
 pub fn repository(client: &Client) -> Seen<Repository> {
     #[derive(Deserialize)]
@@ -58,25 +56,27 @@ pub fn read(
     branch: &Seen<Branch>,
     setup: &Setup,
 ) -> Settings {
-    let has_bot = setup.config.gates().any(|gate| gate.bot().is_some());
-    let in_environment = |name: &str| (name.into(), secrets::of_environment(client, name));
     let is_enterprise_server = is_enterprise_server(client);
-    let needs_policy =
-        repository.is_public && !is_enterprise_server && setup.on_target().next().is_some();
+    let needs_a_policy = repository.is_public && setup.on_target().next().is_some();
+    let mut policies = Ok(Vec::new());
+    if !is_enterprise_server && (needs_a_policy || setup.config.fix.is_some()) {
+        policies = policies::active(client);
+    }
+    let mut recent_pulls = Ok(Vec::new());
+    if setup.config.gates().any(|gate| gate.bot().is_some()) {
+        recent_pulls = recent::pulls(client);
+    }
+    let in_environment = |name: &str| (name.into(), secrets::of_environment(client, name));
     Settings {
-        is_enterprise_server,
-        event_policies: if needs_policy {
-            policies::of_events(client)
-        } else {
-            Ok(Vec::new())
-        },
         repository: Ok(repository.clone()),
         rulesets: protection::rulesets(client, &repository.default_branch),
         classic_protection: branch
             .as_ref()
             .map(Branch::protection)
-            .map_err(Clone::clone),
+            .map_err(Unseen::clone),
         actions_app: actions_app(client),
+        is_enterprise_server,
+        policies,
         default_access: default_access(client),
         repository_secrets: secrets::of_repository(client),
         organization_secrets: secrets::of_organization(client, repository),
@@ -85,11 +85,7 @@ pub fn read(
             .into_iter()
             .map(in_environment)
             .collect(),
-        recent_pulls: if has_bot {
-            recent::pulls(client)
-        } else {
-            Ok(Vec::new())
-        },
+        recent_pulls,
     }
 }
 
@@ -123,43 +119,4 @@ fn default_access(client: &Client) -> Seen<Access> {
         .get("actions/permissions/workflow")
         .map_err(|error| unseen(&error, "Administration"))?;
     Ok(reply.default_workflow_permissions)
-}
-
-fn all_pages<Page: DeserializeOwned, T>(
-    client: &Client,
-    route: &str,
-    items: fn(Page) -> Vec<T>,
-) -> Result<Vec<T>, ApiError> {
-    let mut all = Vec::new();
-    for page in 1..=PAGES {
-        all.extend(items(
-            client.get(&format!("{route}?per_page={PAGE_SIZE}&page={page}"))?,
-        ));
-        if all.len() < page * PAGE_SIZE {
-            break;
-        }
-    }
-    Ok(all)
-}
-
-fn segment(name: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(name, RESERVED).to_string()
-}
-
-/// `permission` is the one that the request needs, as the page for fine-grained tokens names it.
-fn unseen(error: &ApiError, permission: &str) -> Unseen {
-    if error.refusal(401).is_some() {
-        return Unseen::new(
-            "GitHub does not accept the token",
-            "Set GITHUB_TOKEN to a valid one, such as $(gh auth token).",
-        );
-    }
-    match error.refusal(403).or(error.refusal(404)) {
-        Some(message) => Unseen::new(
-            format!("the token lacks the permission `{permission}: read` (GitHub said: {message})"),
-            "Run this again with a token that has it, such as an admin's $(gh auth token).",
-        ),
-        None => Unseen::new(error.without_advice(), "Run this again later."),
-    }
 }

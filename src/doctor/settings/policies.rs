@@ -1,9 +1,10 @@
-//! The Actions policies that say which events may start a workflow.
+//! The Actions policies that say which events, and whose, may start a workflow.
 
 use serde::Deserialize;
 
-use super::{all_pages, unseen};
-use crate::doctor::{EventPolicy, Seen};
+use super::request::{all_pages, needs_upgrade, unseen};
+use crate::doctor::facts::{ActionsPolicy, PolicyActor};
+use crate::doctor::note::Seen;
 use crate::github::{ApiError, Client};
 
 #[derive(Deserialize)]
@@ -40,39 +41,44 @@ struct Rule {
 #[derive(Deserialize)]
 struct Parameters {
     allowed_events: Option<Vec<String>>,
+    allowed_actors: Option<Vec<PolicyActor>>,
 }
 
 /// With those of the organization and the enterprise.
-pub fn of_events(client: &Client) -> Seen<Vec<EventPolicy>> {
-    read(client).map_err(|error| unseen(&error, "Administration"))
+pub fn active(client: &Client) -> Seen<Vec<ActionsPolicy>> {
+    match read(client) {
+        Err(error) if needs_upgrade(&error) => Ok(Vec::new()),
+        policies => policies.map_err(|error| unseen(&error, "Administration")),
+    }
 }
 
-fn read(client: &Client) -> Result<Vec<EventPolicy>, ApiError> {
+fn read(client: &Client) -> Result<Vec<ActionsPolicy>, ApiError> {
     let mut found = Vec::new();
-    let listed = all_pages(client, "actions/policies", |page: Page| page.policies)?;
-    for listed in listed
-        .into_iter()
-        .filter(|policy| policy.enforcement == "active")
-    {
-        let policy = if listed.rules.is_some() {
-            listed
-        } else {
-            client.get(&format!("actions/policies/{}", listed.id))?
-        };
-        let paths = policy
-            .conditions
-            .and_then(|conditions| conditions.workflow_path)
-            .unwrap_or_default();
-        let events = policy
-            .rules
-            .into_iter()
-            .flatten()
-            .find_map(|rule| rule.parameters?.allowed_events);
-        found.extend(events.map(|events| EventPolicy {
-            included: paths.include,
-            excluded: paths.exclude,
-            events,
-        }));
+    for mut policy in all_pages(client, "actions/policies", |page: Page| page.policies)? {
+        if policy.enforcement != "active" {
+            continue;
+        }
+        if policy.rules.is_none() {
+            policy = client.get(&format!("actions/policies/{}", policy.id))?;
+        }
+        found.push(policy.into());
     }
     Ok(found)
+}
+
+impl From<Policy> for ActionsPolicy {
+    fn from(policy: Policy) -> Self {
+        let paths = policy
+            .conditions
+            .and_then(|conditions| conditions.workflow_path);
+        let paths = paths.unwrap_or_default();
+        let rules = policy.rules.unwrap_or_default();
+        let parameters = || rules.iter().filter_map(|rule| rule.parameters.as_ref());
+        Self {
+            included: paths.include,
+            excluded: paths.exclude,
+            events: parameters().find_map(|rule| rule.allowed_events.clone()),
+            actors: parameters().find_map(|rule| rule.allowed_actors.clone()),
+        }
+    }
 }

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::unseen;
-use crate::doctor::{RecentPull, Seen};
+use super::request::unseen;
+use crate::doctor::facts::RecentPull;
+use crate::doctor::note::Seen;
 use crate::github::Client;
 use crate::github::nodes::{Actor, Nodes};
 

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-use super::{all_pages, segment, unseen};
-use crate::doctor::{Repository, SecretNames, Seen};
+use super::request::{all_pages, segment, unseen};
+use crate::doctor::facts::{Repository, SecretNames};
+use crate::doctor::note::Seen;
 use crate::github::{ApiError, Client};
 
 #[derive(Deserialize)]

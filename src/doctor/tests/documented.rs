@@ -49,6 +49,11 @@ fn an_app_must_wait_for_a_bot() {
         .unwrap()
         .to_owned();
     shop.file(WORKFLOW, evaluate)
+        .edit(
+            WORKFLOW,
+            "ready_for_review",
+            "ready_for_review, review_requested",
+        )
         .doctor()
         .finds(&["problem events"])
         .says("`wait: 600`");

@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod documented;
+mod fixer;
 mod laxness;
+mod repair;
 mod reviewers;
 mod status;
 mod workflows;
@@ -12,13 +14,19 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{
+use super::Repair;
+use super::diagnosis;
+use super::facts::{
     ACTIONS_APP, Copies, Facts, Protection, RecentPull, Repository, RequiredStatus, SecretNames,
-    Settings, Setup, Tree, examine, json_v1,
+    Settings,
 };
+use super::json_v1;
+use super::note::Unseen;
+use super::setup::Setup;
+use super::trees::Tree;
+use super::workflow::Access;
 use crate::cli::init;
 use crate::config;
-use crate::doctor::workflow::Access;
 use crate::model::{Account, AccountKind, BotName};
 use crate::sources::hosted::bots::Bot;
 use crate::text::{Content, Source};
@@ -156,7 +164,7 @@ impl Shop {
                 is_public: false,
             }),
             is_enterprise_server: false,
-            event_policies: Ok(Vec::new()),
+            policies: Ok(Vec::new()),
             rulesets: Ok(self.ruleset.clone()),
             classic_protection: Ok(Protection::default()),
             actions_app: ACTIONS_APP,
@@ -175,11 +183,10 @@ impl Shop {
         }
     }
 
-    #[track_caller]
-    fn doctor(&self) -> Diagnosis {
+    fn examine(&self) -> (diagnosis::Diagnosis, Repair) {
         let [merged, local] = [Some("main".into()), None].map(|branch| {
             Setup::read(branch, self, &|_| {
-                Err(super::Unseen::new("it is private", "Use another token."))
+                Err(Unseen::new("it is private", "Use another token."))
             })
             .unwrap()
         });
@@ -195,7 +202,14 @@ impl Shop {
             settings: self.settings(setup),
             installed: [].into(),
         };
-        let json = json_v1::of(&examine(&facts));
+        let diagnosis = diagnosis::Diagnosis::of(&facts);
+        let repair = Repair::of(&facts, &diagnosis);
+        (diagnosis, repair)
+    }
+
+    #[track_caller]
+    fn doctor(&self) -> Diagnosis {
+        let json = json_v1::of(&self.examine().0);
         let results: Vec<_> = json["checks"]
             .as_array()
             .unwrap()

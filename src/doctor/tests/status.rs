@@ -1,7 +1,7 @@
 //! The required status and its source.
 
 use super::{Shop, WORKFLOW};
-use crate::doctor::ACTIONS_APP;
+use crate::doctor::facts::ACTIONS_APP;
 
 #[test]
 fn requiring_the_job_or_a_check_run_is_not_enough() {

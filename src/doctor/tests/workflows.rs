@@ -316,3 +316,12 @@ fn each_placeholder_is_found_but_not_one_in_a_comment() {
         .at(&shop.place(FORKS, "OWNER"))
         .says("Replace it with the account");
 }
+
+#[test]
+fn copilot_needs_the_event_of_being_requested_again() {
+    Shop::set_up("--source copilot")
+        .edit(WORKFLOW, "      - review_requested\n", "")
+        .doctor()
+        .finds(&["problem events"])
+        .says("lacks `review_requested`");
+}

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Permissions, list_at, text_at};
-use crate::doctor::workflow::yaml::{Invalid, Yaml};
+use super::permissions::Permissions;
+use super::yaml::{Invalid, Yaml};
+use crate::agents::programs::{PROGRAMS, Program};
 use crate::model::words::regex;
 use crate::text::escape::code;
 
@@ -55,24 +56,15 @@ impl Job {
         job: &Yaml,
         workflow: &Yaml,
     ) -> Result<Self, Invalid> {
-        let (runner, calls) = (list_at(job, "runs-on"), text_at(job, "uses"));
+        let runner = job.list_at("runs-on");
+        let calls = job.text_at("uses");
         if runner.is_empty() && calls.is_none() {
             return Err(job.invalid(format!("the job {} has no `runs-on`", code(id))));
         }
-        let scalars = workflow
-            .get("env")
-            .into_iter()
-            .chain([job])
-            .flat_map(Yaml::scalars);
-        let passed = |(name, value): (String, String)| {
-            (
-                name.to_uppercase(),
-                SecretUse::all(job.line, &value)
-                    .into_iter()
-                    .flat_map(|secret| secret.names)
-                    .collect(),
-            )
-        };
+        let inherited = |key| job.get(key).or(workflow.get(key));
+        let mut variables: BTreeMap<_, _> = texts_in(workflow, "env").collect();
+        variables.extend(texts_in(job, "env"));
+        let steps = job.get("steps").map(Yaml::items).unwrap_or_default();
         Ok(Self {
             id: id.into(),
             path: path.into(),
@@ -80,45 +72,55 @@ impl Job {
             condition: job
                 .get("if")
                 .and_then(|node| Some((node.line, node.text()?.into()))),
-            permissions: job
-                .get("permissions")
-                .or(workflow.get("permissions"))
+            permissions: inherited("permissions")
                 .map(Permissions::parse)
                 .transpose()?,
             runner,
             has_container: job.get("container").is_some(),
-            cache_mode: text_at(job, "cache-mode").or_else(|| text_at(workflow, "cache-mode")),
-            environment: text_at(job, "environment")
-                .or_else(|| text_at(job.get("environment")?, "name")),
+            cache_mode: inherited("cache-mode").and_then(Yaml::text).map(Into::into),
+            environment: job
+                .text_at("environment")
+                .or_else(|| job.get("environment")?.text_at("name")),
             calls,
-            passed: (text_at(job, "secrets").as_deref() != Some("inherit"))
-                .then(|| texts_in(job, "secrets").map(passed).collect()),
-            variables: texts_in(workflow, "env")
-                .chain(texts_in(job, "env"))
-                .collect(),
-            secrets: scalars
-                .flat_map(|(line, text)| SecretUse::all(line, text))
-                .collect(),
-            steps: job
-                .get("steps")
-                .map(Yaml::items)
-                .unwrap_or_default()
-                .iter()
-                .map(Step::parse)
-                .collect(),
+            passed: passed_secrets(job),
+            variables,
+            secrets: used_secrets(job, workflow),
+            steps: steps.iter().map(Step::parse).collect(),
         })
     }
 }
 
+fn passed_secrets(job: &Yaml) -> Option<BTreeMap<String, Vec<String>>> {
+    if job.text_at("secrets").as_deref() == Some("inherit") {
+        return None;
+    }
+    let mut passed = BTreeMap::new();
+    for (name, value) in texts_in(job, "secrets") {
+        let uses = SecretUse::all(job.line, &value).into_iter();
+        passed.insert(
+            name.to_uppercase(),
+            uses.flat_map(|secret| secret.names).collect(),
+        );
+    }
+    Some(passed)
+}
+
+fn used_secrets(job: &Yaml, workflow: &Yaml) -> Vec<SecretUse> {
+    let mut scalars = workflow.get("env").map(Yaml::scalars).unwrap_or_default();
+    scalars.extend(job.scalars());
+    scalars
+        .into_iter()
+        .flat_map(|(line, text)| SecretUse::all(line, text))
+        .collect()
+}
+
 impl Step {
     fn parse(step: &Yaml) -> Self {
-        let run = text_at(step, "run")
-            .unwrap_or_default()
-            .replace("\\\n", " ");
+        let run = step.text_at("run").unwrap_or_default().replace("\\\n", " ");
         Self {
             line: step.get("uses").or(step.get("run")).unwrap_or(step).line,
-            id: text_at(step, "id"),
-            uses: text_at(step, "uses"),
+            id: step.text_at("id"),
+            uses: step.text_at("uses"),
             script: regex!(r"(?m)^\s*#.*$").replace_all(&run, "").into(),
             variables: texts_in(step, "env").collect(),
             inputs: texts_in(step, "with")
@@ -137,6 +139,12 @@ impl Step {
 }
 
 impl SecretUse {
+    /// The agent program whose login this is.
+    pub fn program(&self) -> Option<&'static Program> {
+        let is_login = |program: &&Program| program.secrets().any(|name| self.names == [name]);
+        PROGRAMS.iter().find(is_login)
+    }
+
     fn all(line: usize, text: &str) -> Vec<Self> {
         let in_expression = |expression: regex::Match| {
             let found =
@@ -155,7 +163,7 @@ impl SecretUse {
 }
 
 fn texts_in(holder: &Yaml, key: &str) -> impl Iterator<Item = (String, String)> {
-    let members = holder.get(key).map(Yaml::members).unwrap_or_default();
+    let members = holder.members_at(key);
     members
         .iter()
         .filter_map(|(name, value)| Some((name.clone(), value.text()?.into())))

@@ -34,33 +34,30 @@ impl Workflow {
         let on = root
             .get("on")
             .ok_or_else(|| root.invalid("it has no `on`"))?;
-        let jobs = root
+        let listed = root
             .get("jobs")
-            .ok_or_else(|| root.invalid("it has no `jobs`"))?
-            .members();
+            .ok_or_else(|| root.invalid("it has no `jobs`"))?;
+        let mut jobs = Vec::new();
+        for (id, job) in listed.members() {
+            jobs.push(Job::parse(path, id, job, &root)?);
+        }
         Ok(Self {
             path: path.into(),
-            name: text_at(&root, "name").unwrap_or(path.into()),
+            name: root.text_at("name").unwrap_or(path.into()),
             line: on.line,
             triggers: Trigger::all(on),
-            jobs: jobs
-                .iter()
-                .map(|(id, job)| Job::parse(path, id, job, &root))
-                .collect::<Result<_, _>>()?,
+            jobs,
         })
     }
-}
 
-fn text_at(node: &Yaml, key: &str) -> Option<String> {
-    node.get(key)?.text().map(Into::into)
-}
+    pub fn trigger(&self, event: &str) -> Option<&Trigger> {
+        self.triggers.iter().find(|trigger| trigger.event == event)
+    }
 
-/// Wherever a list is allowed, so is one value.
-fn list_at(node: &Yaml, key: &str) -> Vec<String> {
-    let scalars = node.get(key).map(Yaml::scalars).unwrap_or_default();
-    scalars
-        .into_iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(_, text)| text.into())
-        .collect()
+    /// Whether anything but another workflow's call starts it.
+    pub fn runs_by_itself(&self) -> bool {
+        self.triggers
+            .iter()
+            .any(|trigger| trigger.event != "workflow_call")
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::doctor::workflow::yaml::{Invalid, Yaml};
+use super::yaml::{Invalid, Yaml};
 use crate::model::words::words;
 use crate::text::escape::code;
 
@@ -18,8 +18,8 @@ words! {
         Checks = "checks",
         PullRequests = "pull-requests",
         Issues = "issues",
-Actions = "actions",
-IdToken = "id-token",
+        Actions = "actions",
+        IdToken = "id-token",
     }
 }
 

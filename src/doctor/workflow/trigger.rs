@@ -1,7 +1,6 @@
 //! One event under a workflow's `on`.
 
-use super::list_at;
-use crate::doctor::workflow::yaml::Yaml;
+use super::yaml::Yaml;
 use crate::model::globs;
 
 const PULL_REQUEST_DEFAULTS: [&str; 3] = ["opened", "synchronize", "reopened"];
@@ -19,6 +18,7 @@ pub struct Trigger {
     types: Vec<String>,
     branches: Vec<String>,
     ignored_branches: Vec<String>,
+    has_tag_filter: bool,
 }
 
 impl Trigger {
@@ -32,26 +32,32 @@ impl Trigger {
             };
             return on.scalars().into_iter().map(bare).collect();
         }
-        let filtered = |(event, filters): &(String, Yaml)| Self {
-            event: event.clone(),
+        let members = on.members().iter();
+        members
+            .map(|(event, filters)| Self::filtered(event, filters))
+            .collect()
+    }
+
+    fn filtered(event: &str, filters: &Yaml) -> Self {
+        let paths = filters.get("paths").or(filters.get("paths-ignore"));
+        let secrets = filters.members_at("secrets").iter();
+        Self {
+            event: event.into(),
             line: filters.line,
-            path_filter: filters
-                .get("paths")
-                .or(filters.get("paths-ignore"))
-                .map(|filter| filter.line),
-            workflows: list_at(filters, "workflows"),
-            secrets: filters
-                .get("secrets")
-                .map(Yaml::members)
-                .unwrap_or_default()
-                .iter()
-                .map(|(name, _)| name.to_uppercase())
-                .collect(),
-            types: list_at(filters, "types"),
-            branches: list_at(filters, "branches"),
-            ignored_branches: list_at(filters, "branches-ignore"),
-        };
-        on.members().iter().map(filtered).collect()
+            path_filter: paths.map(|filter| filter.line),
+            workflows: filters.list_at("workflows"),
+            secrets: secrets.map(|(name, _)| name.to_uppercase()).collect(),
+            types: filters.list_at("types"),
+            branches: filters.list_at("branches"),
+            ignored_branches: filters.list_at("branches-ignore"),
+            has_tag_filter: filters.get("tags").or(filters.get("tags-ignore")).is_some(),
+        }
+    }
+
+    /// For `push`: whether a pull request's branch, whose name is not known, would start it.
+    pub fn runs_for_any_branch(&self) -> bool {
+        let is_for_tags_only = self.has_tag_filter && !self.filters_branches();
+        !is_for_tags_only && self.covers("any-branch")
     }
 
     /// `pull_request_target` tells the gate all that `pull_request` does.

@@ -1,4 +1,6 @@
 //! YAML as a tree whose values know their lines. Every scalar is text, so the key `on` is no boolean.
+//!
+//! Typed models of a workflow refuse a whole file for one event or value that is newer than they are, and keep no lines.
 
 use std::collections::{HashMap, HashSet};
 use std::str::Chars;
@@ -83,6 +85,24 @@ impl Yaml {
             .map(|(_, value)| value)
     }
 
+    pub fn text_at(&self, key: &str) -> Option<String> {
+        self.get(key)?.text().map(Into::into)
+    }
+
+    /// Wherever a list is allowed, so is one value.
+    pub fn list_at(&self, key: &str) -> Vec<String> {
+        let scalars = self.get(key).map(Self::scalars).unwrap_or_default();
+        let texts = scalars.into_iter().map(|(_, text)| text);
+        texts
+            .filter(|text| !text.is_empty())
+            .map(Into::into)
+            .collect()
+    }
+
+    pub fn members_at(&self, key: &str) -> &[(String, Self)] {
+        self.get(key).map(Self::members).unwrap_or_default()
+    }
+
     /// Every scalar at any depth, with its line. Keys are left out.
     pub fn scalars(&self) -> Vec<(usize, &str)> {
         match self.text() {
@@ -164,7 +184,8 @@ impl Reader<'_> {
     }
 
     fn members(&mut self, depth: usize) -> Result<Vec<(String, Yaml)>, Invalid> {
-        let (mut members, mut names) = (Vec::new(), HashSet::new());
+        let mut members = Vec::new();
+        let mut names = HashSet::new();
         while let Some(key) = self.node(depth)? {
             let name = key
                 .text()
@@ -173,7 +194,8 @@ impl Reader<'_> {
                 return Err(
                     key.invalid("GitHub takes anchors and aliases, but not the merge key `<<`")
                 );
-            } else if !names.insert(name.to_owned()) {
+            }
+            if !names.insert(name.to_owned()) {
                 return Err(key.invalid(format!("the key {} is there twice", code(name))));
             }
             let value = self
@@ -202,7 +224,8 @@ impl Reader<'_> {
         if depth + node.height() > DEPTH {
             return Err(node.invalid("it is nested too deeply"));
         }
-        self.make_room(&node).map(|()| node)
+        self.make_room(&node)?;
+        Ok(node)
     }
 
     fn make_room(&mut self, copy: &Yaml) -> Result<(), Invalid> {

@@ -59,3 +59,41 @@ fn it_says_that_any_workflow_could_post_as_the_workflows_account() {
         .says("Any workflow of this repository can post as")
         .is_clean();
 }
+
+#[test]
+fn a_policy_must_let_the_gate_and_the_fixer_start_each_other() {
+    let shop = Shop::set_up(&["--fix", "--reviewer", "claude"]);
+    let events = |event: &str| json!({"type": "restrict_action_events", "parameters": {"allowed_events": [event]}});
+    let actors = |kind: &str, id: u64| {
+        let allowed = json!([{"type": kind, "id": id}]);
+        json!({"type": "restrict_actions_actors", "parameters": {"allowed_actors": allowed}})
+    };
+    for (rule, expected, words) in [
+        (events("workflow_dispatch"), &[][..], "The fixer runs"),
+        (
+            events("push"),
+            &["problem fixer"],
+            "the event `workflow_dispatch`",
+        ),
+        (actors("Bot", 41_898_282), &[], "The fixer runs"),
+        (
+            actors("RepositoryRole", 5),
+            &["problem fixer"],
+            "the actor `github-actions[bot]`",
+        ),
+        (
+            actors("IntegrationInstallation", 9),
+            &["unseen fixer"],
+            "only by number",
+        ),
+    ] {
+        let paths = json!({"include": [".github/workflows/review-gate-fix.yml"]});
+        let policy = json!({"id": 1, "enforcement": "active", "conditions": {"workflow_path": paths}, "rules": [rule]});
+        shop.github().settings.policies = vec![policy];
+        shop.doctor().finds(expected).says(words);
+    }
+    shop.github().settings.withheld.push("administration");
+    shop.doctor()
+        .finds(&["unseen fixer"])
+        .says("`Administration: read`");
+}

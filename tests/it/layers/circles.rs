@@ -11,13 +11,7 @@ use super::{SOURCES, Source};
 const PARENT: &str = "mod.rs";
 
 /// The folders that still hold one. None may be added.
-const TANGLED: &[&str] = &[
-    "cli/init",
-    "doctor/settings",
-    "doctor/workflow",
-    "model",
-    "rules",
-];
+const TANGLED: &[&str] = &["model", "rules"];
 
 /// For each member, those that it imports from, with one of the names.
 type Imports = BTreeMap<String, BTreeMap<String, String>>;

@@ -27,6 +27,8 @@ pub struct Settings {
     /// Actions policies, as GitHub gives each one.
     pub policies: Vec<Value>,
     pub rulesets: Vec<Ruleset>,
+    /// The body of each ruleset that was added through the API.
+    pub added_rulesets: Vec<Value>,
     pub classic: Vec<Required>,
     pub is_classic_off: bool,
     pub workflows_may_write: bool,
@@ -78,7 +80,10 @@ impl Ruleset {
 }
 
 /// `None` if the request is about something else.
-pub fn answer(state: &State, request: &Request) -> Option<Response> {
+pub fn answer(state: &mut State, request: &Request) -> Option<Response> {
+    if request.method == "POST" && request.path == "/api/v3/repos/acme/shop/rulesets" {
+        return Some(add_ruleset(&mut state.settings, request.json()));
+    }
     let settings = &state.settings;
     if request.method != "GET" {
         return None;
@@ -171,6 +176,38 @@ pub fn answer(state: &State, request: &Request) -> Option<Response> {
         true => Response::refusal(403, "Resource not accessible by personal access token"),
         false => response,
     })
+}
+
+fn add_ruleset(settings: &mut Settings, body: Value) -> Response {
+    if settings
+        .withheld
+        .iter()
+        .any(|it| it.starts_with("administration"))
+    {
+        return Response::refusal(403, "Resource not accessible by personal access token");
+    }
+    if settings
+        .added_rulesets
+        .iter()
+        .any(|it| it["name"] == body["name"])
+    {
+        let errors = json!({"message": "Validation Failed", "errors": ["Name must be unique"]});
+        return Response::json(422, &errors);
+    }
+    let check = &body["rules"][0]["parameters"]["required_status_checks"][0];
+    assert_eq!(check["context"], "review-gate");
+    assert_eq!(
+        body["conditions"]["ref_name"]["include"],
+        json!(["~DEFAULT_BRANCH"])
+    );
+    settings.rulesets.push(Ruleset {
+        branch: settings.default_branch.unwrap_or("main"),
+        is_active: body["enforcement"] == "active",
+        ..Ruleset::requiring("review-gate", check["integration_id"].as_u64())
+    });
+    let reply = json!({"id": settings.rulesets.len(), "name": body["name"]});
+    settings.added_rulesets.push(body);
+    Response::json(201, &reply)
 }
 
 fn ok(body: Value) -> Response {
