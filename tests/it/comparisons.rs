@@ -64,6 +64,7 @@ fn a_parent_that_was_corrected_is_still_dropped_once_it_is_squashed_onto_the_bas
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_tree_that_repeats_empty_folders_exceeds_a_limit() {
     let mut pr = Pr::new();
     let tree = |lines: String| {

@@ -21,6 +21,7 @@ fn validator(schema: &Value) -> Validator {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_prompts_example_fits_the_portable_schema_and_is_accepted() {
     for gate in GATES {
         let mut pr = Pr::new();

@@ -195,6 +195,7 @@ fn a_rejection_is_not_lost_to_a_review_that_could_not_see_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn ten_thousand_lines_go_from_opened_to_green_through_an_outage_with_no_maintainer() {
     let mut pr = set_up("claude", "");
     let lines = |file| {

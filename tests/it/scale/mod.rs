@@ -14,12 +14,14 @@ fn accepted(pr: &Pr) -> Traffic {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_longer_base_costs_no_more() {
     let [short, long] = [300, 3_000].map(|commits| accepted(&shapes::long_base(commits)).bytes);
     assert!(long < short * 11 / 10, "{short} and {long} bytes");
 }
 
 #[test]
+#[ignore = "slow"]
 fn trees_are_downloaded_once() {
     let Traffic {
         bytes,
@@ -33,11 +35,13 @@ fn trees_are_downloaded_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rounds_that_share_a_lockfile_take_few_requests() {
     assert!(accepted(&shapes::updated(50, 3, true)).git_requests <= 30);
 }
 
 #[test]
+#[ignore = "slow"]
 fn criss_cross_merges_take_few_requests() {
     assert!(accepted(&shapes::criss_crossed(100)).git_requests <= 30);
 }

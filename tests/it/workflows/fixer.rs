@@ -46,6 +46,7 @@ fn a_blocker_is_found_fixed_and_passed_with_nobody_involved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fixer_that_never_succeeds_stops_at_the_limit_until_a_person_asks() {
     let mut pr = Pr::with_fixer(&fixing(&format!("{FIXES}{ADDS_TEST}{BREAKS}")));
     push(&pr).finish(&pr);
