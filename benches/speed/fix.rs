@@ -2,72 +2,66 @@
 
 use std::process::Command;
 
-use serde_json::json;
-
-use crate::measure::{median, review_gate, time};
-use crate::review::{reviewer, wide};
+use crate::measure::{median, peak_mebibytes, review_gate, shell, time};
+use crate::review::{reviewer, with_files};
 use crate::support::findings::{POSTED, answer, finding};
-use crate::support::fixes::fixed;
-use crate::support::{Report, run};
+use crate::support::fixes::{TESTS, fixed};
+use crate::support::{Pr, Report, run};
 use crate::table::{at_most, heading, row};
 
-pub fn against_archive() {
-    let rejects = reviewer(
-        "rejects",
-        0,
-        &answer(&[finding("High", "A wrong total", "src/1/1.rs", 1)]),
-    );
-    let tests = "test = [\"true\"]\ntest_one = [\"sh\", \"{test}\"]";
-    let (mut pr, archive) = wide(&format!(
-        "{POSTED}{rejects}[reviewers.own]\ncommand = [\"claude\"]\n[fix]\nagent = \"claude\"\n{tests}"
-    ));
-    pr.then(&["config", "user.name", "A"])
-        .then(&["config", "user.email", "a@example.invalid"]);
-    let id = Report(
-        run(
-            &mut review_gate(
-                &pr,
-                &["review", "--reviewer", "rejects", "--format", "json"],
-            ),
-            "",
-        )
-        .json(),
-    )
-    .id(0);
-    let edits =
-        "echo mended >>src/1/2.rs; mkdir tests; echo 'grep -q mended src/1/2.rs' >tests/keyed.sh";
-    pr.script(
-        "../bin/claude",
-        &format!(
-            "#!/bin/sh\ncat >/dev/null; cd \"${{REVIEW_GATE_TREE:-.}}\"; {edits}; echo '{}'\n",
-            json!(fixed(&id))
-        ),
-    );
-    let fix = |agent| -> Command {
-        let mut fix = review_gate(&pr, &["fix", "--agent", agent]);
-        fix.envs(pr.lab_variables());
-        fix
-    };
-    let (mut commands, mut times, head) = (
-        [archive, fix("claude"), fix("own")],
-        [(); 3].map(|()| Vec::new()),
-        pr.head(),
-    );
-    for _ in 0..7 {
-        for (command, times) in commands.iter_mut().zip(&mut times) {
-            times.extend(time(std::slice::from_mut(command), 1));
-            pr.git(&["reset", "--hard", "--quiet", &head]);
+const EDITS: &str = "echo mended >>src/1/1.rs; echo 'grep -q mended src/1/1.rs' >tests/keyed.sh";
+const WORKTREE: &str = "git worktree add --quiet --detach ../other && git worktree remove ../other";
+
+pub fn against_worktree() {
+    heading(&["An attempt", "Files", "ms", "Times a worktree", "MiB"]);
+    for files in [5_000, 50_000] {
+        let pr = rejected(files);
+        let head = pr.head();
+        let fix = |options: &[&str]| -> Command {
+            let mut fix = review_gate(&pr, &[&["fix"], options].concat());
+            fix.envs(pr.lab_variables());
+            fix
+        };
+        let mut commands = [
+            ("Adding and removing a git worktree", shell(&pr, WORKTREE)),
+            ("`fix`", fix(&[])),
+            ("`fix` with a `command`", fix(&["--agent", "own"])),
+            ("`fix --no-sandbox`", fix(&["--no-sandbox"])),
+        ];
+        let undo = || pr.git(&["reset", "--hard", "--quiet", &head]);
+        let mut times = vec![Vec::new(); commands.len()];
+        for _ in 0..3 {
+            for ((_, command), times) in commands.iter_mut().zip(&mut times) {
+                times.extend(time(std::slice::from_mut(command), 1));
+                undo();
+            }
+        }
+        let times: Vec<_> = times.into_iter().map(median).collect();
+        row(commands[0].0, &[&files, &times[0].round(), &"", &""]);
+        for ((name, command), ms) in commands.iter().zip(&times).skip(1) {
+            let memory = at_most(peak_mebibytes(command), 100.0, 0);
+            undo();
+            let ratio = at_most(ms / times[0], 2.5, 1);
+            row(name, &[&files, &ms.round(), &ratio, &memory]);
         }
     }
-    let [archive, built_in, own] = times.map(median);
-    heading(&["An attempt on 5,000 files", "ms"]);
-    row("`git archive \\| tar -x`", &[&archive.round()]);
-    row(
-        "`fix` with a built-in agent",
-        &[&at_most(built_in, 4.0 * archive + 300.0, 0)],
+}
+
+/// With a finding that a review has shown, one test, and an agent that fixes it with another.
+fn rejected(files: usize) -> Pr {
+    let wrong_total = finding("High", "A wrong total", "src/1/1.rs", 1);
+    let rejects = reviewer("rejects", 0, &answer(&[wrong_total]));
+    let agents = "[reviewers.own]\ncommand = [\"claude\"]\n[fix]\nagent = \"claude\"";
+    let mut pr = with_files(&format!("{POSTED}{rejects}{agents}\n{TESTS}"), files);
+    pr.then(&["config", "user.name", "A"])
+        .then(&["config", "user.email", "a@example.invalid"])
+        .file("tests/old.sh", "true");
+    let review = ["review", "--reviewer", "rejects", "--format", "json"];
+    let id = Report(run(&mut review_gate(&pr, &review), "").json()).id(0);
+    let said = fixed(&id);
+    let agent = format!(
+        "#!/bin/sh\ncat >/dev/null; cd \"${{REVIEW_GATE_TREE:-.}}\"; {EDITS}; echo '{said}'\n"
     );
-    row(
-        "`fix` with a `command`",
-        &[&at_most(own, 4.0 * archive + 300.0, 0)],
-    );
+    pr.script("../bin/claude", &agent);
+    pr
 }

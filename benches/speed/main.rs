@@ -46,7 +46,7 @@ const TABLES: &[(&str, fn())] = &[
     ("panel", review::panel),
     ("parts", review::parts),
     ("rules", review::rules),
-    ("fix", fix::against_archive),
+    ("fix", fix::against_worktree),
     ("stats", figures::stats),
     ("backtest", figures::backtest),
 ];

@@ -54,14 +54,14 @@ fn approving(mut review: Command) -> Command {
     review
 }
 
-/// A change of ten among 5,000 files, and the command that is the floor for copying them.
-pub fn wide(config: &str) -> (Pr, Command) {
+/// A change of ten among so many files.
+pub fn with_files(config: &str, files: usize) -> Pr {
     let pr = Pr::with_config(config);
     let mut import = Import::default();
     import.commit(
         "main",
         &[&pr.head()],
-        (0..FILES).map(|index| source(index, "base")),
+        (0..files).map(|index| source(index, "base")),
     );
     import.commit(
         "work",
@@ -71,6 +71,12 @@ pub fn wide(config: &str) -> (Pr, Command) {
     import.run(&pr);
     pr.git(&["reset", "--hard", "--quiet"]);
     pr.git(&["gc", "--quiet"]);
+    pr
+}
+
+/// With 5,000 files, and the command that is the floor for copying them.
+fn wide(config: &str) -> (Pr, Command) {
+    let pr = with_files(config, FILES);
     let archive = shell(
         &pr,
         "mkdir ../copy-$$ && git archive HEAD | tar -x -C ../copy-$$",

@@ -92,11 +92,13 @@ pub fn deliver(
     console::print(&terminal::attempt(&attempt, Palette::default()));
     store(link, opened, &attempt, &report)?;
     // The API can trail a push by a moment, and the status belongs on the new head.
-    for failures in 1..=3 {
-        if attempt.result() == Some(FixResult::Pushed) && link.pull.head == attempt.head {
-            link.client.site.retry.back_off(failures);
-            link.pull.refresh(&link.client)?;
-        }
+    if attempt.result() == Some(FixResult::Pushed) {
+        link.client.site.retry.wait_until(|look| {
+            if look > 1 {
+                link.pull.refresh(&link.client)?;
+            }
+            Ok(link.pull.head != attempt.head)
+        })?;
     }
     Ok(attempt.end)
 }

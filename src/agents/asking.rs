@@ -30,10 +30,14 @@ pub struct Asker {
     down: Mutex<HashSet<String>>,
 }
 
+pub type Relaunch<'a> = &'a dyn Fn(&Reviewer) -> Result<Launch, Failure>;
+
 /// One job, with what its tries have left so far.
 struct Asking<'a> {
     asker: &'a Asker,
     job: &'a Job,
+    /// Gives a try after the first another launch. Without it, each has the same.
+    relaunch: Option<Relaunch<'a>>,
     usage: Vec<Usage>,
     invalid: Vec<InvalidAnswer>,
 }
@@ -49,10 +53,16 @@ impl Asker {
     }
 
     /// `launches` has one for each of the job's reviewers.
-    pub fn ask(&self, job: &Job, launches: Vec<Result<Launch, Failure>>) -> Done {
+    pub fn ask(
+        &self,
+        job: &Job,
+        launches: Vec<Result<Launch, Failure>>,
+        relaunch: Option<Relaunch>,
+    ) -> Done {
         let mut asking = Asking {
             asker: self,
             job,
+            relaunch,
             usage: Vec::new(),
             invalid: Vec::new(),
         };
@@ -224,6 +234,9 @@ impl Asking<'_> {
             ));
             line.set_message(format!("{name} waits for an outage to pass"));
             policy.pause(seconds);
+            if let Some(relaunch) = self.relaunch {
+                *launch = relaunch(reviewer)?;
+            }
         }
     }
 

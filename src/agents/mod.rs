@@ -21,5 +21,5 @@ pub use environment::{find_program, is_installed, is_program};
 pub use failure::{Failure, FailureKind};
 pub use job::{Done, Job, OnInvalid, Reply};
 pub use programs::users_model;
-pub use running::{fix, run};
+pub use running::{Fixed, fix, run};
 pub use secrets::Secrets;

@@ -1,15 +1,20 @@
 //! Runs jobs side by side.
 
+use std::cell::RefCell;
 use std::panic::resume_unwind;
 use std::sync::Mutex;
 use std::time::Instant;
 
+use anyhow::Result;
+
 use super::asking::Asker;
 use super::copies::Copies;
+use super::edits::Baseline;
 use super::failure::Failure;
 use super::job::{Done, Job};
 use super::launch::Launch;
 use super::secrets::Secrets;
+use crate::model::Reviewer;
 
 /// Runs up to `at_once` jobs side by side. The results are in their order, and `on_done` sees each
 /// as soon as it is there.
@@ -29,7 +34,7 @@ pub fn run(
     let work = || {
         let mut finished = Vec::new();
         while let Some((index, (job, launches))) = take_next() {
-            let done = asker.ask(job, launches);
+            let done = asker.ask(job, launches, None);
             on_done(job, &done);
             finished.push((index, done));
         }
@@ -47,12 +52,41 @@ pub fn run(
     finished.into_iter().map(|(_, done)| done).collect()
 }
 
-/// Runs a fixer. It also gives the values that nothing of its work may hold.
-pub fn fix(job: &Job, copies: &Copies, deadline: Instant) -> (Done, Secrets) {
-    let launches = prepare(job, copies);
+/// What a fixer has done.
+pub struct Fixed {
+    pub done: Done,
+    /// The values that nothing of its work may hold.
+    pub secrets: Secrets,
+    /// Those of its last try, and how that found them.
+    pub copies: Copies,
+    pub baseline: Baseline,
+}
+
+/// Runs a fixer. Each try has fresh copies, since one that died may have left half an edit.
+pub fn fix(
+    job: &Job,
+    make_copies: impl Fn() -> Result<Copies>,
+    deadline: Instant,
+) -> Result<Fixed> {
+    let fresh = || {
+        let copies = make_copies()?;
+        anyhow::Ok((Baseline::take(copies.reviewed())?, copies))
+    };
+    let current = RefCell::new(fresh()?);
+    let launches = prepare(job, &current.borrow().1);
+    let relaunch = |fixer: &Reviewer| {
+        current.replace(fresh().map_err(|error| Failure::cannot_start(fixer, &error))?);
+        Launch::prepare(job, fixer, &current.borrow().1)
+    };
     let asker = Asker::new(secrets(&[job], &launches), deadline);
-    let done = asker.ask(job, launches);
-    (done, asker.secrets)
+    let done = asker.ask(job, launches, Some(&relaunch));
+    let (baseline, copies) = current.into_inner();
+    Ok(Fixed {
+        done,
+        secrets: asker.secrets,
+        copies,
+        baseline,
+    })
 }
 
 /// One for each of the job's reviewers.

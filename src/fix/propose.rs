@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::check::leak;
-use crate::agents::{self, Baseline, Copies, Done, FailureKind, Job, Secrets, Touched};
+use crate::agents::{self, Baseline, Copies, Done, FailureKind, Fixed, Job, Secrets, Touched};
 use crate::formats::fix::{Edit, Proposal, answer};
 use crate::history::PullRequestFacts;
 use crate::model::words::some_of;
@@ -56,8 +56,7 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
     };
 
     let trusted = agent.command.is_some().then_some(&opened.trusted);
-    let copies = Copies::make(&opened.store, &opened.heads.head, trusted)?;
-    let baseline = Baseline::take(copies.reviewed())?;
+    let make_copies = || Copies::make(&opened.store, &opened.heads.head, trusted);
     let job = Job {
         reviewers: vec![agent],
         label: None,
@@ -67,7 +66,13 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
         on_invalid: agents::OnInvalid::ProgramRetries,
     };
     let deadline = Instant::now() + Duration::from_secs(fix.timeout);
-    let (Done { answer, usage, .. }, secrets) = agents::fix(&job, &copies, deadline);
+    let Fixed {
+        done,
+        secrets,
+        copies,
+        baseline,
+    } = agents::fix(&job, make_copies, deadline)?;
+    let Done { answer, usage, .. } = done;
     let kind = answer.as_ref().err().map(|failure| failure.kind);
     proposed.cannot_run = matches!(kind, Some(FailureKind::Missing | FailureKind::Login));
     let proposal = &mut proposed.proposal;

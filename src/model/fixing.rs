@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{Takes, table};
 use super::words::words;
-use super::{FindingId, Globs, Lease, Oid, Usage};
+use super::{Command, Decision, Effect, FindingId, Globs, Lease, Oid, Time, Usage};
 
 /// In `test_one`, it stands for the fixer's name for a test.
 pub const TEST_NAME: &str = "{test}";
@@ -107,7 +107,9 @@ pub struct Attempt {
     pub end: Option<AttemptEnd>,
     /// Whether `end` only stands for a lease that has run out.
     pub has_expired: bool,
+    /// Of its last marker. `None` on a laptop.
     pub url: Option<String>,
+    pub time: Option<Time>,
 }
 
 /// It is stored, so its keys can never change.
@@ -177,11 +179,34 @@ impl Attempt {
             end: None,
             has_expired: false,
             url: None,
+            time: None,
         }
     }
 
     pub fn result(&self) -> Option<FixResult> {
         Some(self.end.as_ref()?.result)
+    }
+
+    /// What the gate itself says to the reviewer, for each finding whose test passes on the unchanged code.
+    pub fn disputes(&self) -> impl Iterator<Item = Decision> {
+        let claims = self.end.iter().flat_map(|end| &end.findings);
+        claims.filter(|claim| claim.is_dispute()).map(|claim| {
+            let test = claim.test.as_deref().unwrap_or_default();
+            let reason = format!(
+                "{} A test of this case passes on the unchanged code: {test}",
+                claim.note
+            );
+            Decision {
+                // No comment has this id.
+                comment: 0,
+                time: self.time.unwrap_or_default(),
+                by: Some("review-gate".into()),
+                url: self.url.clone().unwrap_or_default(),
+                command: Some(Command::Dispute(claim.id.clone())),
+                reason: Some(reason),
+                effect: Effect::Pending,
+            }
+        })
     }
 
     pub fn answers(&self, comment: u64) -> bool {

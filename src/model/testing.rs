@@ -1,6 +1,6 @@
 //! How a project's tests are run, and what one run of them showed.
 
-use std::time::Duration;
+use core::time::Duration;
 
 use serde::Deserialize;
 

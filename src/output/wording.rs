@@ -326,7 +326,7 @@ pub fn evidence(claim: &Claim) -> &'static str {
         Some(Evidence::Passing) => "The tests pass, but none shows the bug",
         Some(Evidence::Untested) => "No test backs the fix",
         None if claim.outcome == FixOutcome::Fixed => "Called fixed, with no patch",
-        None if claim.is_dispute() => "Disputed: its test passes on the unchanged code",
+        None if claim.is_dispute() => "Called wrong, and its test passes on the unchanged code",
         None if claim.outcome == FixOutcome::Wrong => "Called wrong, with no test that shows it",
         None => "Needs a person",
     }

@@ -6,7 +6,7 @@ use crate::git::{self, CommitTree, Heads, Store};
 use crate::history::{PullRequestFacts, PullRequestInfo};
 use crate::model::limits::Exceeded;
 use crate::model::words::series;
-use crate::model::{Code, Config, DEFAULT_PATH, Diagnostic, Gate, GateSpec, Oid};
+use crate::model::{Attempt, Code, Config, DEFAULT_PATH, Diagnostic, Gate, GateSpec, Oid};
 use crate::rules::Report;
 use crate::sources;
 use crate::{config, judge};
@@ -109,7 +109,10 @@ impl OpenedPullRequest {
         let to_be_signed = draft
             .filter(|draft| draft.will_sign)
             .map(|draft| draft.commit.clone());
+        // First, so that the newest command stays one that a person wrote.
+        let disputes = self.info.attempts.iter().flat_map(Attempt::disputes);
         PullRequestInfo {
+            decisions: disputes.chain(self.info.decisions.clone()).collect(),
             uncommitted: draft.is_some(),
             to_be_signed,
             ..self.info.clone()

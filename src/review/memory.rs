@@ -171,12 +171,8 @@ impl Memory {
                 continue;
             };
             workspace.opened.info.attempts.push(Attempt {
-                number,
-                head,
-                start: None,
                 end: Some(end),
-                has_expired: false,
-                url: None,
+                ..Attempt::new(number, head)
             });
         }
     }

@@ -36,12 +36,12 @@ pub fn task<'a>(
         Some((title, description)) => About::PullRequest { title, description },
         None => About::Commits(subjects(pr, head)?),
     };
-    let last_pushed = pr
+    let last_fix = pr
         .info
         .attempts
         .iter()
         .filter_map(|attempt| attempt.end.as_ref())
-        .rfind(|end| end.commit.is_some());
+        .rfind(|end| end.commit.is_some() || end.has_dispute());
     let change = diff(pr, spec, None, head, most_bytes)?;
     let correction = match last_reviewed(pr, gate) {
         Some(at) => {
@@ -61,9 +61,7 @@ pub fn task<'a>(
         gate,
         guidelines: guidelines::read(opened, spec.guidelines(), change.own_files.iter())?.into(),
         discussion,
-        claims: last_pushed
-            .map(|end| end.findings.clone())
-            .unwrap_or_default(),
+        last_fix: last_fix.cloned(),
         about,
         change,
         correction,

@@ -24,20 +24,14 @@ pub fn attempts(conversation: &Conversation, config: &Config, now: Time) -> Vec<
         else {
             continue;
         };
-        let attempt = attempts.entry(number).or_insert(Attempt {
-            number,
-            head,
-            start: None,
-            end: None,
-            has_expired: false,
-            url: None,
-        });
+        let attempt = attempts.entry(number).or_insert(Attempt::new(number, head));
         match event {
             AttemptEvent::Start(start) if attempt.start.is_none() => attempt.start = Some(start),
             AttemptEvent::End(end) if attempt.end.is_none() => attempt.end = Some(end),
             _ => continue,
         }
         attempt.url = Some(post.url.clone());
+        attempt.time = Some(post.created);
     }
     for attempt in attempts.values_mut() {
         if attempt.end.is_none()
@@ -46,10 +40,8 @@ pub fn attempts(conversation: &Conversation, config: &Config, now: Time) -> Vec<
                 .as_ref()
                 .is_some_and(|start| start.lease.has_expired(now))
         {
-            (attempt.end, attempt.has_expired) = (
-                Some(AttemptEnd::failed("its run never reported back")),
-                true,
-            );
+            attempt.end = Some(AttemptEnd::failed("its run never reported back"));
+            attempt.has_expired = true;
         }
     }
     attempts.into_values().collect()

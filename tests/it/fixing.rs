@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod branch;
+mod choosing;
 mod commits;
 pub mod delivery;
 mod memory;

@@ -1,5 +1,6 @@
 //! What users have stored, and what their programs read. No value here may ever change.
 
+mod fixer;
 mod installed;
 mod version3;
 

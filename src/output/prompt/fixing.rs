@@ -135,18 +135,28 @@ fn claim_line(claim: &Claim) -> String {
 
 /// For the reviewer, about the open findings that it is asked about.
 pub(super) fn claims(prompt: &mut Prompt, task: &Task) {
+    let Some(end) = &task.last_fix else { return };
     let open = task.findings(FindingState::Open);
-    let lines: String = task
-        .claims
+    let is_shown = |claim: &&Claim| {
+        (end.commit.is_some() || claim.is_dispute())
+            && open.iter().any(|listed| listed.entry.id == claim.id)
+    };
+    let lines: String = end
+        .findings
         .iter()
-        .filter(|claim| open.iter().any(|listed| listed.entry.id == claim.id))
+        .filter(is_shown)
         .map(claim_line)
         .collect();
-    if !lines.is_empty() {
-        prompt.say(
-            "# The fixer's claims\n\nA model has changed the code for these findings. Its notes and its evidence are claims, and \
-             close nothing. Check in the code that each cause is gone, that each test shows the defect, and that no test was weakened.",
-        );
-        prompt.data("claims", &lines);
+    if lines.is_empty() {
+        return;
+    }
+    prompt.say(
+        "# The fixer's claims\n\nA model has worked on these findings. Its notes and its evidence are claims, and close \
+         nothing. Where it says fixed, check in the code that the cause is gone, that its test shows the defect, and that no \
+         test was weakened. Where it says wrong, check that its test really is the finding's case.",
+    );
+    prompt.data("claims", &lines);
+    if let Some(diff) = &end.diff {
+        prompt.data("its patch, which is not in the project", diff);
     }
 }

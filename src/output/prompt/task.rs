@@ -7,7 +7,7 @@ use super::diff::Diff;
 use super::rules::Rules;
 use crate::formats::scope_lines;
 use crate::model::{
-    Claim, Discussion, FindingId, FindingState, GateSpec, Guideline, InvalidAnswer, Key, Oid,
+    AttemptEnd, Discussion, FindingId, FindingState, GateSpec, Guideline, InvalidAnswer, Key, Oid,
     ReviewScope, Round,
 };
 use crate::rules::{GateReport, ListedFinding};
@@ -26,8 +26,8 @@ pub struct Task<'a> {
     pub guidelines: Rc<[Guideline]>,
     pub about: About,
     pub discussion: Rc<Discussion>,
-    /// What the fixer said when it last pushed.
-    pub claims: Vec<Claim>,
+    /// The fixer's last attempt that pushed a fix or disputed a finding.
+    pub last_fix: Option<AttemptEnd>,
     /// Those of earlier reviews, which no reviewer has looked into yet.
     pub invalid_answers: Vec<InvalidAnswer>,
     pub change: Diff,

@@ -1,6 +1,6 @@
 //! What the tests show about each finding, and whether they load the patch at all.
 
-use std::time::Duration;
+use core::time::Duration;
 
 use anyhow::Result;
 

@@ -1,6 +1,6 @@
 //! What a trial asks of the bench, and what it has seen there.
 
-use std::time::Duration;
+use core::time::Duration;
 
 use anyhow::Result;
 

@@ -4,8 +4,8 @@
 //! if the code's value for that key is the one in `fixtures/key`. After those may come `skip`, `flaky`, `imports`
 //! (it does not load unless it passes) or `hangs` (unless it passes). Only `src/` is loaded.
 
+use core::time::Duration;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use anyhow::Result;
 

@@ -28,9 +28,10 @@ fn play_dispatched(pr: &mut Pr) -> Vec<String> {
 
 #[test]
 fn a_blocker_is_found_fixed_and_passed_with_nobody_involved() {
-    let mut pr = Pr::with_fixer(&fixing(&format!(
-        "{FIXES}{ADDS_TEST}echo 'env >\"$LAB/tests.env\"' >tests/spy.sh"
-    )));
+    let spy =
+        r#"echo "env >'$LAB/tests.env'; git describe --tags >>'$LAB/tests.env'" >tests/spy.sh"#;
+    let mut pr = Pr::with_fixer(&fixing(&format!("{FIXES}{ADDS_TEST}{spy}")));
+    pr.git(&["tag", "v1.2"]);
     push(&pr).finish(&pr);
     assert_eq!(
         play_dispatched(&mut pr),
@@ -39,7 +40,10 @@ fn a_blocker_is_found_fixed_and_passed_with_nobody_involved() {
     stands(&pr, "success", 3);
     let seen = pr.noted("tests.env");
     assert!(
-        seen.contains("PATH=") && !seen.contains(KEY) && !seen.contains("TOKEN"),
+        seen.contains("PATH=")
+            && seen.contains("v1.2")
+            && !seen.contains(KEY)
+            && !seen.contains("TOKEN"),
         "{seen}"
     );
     assert!(pr.github().our_comments()[0].contains("Its test failed before the fix"));

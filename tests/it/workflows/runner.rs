@@ -189,6 +189,10 @@ impl Run {
                     );
                 }
                 "actions/setup-node" => {}
+                "actions/checkout" => {
+                    assert_eq!(with["ref"], "refs/pull/1/head");
+                    pr.git(&["clone", "--quiet", ".", workspace.to_str().unwrap()]);
+                }
                 "actions/upload-artifact" => {
                     let content = fs::read(workspace.join(&with["path"])).ok();
                     self.artifacts

@@ -76,6 +76,15 @@ jobs:
       checks: read # likewise
     steps:
       - uses: [[ it.action("/setup") ]]
+      # For tags, submodules and LFS files. The tests also run without those.
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        continue-on-error: true
+        with:
+          ref: refs/pull/${{ inputs.pr }}/head
+          fetch-depth: 0
+          submodules: recursive
+          lfs: true
+          persist-credentials: false
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with: { pattern: fix, merge-multiple: true }
       # If your tests need a toolchain that the runner lacks, install it here.
