@@ -17,14 +17,16 @@ use crate::history::{At, Change, FilePatch, Graph, PatchOptions, Repository};
 use crate::model::Oid;
 use crate::text::Content;
 
+/// Two commits, and which of the files that changed between them are work.
+type Question = (At, At, Vec<bool>);
+
 pub struct Comparer<'a> {
     store: &'a Store,
     graph: Rc<Graph>,
     pub(super) bases: Bases<'a>,
     /// By the old base's tree and the two commits.
     own_changes: RefCell<HashMap<(Oid, At, At), Rc<OwnChange>>>,
-    /// Each gate and plan asks about the same commits, with the same idea of what is work.
-    corrections: RefCell<HashMap<(At, At), bool>>,
+    corrections: RefCell<HashMap<Question, bool>>,
     whole_changes: RefCell<HashMap<At, Rc<[Change]>>>,
     lines: Lines<'a>,
     /// How many comparisons have had to fetch.
@@ -120,12 +122,18 @@ impl Repository for Comparer<'_> {
     }
 
     fn is_corrected(&self, from: At, to: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool> {
-        if let Some(known) = self.corrections.borrow().get(&(from, to)) {
+        let own = self.own(from, to)?;
+        let key = (
+            from,
+            to,
+            own.paths().iter().map(|path| is_work(path)).collect(),
+        );
+        if let Some(known) = self.corrections.borrow().get(&key) {
             return Ok(*known);
         }
         let correction = Correction {
             store: self.store,
-            own: &*self.own(from, to)?,
+            own: &own,
             later: self.tree(to),
             merge_bases: &self.bases.commits(to)?,
             base: &self.base_tree(to)?,
@@ -133,7 +141,7 @@ impl Repository for Comparer<'_> {
             is_work,
         };
         let is_real = self.batching(|| correction.is_real())?;
-        self.corrections.borrow_mut().insert((from, to), is_real);
+        self.corrections.borrow_mut().insert(key, is_real);
         Ok(is_real)
     }
 

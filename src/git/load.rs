@@ -9,7 +9,10 @@ use super::bases::Bases;
 use super::commits::{Heads, Listing};
 use super::compare::Comparer;
 use super::{Store, inherited};
-use crate::history::{At, Change, EntryKind, Graph, History, Repository, Versions, Watched};
+use crate::history::{
+    At, Change, EarlierConfigs, EntryKind, FormerFiles, Graph, History, Repository, Versions,
+    Watched,
+};
 use crate::model::limits::{self, Exceeded};
 use crate::model::{Config, Oid, PathKind};
 
@@ -31,17 +34,33 @@ pub fn load<'a>(
 
     store.need((0..graph.len()).map(|at| &graph.commit(at).tree))?;
     let comparer = Comparer::new(store, graph.clone());
-    let watched = watch(store, &graph, &comparer.bases, head, config)?;
+
     ensure!(
         !comparer.merge_bases(head)?.is_empty(),
         "the head shares no history with the base. Name another base"
     );
     let changed = comparer.whole_change(head)?;
+    let earlier_configs = EarlierConfigs::read(&graph, &comparer, config)?;
+    let watched = watch(store, &graph, &comparer.bases, head, config)?;
     let is_read = |path: &str| config.is_read(path);
     let read = |change: &Change| change.new.clone().filter(|_| is_read(&change.path));
     let extra: Vec<_> = changed.iter().filter_map(read).collect();
     let contents = store.contents(watched.entries().chain(&extra))?;
-    let versions = Versions::new(&graph, watched, &contents, &changed)?;
+    let versions = Versions::new(&graph, watched, &contents, &changed)?.into();
+    let mut former = Vec::new();
+    let paths = changed.iter().map(|change| change.path.as_str());
+    for spec in earlier_configs.former_file_gates(config, paths) {
+        let watched = watch(
+            store,
+            &graph,
+            &comparer.bases,
+            head,
+            &config.with_only(&spec),
+        )?;
+        let contents = store.contents(watched.entries())?;
+        let versions = Versions::new(&graph, watched, &contents, &changed)?.into();
+        former.push(FormerFiles { spec, versions });
+    }
     let is_submodule = |change: &&Change| {
         change
             .new
@@ -63,6 +82,8 @@ pub fn load<'a>(
         changed: changed.collect(),
         submodules,
         versions,
+        former,
+        earlier_configs,
         lost_heads,
         graph,
         replaced,

@@ -99,7 +99,8 @@ impl Writers for WriterLookup<'_> {
             .client
             .get::<Reply>(&format!("collaborators/{name}/permission"))
         {
-            Ok(reply) if matches!(reply.permission.as_str(), "write" | "admin") => Access::Write,
+            Ok(reply) if reply.permission == "admin" => Access::Admin,
+            Ok(reply) if reply.permission == "write" => Access::Write,
             Ok(_) => Access::Less,
             Err(error)
                 if self.known.may_presume

@@ -2,7 +2,7 @@
 //!
 //! Only the two versions of the file are compared, so a rebase, a squash or a revert between them changes nothing.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -13,9 +13,6 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::{At, PullRequestFacts};
 use crate::model::Location;
 
-/// How many lines on either side of a finding are beside it.
-pub const MARGIN: u32 = 3;
-
 /// A finding's path and lines in one commit. With no lines the file stands for them, and with no path the whole change.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Anchor {
@@ -23,11 +20,9 @@ pub struct Anchor {
     pub location: Option<Location>,
 }
 
-/// Least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineChange {
     None,
-    Beside,
     /// Its own lines have changed, or are gone.
     Own,
 }
@@ -36,8 +31,6 @@ pub struct Followed {
     /// `None` if the file is gone, or the anchor has none.
     pub location: Option<Location>,
     pub change: LineChange,
-    /// The changes on or beside its lines.
-    pub hunks: Vec<Hunk>,
 }
 
 /// The lines `old` became the lines `new`, counted from 1. An empty range lies just before the line that it starts at.
@@ -63,15 +56,13 @@ impl Hunk {
             .collect()
     }
 
-    /// Whether it changes one of these lines, or comes between two of them.
-    fn alters(&self, (first, last): (u32, u32)) -> bool {
-        self.old.start <= last && first < self.old.end
+    /// Its old lines, as indexes into the file.
+    pub fn old_indexes(&self) -> Range<usize> {
+        self.old.start as usize - 1..self.old.end as usize - 1
     }
 
-    /// Likewise, and also a line that is put just before or after them, as a missing check is.
-    pub fn touches(&self, (first, last): (u32, u32)) -> bool {
-        let reach = u32::from(self.old.is_empty());
-        self.alters((first.saturating_sub(reach), last.saturating_add(reach)))
+    pub fn new_indexes(&self) -> Range<usize> {
+        self.new.start as usize - 1..self.new.end as usize - 1
     }
 }
 
@@ -82,6 +73,8 @@ struct FileDiff {
     old: Option<Rc<[u64]>>,
     new: Option<Rc<[u64]>>,
     hunks: Vec<Hunk>,
+    /// Where each line stands in `new`, as indexes.
+    places: OnceCell<HashMap<u64, Vec<usize>>>,
 }
 
 pub struct Anchors<'a> {
@@ -175,57 +168,61 @@ impl<'a> Anchors<'a> {
     }
 
     pub fn follow(&self, anchor: &Anchor, to: At) -> Result<Followed> {
-        let whole = |location, is_same| Followed {
-            location,
-            change: if is_same {
-                LineChange::None
-            } else {
-                LineChange::Own
-            },
-            hunks: Vec::new(),
-        };
+        let change = self.change(anchor, to)?;
         let Some(location) = anchor.location.as_ref().filter(|_| anchor.at != to) else {
-            return Ok(whole(
-                anchor.location.clone(),
-                self.is_same_change(anchor.at, to)?,
-            ));
+            let location = anchor.location.clone();
+            return Ok(Followed { location, change });
         };
         let diff = self.diff(anchor.at, to, &location.path)?;
-        let at_lines = |lines| diff.path.clone().map(|path| Location { path, lines });
-        let (Some(lines), Some(_), Some(new)) = (location.lines, &diff.old, &diff.new) else {
-            let is_same = diff.old == diff.new
-                || !diff.hunks.is_empty() && self.is_bases(anchor.at, to, &location.path)?;
-            return Ok(whole(at_lines(location.lines), is_same));
+        let lines = location.lines.and_then(|lines| diff.place_of(lines));
+        let location = diff.path.clone().map(|path| Location { path, lines });
+        Ok(Followed { location, change })
+    }
+
+    /// Whether the anchor's lines are the same in the commit `to`.
+    pub fn change(&self, anchor: &Anchor, to: At) -> Result<LineChange> {
+        let is_same = match &anchor.location {
+            _ if anchor.at == to => true,
+            None => self.is_same_change(anchor.at, to)?,
+            Some(location) => self.has_same_lines(location, anchor.at, to)?,
         };
-        let around = (
-            lines.0.saturating_sub(MARGIN),
-            lines.1.saturating_add(MARGIN),
-        );
-        let hunks: Vec<_> = diff
-            .hunks
-            .iter()
-            .filter(|hunk| hunk.touches(around))
-            .cloned()
-            .collect();
-        let is_altered = hunks.iter().any(|hunk| hunk.alters(lines));
-        if is_altered && let Some(moved) = diff.moved(lines) {
-            return Ok(whole(at_lines(Some(moved)), true));
-        }
-        let unaltered = if hunks.is_empty() {
+        Ok(if is_same {
             LineChange::None
         } else {
-            LineChange::Beside
-        };
-        let location = at_lines((!new.is_empty()).then(|| diff.mapped(lines, new.len() as u32)));
-        Ok(Followed {
-            location,
-            change: if is_altered {
-                LineChange::Own
-            } else {
-                unaltered
-            },
-            hunks,
+            LineChange::Own
         })
+    }
+
+    fn has_same_lines(&self, location: &Location, from: At, to: At) -> Result<bool> {
+        let diff = self.diff(from, to, &location.path)?;
+        if let (Some(lines), Some(_), Some(_)) = (location.lines, &diff.old, &diff.new) {
+            return Ok(diff.altering(lines).is_empty() || diff.moved(lines).is_some());
+        }
+        if diff.hunks.is_empty() {
+            return Ok(diff.old == diff.new);
+        }
+        self.is_bases(from, to, &location.path)
+    }
+
+    /// Whether the anchor's lines are gone from their file, with nothing in their place.
+    pub fn is_deleted(&self, anchor: &Anchor, to: At) -> Result<bool> {
+        let Some(location) = &anchor.location else {
+            return Ok(false);
+        };
+        let diff = self.diff(anchor.at, to, &location.path)?;
+        let hunks = location
+            .lines
+            .map_or(&diff.hunks[..], |lines| diff.altering(lines));
+        Ok(diff.new.is_none() || hunks.iter().any(|hunk| hunk.new.len() < hunk.old.len()))
+    }
+
+    /// The name that a file of `from` has in `to`. `None` if it is deleted.
+    pub fn name_in(&self, from: At, to: At, path: &str) -> Result<Option<String>> {
+        let repository = self.pr.repository;
+        if repository.line_hashes(to, path)?.is_some() {
+            return Ok(Some(path.into()));
+        }
+        repository.renamed(from, to, path)
     }
 
     /// The same lines in another commit, unless their file is gone.
@@ -276,6 +273,7 @@ impl<'a> Anchors<'a> {
                     old,
                     new,
                     hunks,
+                    places: OnceCell::new(),
                 }
                 .into(),
             )
@@ -284,13 +282,34 @@ impl<'a> Anchors<'a> {
 }
 
 impl FileDiff {
+    /// The hunks that change one of these lines, or come between two of them.
+    fn altering(&self, (first, last): (u32, u32)) -> &[Hunk] {
+        let start = self.hunks.partition_point(|hunk| hunk.old.end <= first);
+        let end = self.hunks.partition_point(|hunk| hunk.old.start <= last);
+        &self.hunks[start..end.max(start)]
+    }
+
+    /// Where these lines are afterwards. `None` in a file that is empty.
+    fn place_of(&self, lines: (u32, u32)) -> Option<(u32, u32)> {
+        let (Some(_), Some(new)) = (&self.old, &self.new) else {
+            return Some(lines);
+        };
+        if !self.altering(lines).is_empty()
+            && let Some(moved) = self.moved(lines)
+        {
+            return Some(moved);
+        }
+        (!new.is_empty()).then(|| self.mapped(lines, new.len() as u32))
+    }
+
+    fn last_hunk_up_to(&self, line: u32) -> Option<&Hunk> {
+        let count = self.hunks.partition_point(|hunk| hunk.old.start <= line);
+        self.hunks[..count].last()
+    }
+
     /// What took the place of these lines. Lines that were deleted give the one after them.
     fn mapped(&self, (first, last): (u32, u32), length: u32) -> (u32, u32) {
-        let map = |line: u32, within: fn(&Hunk) -> u32| match self
-            .hunks
-            .iter()
-            .rfind(|hunk| hunk.old.start <= line)
-        {
+        let map = |line: u32, within: fn(&Hunk) -> u32| match self.last_hunk_up_to(line) {
             None => line,
             Some(hunk) if line >= hunk.old.end => hunk.new.end + (line - hunk.old.end),
             // Two findings in one rewritten block must stay apart.
@@ -308,23 +327,38 @@ impl FileDiff {
 
     /// Where the lines are if they only moved, with their neighbours. A diff shows that as a deletion.
     fn moved(&self, (first, last): (u32, u32)) -> Option<(u32, u32)> {
-        let (old, new) = (self.old.as_deref()?, self.new.as_deref()?);
-        let before = u32::from(first > 1);
-        let block = old
-            .get((first - 1 - before) as usize..old.len().min(last as usize + 1))
-            .filter(|block| !block.is_empty())?;
-        let starts = |file: &[u64]| {
-            let windows = (1..).zip(file.windows(block.len()));
-            windows
-                .filter(|(_, lines)| *lines == block)
-                .map(|(start, _)| start + before)
-                .collect::<Vec<u32>>()
-        };
+        let old = self.old.as_deref()?;
+        let new = self.new.as_deref()?;
+        let above = usize::from(first > 1);
+        let block = old.get(first as usize - 1 - above..old.len().min(last as usize + 1))?;
+
+        let places = self.places.get_or_init(|| places_of(new));
+        let candidates = places.get(block.get(above)?)?.iter().copied();
+        let has_block = |index: &usize| *index >= above && new[index - above..].starts_with(block);
+        let copies: Vec<u32> = candidates
+            .filter(has_block)
+            .map(|index| index as u32 + 1)
+            .collect();
         // With fewer copies than before, what is left is another copy.
-        let copies = Some(starts(new))
-            .filter(|copies| !copies.is_empty() && copies.len() >= starts(old).len())?;
+        if copies.is_empty()
+            || copies.len()
+                < old
+                    .windows(block.len())
+                    .filter(|lines| *lines == block)
+                    .count()
+        {
+            return None;
+        }
         let is_written = |start: &&u32| self.hunks.iter().any(|hunk| hunk.new.contains(start));
         let start = *copies.iter().find(is_written).unwrap_or(&copies[0]);
         Some((start, start + (last - first)))
     }
+}
+
+fn places_of(lines: &[u64]) -> HashMap<u64, Vec<usize>> {
+    let mut places: HashMap<_, Vec<_>> = HashMap::new();
+    for (index, line) in lines.iter().enumerate() {
+        places.entry(*line).or_default().push(index);
+    }
+    places
 }

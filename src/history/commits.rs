@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::earlier_configs::EarlierConfigs;
 use super::graph::{At, Graph};
 use super::review_files::Versions;
+use crate::model::GateSpec;
 use crate::text::Content;
 
+#[derive(Clone)]
 pub struct History {
     pub graph: Rc<Graph>,
     /// Heads that force-pushes replaced, oldest first.
@@ -14,12 +17,21 @@ pub struct History {
     pub head: At,
     /// How many replaced heads are unknown or can no longer be fetched.
     pub lost_heads: usize,
-    pub versions: Versions,
+    pub versions: Rc<Versions>,
+    /// The review files of gates that are gone, or that now look for other files.
+    pub former: Vec<FormerFiles>,
+    pub earlier_configs: EarlierConfigs,
     /// The files in which the head differs from its merge base. Only handoffs and the
     /// configuration come with their content, and only if they still exist.
     pub changed: BTreeMap<String, Option<Content>>,
     /// Those of them that are submodules at the head.
     pub submodules: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct FormerFiles {
+    pub spec: GateSpec,
+    pub versions: Rc<Versions>,
 }
 
 impl History {

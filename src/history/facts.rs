@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::repository::was_made_by;
 use super::{At, History, Repository};
 use crate::formats::saved::SavedReview;
 use crate::model::{Attempt, Config, Conversation, Decision, Oid, PullReview, ReviewScope, Time};
@@ -132,13 +133,46 @@ impl<'a> PullRequestFacts<'a> {
             && own.all(|at| info.authors_commits.contains(self.oid(at)))
     }
 
+    /// Whether the pull request has changed any of its work between the two commits.
     pub fn is_corrected(&self, since: At, at: At) -> Result<bool> {
-        // A commit that has landed has no change of its own left to compare.
-        if self.history.graph.has_landed(at) {
-            return Ok(self.history.graph.commit(since).tree != self.history.graph.commit(at).tree);
+        self.is_corrected_in(since, at, &|_| true)
+    }
+
+    /// The same, for the files that `counts` holds for.
+    pub fn is_corrected_in(
+        &self,
+        since: At,
+        at: At,
+        counts: &dyn Fn(&str) -> bool,
+    ) -> Result<bool> {
+        let graph = &self.history.graph;
+        if since == at {
+            return Ok(false);
         }
-        self.repository
-            .is_corrected(since, at, &|path| self.config.is_work(path))
+        // A commit that has landed has no change of its own left to compare.
+        if graph.has_landed(at) {
+            return Ok(graph.commit(since).tree != graph.commit(at).tree);
+        }
+        let is_work = |path: &str| counts(path) && self.config.is_work(path);
+        self.repository.is_corrected(since, at, &is_work)
+    }
+
+    /// The newest commit that the branch can have had at `time`. GitHub does not say when one was
+    /// pushed, so this goes by the force-pushes and the commits' dates.
+    pub fn head_at(&self, time: Time) -> Result<At> {
+        let graph = &self.history.graph;
+        let mut pushes = self
+            .info
+            .conversation
+            .iter()
+            .flat_map(|all| &all.force_pushes);
+        let next = pushes.find(|push| push.time >= time);
+        let replaced = next.and_then(|push| graph.find(push.before.as_ref()?));
+        let mut at = replaced.unwrap_or(self.history.head);
+        while !graph.commit(at).on_base && !was_made_by(self.repository, self.oid(at), time)? {
+            at = graph.origin(at);
+        }
+        Ok(at)
     }
 
     /// Has the files of these findings fetched at once, for each of these commits and the head.

@@ -3,16 +3,22 @@
 mod anchor;
 mod change;
 mod commits;
+mod earlier_configs;
 mod facts;
 mod graph;
 pub mod only_named;
+mod real_change;
 mod repository;
+mod reverts;
 mod review_files;
 
-pub use anchor::{Anchor, Anchors, Hunk, LineChange, MARGIN};
+pub use anchor::{Anchor, Anchors, Followed, Hunk, LineChange};
 pub use change::{Change, EntryKind, FilePatch, PatchBody, PatchKind, PatchOptions, TreeEntry};
-pub use commits::History;
+pub use commits::{FormerFiles, History};
+pub use earlier_configs::EarlierConfigs;
 pub use facts::{PullRequestFacts, PullRequestInfo, ReviewedCode};
 pub use graph::{At, Commit, Graph};
-pub use repository::{Repository, hash_lines};
+pub use real_change::RealChanges;
+pub use repository::{Repository, hash_lines, was_made_by};
+pub use reverts::{Correction, Reverted, Reverts};
 pub use review_files::{Versions, Watched};

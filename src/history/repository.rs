@@ -7,7 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{At, FilePatch, PatchOptions};
-use crate::model::Oid;
+use crate::model::{Oid, Time};
 use crate::text::Content;
 
 /// The questions that are too costly to answer for every commit in advance.
@@ -67,4 +67,35 @@ pub fn hash_lines(bytes: &[u8]) -> Rc<[u64]> {
     lines
         .map(|line| BuildHasherDefault::<DefaultHasher>::default().hash_one(line.trim_ascii_end()))
         .collect()
+}
+
+/// Whether the commit's date is no later than `time`.
+pub fn was_made_by(repository: &dyn Repository, commit: &Oid, time: Time) -> Result<bool> {
+    let made = committed(&repository.raw_commit(commit)?);
+    Ok(made.is_some_and(|made| made <= time.as_second()))
+}
+
+/// The committer's date, in seconds since 1970.
+fn committed(raw: &[u8]) -> Option<i64> {
+    let mut header = raw
+        .split(|byte| *byte == b'\n')
+        .take_while(|line| !line.is_empty());
+    let line = String::from_utf8_lossy(header.find(|line| line.starts_with(b"committer "))?);
+    line.rsplit(' ').nth(1)?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_headers_date_is_read() {
+        assert_eq!(
+            committed(
+                b"author A <a> 1 +0000\ncommitter B C <b> 22 -0700\n\ncommitter D <d> 3 +0000"
+            ),
+            Some(22)
+        );
+        assert_eq!(committed(b"tree 1\n\ncommitter D <d> 3 +0000"), None);
+    }
 }

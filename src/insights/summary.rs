@@ -165,6 +165,7 @@ impl GateSummary {
 fn passed_at(gate: &GateReport, last: &CountedReview, report: &Report) -> Option<Time> {
     let passes_it = |decision: &&Decision| match decision.in_force() {
         Some(Command::Accept(review, _)) => *review == last.review_id,
+        Some(Command::Fixed(id)) => gate.findings.iter().any(|listed| listed.is_named(id)),
         Some(Command::Dismiss(_)) => gate
             .findings
             .iter()

@@ -4,7 +4,7 @@ use crate::config;
 use crate::history::{PullRequestFacts, PullRequestInfo};
 use crate::model::words::count;
 use crate::model::*;
-use crate::rules::{Fixer, GateReport, Report, Waiver};
+use crate::rules::{self, Fixer, GateReport, Report, Waiver};
 use crate::sources::files;
 
 /// A block that belongs to no gate.
@@ -145,16 +145,7 @@ fn conclude(mut report: Report, config: &Config, block: Option<Block>) -> Report
     report.status = statuses.min().unwrap_or(Status::NoReviews);
     report.next = block.map(|block| block.next);
 
-    let mut is_overridden = false;
-    for decision in &mut report.decisions {
-        match decision.in_force() {
-            Some(Command::Override(commit)) if *commit == report.head && !report.uncommitted => {
-                (is_overridden, decision.effect) = (true, Effect::Applied)
-            }
-            Some(Command::Override(_)) => decision.effect = Effect::Refused(NotTaken::NotTheHead),
-            _ => {}
-        }
-    }
+    let is_overridden = rules::take_overrides(config, &mut report);
     if !report.status.passes() {
         report.waiver = is_overridden
             .then_some(Waiver::Override)

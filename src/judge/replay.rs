@@ -10,7 +10,7 @@ use crate::model::GateSpec;
 use crate::model::limits::{self, Exceeded};
 use crate::rules::docket::Effects;
 use crate::rules::{self, GateReport, Report};
-use crate::sources::{self, Replayed};
+use crate::sources::{self, Replayed, Retired};
 
 pub fn judge(pr: &PullRequestFacts) -> Result<Report> {
     if pr.is_branch_exempt() {
@@ -18,8 +18,8 @@ pub fn judge(pr: &PullRequestFacts) -> Result<Report> {
     }
     let mut effects = Effects::new(pr);
     let mut gates = judge_gates(pr, &pr.config.gates, &mut effects)?;
-    for spec in sources::retired_gates(pr) {
-        gates.extend(judge_retired(pr, spec, &mut effects)?);
+    for gate in sources::retired_gates(pr) {
+        gates.extend(judge_retired(pr, gate, &mut effects)?);
     }
     rules::add_excerpts(pr, &mut gates)?;
     let diagnostics = gates.iter().map(|gate| gate.diagnostics.len()).sum();
@@ -52,13 +52,18 @@ fn judge_gates(
 /// A gate that the configuration no longer has is replayed as if it did, for its findings.
 fn judge_retired(
     pr: &PullRequestFacts,
-    spec: GateSpec,
+    Retired { spec, versions }: Retired,
     effects: &mut Effects,
 ) -> Result<Vec<GateReport>> {
     let mut config = pr.config.clone();
     config.set_gate(spec.clone());
+    let mut history = pr.history.clone();
+    if let Some(versions) = versions {
+        history.versions = versions;
+    }
     let pr = PullRequestFacts {
         config: &config,
+        history: &history,
         ..*pr
     };
     let mut gates = judge_gates(&pr, &[spec.into()], effects)?;

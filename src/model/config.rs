@@ -180,6 +180,14 @@ impl Config {
             .then_some("the branch is the default one, or in `branches`")
     }
 
+    /// The same, with this gate alone.
+    pub fn with_only(&self, spec: &GateSpec) -> Self {
+        Self {
+            gates: vec![spec.clone().into()],
+            ..self.clone()
+        }
+    }
+
     /// Puts the gate in place of the one of its name, or adds it.
     pub fn set_gate(&mut self, spec: GateSpec) {
         match self.gates.iter_mut().find(|known| known.name == spec.name) {

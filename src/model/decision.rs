@@ -16,6 +16,7 @@ words! {
         Resume = "resume",
         Override = "override",
         Dismiss = "dismiss",
+        Fixed = "fixed",
         Dispute = "dispute",
         Review = "review",
 Fix = "fix",
@@ -23,6 +24,11 @@ Fix = "fix",
 }
 
 impl Verb {
+    /// Whether it can let a pull request merge, and so is for a maintainer.
+    pub fn decides(self) -> bool {
+        !matches!(self, Self::Dispute | Self::Review | Self::Fix)
+    }
+
     pub fn needs_reason(self) -> bool {
         !matches!(self, Self::Resume | Self::Review | Self::Fix)
     }
@@ -35,6 +41,8 @@ pub enum Command {
     Resume(ReviewId, Oid),
     Override(Oid),
     Dismiss(FindingId),
+    /// The finding was real, and is mended.
+    Fixed(FindingId),
     Dispute(FindingId),
     Review(Option<Oid>),
     Fix(Option<Oid>),
@@ -47,6 +55,7 @@ impl Command {
             Self::Resume(..) => Verb::Resume,
             Self::Override(_) => Verb::Override,
             Self::Dismiss(_) => Verb::Dismiss,
+            Self::Fixed(_) => Verb::Fixed,
             Self::Dispute(_) => Verb::Dispute,
             Self::Review(_) => Verb::Review,
             Self::Fix(_) => Verb::Fix,
@@ -66,13 +75,13 @@ impl Command {
                 Some(commit)
             }
             Self::Review(commit) | Self::Fix(commit) => commit.as_ref(),
-            Self::Dismiss(_) | Self::Dispute(_) => None,
+            Self::Dismiss(_) | Self::Fixed(_) | Self::Dispute(_) => None,
         }
     }
 
     pub fn finding(&self) -> Option<&FindingId> {
         match self {
-            Self::Dismiss(finding) | Self::Dispute(finding) => Some(finding),
+            Self::Dismiss(finding) | Self::Fixed(finding) | Self::Dispute(finding) => Some(finding),
             _ => None,
         }
     }
@@ -100,11 +109,19 @@ pub struct Decision {
     pub time: Time,
     /// `None` for a deleted account.
     pub by: Option<String>,
+    pub standing: Standing,
     pub url: String,
     /// `None` if the line is no command that the gate knows.
     pub command: Option<Command>,
     pub reason: Option<String>,
     pub effect: Effect,
+}
+
+/// What its writer is to the pull request and the repository.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Standing {
+    pub is_author: bool,
+    pub is_admin: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,7 +157,9 @@ impl Decision {
 pub enum NotTaken {
     #[display("`{_0}` needs {_1}")]
     Lacks(Verb, &'static str),
-    #[display("the commands are accept, resume, override, dismiss, dispute, review, fix and check")]
+    #[display(
+        "the commands are accept, resume, override, dismiss, fixed, dispute, review, fix and check"
+    )]
     UnknownVerb,
     #[display("a command starts a line of its own, with no backticks around it")]
     Misplaced,
@@ -158,6 +177,20 @@ pub enum NotTaken {
     NotAnOwner,
     #[display("the pull request's author may not decide on it")]
     OwnPullRequest,
+    #[display(
+        "the pull request's author decides on it only as an admin. Ask another maintainer, or with \
+         only one, set `decisions.allow_author = true`"
+    )]
+    AuthorIsNoAdmin,
+    #[display(
+        "the pull request's author cannot decide against a severity in `hold`. Ask another \
+         maintainer, or with only one, set `decisions.allow_author = true`"
+    )]
+    OwnHold,
+    #[display("a gate with `owners` blocks, so one of those or an admin has to give it")]
+    OverridesOwners,
+    #[display("the code has not changed since that finding. Push the fix, or `dismiss` it")]
+    NotCorrected,
     #[display("its writer has no write access")]
     NoWriteAccess,
     #[display("no review was read")]

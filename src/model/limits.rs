@@ -59,6 +59,8 @@ pub const COMMANDS_PER_COMMENT: usize = 100;
 pub const COMMAND_AUTHORS: usize = 100;
 /// Those that changed since a merge, among which the archive's own are looked for.
 pub const ISSUES: usize = 10_000;
+/// The changed files that are searched for a finding's lines, in case they only moved.
+pub const MOVED_FILES: usize = 300;
 
 /// A pull request that is too large to judge. Trying again cannot help, so `override` applies.
 #[derive(Debug, Display, Error)]

@@ -33,6 +33,8 @@ pub struct Policy {
     pub exhaustion_label: Option<&'static str>,
     /// Whether the configuration no longer takes these reviews. Then only what they left open matters.
     pub is_retired: bool,
+    /// Whether an admin may decide in place of its owners.
+    pub admins_decide: bool,
 }
 
 impl Policy {

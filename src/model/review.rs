@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rule::Rule;
+
 use super::words::words;
 use super::{Coverage, FileSet, Finding, FindingId, Oid, Round, Usage};
 
@@ -202,6 +204,8 @@ pub struct ReviewScope {
     pub coverage: Option<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
     /// Guidelines that applied, and had no room or could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guidelines_left_out: Vec<String>,

@@ -1,5 +1,6 @@
 //! One gate as the configuration describes it: where its reviews are, their format, and its policy.
 
+use super::rule::Rule;
 use super::words::words;
 use super::{
     Builtin, Exhausted, Gate, Globs, Late, Logins, Policy, Reviewing, Severity, Signer, Stale,
@@ -94,6 +95,7 @@ impl GateSpec {
             block: Severity::High,
             late: Late::Block,
             is_retired: false,
+            admins_decide: false,
             rounds: 3,
             exhausted: if format == Format::Outcome {
                 Exhausted::Close
@@ -121,6 +123,16 @@ impl GateSpec {
             owners: Logins::default(),
             artifacts,
             handoffs,
+        }
+    }
+
+    /// What is stored with a review that is made now.
+    pub fn rule(&self) -> Rule {
+        Rule {
+            block: self.policy.block,
+            late: self.policy.late,
+            paths: self.paths.patterns().into(),
+            owners: self.owners.0.clone(),
         }
     }
 

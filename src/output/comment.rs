@@ -176,7 +176,7 @@ fn meant(decision: &Decision, report: &Report) -> Option<Command> {
         Verb::Fix => Some(Command::Fix(Some(head))),
         Verb::Accept => Some(Command::Accept(review?, head)),
         Verb::Resume => Some(Command::Resume(review?, head)),
-        Verb::Dismiss | Verb::Dispute => None,
+        Verb::Dismiss | Verb::Fixed | Verb::Dispute => None,
     }
 }
 
@@ -210,6 +210,8 @@ fn ways_out(report: &Report) -> Vec<String> {
             "Set one finding aside, by its id:\n\n{}",
             offer(Command::Dismiss(listed.entry.id.clone()))
         ));
+        let fixed = offer(Command::Fixed(listed.entry.id.clone()));
+        ways.push(format!("Say that one was real, and is mended:\n\n{fixed}"));
     }
     ways.push(format!(
         "Let this one commit merge:\n\n{}",

@@ -8,6 +8,7 @@ use crate::text::untrusted;
 use crate::text::untrusted::cut;
 
 const TITLE_CHARS: usize = 200;
+const OTHER_BODY_CHARS: usize = 1_000;
 const SUGGESTION_CHARS: usize = 2_000;
 
 pub fn title(listed: &ListedFinding) -> Option<String> {
@@ -58,6 +59,10 @@ pub fn line(listed: &ListedFinding, links: &Links) -> String {
         ),
         super::wording::reporters(finding).map(|by| text(&by)),
         entry.waiting_dispute().map(|_| "disputed".into()),
+        entry
+            .resembles
+            .as_ref()
+            .map(|id| format!("resembles the dismissed {}", code(id.as_str()))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
@@ -73,8 +78,22 @@ pub fn explanation(listed: &ListedFinding) -> String {
         let block = escape::fenced(lines, SUGGESTION_CHARS);
         markdown += &format!("Suggested instead:\n\n{block}\n");
     }
+    markdown += &other_wordings(listed);
     if let Some(note) = &entry.note {
         markdown += &quote("**Since then:** ", note);
+    }
+    markdown
+}
+
+/// What its other reports said. They may be about another defect, so each is shown.
+pub fn other_wordings(listed: &ListedFinding) -> String {
+    let mut markdown = String::new();
+    for other in listed.entry.other_wordings() {
+        let title = text(&cut(&untrusted::line(&other.title.text), TITLE_CHARS));
+        markdown += &format!("Also reported as: {title}\n\n");
+        if let Some(body) = &other.body {
+            markdown += &quote("", &cut(body, OTHER_BODY_CHARS));
+        }
     }
     markdown
 }

@@ -243,9 +243,10 @@ impl Sections<'_> {
                 .as_ref()
                 .map(|body| quote("", &cut(body, 1_000)));
             format!(
-                "{}{fate}\n\n{}",
+                "{}{fate}\n\n{}{}",
                 finding::line(listed, self.links),
-                body.unwrap_or_default()
+                body.unwrap_or_default(),
+                finding::other_wordings(listed)
             )
         };
         let (all, filing) = (

@@ -11,6 +11,14 @@ use crate::text::untrusted::{cut, line};
 
 /// May it merge, and why.
 pub fn headline(report: &Report) -> String {
+    let headline = verdict(report);
+    if report.blocked || !report.rests_on_author() {
+        return headline;
+    }
+    format!("{headline}, on the author's own word")
+}
+
+fn verdict(report: &Report) -> String {
     let open = report
         .gates
         .iter()
@@ -204,6 +212,7 @@ fn steps(round: &CountedReview, follows_whole_review: bool) -> Vec<&'static str>
         steps.push(match verb {
             Verb::Resume => "resumed",
             Verb::Dismiss => "dismissed by a maintainer",
+            Verb::Fixed => "called fixed by a maintainer",
             _ => "accepted by a maintainer",
         });
     }

@@ -141,7 +141,7 @@ impl Asker<'_> {
         let shows_all = matches!(self.shown(spec, key), Shown::ToAnother);
         let parts = Parts::of(&whole, self.pr, room, shows_all)?;
         // The answer is about the commit that was copied, whatever it says.
-        *scope = task::scope(self.pr, gate, task::head(self.pr)?, None)?;
+        *scope = task::scope(self.pr, spec, gate, task::head(self.pr)?, None)?;
         let tasks = parts.shares.iter().map(|share| &share.task);
         scope.guidelines_left_out = guidelines::warn_of_left_out(tasks);
 

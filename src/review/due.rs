@@ -109,7 +109,10 @@ pub fn for_request(
     // A review for the pull request waits until the gate asks for it.
     let needs_request = request.destination != Destination::Here && spec.is_posted();
     if let Some(gate) = report.gate(key) {
-        return match gate.due() {
+        // Whoever runs it by hand may ask again about a finding that the last review overlooked.
+        let last = gate.rounds.last().map(|round| round.number);
+        let again = last.filter(|_| gate.has_overlooked && !needs_request);
+        return match gate.due().or(again) {
             Some(round) if !needs_request || gate.request == Request::Due => Ok(round),
             _ => Err(not_due(gate)),
         };

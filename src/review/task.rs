@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::output::prompt::{About, Diff, Task};
 use crate::pull::OpenedPullRequest;
-use crate::rules::GateReport;
+use crate::rules::{GateReport, TrackedFinding};
 use crate::sources::posted;
 use crate::text::untrusted::quoted;
 
@@ -77,8 +77,19 @@ pub fn head(pr: &PullRequestFacts) -> Result<At> {
         .context("git did not list the head")
 }
 
+/// The commit from which the next review is shown what has changed.
 pub fn last_reviewed(pr: &PullRequestFacts, gate: Option<&GateReport>) -> Option<At> {
-    pr.history.graph.find(gate?.reviewed.as_ref()?)
+    let gate = gate?;
+    // A review that is asked again about a finding is shown all that has changed since that stood.
+    let is_in_question = |entry: &&TrackedFinding| {
+        entry.waiting_dispute().is_some() || gate.has_overlooked && entry.is_open()
+    };
+    let entries = gate.findings.iter().map(|listed| &listed.entry);
+    let confirmed = entries
+        .filter(is_in_question)
+        .map(|entry| entry.confirmed_at)
+        .min();
+    confirmed.or(pr.history.graph.find(gate.reviewed.as_ref()?))
 }
 
 /// The own change since a commit, or else the whole change. Other files never take the room of the gate's own.
@@ -171,6 +182,7 @@ fn subjects(pr: &PullRequestFacts, head: At) -> Result<Vec<String>> {
 /// For a review of the commit `at` that is written now.
 pub fn scope(
     pr: &PullRequestFacts,
+    spec: &GateSpec,
     gate: Option<&GateReport>,
     at: At,
     shown: Option<&Diff>,
@@ -192,6 +204,7 @@ pub fn scope(
         heard: disputed.map(|listed| listed.entry.id.clone()).collect(),
         after: pr.info.number.map(|_| comments),
         rerun: gate.map_or(0, |gate| posted::reviews_of(pr, &gate.key.gate, pr.oid(at))),
+        rule: Some(spec.rule()),
         ..ReviewScope::of(pr.oid(at))
     };
     if let Some(diff) = shown {
@@ -220,7 +233,7 @@ pub fn bind(
     } else {
         None
     };
-    let mut scope = scope(pr, gate, at, shown.as_ref())?;
+    let mut scope = scope(pr, spec, gate, at, shown.as_ref())?;
     scope.cut |= declared.cut;
     scope.usage = declared.usage.clone();
     scope.base.extend(declared.base.iter().cloned());

@@ -37,6 +37,7 @@ impl Lifecycle<'_> {
         if is_cut && self.phase == Phase::Accepted && self.review_id() != Some(&candidate.id) {
             return false;
         }
+
         // Two parts of a change often get the same words.
         let coverage = candidate.scope.coverage.as_ref();
         coverage.is_none_or(|coverage| coverage.files == FileSet::ALL)
@@ -56,9 +57,8 @@ impl Lifecycle<'_> {
         if candidate.timing != Timing::InTurn {
             return Ok(false);
         }
-        Ok(self.is_incomplete
-            || !self.disputes_heard(candidate).is_empty()
-            || !self.unjudged(candidate.code, Some(candidate))?.is_empty()
+        Ok(!self.disputes_heard(candidate).is_empty()
+            || self.has_unjudged(candidate.code, Some(candidate))?
             || !self.ledger.undone_at(candidate.code)?.is_empty())
     }
 
@@ -78,7 +78,7 @@ impl Lifecycle<'_> {
         if self.phase == Phase::Rejected && candidate.timing == Timing::Aside && !replaces_all {
             return Ok(false);
         }
-        self.pr.is_corrected(latest.since, candidate.code)
+        self.ledger.has_correction(latest.since, candidate.code)
     }
 
     /// The disputes that this review is the first to hear.

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::event::{Admission, CandidateReview, Event};
 use super::ledger::{Statement, Terms};
 use super::lifecycle::Lifecycle;
-use crate::model::{Phase, Stop, StopKind};
+use crate::model::{Phase, Severity, Stop, StopKind};
 
 impl Lifecycle<'_> {
     pub fn apply(&mut self, event: Event) -> Result<Admission> {
@@ -21,9 +21,11 @@ impl Lifecycle<'_> {
                 decision,
                 is_ordered,
             } => return self.decide(decision, is_ordered).map(Admission::Decided),
+            Event::Block(block) => self.tighten(block),
             Event::Findings(candidate) => self.list_findings(candidate)?,
             Event::Reset => *self = Self::new(self.pr, &self.spec, &self.key),
             Event::Head => {
+                self.tighten(self.policy().block);
                 self.ledger.reopen_at(self.pr.history.head)?;
                 self.ask_if_closed_over_a_blocker();
             }
@@ -41,16 +43,27 @@ impl Lifecycle<'_> {
         findings.retain(|finding| finding.is_left_to_gate());
         let terms = Terms {
             read_before: self.read_before(candidate, review)?,
-            ..Terms::of(self.policy())
+            ..Terms::of(self.policy(), candidate)
         };
         let statement = Statement::of(candidate);
         self.ledger
             .take_reports(&findings, review.identity, &statement, &terms)?;
+        self.end_pass_if_blocked();
+        Ok(())
+    }
+
+    /// A stricter `block` opens findings, and spends no round.
+    fn tighten(&mut self, block: Severity) {
+        if self.ledger.tighten(block) {
+            self.end_pass_if_blocked();
+        }
+    }
+
+    fn end_pass_if_blocked(&mut self) {
         if self.phase == Phase::Accepted && self.ledger.has_open() {
             self.phase = Phase::Rejected;
         }
         self.ask_if_closed_over_a_blocker();
-        Ok(())
     }
 
     /// A gate that has closed takes no further review, so only a maintainer can answer a new

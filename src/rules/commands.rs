@@ -87,6 +87,7 @@ fn parse(mut line: &str) -> Result<Option<Line>, NotTaken> {
         Verb::Resume => Command::Resume(review(word())?, commit(word())?),
         Verb::Override => Command::Override(commit(word())?),
         Verb::Dismiss => Command::Dismiss(finding(word())?),
+        Verb::Fixed => Command::Fixed(finding(word())?),
         Verb::Dispute => Command::Dispute(finding(word())?),
         Verb::Review => Command::Review(optional(word())?),
         Verb::Fix => Command::Fix(optional(word())?),

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::coverage::Cover;
 use super::event::{CandidateReview, Step, Timing};
-use super::ledger::{Statement, Terms};
+use super::ledger::{MayClose, Statement, Terms};
 use super::lifecycle::{Latest, Lifecycle};
 use super::rejections::Rejections;
 use super::table::{self, Tally};
@@ -53,6 +54,7 @@ impl Lifecycle<'_> {
         self.record_round(candidate, review, step, taken.follows_dispute, is_partial);
         self.make_latest(candidate, review, taken.warnings, is_addition);
         self.resume_reason = None;
+        self.is_asked_again = false;
         Ok(())
     }
 
@@ -80,8 +82,7 @@ impl Lifecycle<'_> {
             && candidate.timing != Timing::Late
         {
             latest.baseline = candidate.baseline();
-            self.covered
-                .add(candidate.baseline(), candidate.scope.covered());
+            self.covered.add(Cover::of(candidate, &self.spec));
         }
     }
 
@@ -92,7 +93,7 @@ impl Lifecycle<'_> {
         step: Step,
     ) -> Result<Taken> {
         let is_new_round = step != Step::Repeat;
-        let is_current = candidate.timing != Timing::Late;
+
         let is_whole = candidate.scope.failure().is_none();
         let has_new_code = is_new_round && self.has_new_code(candidate)?;
         let open_before = self.ledger.open_ids();
@@ -100,28 +101,25 @@ impl Lifecycle<'_> {
             self.open_before_round = open_before.clone();
         }
 
-        let mut unjudged = Vec::new();
+        let mut out_of_diff = HashSet::new();
         if candidate.timing == Timing::InTurn {
-            unjudged = self.unjudged(candidate.code, Some(candidate))?;
+            out_of_diff = self.out_of_diff(candidate.code, Some(candidate))?;
         }
-        if is_current {
-            unjudged.extend(self.ledger.reopen_at(candidate.code)?);
+        if candidate.timing != Timing::Late {
+            self.ledger.reopen_at(candidate.code)?;
         }
         let terms = Terms {
             is_new_round,
-            may_close: is_current && (has_new_code || self.phase == Phase::Open),
-            unjudged,
+            may_close: self.may_close(candidate),
+            out_of_diff,
             heard: self.disputes_heard(candidate),
             read_before: self.read_before(candidate, review)?,
             // Of a review in two halves, each is asked about some of the findings.
             expects_answers: is_new_round && is_whole && (has_new_code || !self.is_incomplete),
-            ..Terms::of(self.policy())
+            ..Terms::of(self.policy(), candidate)
         };
         let statement = Statement::of(candidate);
         let warnings = self.ledger.take_review(review, &statement, &terms)?;
-        if is_current {
-            self.ledger.note_judged(candidate.code, review, is_whole);
-        }
 
         let open_now = self.ledger.open_ids();
         Ok(Taken {
@@ -130,6 +128,15 @@ impl Lifecycle<'_> {
             follows_dispute: !has_new_code && !terms.heard.is_empty(),
             warnings,
         })
+    }
+
+    fn may_close(&self, candidate: &CandidateReview) -> MayClose {
+        match (candidate.timing, self.phase) {
+            (Timing::Late, _) | (Timing::Aside, Phase::Rejected) => MayClose::None,
+            // Before the first review, only uncounted ones can have left findings.
+            (_, Phase::Open) if self.latest.is_some() => MayClose::Any,
+            _ => MayClose::Corrected,
+        }
     }
 
     /// The files that the last review was shown, and whose own change is still the same. A blocker
@@ -163,10 +170,9 @@ impl Lifecycle<'_> {
     /// Notes which files the review covers, and whether it leaves a part of the change due.
     fn note_coverage(&mut self, candidate: &CandidateReview, review: &Review) -> Result<()> {
         let scope = &candidate.scope;
-        let code = candidate.baseline();
-        let at = code.at().unwrap_or(candidate.code);
+        let at = candidate.baseline().at().unwrap_or(candidate.code);
         let mut covered = self.covered.clone();
-        covered.add(code, scope.covered());
+        covered.add(Cover::of(candidate, &self.spec));
         self.uncovered = if scope.covered() == FileSet::ALL {
             Vec::new()
         } else {

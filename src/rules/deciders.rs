@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::commands;
+use super::commands::{self, Line};
 use crate::model::{
-    AccountKind, COMMENT_MARKER, Config, Decision, Effect, NotTaken, Post, Verb, limits,
+    AccountKind, COMMENT_MARKER, Config, Decision, Effect, NotTaken, Post, Standing, Verb, limits,
 };
 
 /// What only the forge knows about the writer of a comment. It is asked only if the answer matters.
@@ -15,6 +15,7 @@ pub trait Writers {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
+    Admin,
     Write,
     Less,
     /// A 404 that does not say why.
@@ -31,10 +32,10 @@ pub struct Deciders<'a> {
 impl Deciders<'_> {
     pub fn decisions(&mut self, comments: &[Post]) -> Result<Vec<Decision>> {
         let mut decisions = Vec::new();
-        for comment in comments
-            .iter()
-            .filter(|comment| !comment.body.starts_with(COMMENT_MARKER))
-        {
+        for comment in comments {
+            if comment.body.starts_with(COMMENT_MARKER) {
+                continue;
+            }
             let mut lines = commands::find(&comment.body);
             if lines.is_empty()
                 && commands::is_misplaced(&comment.body)
@@ -43,97 +44,110 @@ impl Deciders<'_> {
                 lines.push(Err(NotTaken::Misplaced));
             }
             for line in lines.into_iter().take(limits::COMMANDS_PER_COMMENT) {
-                let objection = match (
-                    self.writer(comment, line.as_ref().ok().map(|line| line.command.verb())),
-                    &line,
-                ) {
-                    (Err(why), _) | (_, &Err(why)) => Some(why),
-                    (Ok(login), Ok(line)) => self.objection(comment, login, line.command.verb())?,
-                };
-                let (command, reason) = line
-                    .map(|line| (Some(line.command), line.reason))
-                    .unwrap_or_default();
-                let (by, url) = (
-                    comment.author.as_ref().map(|author| author.login.clone()),
-                    comment.url.clone(),
-                );
-                let effect = objection.map_or(Effect::Pending, Effect::Refused);
-                decisions.push(Decision {
-                    comment: comment.id,
-                    time: comment.created,
-                    by,
-                    url,
-                    command,
-                    reason,
-                    effect,
-                });
+                decisions.push(self.decision(comment, line)?);
             }
         }
         Ok(decisions)
     }
 
+    fn decision(&mut self, comment: &Post, line: Result<Line, NotTaken>) -> Result<Decision> {
+        let verb = line.as_ref().map(|line| line.command.verb());
+        let standing = match (self.writer(comment, verb.ok()), verb) {
+            (Err(why), _) | (_, Err(&why)) => Err(why),
+            (Ok(login), Ok(verb)) => self.standing(comment, login, verb)?,
+        };
+        let line = line.ok();
+        Ok(Decision {
+            comment: comment.id,
+            time: comment.created,
+            by: comment.author.as_ref().map(|author| author.login.clone()),
+            standing: standing.unwrap_or_default(),
+            url: comment.url.clone(),
+            command: line.as_ref().map(|line| line.command.clone()),
+            reason: line.and_then(|line| line.reason),
+            effect: standing.map_or_else(Effect::Refused, |_| Effect::Pending),
+        })
+    }
+
     fn is_maintainer(&mut self, comment: &Post) -> Result<bool> {
-        let person = comment
-            .author
-            .as_ref()
-            .filter(|writer| writer.kind == AccountKind::Person);
-        Ok(person
-            .map(|person| self.writers.access(&person.login))
-            .transpose()?
-            == Some(Access::Write))
+        let Some(writer) = &comment.author else {
+            return Ok(false);
+        };
+        Ok(writer.kind == AccountKind::Person
+            && matches!(
+                self.writers.access(&writer.login)?,
+                Access::Admin | Access::Write
+            ))
     }
 
     /// The writer's login, unless the comment itself shows that they may not give this command.
+    /// `verb` is `None` for a malformed line, whose writer should learn what it lacks.
     fn writer<'a>(&self, comment: &'a Post, verb: Option<Verb>) -> Result<&'a str, NotTaken> {
         let writer = comment.author.as_ref().ok_or(NotTaken::DeletedAccount)?;
-        let (decides, is_author) = (
-            !matches!(verb, Some(Verb::Dispute | Verb::Review)),
-            self.author == Some(&writer.login),
-        );
-        // A malformed line has no verb, and whoever wrote it should learn what it lacks.
-        if decides && writer.kind != AccountKind::Person && (verb.is_some() || !is_author) {
-            Err(NotTaken::NotAPerson)
-        } else if comment.edited.is_some() {
-            // Anyone with write access can edit anyone's comment.
-            Err(NotTaken::Edited)
-        } else if !decides || verb.is_none() || verb == Some(Verb::Fix) {
-            // A fix passes nothing, so any person with write access may ask for one.
-
-            Ok(&writer.login)
-        } else if !self.is_listed(&writer.login, verb) {
-            Err(NotTaken::NotListed)
-        } else if self.config.decisions.allow_author == Some(false) && is_author {
-            Err(NotTaken::OwnPullRequest)
-        } else {
-            Ok(&writer.login)
+        let is_author = self.author == Some(&writer.login);
+        let needs_person = match verb {
+            Some(verb) => !matches!(verb, Verb::Dispute | Verb::Review),
+            None => !is_author,
+        };
+        if needs_person && writer.kind != AccountKind::Person {
+            return Err(NotTaken::NotAPerson);
         }
+        // Anyone with write access can edit anyone's comment.
+        if comment.edited.is_some() {
+            return Err(NotTaken::Edited);
+        }
+        if let Some(verb) = verb.filter(|verb| verb.decides()) {
+            if !self.is_listed(&writer.login, verb) {
+                return Err(NotTaken::NotListed);
+            }
+            if is_author && self.config.decisions.allow_author == Some(false) {
+                return Err(NotTaken::OwnPullRequest);
+            }
+        }
+        Ok(&writer.login)
     }
 
     /// An owner need not be in `decisions.users`. `owners` then keeps them to their own gates.
-    fn is_listed(&self, login: &str, verb: Option<Verb>) -> bool {
-        let is_owner = verb != Some(Verb::Override)
-            && self.config.gates().any(|spec| spec.owners.contains(login));
-        self.config.decisions.users.is_empty()
-            || self.config.decisions.users.contains(login)
-            || is_owner
+    fn is_listed(&self, login: &str, verb: Verb) -> bool {
+        let users = &self.config.decisions.users;
+        let is_owner = self.config.gates().any(|spec| spec.owners.contains(login));
+        users.is_empty() || users.contains(login) || is_owner && verb != Verb::Override
     }
 
-    /// What only the forge can say against a command.
-    fn objection(&mut self, comment: &Post, login: &str, verb: Verb) -> Result<Option<NotTaken>> {
-        if verb == Verb::Dispute && self.author == Some(login) {
-            return Ok(None);
+    /// What the writer is, or what only the forge can say against their command.
+    fn standing(
+        &mut self,
+        comment: &Post,
+        login: &str,
+        verb: Verb,
+    ) -> Result<Result<Standing, NotTaken>> {
+        let is_author = self.author == Some(login);
+        if verb == Verb::Dispute && is_author {
+            return Ok(Ok(Standing {
+                is_author,
+                is_admin: false,
+            }));
         }
-        match self.writers.access(login)? {
-            Access::Write => {}
+        let is_admin = match self.writers.access(login)? {
+            Access::Admin => true,
+            Access::Write => false,
             // A `resume` can block, so leaving it out on a doubt could let a merge through.
             Access::Unknown if verb == Verb::Resume => bail!(
-                "GitHub answered 404 when asked for the permission of {login}. Run the job again, or delete that comment"
+                "GitHub answered 404 when asked for the permission of {login}. Run the job again, \
+                 or delete that comment"
             ),
-            Access::Less | Access::Unknown => return Ok(Some(NotTaken::NoWriteAccess)),
+            Access::Less | Access::Unknown => return Ok(Err(NotTaken::NoWriteAccess)),
+        };
+        let rights = &self.config.decisions;
+        if verb.decides() && is_author && !is_admin && rights.allow_author.is_none() {
+            return Ok(Err(NotTaken::AuthorIsNoAdmin));
         }
-        let is_refused = verb != Verb::Dispute
-            && !self.config.decisions.allow_apps
-            && self.writers.is_through_app(comment)?;
-        Ok(is_refused.then_some(NotTaken::ThroughApp))
+        if verb != Verb::Dispute && !rights.allow_apps && self.writers.is_through_app(comment)? {
+            return Ok(Err(NotTaken::ThroughApp));
+        }
+        Ok(Ok(Standing {
+            is_author,
+            is_admin,
+        }))
     }
 }

@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
+use super::coverage::Cover;
 use super::ledger::Dispute;
 use super::lifecycle::{Latest, Lifecycle};
+use super::owners;
 use super::rejections::Rejections;
 use super::table::{self, Tally};
 use crate::history::{At, PullRequestFacts, ReviewedCode};
-use crate::model::{Command, Decision, Effect, FileSet, FindingId, NotTaken, Phase, Time, Verb};
+use crate::model::{BLOCKER, Command, Decision, Effect, FindingId, NotTaken, Phase, Time, Verb};
 
 impl Lifecycle<'_> {
     /// `is_ordered`: whether it is known which reviews came before the comment.
@@ -18,6 +20,9 @@ impl Lifecycle<'_> {
         if command.review().is_some() && command.review() != self.review_id() {
             return Ok(Effect::Refused(NotTaken::NotTheLatest));
         }
+        if owners::is_bound_by_hold(self.pr.config, decision) && self.is_against_hold(command) {
+            return Ok(Effect::Refused(NotTaken::OwnHold));
+        }
         let reason = decision.reason.as_ref();
         Ok(match command {
             Command::Accept(_, commit) => match self.pr.history.graph.find(commit) {
@@ -26,10 +31,38 @@ impl Lifecycle<'_> {
             },
             Command::Resume(..) => self.resume(reason).into(),
             Command::Dismiss(id) => self.dismiss(id, reason, is_ordered)?,
+            Command::Fixed(id) => self.mark_fixed(id, decision, is_ordered)?,
+            Command::Review(_) => {
+                self.is_asked_again = self.has_overlooked()?;
+                Effect::Applied
+            }
             Command::Dispute(id) => self.dispute(id, reason).into(),
             // These change nothing in a lifecycle.
-            Command::Review(_) | Command::Fix(_) | Command::Override(_) => Effect::Applied,
+            Command::Fix(_) | Command::Override(_) => Effect::Applied,
         })
+    }
+
+    fn is_against_hold(&self, command: &Command) -> bool {
+        match command {
+            Command::Accept(..) | Command::Resume(..) => self.has_hold(),
+            Command::Dismiss(id) | Command::Fixed(id) => {
+                let entry = self
+                    .ledger
+                    .named(id)
+                    .map(|index| &self.ledger.entries[index]);
+                entry.is_some_and(|entry| owners::is_held(self.pr.config, entry))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether anything that `hold` names is unanswered.
+    pub(super) fn has_hold(&self) -> bool {
+        let config = self.pr.config;
+        let holds_objection = config.hold.iter().any(|held| held == BLOCKER);
+        let mut entries = self.ledger.entries.iter();
+        entries.any(|entry| owners::is_held(config, entry))
+            || holds_objection && self.objection.is_some()
     }
 
     /// Passes the gate as of the commit `at`, and the base that the pull request had at `time`.
@@ -44,7 +77,7 @@ impl Lifecycle<'_> {
         self.note_decision(Verb::Accept, phase);
         if let Some(latest) = &mut self.latest {
             latest.baseline = accepted_code(self.pr, latest, at, time);
-            self.covered.add(latest.baseline.clone(), FileSet::ALL);
+            self.covered.add(Cover::whole(latest.baseline.clone()));
         }
         self.objection = None;
         self.uncovered.clear();
@@ -67,12 +100,33 @@ impl Lifecycle<'_> {
         reason: Option<&String>,
         is_ordered: bool,
     ) -> Result<Effect> {
-        let index = match self.ledger.dismissible(id, is_ordered) {
+        let index = match self.ledger.decidable(id, is_ordered) {
             Ok(index) => index,
             Err(why) => return Ok(Effect::Refused(why)),
         };
         self.ledger.dismiss(index, reason)?;
         self.pass_if_nothing_blocks(Verb::Dismiss);
+        Ok(Effect::Applied)
+    }
+
+    fn mark_fixed(
+        &mut self,
+        id: &FindingId,
+        decision: &Decision,
+        is_ordered: bool,
+    ) -> Result<Effect> {
+        let index = match self.ledger.decidable(id, is_ordered) {
+            Ok(index) => index,
+            Err(why) => return Ok(Effect::Refused(why)),
+        };
+        let code = self.pr.head_at(decision.time)?;
+        if !self
+            .ledger
+            .mark_fixed(index, code, decision.reason.as_ref())?
+        {
+            return Ok(Effect::Refused(NotTaken::NotCorrected));
+        }
+        self.pass_if_nothing_blocks(Verb::Fixed);
         Ok(Effect::Applied)
     }
 
@@ -122,6 +176,7 @@ impl Lifecycle<'_> {
         self.phase = phase;
         self.stop = None;
         self.rejections = Rejections::default();
+        self.is_asked_again = false;
         if let Some(round) = self.rounds.last_mut() {
             round.decision = Some(verb);
         }

@@ -1,5 +1,7 @@
 //! Whether a rejected gate is due a review, or still a correction.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::event::CandidateReview;
@@ -18,10 +20,9 @@ impl Lifecycle<'_> {
             return Ok(None);
         };
         let head = self.pr.history.head;
-        let is_answered = self.is_incomplete
-            || self.ledger.has_dispute()
-            || self.pr.is_corrected(latest.since, head)?
-            || !self.unjudged(head, None)?.is_empty();
+        let is_answered = self.ledger.has_dispute()
+            || self.ledger.has_correction(latest.since, head)?
+            || self.has_unjudged(head, None)?;
         let next = self.last_round().next();
         Ok(Some(if is_answered {
             Stage::Review(next)
@@ -30,28 +31,59 @@ impl Lifecycle<'_> {
         }))
     }
 
-    /// The open findings that no review has held against `code`: a late review reported them on
-    /// older code, or a change of the base has taken their file out of the diff. `next` is the
-    /// review that is to judge them.
-    pub(super) fn unjudged(
+    /// Whether a review of `code` has something to judge, though no correction came after the
+    /// latest one. `next` is that review, if it has come.
+    pub(super) fn has_unjudged(&self, code: At, next: Option<&CandidateReview>) -> Result<bool> {
+        if self.is_incomplete || self.is_asked_again {
+            return Ok(true);
+        }
+        for entry in self.ledger.answerable() {
+            if self.is_about_older_code(entry, code)? {
+                return Ok(true);
+            }
+        }
+        Ok(!self.out_of_diff(code, next)?.is_empty())
+    }
+
+    /// Whether a late review reported it before a correction, and a review of `code` could close it.
+    fn is_about_older_code(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
+        let Some(latest) = &self.latest else {
+            return Ok(false);
+        };
+        if entry.was_judged_at(latest.since) {
+            return Ok(false);
+        }
+        // A reviewer that does not answer findings by name can close one only if its lines change.
+        let answers_by_name = latest.review.silence == Silence::Oversight;
+        let is_unchanged = self.ledger.anchors.change(&entry.anchor, code)? == LineChange::None;
+        if !answers_by_name && is_unchanged {
+            return Ok(false);
+        }
+        self.ledger.has_correction(entry.last_stood_at(), code)
+    }
+
+    /// The open findings whose file a change of the base has taken out of the diff.
+    pub(super) fn out_of_diff(
         &self,
         code: At,
         next: Option<&CandidateReview>,
-    ) -> Result<Vec<FindingId>> {
-        let entries = self.ledger.entries.iter();
-        let open: Vec<_> = entries.filter(|entry| entry.is_answerable()).collect();
-        let Some(latest) = self.latest.as_ref().filter(|_| !open.is_empty()) else {
-            return Ok(Vec::new());
-        };
-        let has_new_base = self.has_new_base(latest, next)?;
-        let mut unjudged = Vec::new();
-        for entry in open {
-            let has_left_diff = has_new_base && self.has_left_diff(entry, code)?;
-            if has_left_diff || self.is_about_older_code(entry, latest, code)? {
-                unjudged.push(entry.id.clone());
+    ) -> Result<HashSet<FindingId>> {
+        let mut ids = HashSet::new();
+        let has_open = self.ledger.answerable().next().is_some();
+        match &self.latest {
+            Some(latest) if has_open && self.has_new_base(latest, next)? => {}
+            _ => return Ok(ids),
+        }
+        let anchors = &self.ledger.anchors;
+        for entry in self.ledger.answerable() {
+            let now = anchors.follow(&entry.anchor, code)?.location;
+            if let Some(location) = now.as_ref().or(entry.anchor.location.as_ref())
+                && !anchors.is_in_diff(code, &location.path)?
+            {
+                ids.insert(entry.id.clone());
             }
         }
-        Ok(unjudged)
+        Ok(ids)
     }
 
     /// Whether the change is now compared with another base than the latest review's.
@@ -66,32 +98,33 @@ impl Lifecycle<'_> {
         Ok(*base != self.pr.repository.merge_bases(latest.since)?)
     }
 
-    fn has_left_diff(&self, entry: &TrackedFinding, code: At) -> Result<bool> {
-        let anchors = &self.ledger.anchors;
-        let now = anchors.follow(&entry.anchor, code)?.location;
-        match now.as_ref().or(entry.anchor.location.as_ref()) {
-            Some(location) => Ok(!anchors.is_in_diff(code, &location.path)?),
-            None => Ok(false),
+    /// The first open finding that may be fixed for all that the reviews say: the pull request has
+    /// changed since one last spoke of it. Either the latest review overlooked it, or the change
+    /// lies outside the gate's paths.
+    pub fn possibly_fixed(&self) -> Result<Option<&TrackedFinding>> {
+        for entry in self.ledger.answerable() {
+            if self
+                .pr
+                .is_corrected(entry.confirmed_at, self.pr.history.head)?
+            {
+                return Ok(Some(entry));
+            }
         }
+        Ok(None)
     }
 
-    /// Whether it was last judged before a correction, and a review of `code` could close it.
-    fn is_about_older_code(
-        &self,
-        entry: &TrackedFinding,
-        latest: &Latest,
-        code: At,
-    ) -> Result<bool> {
-        let judged = entry.last_judged();
-        if judged == latest.since {
+    /// Whether the latest review left out a finding that it could have closed.
+    pub(super) fn has_overlooked(&self) -> Result<bool> {
+        let (Phase::Rejected, Some(latest)) = (self.phase, &self.latest) else {
             return Ok(false);
+        };
+        for entry in self.ledger.answerable() {
+            if entry.confirmed_at != latest.since
+                && self.ledger.is_corrected(entry, latest.since)?
+            {
+                return Ok(true);
+            }
         }
-        // A reviewer that does not answer findings by name can close one only if its lines change.
-        let answers_by_name = latest.review.silence == Silence::Oversight;
-        let change = self.ledger.anchors.follow(&entry.anchor, code)?.change;
-        if !answers_by_name && change == LineChange::None {
-            return Ok(false);
-        }
-        self.pr.is_corrected(judged, code)
+        Ok(false)
     }
 }

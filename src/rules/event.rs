@@ -3,11 +3,15 @@
 use std::rc::Rc;
 
 use crate::history::{At, ReviewedCode};
-use crate::model::{Decision, Digest, Effect, Origin, Review, ReviewId, ReviewScope, Round, Time};
+use crate::model::{
+    Decision, Digest, Effect, Origin, Review, ReviewId, ReviewScope, Round, Rule, Severity, Time,
+};
 
 /// One thing that happened to a gate. A source gives them in their order.
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
+    /// From here on the gate's `block` is this.
+    Block(Severity),
     Review(&'a CandidateReview),
     /// A trusted review that does not count. Its findings are listed, so that none is lost.
     Findings(&'a CandidateReview),
@@ -49,6 +53,8 @@ pub struct CandidateReview {
     /// Whether it compared the code with a base branch that the pull request has left since.
     pub is_from_other_base: bool,
     pub scope: ReviewScope,
+    /// The gate's settings when it was made.
+    pub rule: Rule,
     pub timing: Timing,
     /// When it was given, if that is known.
     pub time: Option<Time>,

@@ -262,6 +262,8 @@ fn report(pr: &PullRequestFacts, gate: GateAtHead) -> Result<GateReport> {
         resume_reason: lifecycle.resume_reason.clone(),
         summary: latest.and_then(|latest| latest.review.summary.clone()),
         stop: lifecycle.stop.clone(),
+        has_hold: lifecycle.has_hold(),
+        has_overlooked: lifecycle.has_overlooked()?,
         findings,
         diagnostics,
         details: source.details,

@@ -132,13 +132,13 @@ impl HeadState {
 
 fn answer_retired(lifecycle: &Lifecycle, head: &Oid) -> Next {
     let instruction = "The configuration no longer takes this gate's reviews, and they left a \
-        blocker open. Comment `accept` to have it filed, or `dismiss` if it is fixed or wrong.";
+        blocker open. Comment `accept` to have it filed, `dismiss` if it is wrong, or `fixed` \
+        in its place if it is mended.";
     let mut next = Next::new(Actor::Maintainer, "accept or dismiss", instruction);
     if let Some(review) = lifecycle.review_id() {
         next = next.with(Command::Accept(review.clone(), head.clone()));
     }
-    let entries = lifecycle.ledger.entries.iter();
-    for entry in entries.filter(|entry| entry.is_answerable()).take(5) {
+    for entry in lifecycle.ledger.answerable().take(5) {
         next = next.with(Command::Dismiss(entry.id.clone()));
     }
     next

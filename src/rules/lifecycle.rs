@@ -33,6 +33,8 @@ pub struct Lifecycle<'a> {
     /// Whether the last review left a part of the change due. Until that is reviewed, the gate
     /// does not pass.
     pub(super) is_incomplete: bool,
+    /// Whether someone has asked for another review, since the last one overlooked a finding.
+    pub(super) is_asked_again: bool,
     /// Set if this code was approved over an objection that no maintainer has accepted.
     pub(super) objection: Option<&'static str>,
     /// The reason for the `resume` that no review has followed yet.
@@ -68,12 +70,13 @@ impl<'a> Lifecycle<'a> {
             stop: None,
             rounds: Vec::new(),
             rejections: Rejections::default(),
-            ledger: Ledger::new(pr, key),
+            ledger: Ledger::new(pr, spec, key),
             open_before_round: HashSet::new(),
             latest: None,
             covered: Covered::default(),
             uncovered: Vec::new(),
             is_incomplete: false,
+            is_asked_again: false,
             objection: None,
             resume_reason: None,
             disputed: HashSet::new(),

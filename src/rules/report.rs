@@ -75,6 +75,10 @@ pub struct GateReport {
     pub resume_reason: Option<String>,
     pub summary: Option<String>,
     pub stop: Option<Stop>,
+    /// Whether anything that `hold` names is unanswered.
+    pub has_hold: bool,
+    /// Whether the latest review left out a finding that it could have closed, and so may be asked again.
+    pub has_overlooked: bool,
     pub findings: Vec<ListedFinding>,
     pub diagnostics: Vec<Diagnostic>,
     pub details: SourceDetails,
@@ -211,6 +215,17 @@ impl Report {
         self.diagnostics
             .iter()
             .chain(self.gates.iter().flat_map(|gate| &gate.diagnostics))
+    }
+
+    /// Whether a decision of the pull request's own author has counted.
+    pub fn rests_on_author(&self) -> bool {
+        let decides = |decision: &Decision| {
+            decision
+                .in_force()
+                .is_some_and(|command| command.verb().decides())
+        };
+        let mut decisions = self.decisions.iter();
+        decisions.any(|decision| decision.standing.is_author && decides(decision))
     }
 
     /// The gates whose review should run now.

@@ -37,7 +37,7 @@ impl Lifecycle<'_> {
             .map(|path| format!("`{path}`"))
             .collect();
         if files.is_empty() {
-            return Ok(None);
+            return self.outside_reviewed_paths();
         }
         let how = if own_bases.is_empty() {
             "changed since"
@@ -47,6 +47,26 @@ impl Lifecycle<'_> {
         let number = count(files.len(), "file");
         let since = pr.oid(from).short();
         let message = format!("{number} {how} `{since}`: {}", some_of(&files, 10));
+        Ok(Some(Diagnostic::error(Code::Stale, message)))
+    }
+
+    /// A file counts as reviewed only if a review was shown it.
+    fn outside_reviewed_paths(&self) -> Result<Option<Diagnostic>> {
+        if !self.covered.has_other_paths() {
+            return Ok(None);
+        }
+        let missing = self
+            .covered
+            .missing(self.pr, &self.spec, self.pr.history.head)?;
+        if missing.is_empty() {
+            return Ok(None);
+        }
+        let files: Vec<_> = missing.iter().map(|path| format!("`{path}`")).collect();
+        let number = count(files.len(), "file");
+        let message = format!(
+            "the gate's `paths` took in {number} after its review: {}",
+            some_of(&files, 10)
+        );
         Ok(Some(Diagnostic::error(Code::Stale, message)))
     }
 

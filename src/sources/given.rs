@@ -18,6 +18,8 @@ pub struct GivenReview<'a> {
     pub post: Option<&'a Post>,
     /// Whether it was of the work in this checkout, which was the newest code at its time.
     pub is_local: bool,
+    /// False if its poster is no longer in `posters`. Then it can only block.
+    pub may_count: bool,
 }
 
 impl GivenReview<'_> {
@@ -30,6 +32,7 @@ impl GivenReview<'_> {
             origin: Origin::default(),
             post: None,
             is_local: false,
+            may_count: true,
         }
     }
 

@@ -10,6 +10,7 @@ pub mod hosted;
 mod local;
 pub mod posted;
 mod retired;
+mod rule;
 mod table;
 mod timeline;
 
@@ -17,5 +18,5 @@ pub use attempts::attempts;
 pub use feed::Replayed;
 pub use given::GivenReview;
 pub use posted::reviewed_commits;
-pub use retired::retired_gates;
+pub use retired::{Retired, retired_gates};
 pub use table::replay;

@@ -10,7 +10,7 @@ use crate::model::*;
 use crate::rules::{Admission, CandidateReview, Event, Step, Timing};
 
 /// The commands that take their place between the reviews.
-const BETWEEN_REVIEWS: [Verb; 3] = [Verb::Accept, Verb::Resume, Verb::Dismiss];
+const BETWEEN_REVIEWS: [Verb; 4] = [Verb::Accept, Verb::Resume, Verb::Dismiss, Verb::Fixed];
 
 /// Something on the pull request that may have been a rejection, and cannot be trusted or read.
 #[derive(Clone)]
@@ -27,6 +27,8 @@ pub struct Timeline<'a> {
     pr: &'a PullRequestFacts<'a>,
     key: Key,
     feed: Feed<'a>,
+    /// Those, and any that only this source takes.
+    verbs: Vec<Verb>,
     /// Each with the first decision that names it, in the order of those.
     decided: Vec<(UnverifiableReview, Decision)>,
     undecided: Vec<UnverifiableReview>,
@@ -39,9 +41,16 @@ impl<'a> Timeline<'a> {
             pr,
             feed: Feed::new(pr, spec, &key),
             key,
+            verbs: BETWEEN_REVIEWS.into(),
             decided: Vec::new(),
             undecided: Vec::new(),
         }
+    }
+
+    /// For a gate whose reviewer comes when it is asked.
+    pub fn taking_requests(mut self) -> Self {
+        self.verbs.push(Verb::Review);
+        self
     }
 
     /// A doubt stands just before the decision on it, and else at the end. So the reviews that
@@ -90,7 +99,8 @@ impl<'a> Timeline<'a> {
         if let Some(doubt) = self.undecided.first() {
             self.apply(&self.stop(doubt, None))?;
         }
-        self.feed.decide_each(&BETWEEN_REVIEWS, |_| true)?;
+        self.feed.apply(Event::Block(self.rule().block))?;
+        self.feed.decide_each(&self.verbs, |_| true)?;
         self.feed.apply(Event::Head)?;
         Ok(self.feed)
     }
@@ -104,14 +114,16 @@ impl<'a> Timeline<'a> {
 
     fn decide_before(&mut self, candidate: &CandidateReview) -> Result<()> {
         let is_due = |decision: &Decision| came_before(decision, candidate);
-        self.feed.decide_each(&BETWEEN_REVIEWS, is_due)
+        self.feed.decide_each(&self.verbs, is_due)?;
+        self.feed.apply(Event::Block(candidate.rule.block))?;
+        Ok(())
     }
 
     /// A bot posts its comments, a maintainer dismisses one, and only then does the review finish.
     fn take_early_dismissals(&mut self) -> Result<()> {
         for index in 0..self.feed.decisions.len() {
             let decision = &self.feed.decisions[index];
-            let (Some(Command::Dismiss(id)), Some(NotTaken::UnknownFinding)) =
+            let (Some(Command::Dismiss(id) | Command::Fixed(id)), Some(NotTaken::UnknownFinding)) =
                 (&decision.command, decision.not_taken())
             else {
                 continue;
@@ -143,6 +155,10 @@ impl<'a> Timeline<'a> {
         Ok(())
     }
 
+    fn rule(&self) -> Rule {
+        self.feed.lifecycle.spec.rule()
+    }
+
     fn stop(&self, doubt: &UnverifiableReview, decision: Option<&Decision>) -> CandidateReview {
         let history = self.pr.history;
         // Once it is decided, it must not move on with the head.
@@ -171,6 +187,7 @@ impl<'a> Timeline<'a> {
             seen: self.pr.reviewed_code(&scope, at),
             is_from_other_base: false,
             scope,
+            rule: self.rule(),
             timing: Timing::Unverifiable,
             time: decision.map(|decision| decision.time),
             origin: Origin {

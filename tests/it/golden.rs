@@ -2,6 +2,7 @@
 
 mod fixer;
 mod installed;
+mod rule;
 mod version3;
 
 use serde_json::{Value, json};

@@ -6,10 +6,13 @@ use serde::Serialize;
 
 use super::cases::{Case, Cases, Kind, Skipped};
 use super::trial::{Reported, Said};
-use crate::history::MARGIN;
+
 use crate::insights::sums::total;
 use crate::model::words::{count, some_of};
 use crate::output::document::{Block, Chart, Document, Item, Tone, share};
+
+/// A finding this many lines from a bug is still about it.
+const MARGIN: u32 = 3;
 
 const LIMITS: &str = "What this cannot know: blame can lead to the wrong commit, and a finding near a bug's lines may be about \
     something else, so read the cases. A control, which is a change that needed no fix, may have bugs all the same. A model may have seen a public repository, \

@@ -47,6 +47,11 @@ fn what_is_harmless_is_a_warning() {
     ]);
     assert_eq!(report.each("findings", "path"), ["a", "", "a"]);
 
+    // Once a review has said that it is open, only a correction closes it.
+    world.answer(&with(
+        answer(&[]),
+        json!({"earlier": [{"id": id, "state": "open"}]}),
+    ));
     let in_capitals = json!({"earlier": [{"id": id.to_uppercase(), "state": "FIXED"}]});
     world
         .answer(&with(answer(&[]), in_capitals))

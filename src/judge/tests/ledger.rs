@@ -166,7 +166,11 @@ fn a_restated_finding_keeps_its_id_its_thread_its_worst_severity_and_each_wordin
             (&first.id, &first.archive_id, &first.finding.url)
         );
         assert_eq!(
-            (now.finding.severity, now.state(), now.titles.len()),
+            (
+                now.finding.severity,
+                now.state(),
+                now.other_wordings().count() + 1
+            ),
             (first.finding.severity, first.state(), 2)
         );
     }
@@ -230,15 +234,18 @@ fn a_dismissal_holds_for_the_lines_that_the_maintainer_saw() {
         ALL,
         "",
         &[
-            ("a [+H1] dismiss1 a [+H1']", "ACCEPTED 1:dismissed"),
             (
-                "a [+H1] dismiss1 a+2 mv-a rebase [+M1']",
+                "a [+H1] dismiss1 a [+H1']",
+                "CHANGES_REQUESTED correction1 1:dismissed 1:open",
+            ),
+            (
+                "a [+H1] dismiss1 a+2 mv-a rebase [+M1]",
                 "ACCEPTED 1:dismissed",
             ),
             ("a [+H1] dismiss1 a:11 [+H1]", "ACCEPTED 1:dismissed"),
             (
                 "a [+H1] dismiss1 a [+C1']",
-                "CHANGES_REQUESTED correction1 1:open",
+                "CHANGES_REQUESTED correction1 1:dismissed 1:open",
             ),
             (
                 "a [+H1] dismiss1 a [+H8]",
@@ -293,7 +300,10 @@ fn an_accept_outlives_a_second_review_of_its_code() {
         ALL,
         "",
         &[
-            ("a [+H1] accept [+H1']", "ACCEPTED 1:deferred"),
+            (
+                "a [+H1] accept [+H1']",
+                "CHANGES_REQUESTED correction1 1:deferred 1:open",
+            ),
             ("a [+H1] accept rebase [+H1]", "ACCEPTED 1:deferred"),
             (
                 "a [+H1] accept [+C1]",
@@ -392,7 +402,10 @@ fn a_fix_that_is_taken_back_reopens_its_finding() {
     check(
         PROMPTED,
         "",
-        &[("a [+C1] fix1 [-1] undo [-1]", "ACCEPTED 1:fixed")],
+        &[(
+            "a [+C1] fix1 [-1] undo [-1]",
+            "CHANGES_REQUESTED correction1 1:open",
+        )],
     );
     check(
         &[Bot],
@@ -412,8 +425,8 @@ fn a_bots_silence_closes_only_what_a_change_was_aimed_at() {
         &[
             ("a [+H1] fix1 []", "ACCEPTED 1:presumed"),
             ("a [+H1] a-10 []", "ACCEPTED 1:presumed"),
-            ("a [+H1] a+9 []", "ACCEPTED 1:presumed"),
-            ("a [+H1] a:13 []", "ACCEPTED 1:presumed"),
+            ("a [+H1] a+9 []", "CHANGES_REQUESTED correction2 1:open"),
+            ("a [+H1] a:13 []", "CHANGES_REQUESTED correction2 1:open"),
             ("a [+H1] a:14 []", "CHANGES_REQUESTED correction2 1:open"),
             (
                 "a [+H1,+H7] fix1 []",
@@ -423,7 +436,10 @@ fn a_bots_silence_closes_only_what_a_change_was_aimed_at() {
                 "a [+H1,+H7] fix1 [] a []",
                 "CHANGES_REQUESTED correction3 1:presumed 7:open",
             ),
-            ("a [+H1,+H7] a:11 []", "ACCEPTED 1:presumed 7:presumed"),
+            (
+                "a [+H1,+H7] a:11 []",
+                "CHANGES_REQUESTED correction2 1:open 7:open",
+            ),
             (
                 "a [+H1,+H8] fix1 []",
                 "CHANGES_REQUESTED correction2 1:presumed 8:open",
@@ -489,18 +505,21 @@ fn a_bots_mark_answers_only_the_reports_before_it() {
 }
 
 #[test]
-fn a_late_blocker_blocks_unless_it_is_a_second_opinion() {
+fn a_late_blocker_blocks_and_so_does_a_worse_second_rating() {
     check(
         ALL,
         "late = 'block'",
         &[
             ("a b [] a [+H3]", "CHANGES_REQUESTED correction1 3:open"),
             ("a b [] [+H3]", "CHANGES_REQUESTED correction1 3:open"),
-            ("a b [+M3] a [+H3']", "ACCEPTED 3:deferred"),
-            ("a b [+M3] b [+H3']", "CHANGES_REQUESTED correction1 3:open"),
-            ("a b [+M3] a [+S3']", "CHANGES_REQUESTED correction1 3:open"),
             (
-                "a b [+M3] fix3 [+H3']",
+                "a b [+M3] a [+H3']",
+                "CHANGES_REQUESTED correction1 3:deferred 3:open",
+            ),
+            ("a b [+M3] b [+H3]", "CHANGES_REQUESTED correction1 3:open"),
+            ("a b [+M3] a [+S3]", "CHANGES_REQUESTED correction1 3:open"),
+            (
+                "a b [+M3] fix3 [+H3]",
                 "CHANGES_REQUESTED correction1 3:open",
             ),
             (

@@ -6,6 +6,7 @@ mod counting;
 mod decisions;
 mod findings;
 mod fixing;
+mod guesses;
 mod ledger;
 mod panel;
 mod policy;
@@ -20,8 +21,8 @@ mod world;
 use world::{Via, World};
 
 /// A bot cannot say or hear these, so a row for several sources that has one leaves it out.
-const NEEDS_A_PROMPT: [&str; 9] = [
-    "old", "@", "~", "!", "+H5", "stop", "cut", "blind", "dispute",
+const NEEDS_A_PROMPT: [&str; 10] = [
+    "=1", "old", "@", "~", "!", "+H5", "stop", "cut", "blind", "dispute",
 ];
 
 /// Plays each row's script through each source, and compares its summary.

@@ -11,7 +11,10 @@ use super::repo::GAP;
 use super::reviews::{Sample, number_of, parts, reported};
 use super::world::{Via, Work, World, findings};
 use crate::model::{Actor, Effect, FindingState, NotTaken, Oid, Severity};
+use crate::output::comment::comment;
+use crate::output::{json, json_v1};
 use crate::rules::GateReport;
+use crate::text::escape::Links;
 
 /// What `init` writes, as far as it differs from the defaults.
 const INIT: &str = "hold = ['Critical', 'Security', 'blocker']|late = 'block'";
@@ -30,7 +33,7 @@ fn history(rare: &'static str) -> impl Strategy<Value = Script> {
     let casts = [
         (
             "1",
-            "fix1, fix1, a:11, a+9, a-10, rm-a, restore-a, base:fix1 update",
+            "fix1, fix1, a:11, a+9, a-10, rm-a, restore-a, base:fix1 update, blank1, indent1, move1, unfix-a:11",
         ),
         ("1 3", "fix1, fix3, a:12, rm-b"),
         ("1 7 9", "fix1, fix7, a:11, a+12"),
@@ -53,7 +56,7 @@ fn history(rare: &'static str) -> impl Strategy<Value = Script> {
         ];
         let command = prop_oneof![
             one_of("accept resume"),
-            numbered("dismiss dismiss dispute", numbers)
+            numbered("dismiss dismiss dispute fixed", numbers)
         ];
         let turn = (
             vec(change, 0..3),
@@ -69,43 +72,45 @@ fn history(rare: &'static str) -> impl Strategy<Value = Script> {
     }))
 }
 
-const UPHEAVALS: &str = "rebase, rebase, update, squash, edit, edit, edit, land, retarget, rewind, \
-    gate=other, gate=code-review, source=posted, source=files, source=bot, rounds=1, rounds=5";
+const UPHEAVALS: &str = "rebase, rebase, update, squash, edit, edit, delete, land, retarget, rewind, \
+    gate=other, gate=code-review, source=posted, source=files, source=bot, rounds=1, rounds=5, \
+    block=Medium, block=Critical, paths=a, paths=, poster=app";
 
 /// A finding's code in one commit.
 #[derive(Clone, Debug)]
 struct Code {
-    own: Work,
-    /// With three lines on either side.
-    around: Work,
+    /// Its lines, without their white space.
+    own: Vec<String>,
+
     whole: Work,
 }
 
 fn code(world: &World, commit: usize, number: &str) -> Code {
-    let (sample, whole) = (Sample::numbered(number), world.work_at(commit));
-    let lines = |margin: u32| {
-        let Some(name) = sample.file else {
-            return whole.clone();
-        };
+    let sample = Sample::numbered(number);
+    let tree = world.repo.tree(commit);
+    let whole = world.work_at(commit);
+    let own = match (sample.file.and_then(|name| tree.get(name)), sample.line) {
+        _ if sample.file.is_none() => vec![format!("{whole:?}")],
+        (None, _) => Vec::new(),
         // A whole file is without the lines that each rebase brings.
-        let keys = sample.line.map_or(GAP..=u32::MAX, |line| {
-            (line - margin) * GAP..=(line + margin) * GAP
-        });
-        let lines = world
-            .repo
-            .tree(commit)
-            .get(name)
-            .into_iter()
-            .flat_map(|file| file.lines.range(keys.clone()));
-        lines
-            .map(|(key, line)| (name.into(), *key, Some(line.clone())))
-            .collect()
+        (Some(file), None) => file
+            .lines
+            .range(GAP..)
+            .map(|(_, line)| line.trim().into())
+            .collect(),
+        (Some(file), Some(line)) => {
+            // It may have moved to the end of the other file.
+            let moved = tree
+                .values()
+                .flat_map(|file| file.lines.range(55 * GAP + 1..56 * GAP));
+            let text = file
+                .lines
+                .get(&(line * GAP))
+                .or(moved.map(|(_, text)| text).next_back());
+            Vec::from_iter(text.map(|text| text.trim().into()))
+        }
     };
-    Code {
-        own: lines(0),
-        around: lines(3),
-        whole: whole.clone(),
-    }
+    Code { own, whole }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -116,6 +121,7 @@ enum Word {
     /// With the place of its comment.
     Dismissed(usize),
     Accepted(usize),
+    Mended(usize),
 }
 
 #[derive(Debug)]
@@ -124,8 +130,9 @@ struct Said {
     number: String,
     commit: usize,
     code: Code,
-    via: Via,
-    gate: String,
+    /// The number of the review, if it is one's word.
+    review: usize,
+    block: Severity,
 }
 
 /// A pull request, and all that has been said about its findings, in order.
@@ -149,6 +156,7 @@ impl Witness {
     fn play(&mut self, step: &str) {
         let (world, mut said) = (&self.world, Vec::new());
         let (head, comment) = (world.repo.head, world.conversation.comments.len());
+        let rule = world.config().gate(&world.key().gate).unwrap().rule();
         if step.starts_with('[') {
             let commit = world.reviewed(step);
             self.last_reviewed = commit;
@@ -191,6 +199,8 @@ impl Witness {
                 seen.into_iter()
                     .map(|commit| (Word::Dismissed(comment), number, commit)),
             );
+        } else if let Some(number) = step.strip_prefix("fixed") {
+            said.push((Word::Mended(comment), number, head));
         } else if step == "accept" && world.gate().is_some_and(|gate| gate.review_id().is_some()) {
             said.extend(
                 "1 2 3 5 6 7 8 9"
@@ -204,31 +214,28 @@ impl Witness {
                 number: number.into(),
                 commit,
                 code: code(world, commit, number),
-                via: world.via,
-                gate: world.gate_name.clone(),
+                review: world.reviews + 1,
+                block: rule.block,
             }));
         self.world.play(step);
     }
 
-    /// The reports that the configuration can still tell from a stranger's, each with its place.
-    fn trusted_reports(&self) -> impl Iterator<Item = (usize, &Said, Severity)> {
-        self.said.iter().enumerate().filter_map(|(index, said)| {
-            let Word::Reported(severity) = said.word else {
-                return None;
-            };
-            let is_trusted = match said.via {
-                Via::Posted => true,
-                Via::Files => said.gate == self.world.gate_name,
-                Via::Bot => self.world.via == Via::Bot,
-            };
-            is_trusted.then_some((index, said, severity))
+    /// Every report, with its place.
+    fn reports(&self) -> impl Iterator<Item = (usize, &Said, Severity)> {
+        let said = self.said.iter().enumerate();
+        said.filter_map(|(index, said)| match said.word {
+            Word::Reported(severity) => Some((index, said, severity)),
+            _ => None,
         })
     }
 
     /// Whether anyone's word covers this report, given that the head has its lines as they were.
     fn is_covered(&self, index: usize, severity: Severity, head: &Code) -> bool {
         let report = &self.said[index];
-        let stands = |comment: usize| self.world.conversation.comments[comment].edited.is_none();
+        let stands = |comment: usize| {
+            let comment = &self.world.conversation.comments[comment];
+            comment.edited.is_none() && !comment.body.is_empty()
+        };
         let about_it = || {
             self.said
                 .iter()
@@ -240,7 +247,7 @@ impl Witness {
         let was_as_bad =
             |before: usize| about_it().any(|(then, said)| then < before && is_as_bad(said));
         about_it().any(|(at, Said { word, code, .. })| match *word {
-            _ if at > index && code.around != head.around => false,
+            _ if at > index && code.own != head.own => false,
             Word::Fixed if at > index => {
                 head.whole != report.code.whole || code.whole == head.whole
             }
@@ -250,14 +257,10 @@ impl Witness {
             Word::Accepted(comment) => {
                 stands(comment) && was_as_bad(at) && code.whole == report.code.whole
             }
-            // A second opinion on a finding that was deferred.
-            Word::Reported(first) => {
-                at < index
-                    && severity == Severity::High
-                    && severity.is_worse_than(first)
-                    && code.own == head.own
+            Word::Mended(comment) => {
+                at > index && stands(comment) && head.whole != report.code.whole
             }
-            Word::Fixed => false,
+            Word::Fixed | Word::Reported(_) => false,
         })
     }
 }
@@ -269,10 +272,10 @@ fn no_pass_while_a_blockers_code_is_as_reported_and_no_word_covers_it() {
         // A silent review at the end lets out whatever only staleness holds back.
         for step in script.iter().map(String::as_str).chain(["[]"]) {
             it.play(step);
-            for (index, said, severity) in it.trusted_reports() {
+            for (index, said, severity) in it.reports() {
                 let head = code(&it.world, it.world.repo.head, &said.number);
-                let is_as_reported = head.around == said.code.around && !head.own.is_empty();
-                if severity.is_at_least(Severity::High)
+                let is_as_reported = head.own == said.code.own && !head.own.is_empty();
+                if severity.is_at_least(said.block)
                     && is_as_reported
                     && !it.is_covered(index, severity, &head)
                 {
@@ -307,10 +310,7 @@ fn after_a_merge_each_finding_is_closed_filed_or_below_the_minimum() {
                     "{summary}"
                 );
             }
-            for (_, said, severity) in it
-                .trusted_reports()
-                .filter(|(.., severity)| matters(*severity))
-            {
+            for (_, said, severity) in it.reports().filter(|(.., severity)| matters(*severity)) {
                 let mut listed =
                     findings(&report).filter(|listed| number_of(listed) == said.number);
                 let is_kept =
@@ -319,6 +319,103 @@ fn after_a_merge_each_finding_is_closed_filed_or_below_the_minimum() {
             }
         },
     );
+}
+
+#[test]
+fn no_reported_text_is_lost() {
+    for_each_source(
+        20,
+        (any_keys(), history(UPHEAVALS)),
+        |via, (keys, script)| {
+            let mut it = Witness::new(via, keys);
+            script.iter().for_each(|step| it.play(step));
+            let json = json::compact(&json_v1::Report::of(&it.world.report()));
+            for (_, said, _) in it.reports() {
+                let text = format!("In review {}. This is sample {}.", said.review, said.number);
+                assert!(json.contains(&text), "{text} {}", it.world.summary());
+            }
+        },
+    );
+}
+
+#[test]
+fn no_pass_unless_each_changed_file_was_shown_or_is_named() {
+    let rare =
+        "rebase, update, squash, paths=a, paths=b, paths=, gate=other, source=posted, poster=app";
+    for_each_source(20, history(rare), |via, script| {
+        let mut world = World::new(via, "");
+        // Each file's change as a review was shown it, or a maintainer accepted it.
+        let mut shown: Vec<Work> = Vec::new();
+        let change_of =
+            |work: Work, name: &str| Vec::from_iter(work.into_iter().filter(|line| line.0 == name));
+        for step in ["a", "b"]
+            .into_iter()
+            .chain(script.iter().map(String::as_str))
+        {
+            let config = world.config();
+            let paths = &config.gate(&world.key().gate).unwrap().paths;
+            let is_ours = |world: &World, name: &str| {
+                paths.matches(world.tree().get(name).map_or(name, |file| &file.path))
+            };
+            for name in ["a", "b"] {
+                let is_hidden = step.contains("cut")
+                    || step.contains("blind") && name == "b"
+                    || !is_ours(&world, name);
+                if step == "accept"
+                    || step.starts_with('[') && (world.via == Via::Bot || !is_hidden)
+                {
+                    shown.push(change_of(world.work_at(world.reviewed(step)), name));
+                }
+            }
+            let report = world.play(step).report();
+            if step.starts_with("paths") || report.blocked {
+                continue;
+            }
+            let comment = comment(&report, &Links::default());
+            for name in ["a", "b"].into_iter().filter(|name| is_ours(&world, name)) {
+                let change = change_of(world.work(), name);
+                let is_named = comment.contains(&format!("`{name}"));
+                assert!(
+                    change.is_empty() || shown.contains(&change) || is_named,
+                    "{name} after {step}: {comment}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn a_pull_request_whose_findings_are_all_fixed_needs_no_maintainer() {
+    let rare =
+        "rebase, update, squash, land, block=Medium, block=Critical, paths=a, paths=, poster=app";
+    for_each_source(20, history(rare), |via, script| {
+        let mut world = World::new(via, "rounds = 10");
+        world.play("a b");
+        // These reviews ask for a maintainer, and so does a serious finding that does not block.
+        let asks_for_one = |step: &&String| step.contains("stop") || step.contains("cut");
+        for step in script.iter().filter(|step| !asks_for_one(step)) {
+            world.play(&step.replace("+S", "+C"));
+        }
+        for _ in 0..8 {
+            let Some(gate) = world.gate().filter(|gate| !gate.status.passes()) else {
+                break;
+            };
+            assert_ne!(
+                gate.next.as_ref().unwrap().actor,
+                Actor::Maintainer,
+                "{}",
+                world.summary()
+            );
+            let open = Vec::from_iter(gate.in_state(FindingState::Open).map(number_of));
+            if gate.due().is_some() {
+                let fixed = Vec::from_iter(open.iter().map(|number| format!("-{number}")));
+                world.play(&format!("[{}]", fixed.join(",")));
+            } else {
+                take_step(&mut world, &gate, 0);
+            }
+        }
+        assert!(!world.report().blocked, "{}", world.summary());
+    });
 }
 
 /// Does what the gate says, in good faith. `choice` picks among a maintainer's commands.
@@ -363,7 +460,7 @@ fn take_step(world: &mut World, gate: &GateReport, choice: usize) {
             tree.insert(path.into(), world.repo.tree(commit)[path].clone());
             world.commit(tree);
         }
-        _ if next.instruction.contains("comments `dismiss`") && world.reviews.is_multiple_of(2) => {
+        _ if next.instruction.contains("comments `fixed`") && world.reviews.is_multiple_of(2) => {
             world.play(
                 &open()
                     .map(|listed| format!("dismiss{} ", number_of(listed)))

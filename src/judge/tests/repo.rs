@@ -163,6 +163,8 @@ pub struct Repo {
     pub replaced: Vec<usize>,
     /// Of the commits that have one of their own.
     pub messages: HashMap<usize, String>,
+    /// The configuration that each commit of the base has, once that has been changed.
+    pub configs: HashMap<usize, Rc<Config>>,
 }
 
 impl Repo {
@@ -302,7 +304,12 @@ impl Repo {
             .filter(|at| graph.parents(*at).len() > 1)
             .map(|at| (at, sides(at)))
             .collect();
-        let watched = Watched::new(&graph, &changes, &merged, config);
+        let bases = (0..graph.len()).filter(|at| graph.commit(*at).on_base);
+        let earlier = |at: At| {
+            let then = self.configs.get(&loaded.commits[at])?;
+            (then.digest != config.digest).then(|| (at, then.clone()))
+        };
+        let earlier_configs = EarlierConfigs(bases.filter_map(earlier).collect());
         let contents: HashMap<_, _> = trees
             .iter()
             .flat_map(Tree::values)
@@ -314,12 +321,24 @@ impl Repo {
             let read = file.filter(|_| config.is_read(&change.path));
             (change.path, read.map(|(_, file)| file.content.clone()))
         };
+        let versions_for = |config: &Config| {
+            let watched = Watched::new(&graph, &changes, &merged, config);
+            Rc::new(Versions::new(&graph, watched, &contents, &changed).unwrap())
+        };
+        let paths = changed.iter().map(|change| change.path.as_str());
+        let gates = earlier_configs.former_file_gates(config, paths);
+        let files = |spec| FormerFiles {
+            versions: versions_for(&config.with_only(&spec)),
+            spec,
+        };
         let history = History {
+            former: gates.into_iter().map(files).collect(),
             submodules: Vec::new(),
-            versions: Versions::new(&graph, watched, &contents, &changed).unwrap(),
+            versions: versions_for(config),
             replaced: self.replaced.iter().filter_map(find).collect(),
             head: find(&self.head).unwrap(),
             lost_heads: 0,
+            earlier_configs,
             changed: changed.into_iter().map(with_content).collect(),
             graph: graph.clone(),
         };

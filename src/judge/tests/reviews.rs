@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `+H1` | Finding 1 is `High`. With `!` the correction caused it, and with `'` it is in other words |
 //! | `-1`, `~1` | Finding 1 is fixed, or withdrawn. The bot marks its thread as addressed, and withdraws nothing |
+//! | `=1` | Finding 1 is still open |
+//! | `wide` | Each finding starts a line earlier |
 //! | `stop` | A maintainer has to decide |
 //! | `cut`, `blind` | The diff was cut, or `b` was not shown |
 //! | `old` | A version that knew a finding by its title posted or recorded it |
@@ -137,7 +139,8 @@ impl World {
                 .or(path);
             Some(json!({
                 "severity": severity.word(), "title": sample.titles[usize::from(part.contains('\''))],
-                "body": format!("{NUMBERED}{number}."), "path": path, "line": line,
+                "body": format!("In review {}. {NUMBERED}{number}.", self.reviews), "path": path,
+                "line": line.map(|line| line - u32::from(word.contains("wide"))), "end_line": line,
                 "caused_by_correction": part.contains('!'),
             }))
         };
@@ -146,7 +149,7 @@ impl World {
             return self.review_as_bot(word, commit, &findings);
         }
         let earlier = |part: &str| {
-            let (_, state) = [('-', "fixed"), ('~', "withdrawn")]
+            let (_, state) = [('-', "fixed"), ('~', "withdrawn"), ('=', "open")]
                 .into_iter()
                 .find(|(sign, _)| part.starts_with(*sign))?;
             Some(json!({"id": self.id(&part[1..]).as_str(), "state": state}))
@@ -236,6 +239,11 @@ impl World {
                 .count(),
             cut: word.contains("cut"),
             unseen: Vec::from_iter(word.contains("blind").then(|| "b".into())),
+            rule: self
+                .config()
+                .gate(&key.gate)
+                .map(GateSpec::rule)
+                .filter(|_| !word.contains("old")),
             ..ReviewScope::of(&self.repo.oid(commit))
         };
         let mut stored = answer.with_scope(&key, &scope);
@@ -257,7 +265,7 @@ impl World {
             .marker();
             let post = self.post(
                 Some(Account {
-                    login: WORKFLOW_ACCOUNT.into(),
+                    login: self.poster.clone(),
                     kind: AccountKind::Bot(None),
                 }),
                 &marker,
@@ -335,9 +343,9 @@ impl World {
                 &format!("_⚠️ Potential issue_{badge}\n\n**{title}**\n\n{body}"),
             );
             let line = found["line"].as_u64().map(|line| line as u32);
-            self.conversation
-                .threads
-                .push(thread(post, &review, &commit, path, line));
+            let mut thread = thread(post, &review, &commit, path, line);
+            thread.lines = line.zip(found["end_line"].as_u64().map(|line| line as u32));
+            self.conversation.threads.push(thread);
         }
         self.conversation.reviews.push(PullReview {
             post: review,

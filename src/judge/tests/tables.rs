@@ -155,7 +155,7 @@ fn only_a_word_on_changed_code_closes_a_finding() {
         "late = 'defer'",
         &[
             ("a [+H1] a []", "CHANGES_REQUESTED correction2 1:open"),
-            ("a [+H1] a [-1,+H1]", "CHANGES_REQUESTED correction2 1:open"),
+            ("a [+H1] a [=1,+H1]", "CHANGES_REQUESTED correction2 1:open"),
             ("a [+H1] a [~1]", "ACCEPTED 1:withdrawn"),
             (
                 "a [+H1] [-1] [~1] rebase [-1]",

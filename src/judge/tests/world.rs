@@ -6,6 +6,8 @@
 //! | `a`, `b` | A commit that changes line 50 of that file, far from any finding |
 //! | `a:12`, `a+12`, `a-12` | One that changes that line, inserts five lines after it, or deletes it |
 //! | `fix1` | One that changes the line of finding 1 |
+//! | `blank1`, `indent1`, `move1` | One that puts a blank line above that line, indents it, or moves it to the other file |
+//! | `unfix-a:12` | One that gives a line the base's text again |
 //! | `mv-a`, `rm-a`, `restore-a` | One that renames the file, deletes it, or puts the base's back |
 //! | `undo` | One that takes the last change of code back |
 //! | `back` | A force-push to just before that change |
@@ -18,10 +20,10 @@
 //! | `[+H1,-2]` | A review that only reports. See `reviews` |
 //! | `approve`, `reject`, `broken` | A review file that was not recorded. See `by_hand` |
 //! | `fixer:start`, `fixer:proves1` | A step of the fixer. See `fixing` |
-//! | `accept`, `resume`, `override`, `dismiss1`, `dispute1` | A comment |
-//! | `edit` | The last of those comments is edited |
+//! | `accept`, `resume`, `override`, `dismiss1`, `fixed1`, `dispute1`, `ask` | A comment |
+//! | `edit`, `delete` | The last of those comments is edited, or deleted |
 //! | `merge` | The pull request is merged, whatever the gate says |
-//! | `block=Low`, `source=bot`, `gate=other` | The default branch changes a key of the gate, or its name |
+//! | `block=Low`, `paths=a`, `source=bot`, `poster=app`, `gate=other` | The default branch changes a key of the gate, or its name |
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
@@ -29,7 +31,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::repo::{File, GAP, Repo, Tree, is_review, merge};
+use super::repo::{File, GAP, Lines, Repo, Tree, is_review, merge};
 use super::reviews::{Sample, number_of};
 use crate::config;
 use crate::history::{PullRequestFacts, PullRequestInfo};
@@ -67,6 +69,9 @@ pub struct World {
     pub conversation: Conversation,
     is_merged: bool,
     pub is_draft: bool,
+    pub author: &'static str,
+    /// The account that reviews are posted as.
+    pub poster: String,
     /// The head before the last change of code, unless that was the first.
     pub older: Option<usize>,
     /// The code that the last `back` went to.
@@ -90,10 +95,10 @@ struct Team;
 
 impl Writers for Team {
     fn access(&mut self, login: &str) -> Result<Access> {
-        Ok(if login == "maintainer" {
-            Access::Write
-        } else {
-            Access::Less
+        Ok(match login {
+            "admin" => Access::Admin,
+            "maintainer" | "owner" => Access::Write,
+            _ => Access::Less,
         })
     }
 
@@ -142,6 +147,8 @@ impl World {
             conversation: Conversation::default(),
             is_merged: false,
             is_draft: false,
+            author: "author",
+            poster: WORKFLOW_ACCOUNT.into(),
             older: None,
             went_back_to: None,
             clock: 0,
@@ -306,6 +313,13 @@ impl World {
                     comment.edited = Some(time);
                 }
             }
+            "delete" => {
+                self.tick();
+                let mut comments = self.conversation.comments.iter_mut();
+                if let Some(comment) = comments.rfind(|post| post.body.starts_with(PREFIX)) {
+                    comment.body.clear();
+                }
+            }
             "merge" => {
                 self.tick();
                 self.is_merged = true;
@@ -314,7 +328,8 @@ impl World {
             "A" | "R" | "X" => self.rule(word),
             "accept" | "resume" | "override" => self.decide(word),
             _ if word.starts_with('[') => self.review(word),
-            _ if word.starts_with("dis") => {
+            "ask" => self.comment("maintainer", &format!("{PREFIX} review")),
+            _ if word.starts_with("dis") || word.starts_with("fixed") => {
                 let (verb, number) = word.split_at(word.len() - 1);
                 let login = if verb == "dispute" {
                     "author"
@@ -342,12 +357,26 @@ impl World {
     }
 
     fn configure(&mut self, key: &str, value: &str) {
+        let before = self.config();
+        for commit in 0..self.repo.commits.len() {
+            self.repo.configs.entry(commit).or_insert(before.clone());
+        }
         self.tick();
         match (key, value) {
             ("gate", _) => self.gate_name = value.into(),
             ("source", "files") => self.via = Via::Files,
             ("source", "posted") => self.via = Via::Posted,
             ("source", "bot") => self.via = Via::Bot,
+            ("source", _) => {
+                self.via = Via::Bot;
+                self.keys.insert(key.into(), format!("'{value}'"));
+            }
+            ("poster", _) => {
+                self.poster = format!("{value}[bot]");
+                self.top = format!("posters = ['{}']", self.poster);
+            }
+            ("owners" | "paths", "") => drop(self.keys.remove(key)),
+            ("owners" | "paths", _) => drop(self.keys.insert(key.into(), format!("['{value}']"))),
             ("rounds", _) => drop(self.keys.insert(key.into(), value.into())),
             _ => drop(self.keys.insert(key.into(), format!("'{value}'"))),
         }
@@ -373,10 +402,64 @@ impl World {
         self.repo.head = to;
     }
 
+    /// The commit's tree after a word that writes no new code.
+    fn rearranged(&self, commit: usize, word: &str) -> Option<Tree> {
+        let mut tree = self.repo.tree(commit).clone();
+        let mut edit = |name: &str, edit: &dyn Fn(&mut Lines)| {
+            if let Some(file) = tree.get_mut(name) {
+                let mut lines = file.lines.clone();
+                edit(&mut lines);
+                *file = File::new(&file.path, lines);
+            }
+        };
+        if let Some((name, line)) = word
+            .strip_prefix("unfix-")
+            .and_then(|rest| rest.split_once(':'))
+        {
+            let key = line.parse::<u32>().unwrap() * GAP;
+            let text = &File::code(name).lines[&key];
+            edit(name, &|lines| drop(lines.insert(key, text.clone())));
+            return Some(tree);
+        }
+        let (verb, number) = word.split_at(word.len() - 1);
+        let sample = ["blank", "indent", "move"]
+            .contains(&verb)
+            .then(|| Sample::numbered(number))?;
+        let name = sample.file.unwrap_or("a");
+        let key = sample.line.unwrap_or(50) * GAP;
+        let text = self
+            .repo
+            .tree(commit)
+            .get(name)
+            .and_then(|file| file.lines.get(&key));
+        match (verb, text) {
+            ("indent", Some(text)) => edit(name, &|lines| {
+                drop(lines.insert(key, format!("  {text}").into()))
+            }),
+            ("move", Some(text))
+                if self.repo.tree(commit).contains_key("a")
+                    && self.repo.tree(commit).contains_key("b") =>
+            {
+                edit(name, &|lines| drop(lines.remove(&key)));
+                let other = if name == "a" { "b" } else { "a" };
+                edit(other, &|lines| {
+                    drop(lines.insert(55 * GAP + self.changes, text.clone()))
+                });
+            }
+            _ => edit(name, &|lines| {
+                drop(lines.insert(key - self.changes, "".into()))
+            }),
+        }
+        Some(tree)
+    }
+
     /// The commit's tree after a word that changes code.
     fn changed(&mut self, commit: usize, word: &str) -> Tree {
         self.changes += 1;
         let (mut tree, change) = (self.repo.tree(commit).clone(), self.changes);
+        if let Some(tree) = self.rearranged(commit, word) {
+            return tree;
+        }
         let (name, verb, line) = match (word.strip_prefix("fix"), word.split_once('-')) {
             (Some(number), _) => {
                 let sample = Sample::numbered(number);
@@ -539,14 +622,14 @@ impl World {
     pub fn judged(&self, config: &Config) -> Report {
         let mut deciders = Deciders {
             config,
-            author: Some("author"),
+            author: Some(self.author),
             writers: &mut Team,
         };
         let info = PullRequestInfo {
             number: Some(1),
             is_closed: self.is_merged,
             is_merged: self.is_merged,
-            author: Some("author".into()),
+            author: Some(self.author.into()),
             decisions: deciders.decisions(&self.conversation.comments).unwrap(),
             conversation: Some(self.conversation.clone().into()),
             attempts: crate::sources::attempts(

@@ -34,6 +34,16 @@ pub struct Finding {
     dispute: Option<String>,
     /// Its id in `archived`, if it is there.
     archive_id: Option<ArchiveId>,
+    /// What its other reports said, the last first.
+    also_reported: Vec<Wording>,
+    /// A dismissed finding that it is like, and that does not cover it.
+    resembles: Option<FindingId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Wording {
+    title: String,
+    body: Option<String>,
 }
 
 /// A finding with the fields that its format gives it.
@@ -96,6 +106,14 @@ impl Finding {
             presumed: entry.state == State::PresumedFixed,
             dispute: entry.waiting_dispute().cloned(),
             archive_id: listed.is_filed().then(|| entry.archive_id.clone()),
+            also_reported: entry
+                .other_wordings()
+                .map(|other| Wording {
+                    title: other.title.text.clone(),
+                    body: other.body.clone(),
+                })
+                .collect(),
+            resembles: entry.resembles.clone(),
         }
     }
 }

@@ -76,13 +76,6 @@ fn visible(text: &str) -> String {
 pub fn finding(listed: &ListedFinding, most_chars: usize) -> String {
     let (entry, finding) = (&listed.entry, &listed.entry.finding);
     let mut text = format!("- {}\n", crate::output::terminal::finding(listed));
-    let title = finding.title.as_deref().unwrap_or_default();
-    for other in entry.titles.iter().filter(|other| other.text != title) {
-        text += &indented(&format!(
-            "Also reported as: {}",
-            cut(&untrusted::line(&other.text), 200)
-        ));
-    }
     let parts = [
         ("", finding.body.as_ref()),
         ("Last said about it: ", entry.note.as_ref()),
@@ -96,6 +89,13 @@ pub fn finding(listed: &ListedFinding, most_chars: usize) -> String {
             "{label}{}",
             cut(&untrusted::lines(words), most_chars)
         ));
+    }
+    for other in entry.other_wordings() {
+        let title = cut(&untrusted::line(&other.title.text), 200);
+        text += &indented(&format!("Also reported as: {title}"));
+        if let Some(body) = &other.body {
+            text += &indented(&cut(&untrusted::lines(body), most_chars));
+        }
     }
     text
 }

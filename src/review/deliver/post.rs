@@ -157,7 +157,7 @@ pub fn failure(
         }
         let is_due = report.due().any(|due| due.key.gate == *gate);
         is_due
-            .then(|| task::scope(pr, None, pr.history.head, None))
+            .then(|| task::scope(pr, opened.spec(gate)?, None, pr.history.head, None))
             .transpose()
     })?;
     let Some(mut scope) = scope else {

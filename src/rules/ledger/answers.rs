@@ -1,11 +1,12 @@
 //! What a review says of the earlier findings: by name, and by leaving them out.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::book::Ledger;
-use super::entry::{Dispute, State};
-use super::terms::{Statement, Terms};
-use crate::history::At;
+use super::entry::{Dispute, State, TrackedFinding};
+use super::terms::{MayClose, Statement, Terms};
 use crate::model::{Code, Diagnostic, Earlier, Fate, Review, Silence};
 use crate::text::untrusted::quoted;
 
@@ -17,9 +18,9 @@ impl Ledger<'_> {
         statement: &Statement,
         terms: &Terms,
     ) -> Result<Vec<Diagnostic>> {
-        let mut warnings = Vec::new();
-        for earlier in &review.earlier {
-            warnings.extend(self.take_answer(earlier, review, statement, terms)?);
+        let (answers, mut warnings) = self.answers_in(review, terms);
+        for (index, answer) in &answers {
+            warnings.extend(self.take_answer(*index, answer, statement, terms)?);
         }
         if review.silence != Silence::NoOpinion {
             for id in &terms.heard {
@@ -30,75 +31,114 @@ impl Ledger<'_> {
         }
         self.take_reports(&review.carried, review.identity, statement, terms)?;
         let stated = self.take_reports(&review.findings, review.identity, statement, terms)?;
+
+        // A review with a failed part was asked only about the findings that it names.
+        let is_whole = statement.scope.failure().is_none();
         for index in 0..self.entries.len() {
-            if !stated.contains(&index) && self.fates(review, index).next().is_none() {
+            let is_named = answers.contains_key(&index);
+            if !is_named && !stated.contains(&index) {
                 warnings.extend(self.take_silence(index, review, statement, terms)?);
+            }
+            if terms.may_close != MayClose::None && (is_whole || is_named) {
+                self.note_standing(index, statement);
             }
         }
         Ok(warnings)
     }
 
-    /// What the review says became of the finding at this place.
-    fn fates(&self, review: &Review, index: usize) -> impl Iterator<Item = Fate> {
-        let answers = review.earlier.iter();
-        let about_it = answers.filter(move |earlier| self.position(&earlier.id) == Some(index));
-        about_it.map(|earlier| earlier.fate)
+    /// The answer for each finding that the review names, by its place in the ledger, and warnings
+    /// for the other names. Of two answers, the one that leaves it open counts.
+    fn answers_in<'r>(
+        &self,
+        review: &'r Review,
+        terms: &Terms,
+    ) -> (BTreeMap<usize, &'r Earlier>, Vec<Diagnostic>) {
+        let mut answers = BTreeMap::new();
+        let mut warnings = Vec::new();
+        for earlier in &review.earlier {
+            if let Some(index) = self.position(&earlier.id) {
+                let answer = answers.entry(index).or_insert(earlier);
+                if earlier.fate == Fate::Open {
+                    *answer = earlier;
+                }
+            } else if terms.expects_answers {
+                let id = quoted(earlier.id.as_str());
+                let message = format!("`earlier` names {id}, which is no finding of this gate");
+                warnings.push(Diagnostic::warning(Code::UnknownFinding, message));
+            }
+        }
+        (answers, warnings)
     }
 
     fn take_answer(
         &mut self,
-        earlier: &Earlier,
-        review: &Review,
+        index: usize,
+        answer: &Earlier,
         statement: &Statement,
         terms: &Terms,
     ) -> Result<Option<Diagnostic>> {
-        let Some(index) = self.position(&earlier.id) else {
-            let id = quoted(earlier.id.as_str());
-            let message = format!("`earlier` names {id}, which is no finding of this gate");
-            let warning = Diagnostic::warning(Code::UnknownFinding, message);
-            return Ok(terms.expects_answers.then_some(warning));
-        };
         let entry = &self.entries[index];
         if !entry.stands() {
             return Ok(None);
         }
-        // A review that contradicts itself leaves the finding open.
-        let closes = self.fates(review, index).all(|fate| fate != Fate::Open);
-        if closes {
-            let is_conceded = self.concedes_dispute(index, earlier.fate, statement, terms)?;
-            if !terms.allows_closing(&entry.id) && !is_conceded {
-                let id = &entry.id;
-                let message = format!("the review closes `{id}`, but the code has not changed");
-                return Ok(Some(Diagnostic::warning(Code::NothingChanged, message)));
+        let state = match answer.fate {
+            Fate::Fixed => State::Fixed,
+            Fate::Withdrawn => State::Withdrawn,
+            Fate::Open => {
+                let entry = &mut self.entries[index];
+                entry.note = answer.note.clone();
+                if terms.may_close != MayClose::None {
+                    entry.confirmed_at = statement.at;
+                }
+                return Ok(None);
             }
-            let state = match earlier.fate {
-                Fate::Withdrawn => State::Withdrawn,
-                Fate::Fixed | Fate::Open => State::Fixed,
-            };
-            self.close(index, state, statement);
+        };
+        if !self.may_close(entry, statement, terms)?
+            && !self.grants_dispute(entry, state, statement, terms)?
+        {
+            let id = &entry.id;
+            let message = format!("the review closes `{id}`, but the code has not changed");
+            return Ok(Some(Diagnostic::warning(Code::NothingChanged, message)));
         }
-        self.entries[index].note = earlier.note.clone();
+        self.close(index, state, statement);
+        self.entries[index].note = answer.note.clone();
         Ok(None)
     }
 
-    /// Whether the review grants a dispute that it is the first to hear.
-    fn concedes_dispute(
+    fn may_close(
         &self,
-        index: usize,
-        fate: Fate,
+        entry: &TrackedFinding,
         statement: &Statement,
         terms: &Terms,
     ) -> Result<bool> {
-        let entry = &self.entries[index];
+        Ok(match terms.may_close {
+            MayClose::None => false,
+            MayClose::Any => true,
+            MayClose::Corrected => {
+                terms.out_of_diff.contains(&entry.id) || self.is_corrected(entry, statement.at)?
+            }
+        })
+    }
+
+    /// Whether the review grants a dispute that it is the first to hear.
+    fn grants_dispute(
+        &self,
+        entry: &TrackedFinding,
+        state: State,
+        statement: &Statement,
+        terms: &Terms,
+    ) -> Result<bool> {
         if !terms.heard.iter().any(|id| entry.has_id(id)) {
             return Ok(false);
         }
-        if fate == Fate::Withdrawn {
+        if state == State::Withdrawn {
             return Ok(true);
         }
-        // It may have been fixed on the base, which "Update branch" has brought in since.
-        let repository = self.anchors.pr.repository;
-        Ok(repository.merge_bases(entry.anchor.at)? != repository.merge_bases(statement.at)?)
+        // The fix may lie outside the gate's paths, or have come with the base.
+        let pr = self.anchors.pr;
+        let reported = entry.anchor.at;
+        Ok(pr.is_corrected(reported, statement.at)?
+            || pr.repository.merge_bases(reported)? != pr.repository.merge_bases(statement.at)?)
     }
 
     /// The review neither names nor reports the finding at this place.
@@ -110,25 +150,45 @@ impl Ledger<'_> {
         terms: &Terms,
     ) -> Result<Option<Diagnostic>> {
         let entry = &self.entries[index];
-        let may_close = entry.stands() && terms.allows_closing(&entry.id);
-        let state = match review.silence {
-            _ if may_close && self.is_addressed(entry, statement.at)? => State::Fixed,
-            Silence::MayPresume if may_close && self.may_be_presumed(entry, statement.at)? => {
-                State::PresumedFixed
-            }
-            Silence::Closes if entry.is_unsettled() && terms.is_new_round => State::Fixed,
-            Silence::Closes if entry.is_unsettled() => State::Withdrawn,
-            Silence::Oversight
-                if entry.is_open() && terms.expects_answers && review.stop.is_none() =>
-            {
-                let id = &entry.id;
-                let message = format!("the review says nothing about `{id}`, so it stays open");
-                return Ok(Some(Diagnostic::warning(Code::NotAnswered, message)));
-            }
-            _ => return Ok(None),
+        if let Some(state) = self.closed_by_silence(entry, review.silence, statement, terms)? {
+            self.close(index, state, statement);
+            return Ok(None);
+        }
+        let was_asked =
+            review.silence == Silence::Oversight && terms.expects_answers && review.stop.is_none();
+        if !was_asked || !entry.is_open() {
+            return Ok(None);
+        }
+        let id = &entry.id;
+        let message = format!("the review says nothing about `{id}`, so it stays open");
+        Ok(Some(Diagnostic::warning(Code::NotAnswered, message)))
+    }
+
+    fn closed_by_silence(
+        &self,
+        entry: &TrackedFinding,
+        silence: Silence,
+        statement: &Statement,
+        terms: &Terms,
+    ) -> Result<Option<State>> {
+        if silence == Silence::Closes && entry.is_unsettled() {
+            return Ok(Some(if terms.is_new_round {
+                State::Fixed
+            } else {
+                State::Withdrawn
+            }));
+        }
+        if !entry.stands() || terms.may_close == MayClose::None {
+            return Ok(None);
+        }
+        let state = if self.is_addressed(entry, statement.at)? {
+            State::Fixed
+        } else if silence == Silence::MayPresume && self.may_be_presumed(entry, statement)? {
+            State::PresumedFixed
+        } else {
+            return Ok(None);
         };
-        self.close(index, state, statement);
-        Ok(None)
+        Ok(self.may_close(entry, statement, terms)?.then_some(state))
     }
 
     fn close(&mut self, index: usize, state: State, statement: &Statement) {
@@ -138,16 +198,11 @@ impl Ledger<'_> {
         entry.note = None;
     }
 
-    /// A review of `code` has judged the findings that still stand. If a part of it failed, it has
-    /// judged only those that it names.
-    pub fn note_judged(&mut self, code: At, review: &Review, is_whole: bool) {
-        for index in 0..self.entries.len() {
-            let was_asked = is_whole || self.fates(review, index).next().is_some();
-            let entry = &mut self.entries[index];
-            let is_followed = entry.stands() && entry.finding.is_left_to_gate();
-            if was_asked && is_followed && !entry.was_judged_at(code) {
-                entry.stood_at.push(code);
-            }
+    fn note_standing(&mut self, index: usize, statement: &Statement) {
+        let entry = &mut self.entries[index];
+        let is_followed = entry.stands() && entry.finding.is_left_to_gate();
+        if is_followed && !entry.was_judged_at(statement.at) {
+            entry.stood_at.push(statement.at);
         }
     }
 }

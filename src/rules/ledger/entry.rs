@@ -1,28 +1,35 @@
 //! One finding in the ledger.
 
 use super::title::Title;
-use crate::history::{Anchor, At};
-use crate::model::{ArchiveId, Finding, FindingId, FindingState, Oid, ReviewId};
+use crate::history::{Anchor, At, Correction};
+use crate::model::{ArchiveId, Finding, FindingId, FindingState, Oid, ReviewId, Severity};
 
 #[derive(Clone, Debug)]
 pub struct TrackedFinding {
     pub id: FindingId,
     /// The ids that its other titles and paths give. Stored commands and issues may name those.
     pub aliases: Vec<FindingId>,
-    /// Each wording, the first one first.
-    pub titles: Vec<Title>,
+    /// All that has been reported of it, the first report first.
+    pub(super) wordings: Vec<Wording>,
     /// Where it was last reported, or where a maintainer saw it.
     pub anchor: Anchor,
     /// Where it was reported before that, on other code.
     pub(super) earlier_anchors: Vec<Anchor>,
     /// The commits that were reviewed while it stood.
     pub(super) stood_at: Vec<At>,
+    /// The last code of which a review said that it has this defect.
+    pub confirmed_at: At,
     /// The words that have answered it since it was last reported, oldest first.
     pub(super) closings: Vec<Closing>,
     /// What the issue that it becomes is known by.
     pub archive_id: ArchiveId,
     pub state: State,
+    /// The last of its worst reports.
     pub finding: Finding,
+    /// The gate's `block` when that was weighed.
+    pub(super) weighed_by: Severity,
+    /// A dismissed finding that it is like, and that does not cover it.
+    pub resembles: Option<FindingId>,
     /// The commit in which its location holds.
     pub commit: Oid,
     /// The last review that stated it, and its place among that review's findings.
@@ -34,8 +41,18 @@ pub struct TrackedFinding {
     pub dispute: Dispute,
     /// Whether it has blocked at any time.
     pub was_open: bool,
-    /// Whether a review that knew of no comment made it worse. A dismissal may be older than that.
+    /// Whether a review that knew of no comment made it worse, or added to it. A dismissal may be
+    /// older than that.
     pub(super) is_raised_blindly: bool,
+}
+
+/// The words of one report.
+#[derive(Clone, Debug)]
+pub struct Wording {
+    pub title: Title,
+    pub body: Option<String>,
+    /// The commit in which its reviewer has since marked it as addressed.
+    pub(super) addressed: Option<Oid>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +74,8 @@ pub enum State {
 pub(super) struct Closing {
     /// The code that it was given on.
     pub at: At,
+    /// For a fix, the change that it rests on.
+    pub correction: Option<Correction>,
     pub state_before: State,
     pub anchor_before: Anchor,
 }
@@ -67,6 +86,16 @@ pub enum Dispute {
     /// With the author's reason, which no review has heard yet.
     Waiting(String),
     Heard,
+}
+
+impl Wording {
+    pub(super) fn of(finding: &Finding) -> Self {
+        Self {
+            title: Title::new(finding.title.as_deref().unwrap_or_default()),
+            body: finding.body.clone(),
+            addressed: finding.addressed.clone(),
+        }
+    }
 }
 
 impl TrackedFinding {
@@ -109,12 +138,12 @@ impl TrackedFinding {
     }
 
     /// The code of the last review that it stood in.
-    pub fn last_judged(&self) -> At {
+    pub fn last_stood_at(&self) -> At {
         self.stood_at.last().copied().unwrap_or(self.anchor.at)
     }
 
     pub fn was_judged_at(&self, code: At) -> bool {
-        self.last_judged() == code
+        self.last_stood_at() == code
     }
 
     pub fn waiting_dispute(&self) -> Option<&String> {
@@ -122,6 +151,22 @@ impl TrackedFinding {
             Dispute::Waiting(reason) => Some(reason),
             Dispute::None | Dispute::Heard => None,
         }
+    }
+
+    /// What other reports of it said, the last first.
+    pub fn other_wordings(&self) -> impl Iterator<Item = &Wording> {
+        let title = self.finding.title.as_deref().unwrap_or_default();
+        let wordings = self.wordings.iter().rev();
+        wordings.filter(move |other| other.title.text != title || other.body != self.finding.body)
+    }
+
+    /// The title of its first report.
+    pub(super) fn title(&self) -> &Title {
+        &self.wordings[0].title
+    }
+
+    pub(super) fn has_title(&self, title: &Title) -> bool {
+        self.wordings.iter().any(|known| known.title.is_same(title))
     }
 
     pub(super) fn has_id(&self, id: &FindingId) -> bool {
@@ -134,12 +179,23 @@ impl TrackedFinding {
         first.map_or(&self.anchor, |closing| &closing.anchor_before)
     }
 
+    /// Each place where it has been reported.
+    pub(super) fn all_anchors(&self) -> impl Iterator<Item = &Anchor> {
+        self.earlier_anchors.iter().chain([self.reported_at()])
+    }
+
     /// Gives it a state that holds for the code `at`.
     pub(super) fn close(&mut self, state: State, at: At) {
+        let is_fix = matches!(state, State::Fixed | State::PresumedFixed);
+        let correction = Correction {
+            from: self.confirmed_at,
+            to: at,
+        };
         // The gate reopens only what is left to it.
         if self.finding.is_left_to_gate() {
             self.closings.push(Closing {
                 at,
+                correction: is_fix.then_some(correction),
                 state_before: self.state,
                 anchor_before: self.anchor.clone(),
             });
@@ -147,33 +203,57 @@ impl TrackedFinding {
         self.state = state;
     }
 
-    /// Takes the words, the place and the state of a later report, and keeps the worst severity.
-    pub(super) fn restate(&mut self, report: Self, knows_decisions: bool) {
-        let mut finding = report.finding;
-        let is_worse = finding.severity.is_worse_than(self.finding.severity);
-        if is_worse {
-            self.is_raised_blindly = !knows_decisions;
-        } else {
-            finding.severity = self.finding.severity;
-            // A dismissal that came between the two reports holds for this one too.
-            finding.posted = self.finding.posted;
+    /// Keeps the words of another report. A mark under one title says nothing of another.
+    pub(super) fn add_wordings(&mut self, wordings: Vec<Wording>) {
+        for mut new in wordings {
+            let mut is_known = false;
+            let same_title = self.wordings.iter_mut();
+            for known in same_title.filter(|known| known.title.is_same(&new.title)) {
+                new.addressed = new.addressed.take().or(known.addressed.take());
+                known.addressed = new.addressed.clone();
+                is_known |= known.title.text == new.title.text && known.body == new.body;
+            }
+            if !is_known {
+                self.wordings.push(new);
+            }
         }
-        finding.url = self.finding.url.take().or(finding.url);
-        finding.addressed = finding.addressed.or(self.finding.addressed.take());
-        self.finding = finding;
+    }
+
+    /// Takes the place and the state of a later report, and its words unless it is milder.
+    pub(super) fn restate(&mut self, report: Self, knows_decisions: bool) {
+        let severity = report.finding.severity;
+        let is_worse = severity.is_worse_than(self.finding.severity);
+        let is_news = is_worse || !self.has_title(report.title());
+        if is_news {
+            self.is_raised_blindly = !knows_decisions;
+        }
+        // A dismissal that came between the two reports is not of what the second adds.
+        let posted = if is_news {
+            report.finding.posted
+        } else {
+            self.finding.posted
+        };
+        let url = self.finding.url.take().or(report.finding.url.clone());
+        if self.finding.severity.is_worse_than(severity) {
+            self.finding.location = report.finding.location;
+            // It was to replace the lines as they were then.
+            self.finding.suggestion = None;
+        } else {
+            self.finding = report.finding;
+        }
+        self.finding.posted = posted;
+        self.finding.url = url;
+        self.add_wordings(report.wordings);
 
         let stays_accepted =
             self.state == State::Accepted && report.state == State::Deferred && !is_worse;
         if !stays_accepted {
             self.state = report.state;
         }
-        for title in report.titles {
-            if !self.titles.iter().any(|known| known.is_same(&title)) {
-                self.titles.push(title);
-            }
-        }
+        self.weighed_by = report.weighed_by;
         self.was_open |= report.was_open;
         self.stood_at.push(report.anchor.at);
+        self.confirmed_at = report.anchor.at;
         self.anchor = report.anchor;
         self.commit = report.commit;
         self.stated_in = report.stated_in;

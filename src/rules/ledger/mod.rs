@@ -1,13 +1,14 @@
 //! Every finding of a lifecycle, and what reviews and maintainers do to it.
 //!
 //! `answers` takes a review. It has `reports` enter the findings, for which `restating` says which
-//! earlier one each is. `closing` says how long a closing holds.
+//! earlier one each is. `closing` says how long a closing holds, and `presuming` what silence closes.
 
 mod answers;
 mod book;
 mod closing;
 mod entry;
 mod fixer_commits;
+mod presuming;
 mod reports;
 mod restating;
 mod setting_aside;
@@ -16,5 +17,5 @@ mod title;
 
 pub use book::Ledger;
 pub use entry::{Dispute, State, TrackedFinding};
-pub use terms::{Statement, Terms};
+pub use terms::{MayClose, Statement, Terms};
 pub use title::Title;

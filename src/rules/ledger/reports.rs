@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::book::Ledger;
-use super::entry::{Dispute, State, TrackedFinding};
+use super::entry::{Dispute, State, TrackedFinding, Wording};
 use super::restating::without_repeats;
 use super::terms::{Statement, Terms};
-use super::title::Title;
+
 use crate::history::{Anchor, LineChange};
 use crate::model::{ArchiveId, Demand, Finding, Identity, Late, Oid, Severity};
 
@@ -23,17 +23,22 @@ impl Ledger<'_> {
     ) -> Result<HashSet<usize>> {
         let mut reports = Vec::new();
         for (ordinal, finding) in findings.iter().enumerate() {
-            reports.push(self.new_entry(finding, statement, ordinal)?);
+            reports.push(self.new_entry(finding, statement, terms, ordinal)?);
         }
         let reports = without_repeats(reports, identity);
-        let restated = self.restated_by(&reports, identity)?;
+        if identity == Identity::Given {
+            self.forget_reused_ids(&reports);
+        }
+        let kinships = self.kinships(&reports, identity, statement, terms)?;
 
         let mut stated = HashSet::new();
-        for (mut report, known) in reports.into_iter().zip(restated) {
-            report.state = self.state_of(&report, known, terms)?;
+        for (mut report, kinship) in reports.into_iter().zip(kinships) {
+            let known = kinship.restates.map(|index| &self.entries[index]);
+            report.state = state_of(&report, known, terms);
             report.was_open = report.is_unsettled();
-            stated.insert(known.unwrap_or(self.entries.len()));
-            match known {
+            report.resembles = kinship.resembles;
+            stated.insert(kinship.restates.unwrap_or(self.entries.len()));
+            match kinship.restates {
                 Some(index) => self.restate(index, report, statement)?,
                 None => self.add(report, identity),
             }
@@ -41,10 +46,37 @@ impl Ledger<'_> {
         Ok(stated)
     }
 
+    /// Opens what was deferred only because `block` was laxer then, and says whether there was any.
+    pub fn tighten(&mut self, block: Severity) -> bool {
+        let mut has_opened = false;
+        for entry in &mut self.entries {
+            let finding = &entry.finding;
+            let blocks_now = finding.blocks(block) && !finding.blocks(entry.weighed_by);
+            if entry.state == State::Deferred && blocks_now {
+                entry.state = State::Open;
+                entry.was_open = true;
+                entry.weighed_by = block;
+                has_opened = true;
+            }
+        }
+        has_opened
+    }
+
+    /// A finding whose id is given again is replaced, unless it is on its way to an issue.
+    fn forget_reused_ids(&mut self, reports: &[TrackedFinding]) {
+        let reused: HashSet<_> = reports.iter().map(|report| &report.id).collect();
+        for entry in self.take_entries() {
+            if entry.is_set_aside() || !reused.contains(&entry.id) {
+                self.push(entry);
+            }
+        }
+    }
+
     fn new_entry(
         &self,
         finding: &Finding,
         statement: &Statement,
+        terms: &Terms,
         ordinal: usize,
     ) -> Result<TrackedFinding> {
         let pr = self.anchors.pr;
@@ -61,10 +93,13 @@ impl Ledger<'_> {
         Ok(TrackedFinding {
             id: finding.id(&self.key.gate),
             aliases: Vec::new(),
-            titles: vec![Title::new(finding.title.as_deref().unwrap_or_default())],
+            wordings: vec![Wording::of(finding)],
             anchor,
             earlier_anchors: Vec::new(),
             stood_at: vec![at],
+            confirmed_at: at,
+            weighed_by: terms.block,
+            resembles: None,
             closings: Vec::new(),
             archive_id: finding.archive_id(&self.key, statement.review),
             state: State::Deferred,
@@ -79,53 +114,6 @@ impl Ledger<'_> {
         })
     }
 
-    /// The state that a report gives its finding. `known` is the place of the one that it restates.
-    fn state_of(
-        &self,
-        report: &TrackedFinding,
-        known: Option<usize>,
-        terms: &Terms,
-    ) -> Result<State> {
-        match report.finding.demand {
-            Demand::Fix => return Ok(State::Open),
-            Demand::Advice | Demand::ProposedDeferral => return Ok(State::Noted),
-            Demand::Deferral => return Ok(State::Deferred),
-            Demand::BySeverity => {}
-        }
-        let known = known.map(|index| &self.entries[index]);
-        let mut severity = report.finding.severity;
-        if let Some(known) = known {
-            severity = severity.min(known.finding.severity);
-        }
-        if !severity.is_at_least(terms.block) || self.is_too_late(report, known, severity, terms)? {
-            return Ok(State::Deferred);
-        }
-        Ok(State::Open)
-    }
-
-    /// A reviewer cannot find a new reason each round in code that it has already read. With
-    /// `late = "block"` it can, but it cannot block on a second opinion of a deferred finding.
-    fn is_too_late(
-        &self,
-        report: &TrackedFinding,
-        known: Option<&TrackedFinding>,
-        severity: Severity,
-        terms: &Terms,
-    ) -> Result<bool> {
-        let location = report.anchor.location.as_ref();
-        let is_late = known.is_none_or(|known| !known.was_open)
-            && !severity.is_at_least(Severity::Security)
-            && !report.finding.caused_by_correction
-            && location.is_some_and(|location| terms.read_before.contains(&location.path));
-        Ok(match (terms.late, known) {
-            (Late::Defer, _) => is_late,
-            (Late::Block, Some(known)) if is_late && known.stands() => {
-                self.anchors.follow(&known.anchor, report.anchor.at)?.change != LineChange::Own
-            }
-            (Late::Block, _) => false,
-        })
-    }
-
     /// Where the gate gives the ids, a finding whose path and title are taken gets one of its own.
     fn add(&mut self, mut report: TrackedFinding, identity: Identity) {
         if identity != Identity::Given {
@@ -137,7 +125,7 @@ impl Ledger<'_> {
                 rival += 1;
             }
         }
-        self.entries.push(report);
+        self.push(report);
     }
 
     fn restate(
@@ -146,17 +134,16 @@ impl Ledger<'_> {
         mut report: TrackedFinding,
         statement: &Statement,
     ) -> Result<()> {
-        if self.position(&report.id).is_none() {
-            self.entries[index].aliases.push(report.id.clone());
-        }
+        self.add_alias(index, &report.id);
         if self.tells_nothing_new(&self.entries[index], &report, statement)? {
+            self.entries[index].add_wordings(report.wordings);
             return Ok(());
         }
         // A report that links to an old thread says that the defect is in the code as it is now.
         report.anchor = self.anchors.moved(&report.anchor, statement.at)?;
         // An attempt at a fix can be taken back too, and then the defect is as first reported.
         let before = self.entries[index].reported_at().clone();
-        if self.anchors.follow(&before, report.anchor.at)?.change != LineChange::None {
+        if self.anchors.change(&before, report.anchor.at)? == LineChange::Own {
             self.entries[index].earlier_anchors.push(before);
         }
         // A mark that came before this report did not hold.
@@ -166,8 +153,9 @@ impl Ledger<'_> {
             fix.is_some_and(|fix| history.precedes(statement.at, fix))
         };
         let entry = &mut self.entries[index];
-        entry.finding.addressed.take_if(|fix| !is_later(fix));
-        report.finding.addressed.take_if(|fix| !is_later(fix));
+        for wording in entry.wordings.iter_mut().chain(&mut report.wordings) {
+            wording.addressed.take_if(|fix| !is_later(fix));
+        }
         entry.restate(report, statement.knows_decisions);
         Ok(())
     }
@@ -191,7 +179,7 @@ impl Ledger<'_> {
             return Ok(true);
         }
         match (known.state, known.closings.last()) {
-            (State::Dismissed, _) => Ok(true),
+            (State::Dismissed, _) => self.is_as_dismissed(report, known),
             // It is a second review of the very code that a maintainer accepted.
             (State::Accepted, Some(accepted)) => {
                 self.anchors.is_same_change(accepted.at, statement.at)
@@ -199,4 +187,37 @@ impl Ledger<'_> {
             _ => Ok(false),
         }
     }
+}
+
+/// The state that a report gives its finding. `known` is the one that it restates.
+fn state_of(report: &TrackedFinding, known: Option<&TrackedFinding>, terms: &Terms) -> State {
+    match report.finding.demand {
+        Demand::Fix => return State::Open,
+        Demand::Advice | Demand::ProposedDeferral => return State::Noted,
+        Demand::Deferral => return State::Deferred,
+        Demand::BySeverity => {}
+    }
+    if known.is_some_and(TrackedFinding::is_open) {
+        return State::Open;
+    }
+    // A finding keeps its worst severity, but a report that is only like it does not get that.
+    let mut severity = report.finding.severity;
+    if let Some(known) = known.filter(|known| known.has_title(report.title())) {
+        severity = severity.min(known.finding.severity);
+    }
+    let has_blocked = known.is_some_and(|known| known.was_open);
+    let is_late = !has_blocked && is_too_late(report, severity, terms);
+    if severity.is_at_least(terms.block) && !is_late {
+        return State::Open;
+    }
+    State::Deferred
+}
+
+/// With `late = "defer"`, a reviewer cannot find a new reason each round in code that it has read.
+fn is_too_late(report: &TrackedFinding, severity: Severity, terms: &Terms) -> bool {
+    let location = report.anchor.location.as_ref();
+    terms.late == Late::Defer
+        && !severity.is_at_least(Severity::Security)
+        && !report.finding.caused_by_correction
+        && location.is_some_and(|location| terms.read_before.contains(&location.path))
 }

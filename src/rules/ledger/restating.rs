@@ -1,61 +1,82 @@
 //! Which earlier finding, if any, each report of a review restates.
+//!
+//! Likeness may save a duplicate. It never changes what blocks, and never hides a text.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::book::Ledger;
 use super::entry::{State, TrackedFinding};
-use crate::history::LineChange;
-use crate::model::{Demand, Identity, Location};
+use super::terms::{Statement, Terms};
+use crate::history::{At, Followed, LineChange};
+use crate::model::{Demand, FindingId, Identity, Location};
 
-/// Best last.
+/// How well a report fits an earlier finding. Best last.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Match {
+enum Fit {
     /// Only the file and the title are the same.
     Title,
     /// Its lines overlap, and the titles are this much alike.
     Lines(f64),
-    /// A bot links to the very thread.
+    /// It links to the very thread.
     Thread,
 }
 
-/// Of one review's reports, those with one title on overlapping lines are one. It has the worst severity.
+/// An earlier finding, where it is in the code of a report.
+struct Placed {
+    index: usize,
+    /// A finding whose file is gone keeps its last place.
+    location: Option<Location>,
+    has_changed: bool,
+}
+
+/// What a report is to the earlier findings.
+#[derive(Clone, Default)]
+pub struct Kinship {
+    /// The place in the ledger of the finding that it restates.
+    pub restates: Option<usize>,
+    pub resembles: Option<FindingId>,
+}
+
+/// Of one review's reports, those with one title on overlapping lines are one. It has the worst
+/// severity, and the words of all.
 pub fn without_repeats(reports: Vec<TrackedFinding>, identity: Identity) -> Vec<TrackedFinding> {
     let mut kept: Vec<TrackedFinding> = Vec::new();
-    for report in reports {
-        let is_same = |other: &&mut TrackedFinding| {
-            let (here, there) = (
-                report.anchor.location.as_ref(),
-                other.anchor.location.as_ref(),
-            );
-            let has_lines = here.is_some_and(|location| location.lines.is_some());
-            let is_same_place =
-                overlap(here, there) && (has_lines || report.finding.body == other.finding.body);
-            match identity {
-                Identity::Given => false,
-                Identity::Title => other.id == report.id,
-                Identity::Anchor => {
-                    is_same_place
-                        && other.anchor.at == report.anchor.at
-                        && other.titles[0].is_same(&report.titles[0])
-                }
-            }
-        };
-        let Some(first) = kept.iter_mut().find(is_same) else {
+    for mut report in reports {
+        let is_repeated = |first: &&mut TrackedFinding| repeats(&report, first, identity);
+        let Some(first) = kept.iter_mut().find(is_repeated) else {
             kept.push(report);
             continue;
         };
-        let caused_by_correction =
-            first.finding.caused_by_correction || report.finding.caused_by_correction;
         if report
             .finding
             .severity
             .is_worse_than(first.finding.severity)
         {
-            *first = report;
+            std::mem::swap(first, &mut report);
         }
-        first.finding.caused_by_correction = caused_by_correction;
+        first.finding.caused_by_correction |= report.finding.caused_by_correction;
+        first.add_wordings(report.wordings);
     }
     kept
+}
+
+fn repeats(report: &TrackedFinding, first: &TrackedFinding, identity: Identity) -> bool {
+    match identity {
+        Identity::Given => false,
+        Identity::Title => report.id == first.id,
+        Identity::Anchor => {
+            let here = report.anchor.location.as_ref();
+            // With no lines to tell two apart, only the same words make them one.
+            let has_lines = here.is_some_and(|location| location.lines.is_some());
+            report.title().is_same(first.title())
+                && report.anchor.at == first.anchor.at
+                && overlap(here, first.anchor.location.as_ref())
+                && (has_lines || report.finding.body == first.finding.body)
+        }
+    }
 }
 
 /// Where neither has lines, the file stands for them.
@@ -63,93 +84,147 @@ fn overlap(a: Option<&Location>, b: Option<&Location>) -> bool {
     a == b || a.zip(b).is_some_and(|(a, b)| a.overlaps(b))
 }
 
+fn path_of(location: &Option<Location>) -> Option<String> {
+    location.as_ref().map(|location| location.path.clone())
+}
+
 impl Ledger<'_> {
-    /// For each report, the place in the ledger of the finding that it restates. No place is given twice.
-    pub(super) fn restated_by(
-        &mut self,
+    /// For each report. No earlier finding is restated twice.
+    pub(super) fn kinships(
+        &self,
         reports: &[TrackedFinding],
         identity: Identity,
-    ) -> Result<Vec<Option<usize>>> {
-        if identity == Identity::Given {
-            // A finding whose id is given again is replaced, unless it is on its way to an issue.
-            let is_reused =
-                |entry: &TrackedFinding| reports.iter().any(|report| report.id == entry.id);
-            self.entries
-                .retain(|entry| entry.is_set_aside() || !is_reused(entry));
-            return Ok(reports
-                .iter()
-                .map(|report| self.same_issue(report))
-                .collect());
+        statement: &Statement,
+        terms: &Terms,
+    ) -> Result<Vec<Kinship>> {
+        let by_name = |report: &TrackedFinding| Kinship {
+            restates: match identity {
+                Identity::Given => self.same_issue(report),
+                _ => self.position(&report.id),
+            },
+            resembles: None,
+        };
+        match identity {
+            Identity::Anchor => self.kinships_by_place(reports, statement, terms),
+            Identity::Given | Identity::Title => Ok(reports.iter().map(by_name).collect()),
         }
-        if identity == Identity::Title {
-            return Ok(reports
-                .iter()
-                .map(|report| self.position(&report.id))
-                .collect());
-        }
-        let mut pairs = Vec::new();
-        for (new, report) in reports.iter().enumerate() {
-            for (old, known) in self.entries.iter().enumerate() {
-                pairs.extend(
-                    self.compare(report, known)?
-                        .map(|fit| ((fit, known.stands()), new, old)),
-                );
-            }
-        }
-        pairs.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
-        let (mut restated, mut is_taken) =
-            (vec![None; reports.len()], vec![false; self.entries.len()]);
-        for (_, new, old) in pairs {
-            if restated[new].is_none() && !is_taken[old] {
-                (restated[new], is_taken[old]) = (Some(old), true);
-            }
-        }
-        Ok(restated)
     }
 
     /// The earlier finding whose issue a deferred one would have.
     fn same_issue(&self, report: &TrackedFinding) -> Option<usize> {
-        let is_same = |known: &TrackedFinding| known.archive_id == report.archive_id;
-        let known = self.entries.iter().position(is_same);
-        known.filter(|_| report.finding.demand == Demand::Deferral)
+        if report.finding.demand != Demand::Deferral {
+            return None;
+        }
+        let mut entries = self.entries.iter();
+        entries.position(|known| known.archive_id == report.archive_id)
     }
 
-    fn compare(&self, report: &TrackedFinding, known: &TrackedFinding) -> Result<Option<Match>> {
-        let title = &report.titles[0];
-        let Some(likeness) = known
-            .titles
-            .iter()
-            .filter_map(|known| known.likeness(title))
-            .reduce(f64::max)
-        else {
-            return Ok(None);
-        };
-        let now = self.anchors.follow(&known.anchor, report.anchor.at)?;
-        let (here, is_changed) = (
-            report.anchor.location.as_ref(),
-            now.change == LineChange::Own,
-        );
-        // A finding whose file is gone is nowhere, and not one of those that have no file.
-        let there = now.location.as_ref().or(known.anchor.location.as_ref());
-        if known.state == State::Dismissed {
-            return Ok((overlap(here, there) && !is_changed).then_some(Match::Lines(likeness)));
+    fn kinships_by_place(
+        &self,
+        reports: &[TrackedFinding],
+        statement: &Statement,
+        terms: &Terms,
+    ) -> Result<Vec<Kinship>> {
+        let mut kinships = vec![Kinship::default(); reports.len()];
+        let mut places = HashMap::new();
+        let mut pairs = Vec::new();
+        for (new, report) in reports.iter().enumerate() {
+            let code = report.anchor.at;
+            if let Entry::Vacant(free) = places.entry(code) {
+                free.insert(self.by_file_at(code)?);
+            }
+            let in_its_file = places[&code].get(&path_of(&report.anchor.location));
+            for placed in in_its_file.into_iter().flatten() {
+                let known = &self.entries[placed.index];
+                let Some(fit) = fit(report, known, placed) else {
+                    continue;
+                };
+                if self.may_restate(report, known, statement, terms)? {
+                    let rank = (known.has_title(report.title()), fit, known.stands());
+                    pairs.push((rank, new, placed.index));
+                } else if known.state == State::Dismissed {
+                    kinships[new].resembles = Some(known.id.clone());
+                }
+            }
         }
-        let has_same_title = known.titles.iter().any(|known| known.is_same(title));
-        let is_same_post = report.finding.url.is_some() && report.finding.url == known.finding.url;
-        if is_same_post && has_same_title && report.finding.location == known.finding.location {
-            return Ok(Some(Match::Thread));
-        } else if overlap(here, there) {
-            return Ok(Some(Match::Lines(likeness)));
+        // The best pairs choose first.
+        pairs.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
+        let mut taken = HashSet::new();
+        for (_, new, old) in pairs {
+            if kinships[new].restates.is_none() && taken.insert(old) {
+                kinships[new].restates = Some(old);
+            }
         }
-        let Some((here, there)) = here
-            .zip(there)
-            .filter(|(here, there)| here.path == there.path)
-        else {
-            return Ok(None);
-        };
-        Ok(
-            (has_same_title && (is_changed || here.lines.is_none() || there.lines.is_none()))
-                .then_some(Match::Title),
-        )
+        Ok(kinships)
     }
+
+    fn by_file_at(&self, code: At) -> Result<HashMap<Option<String>, Vec<Placed>>> {
+        let mut files: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, known) in self.entries.iter().enumerate() {
+            let Followed { location, change } = self.anchors.follow(&known.anchor, code)?;
+            let location = location.or(known.anchor.location.clone());
+            files.entry(path_of(&location)).or_default().push(Placed {
+                index,
+                location,
+                has_changed: change == LineChange::Own,
+            });
+        }
+        Ok(files)
+    }
+
+    /// Whether a report that fits an earlier finding may be taken for it.
+    fn may_restate(
+        &self,
+        report: &TrackedFinding,
+        known: &TrackedFinding,
+        statement: &Statement,
+        terms: &Terms,
+    ) -> Result<bool> {
+        let has_its_title = known.has_title(report.title());
+        let severity = report.finding.severity;
+        Ok(match known.state {
+            State::Open | State::Noted => true,
+            State::Deferred => has_its_title || !report.finding.blocks(terms.block),
+            // The presumption was wrong, whatever the severity is now.
+            State::Accepted | State::PresumedFixed => has_its_title,
+            State::Dismissed => has_its_title && self.is_as_dismissed(report, known)?,
+            // The reviewer's word by id wins, and a milder report does not bring a blocker back.
+            State::Fixed | State::Withdrawn => {
+                has_its_title
+                    && known.closed_in.as_ref() != Some(statement.review)
+                    && !known.finding.severity.is_worse_than(severity)
+            }
+        })
+    }
+
+    /// Whether the dismissed finding's lines, and all of the report's own, are as the maintainer
+    /// saw them.
+    pub(super) fn is_as_dismissed(
+        &self,
+        report: &TrackedFinding,
+        dismissed: &TrackedFinding,
+    ) -> Result<bool> {
+        let then = self.anchors.follow(&report.anchor, dismissed.anchor.at)?;
+        let now = self.anchors.follow(&dismissed.anchor, report.anchor.at)?;
+        Ok(then.change == LineChange::None && now.change == LineChange::None)
+    }
+}
+
+/// The report and the earlier finding are in one file, or both in none.
+fn fit(report: &TrackedFinding, known: &TrackedFinding, placed: &Placed) -> Option<Fit> {
+    let here = report.anchor.location.as_ref();
+    let there = placed.location.as_ref();
+    let has_its_title = known.has_title(report.title());
+    let is_same_post = report.finding.url.is_some() && report.finding.url == known.finding.url;
+    if has_its_title && is_same_post && report.finding.location == known.finding.location {
+        return Some(Fit::Thread);
+    }
+    if overlap(here, there) {
+        let titles = known.wordings.iter().map(|wording| &wording.title);
+        let likenesses = titles.filter_map(|title| title.likeness(report.title()));
+        return likenesses.reduce(f64::max).map(Fit::Lines);
+    }
+    // Its lines cannot be followed, so only the title is left to go by.
+    let is_unplaced = placed.has_changed || here?.lines.is_none() || there?.lines.is_none();
+    (has_its_title && is_unplaced).then_some(Fit::Title)
 }

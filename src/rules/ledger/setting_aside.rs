@@ -1,4 +1,5 @@
-//! The ways in which a finding ends without a fix: the rounds run out, `accept`, and `dismiss`.
+//! The ways in which a finding ends with no word of its reviewer: the rounds run out, or a
+//! maintainer decides.
 
 use std::mem::take;
 
@@ -28,22 +29,27 @@ impl Ledger<'_> {
 
     /// Findings that would become one issue are one, with the worst of their severities.
     fn join_same_issues(&mut self) {
-        for entry in take(&mut self.entries) {
+        for entry in self.take_entries() {
             let is_same_issue = |known: &&mut TrackedFinding| {
                 known.archive_id == entry.archive_id && known.is_set_aside() && entry.is_set_aside()
             };
-            match self.entries.iter_mut().find(is_same_issue) {
+            // An id of ours is taken once, and so is its issue.
+            let known = match entry.finding.is_left_to_gate() {
+                true => None,
+                false => self.entries.iter_mut().find(is_same_issue),
+            };
+            match known {
                 Some(known) if entry.finding.severity.is_worse_than(known.finding.severity) => {
                     known.restate(entry, true);
                 }
                 Some(_) => {}
-                None => self.entries.push(entry),
+                None => self.push(entry),
             }
         }
     }
 
-    /// The place of the finding that a `dismiss` names.
-    pub fn dismissible(&mut self, id: &FindingId, is_ordered: bool) -> Result<usize, NotTaken> {
+    /// The place of the finding that a `dismiss` or a `fixed` names.
+    pub fn decidable(&mut self, id: &FindingId, is_ordered: bool) -> Result<usize, NotTaken> {
         let index = self.named(id).ok_or(NotTaken::UnknownFinding)?;
         let entry = &mut self.entries[index];
         // Of a finding that its reviewer has ruled on, only the issue can be dismissed.
@@ -57,11 +63,28 @@ impl Ledger<'_> {
         Ok(index)
     }
 
+    /// A maintainer says that the commit `at` has mended it. False if nothing has changed.
+    pub fn mark_fixed(&mut self, index: usize, at: At, reason: Option<&String>) -> Result<bool> {
+        self.reopen_at(at)?;
+        let entry = &mut self.entries[index];
+        if !entry.stands() {
+            return Ok(true);
+        }
+        if !self.anchors.pr.is_corrected(entry.anchor.at, at)? {
+            return Ok(false);
+        }
+        // Their word overrules any review since the report.
+        entry.confirmed_at = entry.anchor.at;
+        entry.close(State::Fixed, at);
+        entry.note = reason.cloned();
+        Ok(true)
+    }
+
     /// A command names no commit, so the maintainer is taken to have seen the code that was last
     /// reviewed.
     pub fn dismiss(&mut self, index: usize, reason: Option<&String>) -> Result<()> {
         let entry = &mut self.entries[index];
-        let seen = entry.last_judged();
+        let seen = entry.last_stood_at();
         let anchor = self.anchors.moved(&entry.anchor, seen)?;
         entry.close(State::Dismissed, seen);
         entry.anchor = anchor;

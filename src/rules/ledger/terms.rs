@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::history::At;
-use crate::model::{FindingId, Late, Policy, ReviewId, Severity};
+use crate::model::{FindingId, Late, Policy, ReviewId, ReviewScope, Severity};
 use crate::rules::event::CandidateReview;
 
 /// The review that states a finding.
@@ -11,6 +11,7 @@ pub struct Statement<'a> {
     pub review: &'a ReviewId,
     /// The code that it is about.
     pub at: At,
+    pub scope: &'a ReviewScope,
     /// Whether it is known which decisions came before it.
     pub knows_decisions: bool,
 }
@@ -20,6 +21,7 @@ impl<'a> Statement<'a> {
         Self {
             review: &candidate.id,
             at: candidate.code,
+            scope: &candidate.scope,
             knows_decisions: candidate.scope.after.is_some() || candidate.time.is_some(),
         }
     }
@@ -27,14 +29,14 @@ impl<'a> Statement<'a> {
 
 /// What one review may do.
 pub struct Terms {
+    /// As the gate had it when the review was made.
     pub block: Severity,
     pub late: Late,
     /// False for a second review of unchanged code.
     pub is_new_round: bool,
-    /// False for unchanged code, so that asking again until the model says yes does not work.
-    pub may_close: bool,
-    /// Findings that it may close all the same, since no review has held them against this code.
-    pub unjudged: Vec<FindingId>,
+    pub may_close: MayClose,
+    /// Findings whose file a change of the base has taken out of the diff. They need no correction.
+    pub out_of_diff: HashSet<FindingId>,
     /// The disputes that this review is the first to hear. It may withdraw those findings.
     pub heard: Vec<FindingId>,
     /// The files that the last review was shown, and that are the same now.
@@ -43,22 +45,35 @@ pub struct Terms {
     pub expects_answers: bool,
 }
 
+/// Which findings a review's word closes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MayClose {
+    /// It is about older code, or never saw them.
+    None,
+    /// So asking again until the model says yes does not work.
+    Corrected,
+    /// A maintainer has asked for a new start.
+    Any,
+}
+
 impl Terms {
     /// Those of a review that may only report.
-    pub fn of(policy: &Policy) -> Self {
+    pub fn of(policy: &Policy, candidate: &CandidateReview) -> Self {
+        let rule = &candidate.rule;
+        let is_deferred = rule.late == Late::Defer && policy.late == Late::Defer;
         Self {
-            block: policy.block,
-            late: policy.late,
+            block: rule.block,
+            late: if is_deferred {
+                Late::Defer
+            } else {
+                Late::Block
+            },
             is_new_round: false,
-            may_close: false,
-            unjudged: Vec::new(),
+            may_close: MayClose::None,
+            out_of_diff: HashSet::new(),
             heard: Vec::new(),
             read_before: HashSet::new(),
             expects_answers: false,
         }
-    }
-
-    pub(super) fn allows_closing(&self, id: &FindingId) -> bool {
-        self.may_close || self.unjudged.contains(id)
     }
 }

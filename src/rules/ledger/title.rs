@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-/// The share of common words from which two titles are alike. `docs/findings.md` says how it was chosen.
+/// The share of common words from which two titles are alike.  It only saves
+/// duplicates, so a wrong guess either way changes no verdict.
 const ALIKE: f64 = 0.35;
+/// Signs such as `<`, `=` and `!=` are not among these: they change what a title says.
+const PUNCTUATION: &str = ".,;:?'\"`()[]‘’“”«»…–—。、，：；？「」";
 const FILLERS: [&str; 29] = [
     "a", "an", "the", "is", "are", "was", "be", "to", "of", "in", "on", "for", "and", "or", "with",
     "that", "its", "it", "not", "no", "never", "when", "by", "at", "from", "as", "so", "can", "s",
@@ -12,7 +15,7 @@ const FILLERS: [&str; 29] = [
 #[derive(Clone, Debug)]
 pub struct Title {
     pub text: String,
-    /// Without case, spacing and a closing full stop, as in an id.
+    /// Without case, spacing and punctuation.
     plain: String,
     words: BTreeSet<String>,
     numbers: Vec<String>,
@@ -20,14 +23,15 @@ pub struct Title {
 
 impl Title {
     pub fn new(text: &str) -> Self {
-        let plain = text
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
+        let lower = text
+            .trim_end()
+            .trim_end_matches('!')
             .to_lowercase()
-            .trim_end_matches('.')
-            .to_owned();
-        let (mut words, mut numbers) = (BTreeSet::new(), Vec::new());
+            .replace('-', " ");
+        let parts = lower.split(|c: char| c.is_whitespace() || PUNCTUATION.contains(c));
+        let plain = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(" ");
+        let mut words = BTreeSet::new();
+        let mut numbers = Vec::new();
         for word in plain
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty())
@@ -61,7 +65,7 @@ impl Title {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.plain == other.plain
+        self.plain == other.plain && (!self.plain.is_empty() || self.text == other.text)
     }
 
     /// From 0 to 1, if they are alike. "Step 2 fails" and "Step 3 fails" are not.

@@ -25,7 +25,7 @@ pub fn correct(pr: &PullRequestFacts, feed: &Feed) -> Result<Next> {
     {
         fix = EARLY_FIX;
     }
-    Ok(advice::correct(pr, &lifecycle.spec, fix))
+    advice::correct(pr, lifecycle, fix)
 }
 
 /// How a review gets into the repository.

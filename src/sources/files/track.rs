@@ -11,6 +11,10 @@ use crate::history::{At, Graph, PullRequestFacts};
 use crate::model::*;
 use crate::rules::{Admission, CandidateReview, Event, Refusal, Step, Timing};
 use crate::sources::feed::Feed;
+use crate::sources::rule;
+
+/// These name no commit.
+const ON_FINDINGS: [Verb; 2] = [Verb::Dismiss, Verb::Fixed];
 
 pub struct Now {
     pub walk: usize,
@@ -227,12 +231,12 @@ impl<'a> Track<'a> {
 
     /// Notes why, if the text cannot count.
     fn judge(&mut self, file: &'a Rc<Artifact>, now: &Now) -> Result<Option<Countable<'a>>> {
-        let mut candidate = self.candidate(file, now.at);
+        let mut candidate = self.candidate(file, now.at)?;
         // A dismissal has no place among the commits, except before a review that knew of it.
         let scope = &candidate.scope;
-        self.feed.decide_each(&[Verb::Dismiss], |decision| {
-            scope.came_after(decision.comment)
-        })?;
+        self.feed
+            .decide_each(&ON_FINDINGS, |decision| scope.came_after(decision.comment))?;
+        self.feed.apply(Event::Block(candidate.rule.block))?;
         let flaw = match (self.feed.lifecycle.admit(&candidate)?, self.author(now.at)?) {
             (Admission::Counted(step), Ok(author)) => {
                 candidate.origin.author = author;
@@ -254,14 +258,15 @@ impl<'a> Track<'a> {
         Ok(None)
     }
 
-    fn candidate(&self, file: &Artifact, at: At) -> CandidateReview {
+    fn candidate(&self, file: &Artifact, at: At) -> Result<CandidateReview> {
         let scope = file.body.scope();
         let seen = self.pr.reviewed_code(&scope, at);
         // The published formats measure a correction from the commit that brings the review.
         let named = seen
             .at()
             .filter(|_| self.feed.lifecycle.spec.takes_findings());
-        CandidateReview {
+        Ok(CandidateReview {
+            rule: rule::of_review(self.pr, &self.feed.lifecycle.spec, &scope, at)?,
             id: ReviewId::new(&self.key, file.digest()),
             review: file.review().map(Rc::new),
             payload: file.body.gist(),
@@ -276,7 +281,7 @@ impl<'a> Track<'a> {
                 path: Some(file.path.clone()),
                 ..Origin::default()
             },
-        }
+        })
     }
 
     /// Who vouches for the files of this commit, or what is wrong with its signature.
@@ -470,7 +475,7 @@ impl<'a> Track<'a> {
         }
         let feed = &mut self.feed;
         // These may be older than any review that knew of no comment.
-        for index in feed.pending(&[Verb::Dismiss]) {
+        for index in feed.pending(&ON_FINDINGS) {
             feed.decide(index, false)?;
         }
         feed.apply(Event::Head)?;

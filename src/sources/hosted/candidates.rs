@@ -15,12 +15,14 @@ use crate::model::{
 use crate::rules::{Admission, CandidateReview, Timing};
 use crate::sources::feed::Feed;
 use crate::sources::hosted::bots::Bot;
+use crate::sources::rule;
 use crate::sources::timeline::{Timeline, is_older};
 
 pub struct Candidates<'a, 'g> {
     pr: &'a PullRequestFacts<'a>,
     unrated: Severity,
     key: Key,
+    spec: Rc<GateSpec>,
     bot: &'g Bot,
     /// Every file in which the bot has found something.
     paths: Vec<String>,
@@ -55,6 +57,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
             pr,
             unrated,
             key: Key::of(&spec.name),
+            spec: spec.clone(),
             bot,
             paths,
             timeline,
@@ -255,6 +258,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
             seen: self.pr.reviewed_code(&scope, at),
             // A bot does not say what it compared with, so only the time tells.
             is_from_other_base: self.pr.is_retargeted_after(group.time),
+            rule: rule::of_review(self.pr, &self.spec, &scope, at)?,
             scope,
             timing,
             time: Some(*group.time),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::history::{At, Graph, Repository};
+use crate::history::{At, Graph, Repository, was_made_by};
 use crate::model::{ForcePush, Oid, PullReview, Thread, Time};
 
 pub struct Commits<'a> {
@@ -41,8 +41,7 @@ impl Commits<'_> {
 
     /// GitHub does not say when a commit was pushed. Its date and the force-pushes are all there is.
     fn was_there(&self, at: At, time: &Time) -> Result<bool> {
-        let raw = self.repository.raw_commit(&self.graph.commit(at).oid)?;
-        let was_made = committed(&raw).is_some_and(|made| made <= time.as_second());
+        let was_made = was_made_by(self.repository, &self.graph.commit(at).oid, *time)?;
         Ok(was_made && !self.was_forced_in_after(at, time))
     }
 
@@ -68,30 +67,5 @@ impl Commits<'_> {
         }
         let is_later = written.is_some_and(|written| self.graph.descends(fix, written));
         (is_later || thread.post.edited.is_some()).then_some(fix)
-    }
-}
-
-/// The committer's date, in seconds since 1970.
-fn committed(raw: &[u8]) -> Option<i64> {
-    let mut header = raw
-        .split(|byte| *byte == b'\n')
-        .take_while(|line| !line.is_empty());
-    let line = String::from_utf8_lossy(header.find(|line| line.starts_with(b"committer "))?);
-    line.rsplit(' ').nth(1)?.parse().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_headers_date_is_read() {
-        assert_eq!(
-            committed(
-                b"author A <a> 1 +0000\ncommitter B C <b> 22 -0700\n\ncommitter D <d> 3 +0000"
-            ),
-            Some(22)
-        );
-        assert_eq!(committed(b"tree 1\n\ncommitter D <d> 3 +0000"), None);
     }
 }

@@ -18,8 +18,8 @@ use crate::sources::advice;
 use crate::sources::feed::Replayed;
 
 const NOT_REPEATED: &str = "The bot did not repeat every finding, but one closes only if its own \
-    lines have changed, and it is below `Security`. A fixer's change also needs a test that failed \
-    first. If it was fixed otherwise, a maintainer comments `dismiss`.";
+    lines have really changed, the bot read its file, and it is below `Security`. A fixer's change \
+    also needs a test that failed first. If it was fixed otherwise, a maintainer comments `fixed`.";
 
 /// The findings of one review.
 struct Said {

@@ -1,6 +1,6 @@
 //! Finds the markers of posted reviews, and says which can be trusted.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use crate::formats::saved::{self, Marker, SavedReview};
@@ -20,12 +20,27 @@ pub struct Markers<'a> {
 }
 
 impl<'a> Markers<'a> {
-    pub fn of(reviews: &'a [PullReview], config: &Config) -> Self {
+    pub fn of(pr: &PullRequestFacts<'a>) -> Self {
+        let was_poster = |login: &str| {
+            pr.history
+                .earlier_configs
+                .all()
+                .any(|then| then.posters.contains(login))
+        };
+        Self::among(pr.info.reviews(), pr.config, was_poster)
+    }
+
+    fn among(
+        reviews: &'a [PullReview],
+        config: &Config,
+        was_poster: impl Fn(&str) -> bool,
+    ) -> Self {
         let mut markers = Self::default();
         for PullReview { post, .. } in reviews {
             let login = post.author.as_ref().map(|author| author.login.as_str());
             match login {
-                Some(login) if config.posters.contains(login) => markers.read(post, login),
+                Some(login) if config.posters.contains(login) => markers.read(post, login, true),
+                Some(login) if was_poster(login) => markers.read(post, login, false),
                 _ if saved::has_marker(&post.body) => {
                     let stranger = login.unwrap_or("a deleted account");
                     markers.strangers.insert(stranger);
@@ -35,11 +50,13 @@ impl<'a> Markers<'a> {
         }
         // Two runs may have posted one review at the same moment.
         let mut seen = HashSet::new();
-        markers.trusted.retain(|given| seen.insert(given.digest));
+        markers
+            .trusted
+            .retain(|given| seen.insert((given.digest, given.may_count)));
         markers
     }
 
-    fn read(&mut self, post: &'a Post, login: &str) {
+    fn read(&mut self, post: &'a Post, login: &str, may_count: bool) {
         let why = match Marker::read(&post.body) {
             _ if post.is_tampered => "Someone else has edited a posted review",
             Marker::Unreadable => "The marker of a posted review cannot be read",
@@ -53,6 +70,7 @@ impl<'a> Markers<'a> {
                     origin: origin(post, login),
                     post: Some(post),
                     is_local: false,
+                    may_count,
                 });
             }
         };
@@ -90,16 +108,23 @@ pub fn doubt(post: &Post, why: &str) -> UnverifiableReview {
     }
 }
 
-/// Each gate that has a posted review, with the review's format.
-pub fn gates_in(conversation: &Conversation, config: &Config) -> BTreeSet<(Gate, Format)> {
-    let trusted = Markers::of(&conversation.reviews, config).trusted;
-    let gate = |given: &GivenReview| Some((given.saved.gate.clone(), given.stored()?.format));
-    trusted.iter().filter_map(gate).collect()
+/// Each gate that has a posted review, with the review's format and the last rule that was stored.
+pub fn gates_in(pr: &PullRequestFacts) -> BTreeMap<(Gate, Format), Option<Rule>> {
+    let mut gates = BTreeMap::new();
+    for given in Markers::of(pr).trusted {
+        if let Some(stored) = given.stored() {
+            let rule: &mut Option<Rule> = gates
+                .entry((given.saved.gate.clone(), stored.format))
+                .or_default();
+            *rule = given.saved.scope.rule.clone().or(rule.take());
+        }
+    }
+    gates
 }
 
 /// The gate's posted reviews and failures, oldest first.
 pub fn saved_for(reviews: &[PullReview], config: &Config, gate: &Gate) -> Vec<Rc<SavedReview>> {
-    let trusted = Markers::of(reviews, config).trusted;
+    let trusted = Markers::among(reviews, config, |_| false).trusted;
     let all = trusted.into_iter().map(|given| given.saved);
     all.filter(|saved| saved.gate == *gate).collect()
 }
@@ -107,7 +132,7 @@ pub fn saved_for(reviews: &[PullReview], config: &Config, gate: &Gate) -> Vec<Rc
 /// The commits that markers, reviews and threads are about.
 pub fn reviewed_commits(conversation: &Conversation, config: &Config) -> Vec<Oid> {
     let mut commits = BTreeSet::new();
-    for given in Markers::of(&conversation.reviews, config).trusted {
+    for given in Markers::among(&conversation.reviews, config, |_| false).trusted {
         commits.extend(given.saved.commit());
     }
     for review in &conversation.reviews {
@@ -121,12 +146,13 @@ pub fn reviewed_commits(conversation: &Conversation, config: &Config) -> Vec<Oid
 
 /// The gate's reviews of this commit, posted or remembered.
 fn of_commit<'a>(pr: &PullRequestFacts<'a>, gate: &Gate, commit: &Oid) -> Vec<GivenReview<'a>> {
-    let mut all = Markers::of(pr.info.reviews(), pr.config).trusted;
+    let mut all = Markers::of(pr).trusted;
     if let Some(spec) = pr.config.gate(gate) {
         all.extend(local::remembered(pr, spec));
     }
     all.retain(|given| {
-        given.saved.gate == *gate
+        given.may_count
+            && given.saved.gate == *gate
             && given.saved.commit().as_ref() == Some(commit)
             && given.stored().is_some()
     });

@@ -14,7 +14,7 @@ use crate::rules::{Admission, CandidateReview, Refusal, SourceState, Timing};
 use crate::sources::feed::Replayed;
 use crate::sources::given::GivenReview;
 use crate::sources::timeline::{Timeline, is_older};
-use crate::sources::{advice, local};
+use crate::sources::{advice, local, rule};
 
 pub fn replay<'a>(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Replayed<'a>> {
     Replay::so_far(pr, spec)?.finish()
@@ -48,11 +48,11 @@ struct Read<'a> {
 
 impl<'a> Replay<'a> {
     pub fn so_far(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Self> {
-        let markers = Markers::of(pr.info.reviews(), pr.config);
+        let markers = Markers::of(pr);
         let mut replay = Self {
             pr,
             spec: spec.clone(),
-            timeline: Timeline::new(pr, spec),
+            timeline: Timeline::new(pr, spec).taking_requests(),
             warnings: markers.warnings(),
             newest: None,
             latest: None,
@@ -76,13 +76,17 @@ impl<'a> Replay<'a> {
         let reviews: Vec<_> = given.into_iter().filter_map(|one| self.read(one)).collect();
         self.prefetch(&reviews)?;
         for lost in reviews.iter().filter(|read| read.at.is_none()) {
-            let candidate = self.candidate(lost, self.pr.history.head, Timing::Late);
+            let candidate = self.candidate(lost, self.pr.history.head, Timing::Late)?;
             self.timeline.list(&candidate)?;
         }
         let mut admission = None;
         for read in &reviews {
-            if let Some(at) = read.at {
-                admission = Some(self.offer(read, at)?);
+            match read.at {
+                Some(at) if read.given.may_count => admission = Some(self.offer(read, at)?),
+                Some(at) => self
+                    .timeline
+                    .list(&self.candidate(read, at, Timing::Late)?)?,
+                None => {}
             }
         }
         Ok(admission)
@@ -101,7 +105,7 @@ impl<'a> Replay<'a> {
             self.doubt(&given, why);
             return None;
         }
-        if at == Some(history.head) {
+        if at == Some(history.head) && given.may_count {
             self.failed = given.failure().map(|_| given.clone());
         }
         let artifact = given.artifact()?;
@@ -110,6 +114,13 @@ impl<'a> Replay<'a> {
             self.doubt(&given, why);
         }
         let mut review = artifact.review();
+        // A ruling has no findings that could be listed apart from it.
+        if !given.may_count && review.as_ref().is_some_and(Review::rejects) {
+            self.doubt(
+                &given,
+                "A review was posted by an account that is no longer in `posters`",
+            );
+        }
         // It stands in no file of the branch.
         for finding in review.iter_mut().flat_map(|review| &mut review.findings) {
             finding.stated = None;
@@ -144,7 +155,7 @@ impl<'a> Replay<'a> {
         } else {
             Timing::InTurn
         };
-        let candidate = self.candidate(read, at, timing);
+        let candidate = self.candidate(read, at, timing)?;
         let admission = self.timeline.offer(&candidate)?;
         match admission {
             Admission::Refused(Refusal::Invalid(_)) => {
@@ -168,9 +179,10 @@ impl<'a> Replay<'a> {
         Ok(admission)
     }
 
-    fn candidate(&self, read: &Read, at: At, timing: Timing) -> CandidateReview {
+    fn candidate(&self, read: &Read, at: At, timing: Timing) -> Result<CandidateReview> {
         let scope = read.given.saved.scope.clone();
-        CandidateReview {
+        Ok(CandidateReview {
+            rule: rule::of_review(self.pr, &self.spec, &scope, at)?,
             id: ReviewId::new(&Key::of(&self.spec.name), read.given.digest),
             review: read.review.clone(),
             payload: read.artifact.body.gist(),
@@ -182,17 +194,17 @@ impl<'a> Replay<'a> {
             timing,
             time: read.given.time,
             origin: read.given.origin.clone(),
-        }
+        })
     }
 
     pub fn finish(self) -> Result<Replayed<'a>> {
         let pr = self.pr;
         let mut feed = self.timeline.finish()?;
-        feed.decide_each(&[Verb::Dispute, Verb::Review], |_| true)?;
+        feed.decide_each(&[Verb::Dispute], |_| true)?;
         let lifecycle = &feed.lifecycle;
 
         let (ask, request) = request(pr, &lifecycle.key, lifecycle.stage()?, self.failed.as_ref());
-        let correct = advice::correct(pr, &self.spec, advice::FIX_AND_PUSH);
+        let correct = advice::correct(pr, lifecycle, advice::FIX_AND_PUSH)?;
         let mut state = SourceState::new(ask, request, correct);
         state.threads = threads(pr);
         state.diagnostics = self.warnings;

@@ -23,7 +23,7 @@ fn dismissed<'a>(pr: &'a mut Pr, title: &str, by: &str, reason: &str) -> &'a mut
 
 #[test]
 fn only_a_maintainers_or_the_reviewers_reason_in_a_merged_pull_request_is_a_lesson() {
-    let mut pr = Pr::shop(POSTED);
+    let mut pr = Pr::shop(&format!("decisions.allow_author = true\n{POSTED}"));
     pr.post(&answer(&[blocker()]));
     pr.github().comment(
         "author",

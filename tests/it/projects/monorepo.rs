@@ -70,12 +70,15 @@ fn only_an_owner_with_write_access_decides_for_a_gate() {
 }
 
 #[test]
-fn an_outsider_cannot_replace_an_owners_decision_and_can_still_override() {
+fn an_outsider_cannot_replace_an_owners_decision_or_override() {
     let mut pr = rejected("");
     let (accept, resume) = (pr.command("accept"), pr.command("resume"));
     pr.github().comment("admin", &accept);
     assert_eq!(pr.comment(&resume).check().gate()["status"], "ACCEPTED");
-    assert!(!rejected("").decide("override").check().is_blocked());
+    let mut pr = rejected("");
+    assert!(pr.decide("override").check().is_blocked());
+    pr.github().comment("admin", &pr.command("override"));
+    assert!(!pr.check().is_blocked());
 }
 
 #[test]

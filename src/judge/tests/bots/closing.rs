@@ -18,13 +18,8 @@ fn mark_addressed(it: &mut Scene, thread: usize) {
 }
 
 #[test]
-fn only_a_change_within_three_lines_is_a_presumed_fix() {
-    for (line, state) in [
-        (6, "open High"),
-        (7, "presumed High"),
-        (13, "presumed High"),
-        (14, "open High"),
-    ] {
+fn only_a_change_of_its_own_lines_is_a_presumed_fix() {
+    for (line, state) in [(9, "open High"), (10, "presumed High"), (11, "open High")] {
         assert_eq!(
             ledger(&Scene::new("gemini").finds().change(line).passes().check()),
             [state],
@@ -214,6 +209,6 @@ fn a_finding_that_stays_open_unrepeated_says_what_would_close_it() {
         it.change(30)
             .passes()
             .markdown()
-            .contains("closes only if its own lines have changed")
+            .contains("closes only if its own lines have really changed")
     );
 }
