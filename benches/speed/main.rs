@@ -23,6 +23,7 @@ mod downloads;
 mod figures;
 mod fix;
 mod history;
+mod ledger;
 mod measure;
 mod requests;
 mod review;
@@ -35,6 +36,8 @@ const TABLES: &[(&str, fn())] = &[
     ("baseline", check::against_baseline),
     ("growth", check::growth),
     ("rounds", rounds::followed),
+    ("findings", ledger::findings),
+    ("replays", ledger::replays),
     ("untracked", check::untracked_file),
     ("files", requests::files),
     ("posted", requests::posted),

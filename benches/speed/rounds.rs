@@ -77,6 +77,6 @@ pub fn followed() {
             check.envs(pr.github().variables());
             check
         });
-        growth_row(name, commands, 12.0);
+        growth_row(name, commands, 10.0);
     }
 }

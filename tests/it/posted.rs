@@ -579,3 +579,13 @@ fn a_secret_in_the_prose_of_a_review_is_not_stored() {
         "{json}"
     );
 }
+
+#[test]
+fn posting_a_review_and_its_status_replays_the_pull_request_twice() {
+    let pr = Pr::shop(POSTED);
+    let mut job = pr.answered(answer(&[blocker()]));
+    job.command.arg("-vv");
+    let log = job.run().exits(0).ran.both();
+    assert_eq!(log.matches("replaying the pull request").count(), 2);
+    assert_eq!(pr.github().state().reviews.len(), 1);
+}

@@ -10,9 +10,6 @@ use super::{SOURCES, Source};
 
 const PARENT: &str = "mod.rs";
 
-/// The folders that still hold one. None may be added.
-const TANGLED: &[&str] = &["model", "rules"];
-
 /// For each member, those that it imports from, with one of the names.
 type Imports = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -147,8 +144,7 @@ fn circles(sources: &[Source]) -> Vec<String> {
 
 #[test]
 fn no_folder_holds_one() {
-    let mut found = circles(&SOURCES);
-    found.retain(|import| !TANGLED.contains(&import.split(':').next().unwrap()));
+    let found = circles(&SOURCES);
     assert!(found.is_empty(), "\n{}", found.join("\n"));
 }
 
