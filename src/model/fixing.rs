@@ -197,6 +197,7 @@ impl Attempt {
                 claim.note
             );
             Decision {
+                standing: Default::default(),
                 // No comment has this id.
                 comment: 0,
                 time: self.time.unwrap_or_default(),
