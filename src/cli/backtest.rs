@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::figures::Style;
 use crate::config;
 use crate::git::Local;
-use crate::insights::backtest::{self, Backtest, Trials};
+use crate::insights::backtest::{self, Backtest, Instructions, Trials};
 use crate::model::{DEFAULT_PATH, Oid, limits};
 use crate::pull::read_config;
 use crate::system::{console, files};
@@ -58,8 +58,12 @@ pub fn run(args: &Args) -> Result<u8> {
         None => read_config(&local.store()?, &tip, DEFAULT_PATH)?,
     };
     config.ensure_valid()?;
+    let instructions = match args.config {
+        Some(_) => Instructions::AsGiven,
+        None => Instructions::OfThatTime,
+    };
     let trials = (!args.list)
-        .then(|| Trials::new(&local, &config, &tip, &args.reviewer))
+        .then(|| Trials::new(&local, &config, instructions, &tip, &args.reviewer))
         .transpose()?;
     let named = args
         .fix

@@ -7,12 +7,14 @@ use anyhow::{Context, Result};
 use super::Local;
 use super::edited::parse_numstat;
 use super::process::Run;
-use crate::model::{ChangedFile, Oid};
+use crate::model::{ChangedFile, Oid, Time};
+use crate::system::scratch;
 use crate::text::hunks;
 
 pub struct PastCommit {
     pub oid: Oid,
     pub parents: Vec<Oid>,
+    pub time: Time,
     pub subject: String,
     pub body: String,
 }
@@ -22,6 +24,10 @@ pub struct BlamedLine {
     pub commit: Oid,
     pub path: String,
     pub number: u32,
+    /// Its number in the commit that blame started from.
+    pub asked: usize,
+    /// As that commit has it.
+    pub text: String,
 }
 
 impl Local {
@@ -32,7 +38,7 @@ impl Local {
             "--date-order",
             "--no-commit-header",
             "--encoding=UTF-8",
-            "--format=%H %P%x00%s%x00%b%x00",
+            "--format=%H %P%x00%s%x00%b%x00%ct%x00",
         ];
         let listed = self
             .git()
@@ -45,12 +51,13 @@ impl Local {
             Some(PastCommit {
                 oid: names.next()??,
                 parents: names.collect::<Option<_>>()?,
+                time: Time::from_second(fields[3].parse().unwrap_or(0)).unwrap_or_default(),
                 subject: fields[1].into(),
                 body: fields[2].into(),
             })
         };
         Vec::from_iter(listed.split('\0'))
-            .chunks_exact(3)
+            .chunks_exact(4)
             .map(commit)
             .collect::<Option<_>>()
             .context("git printed a malformed commit")
@@ -103,8 +110,32 @@ impl Local {
         Ok(hunks::after_header(&String::from_utf8_lossy(&patch)).into())
     }
 
-    /// Through changes of white space, and moves within and between files.
-    pub fn blame(&self, commit: &Oid, path: &str, lines: &[usize]) -> Result<Vec<BlamedLine>> {
+    /// All that a commit changes, with no context. That of a merge or a first commit is empty.
+    pub fn patch(&self, commit: &Oid) -> Result<String> {
+        let options = [
+            "diff-tree",
+            "--patch",
+            "--unified=0",
+            "--find-renames",
+            "--diff-filter=a",
+            commit.as_str(),
+        ];
+        let patch = self.git().args(options).run()?;
+        Ok(String::from_utf8_lossy(&patch).into_owned())
+    }
+
+    /// Through changes of white space, moves within and between files, and the commits that are `passed_over`.
+    pub fn blame(
+        &self,
+        commit: &Oid,
+        path: &str,
+        lines: &[usize],
+        passed_over: &[Oid],
+    ) -> Result<Vec<BlamedLine>> {
+        // As arguments, git would refuse a commit that it does not have.
+        let folder = scratch::folder()?;
+        let names: String = passed_over.iter().map(|oid| format!("{oid}\n")).collect();
+        let file = std::path::absolute(folder.write("passed-over", names)?)?;
         let mut git = self.git();
         git.args([
             "-c",
@@ -115,37 +146,48 @@ impl Local {
             "-M",
             "-C",
             "--no-textconv",
-            "--no-ignore-revs-file",
         ]);
+        git.args(["--no-ignore-revs-file", "--ignore-revs-file"])
+            .arg(file);
         // Git takes lines for moved only if there are enough of them, so it is asked about their neighbours too.
-        let ranges = lines
-            .iter()
-            .map(|line| format!("-L{},{}", line.saturating_sub(2).max(1), line + 2));
-        let listed = git.args(ranges).args([commit.as_str(), "--", path]).run()?;
-        let mut blamed = Vec::new();
-        let mut current = None;
-        // A line of the file itself starts with a tab, so none can pass for a header.
-        for (first, rest) in String::from_utf8_lossy(&listed)
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-        {
-            if let Some(commit) = Oid::parse(first) {
-                let mut numbers = rest
-                    .split(' ')
-                    .map_while(|number| number.parse::<u32>().ok());
-                let numbers = numbers
-                    .next()
-                    .zip(numbers.next())
-                    .filter(|(_, now)| lines.contains(&(*now as usize)));
-                current = numbers.map(|(then, _)| (commit, then));
-            } else if let Some((commit, number)) = current.take_if(|_| first == "filename") {
-                blamed.push(BlamedLine {
-                    commit,
-                    path: if rest.starts_with('"') { path } else { rest }.into(),
-                    number,
-                });
-            }
+        for line in lines {
+            git.arg(format!("-L{},{}", line.saturating_sub(2).max(1), line + 2));
         }
+        let listed = git.args([commit.as_str(), "--", path]).run()?;
+        let mut blamed = parse_blame(&String::from_utf8_lossy(&listed), path);
+        blamed.retain(|line| lines.contains(&line.asked));
         Ok(blamed)
     }
+}
+
+/// For each line there is `<commit> <number then> <number now>`, some headers, and its text after a tab.
+fn parse_blame(listed: &str, path: &str) -> Vec<BlamedLine> {
+    let start = |line: &str| {
+        let mut words = line.split(' ');
+        Some(BlamedLine {
+            commit: Oid::parse(words.next()?)?,
+            number: words.next()?.parse().ok()?,
+            asked: words.next()?.parse().ok()?,
+            path: path.into(),
+            text: String::new(),
+        })
+    };
+    let mut blamed = Vec::new();
+    for line in listed.lines() {
+        if let Some(new) = start(line) {
+            blamed.push(new);
+            continue;
+        }
+        let Some(current) = blamed.last_mut() else {
+            continue;
+        };
+        if let Some(text) = line.strip_prefix('\t') {
+            current.text = text.into();
+        } else if let Some(name) = line.strip_prefix("filename ")
+            && !name.starts_with('"')
+        {
+            current.path = name.into();
+        }
+    }
+    blamed
 }

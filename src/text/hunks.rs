@@ -170,7 +170,7 @@ pub fn take(hunks: &str, most: usize) -> (String, String) {
     (start, hunks[offset..].into())
 }
 
-fn each(mut rest: &str) -> impl Iterator<Item = &str> {
+pub fn each(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let end = rest.find("\n@@ ").map_or(rest.len(), |end| end + 1);
         let hunk = &rest[..end];

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::blame::{Blame, Trace};
 use super::fixes;
-use crate::git::{BlamedLine, Local, PastCommit};
+use crate::git::{Local, PastCommit};
 use crate::model::words::words;
 use crate::model::{ChangedFile, Oid, TestFiles, file_name};
 
@@ -17,8 +18,10 @@ const FIX_FILES: usize = 3;
 /// A larger change would be reviewed in parts, and a finding near any line would be luck.
 const CASE_LINES: usize = 1_000;
 const CASE_FILES: usize = 30;
-/// Controls are looked for among the commits since the oldest fix that was used, and this many more.
-const OLDER_CONTROLS: usize = 1_000;
+/// A control is looked for among this many commits on each side of its bug.
+const CONTROL_REACH: usize = 200;
+/// So many of the next fixes to a control's files are followed back.
+const CONTROL_FIXES: usize = 20;
 const BATCH: usize = 100;
 
 words! {
@@ -31,7 +34,9 @@ pub struct Case {
     pub kind: Kind,
     pub commit: Oid,
     pub subject: String,
+    pub date: crate::model::Time,
     pub fix: Option<Oid>,
+    pub fix_date: Option<crate::model::Time>,
     pub fix_subject: Option<String>,
     /// The bug, as `commit` numbers its lines.
     pub lines: Vec<Line>,
@@ -39,6 +44,8 @@ pub struct Case {
     pub size: usize,
     #[serde(skip)]
     pub parent: Oid,
+    #[serde(skip)]
+    pub files: Rc<[ChangedFile]>,
 }
 
 #[derive(Serialize)]
@@ -68,8 +75,7 @@ struct Search<'a> {
     tests: &'a TestFiles,
     commits: &'a [PastCommit],
     files: HashMap<Oid, Rc<[ChangedFile]>>,
-    /// By the fix.
-    blamed: HashMap<Oid, Rc<[BlamedLine]>>,
+    blame: Blame<'a>,
 }
 
 /// Up to `wanted` bugs, newest first, or else those of the `named` fixes. Then their controls.
@@ -86,7 +92,7 @@ pub fn find(
         tests,
         commits,
         files: HashMap::new(),
-        blamed: HashMap::new(),
+        blame: Blame::new(local, tip)?,
     };
     let mut found = Cases {
         searched: commits.len(),
@@ -160,7 +166,13 @@ impl Search<'_> {
         if fix.parents.len() != 1 {
             return Ok(Err("it is a merge, or the first commit"));
         }
-        let lines = self.blame(fix)?;
+        let trace = self.trace(fix)?;
+        if trace.is_lost {
+            return Ok(Err(
+                "its lines cannot be followed past a commit that only reworked them",
+            ));
+        }
+        let lines = &trace.lines;
         let bug = match Vec::from_iter(
             lines
                 .iter()
@@ -180,6 +192,7 @@ impl Search<'_> {
         };
         Ok(Ok(Case {
             kind: Kind::Bug,
+            files: self.files(&bug)?,
             lines: lines
                 .iter()
                 .map(|line| Line {
@@ -190,85 +203,101 @@ impl Search<'_> {
             parent: parent.clone(),
             commit: bug.oid,
             subject: bug.subject,
+            date: bug.time,
             fix: Some(fix.oid.clone()),
+            fix_date: Some(fix.time),
             fix_subject: Some(fix.subject.clone()),
             size,
         }))
     }
 
     fn controls(&mut self, found: &mut Cases) -> Result<()> {
-        let commits = &self.commits[..self.commits.len().min(found.searched + OLDER_CONTROLS)];
-        let mut unmatched: Vec<_> = found
-            .cases
-            .iter()
-            .map(|bug| (bug.commit.clone(), bug.size))
-            .collect();
-        for (index, commit) in commits
-            .iter()
-            .enumerate()
-            .filter(|(_, commit)| commit.parents.len() == 1)
-        {
-            if unmatched.is_empty() {
-                break;
-            } else if fixes::says_fix(commit)
-                || fixes::is_housekeeping(commit)
-                || self.blamed.contains_key(&commit.oid)
-            {
-                continue;
-            } else if !self.files.contains_key(&commit.oid) {
-                self.load(commits[index..].iter().take(BATCH))?;
-            }
-            let Some(size) = self.size(commit)? else {
-                continue;
-            };
-            let is_alike =
-                |(_, other): &(Oid, usize)| size.max(*other) <= 2 * size.min(*other) + 10;
-            if let Some(place) = unmatched.iter().position(is_alike)
-                && self.is_clean(commit, &commits[..index])?
-            {
-                unmatched.remove(place);
-                found.cases.push(Case {
-                    kind: Kind::Control,
-                    commit: commit.oid.clone(),
-                    subject: commit.subject.clone(),
-                    fix: None,
-                    fix_subject: None,
-                    lines: Vec::new(),
-                    size,
-                    parent: commit.parents[0].clone(),
-                });
+        for index in 0..found.cases.len() {
+            match self.control(&found.cases[index], &found.cases)? {
+                Some(control) => found.cases.push(control),
+                None => found.skipped.push(Skipped {
+                    commit: found.cases[index].commit.clone(),
+                    reviewer: None,
+                    why: "there is no control of like size for this bug".into(),
+                }),
             }
         }
-        let lacking = |(commit, _)| Skipped {
-            commit,
-            reviewer: None,
-            why: "there is no control of like size for this bug".into(),
-        };
-        found.skipped.extend(unmatched.into_iter().map(lacking));
         Ok(())
     }
 
-    /// Whether it changes code, and no fix among the `newer` commits leads to it.
-    fn is_clean(&mut self, commit: &PastCommit, newer: &[PastCommit]) -> Result<bool> {
-        let sources = self.sources(commit)?;
-        let fixes: Vec<_> = newer
-            .iter()
-            .filter(|fix| fix.parents.len() == 1 && fixes::says_fix(fix))
+    /// The nearest in time that is of like size, and is not `taken`.
+    fn control(&mut self, bug: &Case, taken: &[Case]) -> Result<Option<Case>> {
+        let commits = self.commits;
+        let Some(place) = commits.iter().position(|commit| commit.oid == bug.commit) else {
+            return Ok(None);
+        };
+        let mut near: Vec<_> = (place.saturating_sub(CONTROL_REACH)
+            ..commits.len().min(place + CONTROL_REACH))
             .collect();
-        self.load(fixes.iter().copied())?;
-        for fix in fixes {
-            // By name, since the file may have moved.
-            let is_shared =
-                |path: &String| sources.iter().any(|own| file_name(own) == file_name(path));
-            if self.sources(fix)?.iter().any(is_shared) && self.blame(fix).is_err() {
-                return Ok(false);
+        near.retain(|index| {
+            let commit = &commits[*index];
+            let is_taken = taken.iter().any(|case| case.commit == commit.oid);
+            commit.parents.len() == 1
+                && !is_taken
+                && !fixes::says_fix(commit)
+                && !fixes::is_housekeeping(commit)
+        });
+        near.sort_by_key(|index| index.abs_diff(place));
+        for batch in near.chunks(BATCH) {
+            self.load(batch.iter().map(|index| &commits[*index]))?;
+            for &index in batch {
+                let commit = &commits[index];
+                let Some(size) = self.size(commit)? else {
+                    continue;
+                };
+                let is_alike = size.max(bug.size) <= 2 * size.min(bug.size) + 10;
+                if is_alike && self.is_clean(commit, &commits[..index])? {
+                    return Ok(Some(Case {
+                        kind: Kind::Control,
+                        files: self.files(commit)?,
+                        commit: commit.oid.clone(),
+                        subject: commit.subject.clone(),
+                        date: commit.time,
+                        fix: None,
+                        fix_date: None,
+                        fix_subject: None,
+                        lines: Vec::new(),
+                        size,
+                        parent: commit.parents[0].clone(),
+                    }));
+                }
             }
         }
-        Ok(!sources.is_empty()
-            && self
-                .blamed
-                .values()
-                .all(|lines| lines.iter().all(|line| line.commit != commit.oid)))
+        Ok(None)
+    }
+
+    /// Whether it changes code, and none of the next fixes among the `newer` commits leads to it.
+    fn is_clean(&mut self, commit: &PastCommit, newer: &[PastCommit]) -> Result<bool> {
+        let sources = self.sources(commit)?;
+        if sources.is_empty() {
+            return Ok(false);
+        }
+        // By name, since the file may have moved.
+        let is_shared = |path: &String| sources.iter().any(|own| file_name(own) == file_name(path));
+        let is_fix = |fix: &&PastCommit| fix.parents.len() == 1 && fixes::is_bug_fix(fix);
+        let fixes: Vec<_> = newer.iter().rev().filter(is_fix).collect();
+        let mut followed = 0;
+        for batch in fixes.chunks(BATCH) {
+            self.load(batch.iter().copied())?;
+            for fix in batch {
+                if followed == CONTROL_FIXES || self.blame.has_met(&commit.oid) {
+                    return Ok(!self.blame.has_met(&commit.oid));
+                }
+                let changed = self.sources(fix)?;
+                if changed.len() <= FIX_FILES && changed.iter().any(is_shared) {
+                    followed += 1;
+                    if self.trace(fix).is_err() {
+                        return Ok(false);
+                    }
+                }
+            }
+        }
+        Ok(!self.blame.has_met(&commit.oid))
     }
 
     fn load<'c>(&mut self, commits: impl Iterator<Item = &'c PastCommit>) -> Result<()> {
@@ -324,28 +353,9 @@ impl Search<'_> {
         Ok((lines <= CASE_LINES && files.len() <= CASE_FILES).then_some(lines))
     }
 
-    fn blame(&mut self, fix: &PastCommit) -> Result<Rc<[BlamedLine]>> {
-        if let Some(known) = self.blamed.get(&fix.oid) {
-            return Ok(known.clone());
-        }
+    fn trace(&mut self, fix: &PastCommit) -> Result<Rc<Trace>> {
         let sources = self.sources(fix)?;
-        let mut blamed = Vec::new();
-        let hunks = sources
-            .iter()
-            .map(|path| self.local.hunks(&fix.oid, path))
-            .collect::<Result<Vec<_>>>()?;
-        for (path, lines) in sources
-            .iter()
-            .zip(fixes::faulty_lines(&hunks))
-            .filter(|(_, lines)| !lines.is_empty())
-        {
-            blamed.extend(self.local.blame(&fix.parents[0], path, &lines)?);
-        }
-        Ok(self
-            .blamed
-            .entry(fix.oid.clone())
-            .or_insert(blamed.into())
-            .clone())
+        self.blame.trace(fix, &sources)
     }
 }
 

@@ -90,6 +90,7 @@ mod tests {
             let commit = PastCommit {
                 oid: Oid::parse(&"a".repeat(40)).unwrap(),
                 parents: Vec::new(),
+                time: Default::default(),
                 subject: subject.into(),
                 body: body.into(),
             };

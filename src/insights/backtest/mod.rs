@@ -1,10 +1,12 @@
 //! Would this reviewer have caught the bugs that this repository shipped? No model judges that.
 
+mod blame;
 mod cases;
 mod fixes;
 mod report;
+mod tokens;
 mod trial;
 
 pub use cases::find;
 pub use report::Backtest;
-pub use trial::Trials;
+pub use trial::{Instructions, Trials};

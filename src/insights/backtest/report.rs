@@ -9,10 +9,20 @@ use super::trial::{Reported, Said};
 
 use crate::insights::sums::total;
 use crate::model::words::{count, some_of};
+use crate::model::{Severity, Time};
 use crate::output::document::{Block, Chart, Document, Item, Tone, share};
 
 /// A finding this many lines from a bug is still about it.
 const MARGIN: u32 = 3;
+
+/// A finding on more lines than this would be near any bug in them. A minor one must point at the bug itself.
+fn most_lines(severity: Severity) -> u32 {
+    if severity.is_at_least(Severity::Medium) {
+        50
+    } else {
+        5
+    }
+}
 
 const LIMITS: &str = "What this cannot know: blame can lead to the wrong commit, and a finding near a bug's lines may be about \
     something else, so read the cases. A control, which is a change that needed no fix, may have bugs all the same. A model may have seen a public repository, \
@@ -74,6 +84,9 @@ impl Review {
             let Some((first, last)) = finding.line.zip(finding.end_line) else {
                 return false;
             };
+            if last.saturating_sub(first) >= most_lines(finding.severity) {
+                return false;
+            }
             let around = first.saturating_sub(MARGIN)..=last.saturating_add(MARGIN);
             case.lines
                 .iter()
@@ -357,22 +370,28 @@ fn item(Tried { case, reviews }: &Tried) -> Item {
         .iter()
         .map(|line| format!("{}:{}", line.path, line.line))
         .collect();
-    let fix = case.fix.as_ref().zip(case.fix_subject.as_ref());
-    let fix = fix.map(|(commit, subject)| {
-        [
-            format!("fixed by {} {subject}", commit.short()),
-            format!("at {}", some_of(&places, 3)),
-        ]
-    });
-    let details = fix
-        .into_iter()
-        .flatten()
-        .chain(reviews.iter().map(|review| review.line(case.kind)))
-        .collect();
+    let day = |time: &Time| time.strftime("%Y-%m-%d").to_string();
+    let mut details = Vec::new();
+    if let (Some(commit), Some(date), Some(subject)) =
+        (&case.fix, &case.fix_date, &case.fix_subject)
+    {
+        details.push(format!(
+            "fixed by {} {subject} ({})",
+            commit.short(),
+            day(date)
+        ));
+        details.push(format!("at {}", some_of(&places, 3)));
+    }
+    details.extend(reviews.iter().map(|review| review.line(case.kind)));
     Item {
         name: case.commit.short().into(),
         url: None,
-        text: format!("{} ({})", case.subject, count(case.size, "line")),
+        text: format!(
+            "{} ({}, {})",
+            case.subject,
+            day(&case.date),
+            count(case.size, "line")
+        ),
         details,
     }
 }

@@ -12,7 +12,7 @@ use crate::model::{
     Builtin, Config, DEFAULT_PATH, Format, GateSpec, NoReviewKind, Oid, ReviewSource, Reviewer,
     Reviewing, Severity, StopKind, Usage, globs,
 };
-use crate::pull::{OpenedPullRequest, Wanted, Workspace};
+use crate::pull::{OpenedPullRequest, Wanted, Workspace, read_config};
 use crate::review::deliver;
 use crate::review::{self, Memory, ReviewRequest};
 use crate::system::cache::Cached;
@@ -42,10 +42,20 @@ pub struct Reported {
     pub blocks: bool,
 }
 
+/// Whose `instructions` a reviewer gets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Instructions {
+    /// Today's may mention the bug.
+    OfThatTime,
+    /// Those of a file that the user named, in order to try them.
+    AsGiven,
+}
+
 pub struct Trials<'a> {
     local: &'a Local,
-    /// Today's instructions, `block` and names of guidelines.
-    spec: GateSpec,
+    /// With today's `paths`, `block` and names of guidelines.
+    gates: Vec<GateSpec>,
+    instructions: Instructions,
     /// Each with what tells its reviews from another's in the cache.
     reviewers: Vec<(Reviewer, String)>,
     _scripts: Scratch,
@@ -53,36 +63,38 @@ pub struct Trials<'a> {
 
 impl<'a> Trials<'a> {
     /// `config` is today's, which the commit `today` has or the user has named.
-    pub fn new(local: &'a Local, config: &Config, today: &Oid, names: &[String]) -> Result<Self> {
-        let gate = config.gates().find(|spec| {
+    pub fn new(
+        local: &'a Local,
+        config: &Config,
+        instructions: Instructions,
+        today: &Oid,
+        names: &[String],
+    ) -> Result<Self> {
+        let is_reviewed = |spec: &&GateSpec| {
             !spec.reviewers().is_empty() || spec.policy.required && spec.reviewing().is_some()
-        });
-        let mut reviewing = gate
-            .and_then(GateSpec::reviewing)
-            .cloned()
-            .unwrap_or_default();
-        let names = if names.is_empty() {
-            std::mem::take(&mut reviewing.reviewers)
-        } else {
-            names.into()
         };
+        let configured: Vec<_> = config.gates().filter(is_reviewed).collect();
+        let mut names = names.to_vec();
+        if names.is_empty() {
+            for name in configured.iter().flat_map(|spec| spec.reviewers()) {
+                if !names.contains(name) {
+                    names.push(name.clone());
+                }
+            }
+        }
         anyhow::ensure!(
             !names.is_empty(),
             "name a reviewer, such as --reviewer claude. --list only shows the cases"
         );
-        let reviewing = Reviewing {
-            reviewers: Vec::new(),
-            fallback: Vec::new(),
-            synthesizer: None,
-            ..reviewing
-        };
-        let name = gate.map_or(Builtin::CodeReview.into(), |gate| gate.name.clone());
-        let mut spec = GateSpec::new(
-            name,
-            ReviewSource::Posted(reviewing),
-            Some(Format::Findings),
-        );
-        spec.policy.block = gate.map_or(spec.policy.block, |gate| gate.policy.block);
+        let mut gates: Vec<_> = configured.into_iter().map(as_posted).collect();
+        if gates.is_empty() {
+            let source = ReviewSource::Posted(Reviewing::default());
+            gates.push(GateSpec::new(
+                Builtin::CodeReview.into(),
+                source,
+                Some(Format::Findings),
+            ));
+        }
 
         let scripts = scratch::folder()?;
         let store = local.store()?;
@@ -98,7 +110,7 @@ impl<'a> Trials<'a> {
                 &reviewer.model,
                 agents::users_model(&name),
             );
-            let mut key = format!("{name} {chosen:?} {:?} {}", spec.source, spec.policy.block);
+            let mut key = format!("{name} {chosen:?}");
             for word in reviewer.command.iter_mut().flatten() {
                 key.extend(take_script(word, &store, today, &scripts)?);
             }
@@ -106,7 +118,8 @@ impl<'a> Trials<'a> {
         }
         Ok(Self {
             local,
-            spec,
+            gates,
+            instructions,
             reviewers,
             _scripts: scripts,
         })
@@ -120,41 +133,47 @@ impl<'a> Trials<'a> {
     }
 
     /// For each reviewer, what it said of each case. Those that it did not review are added to `skipped`.
-    pub fn run(&self, Cases { cases, skipped, .. }: &mut Cases) -> Vec<Vec<Option<Said>>> {
+    pub fn run(&self, found: &mut Cases) -> Vec<Vec<Option<Said>>> {
+        let Cases { cases, skipped, .. } = found;
+        for case in cases.extract_if(.., |case| self.gates_of(case).next().is_none()) {
+            skipped.push(Skipped {
+                commit: case.commit,
+                reviewer: None,
+                why: "no gate's `paths` cover it".into(),
+            });
+        }
         let bar = progress("reviews", cases.len() * self.reviewers.len());
         let mut all = Vec::new();
         for (reviewer, key) in &self.reviewers {
-            let name = &reviewer.name;
             let mut said = Vec::new();
             let mut failures = 0;
             for (number, case) in (1..).zip(&*cases) {
-                let cached = Cached::at("backtest-1", &[case.commit.as_str(), key]);
-                let answer = match cached.read() {
-                    Some(known) => Ok(known),
-                    None if failures == FAILURES => Err(anyhow::anyhow!(
+                let ask = |spec: &GateSpec| {
+                    anyhow::ensure!(
+                        failures < FAILURES,
                         "it was not asked, after {FAILURES} failures in a row"
-                    )),
-                    None => bar.suspend(|| {
-                        console::complain(&format!(
-                            "{name} reviews {} ({number} of {}).\n",
-                            case.commit.short(),
-                            cases.len()
-                        ));
-                        let answer = self
-                            .review(case, reviewer)
-                            .inspect(|said| cached.write(said));
-                        failures = if answer.is_ok() { 0 } else { failures + 1 };
-                        answer
-                    }),
+                    );
+                    let commit = case.commit.short();
+                    console::complain(&format!(
+                        "{} reviews {commit} ({number} of {}).\n",
+                        reviewer.name,
+                        cases.len()
+                    ));
+                    let answer = self.review(case, spec, reviewer);
+                    failures = if answer.is_ok() { 0 } else { failures + 1 };
+                    answer
                 };
-                let skip = |error: &anyhow::Error| {
-                    skipped.push(Skipped {
-                        commit: case.commit.clone(),
-                        reviewer: Some(name.clone()),
-                        why: untrusted::line(&format!("{error:#}")),
-                    })
-                };
-                said.push(answer.inspect_err(skip).ok());
+                match bar.suspend(|| self.in_each_gate(case, key, ask)) {
+                    Ok(answer) => said.push(Some(answer)),
+                    Err(error) => {
+                        said.push(None);
+                        skipped.push(Skipped {
+                            commit: case.commit.clone(),
+                            reviewer: Some(reviewer.name.clone()),
+                            why: untrusted::line(&format!("{error:#}")),
+                        });
+                    }
+                }
                 bar.inc(1);
             }
             all.push(said);
@@ -162,11 +181,69 @@ impl<'a> Trials<'a> {
         all
     }
 
-    fn review(&self, case: &Case, reviewer: &Reviewer) -> Result<Said> {
-        let workspace = self.as_pull_request(case, reviewer)?;
+    fn gates_of(&self, case: &Case) -> impl Iterator<Item = &GateSpec> {
+        let covers =
+            |spec: &&GateSpec| case.files.iter().any(|file| spec.paths.matches(&file.path));
+        self.gates.iter().filter(covers)
+    }
+
+    /// Unites the reviews of the case's gates. `ask` gets each that is not in the cache.
+    fn in_each_gate(
+        &self,
+        case: &Case,
+        key: &str,
+        mut ask: impl FnMut(&GateSpec) -> Result<Said>,
+    ) -> Result<Said> {
+        let mut all = Vec::new();
+        for today in self.gates_of(case) {
+            let spec = self.as_of(case, today)?;
+            let settings = format!(
+                "{:?} {:?} {}",
+                spec.source,
+                spec.paths.patterns(),
+                spec.policy.block
+            );
+            let cached = Cached::at("backtest-1", &[case.commit.as_str(), key, &settings]);
+            if let Some(known) = cached.read() {
+                all.push(known);
+                continue;
+            }
+            let said = ask(&spec)?;
+            cached.write(&said);
+            all.push(said);
+        }
+        Ok(Said {
+            is_blocked: all.iter().any(|said| said.is_blocked),
+            usage: Usage::sum(all.iter().map(|said| &said.usage)).unwrap_or_default(),
+            findings: all.into_iter().flat_map(|said| said.findings).collect(),
+        })
+    }
+
+    /// The gate with the guidelines and the instructions that there were before the case.
+    fn as_of(&self, case: &Case, today: &GateSpec) -> Result<GateSpec> {
+        let store = self.local.store()?;
+        let mut reviewing = today.reviewing().cloned().unwrap_or_default();
+        reviewing.guidelines.retain(|name| {
+            globs::is_glob(name) || matches!(store.file(&case.parent, name), Ok(Some(_)))
+        });
+        if self.instructions == Instructions::OfThatTime {
+            let config = read_config(&store, &case.parent, DEFAULT_PATH)?;
+            let then = config.gate(&today.name).and_then(|spec| spec.reviewing());
+            reviewing.instructions = then
+                .map(|then| then.instructions.clone())
+                .unwrap_or_default();
+        }
+        Ok(GateSpec {
+            source: ReviewSource::Posted(reviewing),
+            ..today.clone()
+        })
+    }
+
+    fn review(&self, case: &Case, spec: &GateSpec, reviewer: &Reviewer) -> Result<Said> {
+        let workspace = self.as_pull_request(case, spec, reviewer)?;
         let request = ReviewRequest::plain(
             Wanted::default(),
-            Some(&self.spec.name),
+            Some(&spec.name),
             std::slice::from_ref(&reviewer.name),
         );
         let mut reviewed =
@@ -211,19 +288,18 @@ impl<'a> Trials<'a> {
     }
 
     /// The case's parent is the base and the trusted commit, so nothing later reaches the reviewer.
-    fn as_pull_request(&self, case: &Case, reviewer: &Reviewer) -> Result<Workspace> {
+    fn as_pull_request(
+        &self,
+        case: &Case,
+        spec: &GateSpec,
+        reviewer: &Reviewer,
+    ) -> Result<Workspace> {
         let store = self.local.store()?;
-        let mut spec = self.spec.clone();
-        if let ReviewSource::Posted(reviewing) = &mut spec.source {
-            reviewing.guidelines.retain(|name| {
-                globs::is_glob(name) || matches!(store.file(&case.parent, name), Ok(Some(_)))
-            });
-        }
         let mut config = Config {
             reviewers: vec![reviewer.clone()],
             ..Config::absent(DEFAULT_PATH)
         };
-        config.set_gate(spec);
+        config.set_gate(spec.clone());
         let heads = Heads {
             base: case.parent.clone(),
             head: case.commit.clone(),
@@ -250,6 +326,21 @@ impl<'a> Trials<'a> {
             is_checked_out: false,
         })
     }
+}
+
+/// The gate as a backtest runs it: one reviewer, who only reports.
+fn as_posted(gate: &GateSpec) -> GateSpec {
+    let reviewing = Reviewing {
+        reviewers: Vec::new(),
+        fallback: Vec::new(),
+        synthesizer: None,
+        ..gate.reviewing().cloned().unwrap_or_default()
+    };
+    let source = ReviewSource::Posted(reviewing);
+    let mut spec = GateSpec::new(gate.name.clone(), source, Some(Format::Findings));
+    spec.policy.block = gate.policy.block;
+    spec.paths = gate.paths.clone();
+    spec
 }
 
 /// A `command` may name a script that the past lacks. Today's tree has the fix, so only that file is taken from it.

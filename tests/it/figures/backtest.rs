@@ -104,6 +104,53 @@ fn a_fix_leads_through_white_space_and_moves_to_the_commit_that_wrote_its_lines(
 }
 
 #[test]
+fn a_commit_that_wraps_or_rewords_the_line_or_is_listed_as_ignored_is_passed_over() {
+    for (line, fixed, is_listed) in [
+        (
+            "pay_step(\n    card, amount * 100,\n    'eur',\n)",
+            "amount * 100",
+            false,
+        ),
+        (
+            "pay_step(payment_card, amount * 100, \"eur\")",
+            "amount * 100",
+            false,
+        ),
+        ("pay_step(card, amount / 7, \"eur\")", "amount / 7", true),
+    ] {
+        let mut pr = on_main("");
+        let code = |line: &str| format!("first = 1\n{line}\nlast = 2\n");
+        let first = code("pay_step(card, amount * 100, \"eur\")");
+        let bug = pr.write("src/pay.py", first).says_of_it("Add pay");
+        let rework = pr.write("src/pay.py", code(line)).says_of_it("Tidy pay");
+        if is_listed {
+            let gone = "1".repeat(40);
+            let list = format!("# Layout\r\n{rework} # black\r\n{gone}\r\nnonsense\r\n");
+            pr.file(".git-blame-ignore-revs", list);
+        }
+        let fix = pr
+            .write("src/pay.py", code(&line.replace(fixed, "amount")))
+            .write("tests/test_pay.py", "assert paid\n")
+            .says_of_it("Fix the amount");
+        let found = pr.backtest(&["--list"], 0);
+        assert_eq!(cases(&found)[0], ["bug", &bug, &fix], "{line}");
+        assert_eq!(found["cases"][0]["lines"][0]["line"], 2);
+        assert!(found["cases"][0]["date"].is_string() && found["cases"][0]["fix_date"].is_string());
+    }
+}
+
+#[test]
+fn a_control_is_from_the_time_of_its_bug() {
+    let mut pr = on_main("");
+    let [_, then, ..] = ["pay", "then", "later", "newest"].map(|name| pr.adds(name));
+    pr.mends(&["pay"], "Fix the retry");
+    assert_eq!(
+        cases(&pr.backtest(&["--list"], 0))[1],
+        ["control", &then, ""]
+    );
+}
+
+#[test]
 fn what_is_no_usable_fix_is_named_with_its_reason_and_can_be_named_by_hand() {
     let mut pr = on_main("");
     let [untested, ..] = ["untested", "one", "two", "typo"].map(|name| pr.adds(name));
@@ -185,6 +232,7 @@ fn a_bug_is_found_within_three_lines_and_nothing_of_the_fix_reaches_the_reviewer
     let far = [
         finding("Medium", "Far off", "src/pay.py", 6),
         finding("Medium", "Another file", "src/clean.py", 10),
+        json!({"severity": "Low", "title": "All of it", "body": "Long.", "path": "src/pay.py", "line": 1, "end_line": 400}),
     ];
     pr.stand_in("mine", format!("{spy}\n{}", prints(answer(&near))))
         .stand_in("other", prints(answer(&far)));
@@ -254,7 +302,7 @@ fn a_review_that_fails_is_named_and_only_that_one_is_asked_again() {
 }
 
 #[test]
-fn todays_script_and_instructions_review_a_past_that_had_neither() {
+fn todays_script_reviews_a_past_that_lacked_it_and_a_named_file_gives_its_instructions() {
     let mut pr = shipped();
     let config = "[gates.code-review]\nsource = \"posted\"\nreviewer = \"own\"\ninstructions = \"Mind the money.\"\nguidelines = [\"NEW.md\"]\n\
         [reviewers.own]\ncommand = [\"./tools/review.sh\"]\n";
@@ -265,10 +313,38 @@ fn todays_script_and_instructions_review_a_past_that_had_neither() {
     pr.script("tools/review.sh", &script)
         .write("NEW.md", "New.")
         .file(".github/review-gate.toml", config);
+    pr.in_lab(&["backtest", "--cases", "1"])
+        .exits(2)
+        .says("no case was reviewed");
+    let named = ["--cases", "1", "--config", ".github/review-gate.toml"];
+    assert_eq!(pr.backtest(&named, 0)["reviewers"][0]["name"], "own");
+}
+
+#[test]
+fn each_gate_reviews_its_own_paths_with_the_instructions_of_that_time() {
+    let gate = |name: &str| {
+        format!(
+            "[gates.{name}]\nsource = \"posted\"\nreviewer = \"mine\"\npaths = [\"src/{name}*\"]\ninstructions = \"MIND {name}\"\n"
+        )
+    };
+    let config = format!("{}{}{REVIEWER}", gate("pay"), gate("cart"));
+    let mut pr = on_main(&config);
+    let [pay, cart, outside] = ["pay", "cart", "outside"].map(|name| pr.adds(name));
+    pr.mends(&["pay"], "Fix payments");
+    pr.mends(&["cart"], "Fix carts");
+    pr.file(".github/review-gate.toml", config.replace("MIND", "MENDED"));
+    let spy = r#"grep -oE 'MIND \w+|MENDED|\+\w+_step\(1\)' "$me.prompt" | sort -u | tr '\n' ' ' >>"$LAB/seen""#;
+    pr.stand_in("mine", format!("{spy}\n{}", prints(answer(&[]))));
+    let found = pr.backtest(&[], 0);
     assert_eq!(
-        pr.backtest(&["--cases", "1"], 0)["reviewers"][0]["name"],
-        "own"
+        pr.noted("seen"),
+        "+cart_step(1) MIND cart +pay_step(1) MIND pay "
     );
+    assert_eq!(
+        Vec::from_iter(cases(&found).iter().map(|case| case[1])),
+        [&cart, &pay]
+    );
+    assert!(found["skipped"].to_string().contains(&outside));
 }
 
 #[test]

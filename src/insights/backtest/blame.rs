@@ -1,0 +1,138 @@
+//! Follows the lines that a fix changes back to the commits that wrote them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::fixes;
+use super::tokens::Mend;
+use crate::git::{BlamedLine, Local, PastCommit};
+use crate::model::Oid;
+use crate::text::hunks;
+
+const IGNORED_REVS: &str = ".git-blame-ignore-revs";
+/// How often blame goes on past a commit that did not write a line.
+const PASSES: usize = 6;
+
+/// Where a fix's lines lead.
+#[derive(Default)]
+pub struct Trace {
+    pub lines: Vec<BlamedLine>,
+    /// Whether a line could not be followed past a commit that only formatted, moved or reworded it.
+    pub is_lost: bool,
+}
+
+pub struct Blame<'a> {
+    local: &'a Local,
+    /// The commits that the project itself wants passed over.
+    ignored: Vec<Oid>,
+    patches: HashMap<Oid, Rc<str>>,
+    /// By the fix.
+    traces: HashMap<Oid, Rc<Trace>>,
+}
+
+impl<'a> Blame<'a> {
+    pub fn new(local: &'a Local, tip: &Oid) -> Result<Self> {
+        let mut ignored = Vec::new();
+        if let Some(Ok(file)) = local.store()?.file(tip, IGNORED_REVS)? {
+            for line in file.text().lines() {
+                let name = line.split('#').next().unwrap_or_default();
+                ignored.extend(Oid::parse(name.trim()));
+            }
+        }
+        Ok(Self {
+            local,
+            ignored,
+            patches: HashMap::new(),
+            traces: HashMap::new(),
+        })
+    }
+
+    /// Whether it is a fix that was traced, or one of those leads to it, or the project passes over it.
+    pub fn has_met(&self, commit: &Oid) -> bool {
+        let mut lines = self.traces.values().flat_map(|trace| &trace.lines);
+        self.traces.contains_key(commit)
+            || self.ignored.contains(commit)
+            || lines.any(|line| line.commit == *commit)
+    }
+
+    /// `sources` are the fix's files of code.
+    pub fn trace(&mut self, fix: &PastCommit, sources: &[String]) -> Result<Rc<Trace>> {
+        if let Some(known) = self.traces.get(&fix.oid) {
+            return Ok(known.clone());
+        }
+        let mut files = Vec::new();
+        for path in sources {
+            files.push(self.local.hunks(&fix.oid, path)?);
+        }
+        let mut trace = Trace::default();
+        for (index, faulty) in fixes::faulty_lines(&files).iter().enumerate() {
+            if !faulty.is_empty() {
+                let mends = mends(&files[index]);
+                self.follow(&fix.parents[0], &sources[index], faulty, &mends, &mut trace)?;
+            }
+        }
+        let trace = Rc::new(trace);
+        self.traces.insert(fix.oid.clone(), trace.clone());
+        Ok(trace)
+    }
+
+    fn follow(
+        &mut self,
+        from: &Oid,
+        path: &str,
+        faulty: &[usize],
+        mends: &HashMap<usize, Rc<Mend>>,
+        trace: &mut Trace,
+    ) -> Result<()> {
+        let mut passed_over = self.ignored.clone();
+        let mut unsettled = faulty.to_vec();
+        for _ in 0..PASSES {
+            if unsettled.is_empty() {
+                break;
+            }
+            let blamed = self.local.blame(from, path, &unsettled, &passed_over)?;
+            let passed_before = passed_over.len();
+            unsettled.clear();
+            for line in blamed {
+                // Git keeps such a commit if it finds no line like this one before it.
+                if passed_over[..passed_before].contains(&line.commit) {
+                    trace.is_lost = true;
+                    continue;
+                }
+                let patch = self.patch(&line.commit)?;
+                let mend = mends.get(&line.asked);
+                if mend.is_some_and(|mend| mend.was_wrong_before(&line.text, &patch)) {
+                    unsettled.push(line.asked);
+                    passed_over.push(line.commit);
+                } else {
+                    trace.lines.push(line);
+                }
+            }
+        }
+        trace.is_lost |= !unsettled.is_empty();
+        Ok(())
+    }
+
+    fn patch(&mut self, commit: &Oid) -> Result<Rc<str>> {
+        if let Some(known) = self.patches.get(commit) {
+            return Ok(known.clone());
+        }
+        let patch: Rc<str> = self.local.patch(commit)?.into();
+        self.patches.insert(commit.clone(), patch.clone());
+        Ok(patch)
+    }
+}
+
+/// By the number of each line that the fix removes.
+fn mends(file: &str) -> HashMap<usize, Rc<Mend>> {
+    let mut mends = HashMap::new();
+    for hunk in hunks::each(file) {
+        let mend = Rc::new(Mend::of(hunk));
+        for (number, _) in hunks::removed(hunk) {
+            mends.insert(number, mend.clone());
+        }
+    }
+    mends
+}

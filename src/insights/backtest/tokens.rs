@@ -1,0 +1,110 @@
+//! Whether a commit wrote a faulty line, or only formatted, moved or reworded it.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::words::regex;
+use crate::text::hunks;
+
+/// A line's words and operators. What a formatter may add, drop or swap is left out.
+pub fn tokens(line: &str) -> Vec<&str> {
+    let token = regex!(r#"\w+|[^\w\s,;(){}"'`\\]"#);
+    token.find_iter(line).map(|found| found.as_str()).collect()
+}
+
+/// What a fix does to the hunk that holds a faulty line.
+pub struct Mend {
+    removed: HashSet<String>,
+    added: HashSet<String>,
+}
+
+impl Mend {
+    pub fn of(hunk: &str) -> Self {
+        let old = side(hunk, '-');
+        let new = side(hunk, '+');
+        let owned = |tokens: Vec<&str>| tokens.into_iter().map(String::from).collect();
+        Self {
+            removed: owned(without(&old, &new)),
+            added: owned(without(&new, &old)),
+        }
+    }
+
+    /// Whether the commit with this patch left what is wrong with `line` as it found it.
+    pub fn was_wrong_before(&self, line: &str, patch: &str) -> bool {
+        let line = tokens(line);
+        if line.is_empty() {
+            return true;
+        }
+        // However its lines were wrapped before.
+        let has_it = |hunk: &str| side(hunk, '-').windows(line.len()).any(|run| run == line);
+        if hunks::each(patch).any(has_it) {
+            return true;
+        }
+        let Some(before) = predecessor(&line, patch) else {
+            return false;
+        };
+        let took_out_the_cure = without(&before, &line)
+            .iter()
+            .any(|token| self.added.contains(*token));
+        let is_faulty = |token: &&&str| self.removed.contains(**token);
+        let faulty = line.iter().filter(is_faulty).count();
+        let brought = without(&line, &before).iter().filter(is_faulty).count();
+        !took_out_the_cure && 2 * brought <= faulty
+    }
+}
+
+/// The removed line that is most like this one, if they have most of their tokens in common.
+fn predecessor<'a>(line: &[&str], patch: &'a str) -> Option<Vec<&'a str>> {
+    let percent_shared = |old: &Vec<&str>| {
+        let shared = line.len() - without(line, old).len();
+        200 * shared / (line.len() + old.len())
+    };
+    let removed = patch.lines().filter_map(|line| line.strip_prefix('-'));
+    let best = removed.map(tokens).max_by_key(percent_shared)?;
+    (percent_shared(&best) >= 60).then_some(best)
+}
+
+/// The tokens of the lines that have this sign.
+fn side(hunk: &str, sign: char) -> Vec<&str> {
+    let lines = hunk.lines().filter_map(|line| line.strip_prefix(sign));
+    lines.flat_map(tokens).collect()
+}
+
+/// Each of `others` takes one equal token away.
+fn without<'a>(tokens: &[&'a str], others: &[&str]) -> Vec<&'a str> {
+    let mut spare: HashMap<&str, usize> = HashMap::new();
+    for other in others {
+        *spare.entry(other).or_default() += 1;
+    }
+    let mut left = Vec::new();
+    for token in tokens {
+        match spare.get_mut(*token) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => left.push(*token),
+        }
+    }
+    left
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_commit_that_brought_what_the_fix_changes_wrote_the_bug() {
+        let line = "charge(card, amount * 100, \"eur\")";
+        let mend = Mend::of(&format!(
+            "@@ -1 +1 @@\n-{line}\n+charge(card, round(amount), \"eur\")\n"
+        ));
+        for (before, was_wrong) in [
+            ("charge(\n-  card,\n-  amount*100,\n-  'eur',\n-)", true),
+            ("charge(old_card, amount * 100, \"eur\")", true),
+            ("charge(card, amount * 100, \"euro\")", true),
+            ("charge(card, amount, \"eur\")", false),
+            ("charge(card, round(amount) * 100, \"eur\")", false),
+            ("pass", false),
+        ] {
+            let patch = format!("@@ -1 +1 @@\n-{before}\n+{line}\n");
+            assert_eq!(mend.was_wrong_before(line, &patch), was_wrong, "{before}");
+        }
+    }
+}
