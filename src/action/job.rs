@@ -5,6 +5,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 
 use super::lease::Leases;
+use super::memory::Keeper;
 use super::{answer, fix};
 use crate::github::event::Target;
 use crate::github::publish::{self, CONTEXT, UNPROTECTED_CONTEXT};
@@ -70,6 +71,7 @@ impl<'a> Job<'a> {
             self.catch_up(&mut link, &mut opened, &mut fetched)?;
             answer::post(&mut link, &mut opened, path, self.inputs)?;
         }
+        let mut keeper = Keeper::default();
         let fix_step = self.fix_step(&mut link, &mut opened, &mut fetched)?;
         let (mut looks, mut polls) = (LOOKS, self.inputs.wait.div_ceil(POLL_SECONDS));
         let own_head = self
@@ -82,6 +84,10 @@ impl<'a> Job<'a> {
             let report = opened.evaluate(None)?;
             if link.pull.state != State::Open {
                 break (report, 0);
+            }
+            // Storing reads the pull request again, so it is judged again.
+            if self.can_write && keeper.store(&mut link, &report) {
+                continue;
             }
             let is_new = match self.publish(&link.pull, &report)? {
                 Publication::Refused => break (report.clone(), report.exit_code()),
@@ -172,12 +178,12 @@ impl<'a> Job<'a> {
     /// The API can trail the push that started this run by a moment.
     fn read_live(&mut self) -> Result<Link> {
         let mut link = Link::open(self.client.clone(), self.target.number)?;
-        for failures in 1..=3 {
-            if self.target.before.as_ref() == Some(&link.pull.head) {
-                self.client.site.retry.back_off(failures);
+        self.client.site.retry.wait_until(|attempt| {
+            if attempt > 1 {
                 link.pull.refresh(self.client)?;
             }
-        }
+            Ok(self.target.before.as_ref() != Some(&link.pull.head))
+        })?;
         self.is_read = true;
         Ok(link)
     }

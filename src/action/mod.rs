@@ -5,6 +5,7 @@ mod answer;
 mod fix;
 mod job;
 mod lease;
+mod memory;
 
 use std::rc::Rc;
 

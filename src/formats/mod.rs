@@ -12,6 +12,7 @@ pub mod panel;
 mod parse;
 pub mod saved;
 pub mod scope_lines;
+mod seen;
 mod stored;
 mod tidy;
 

@@ -9,11 +9,11 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::paging::{Page, Paged};
+use super::postable::postable;
 use super::{ApiError, Client};
 use crate::model::{Key, Per, limits};
 use crate::output::{COMMENT_BYTES, issue};
 use crate::rules::{ListedFinding, Report};
-use crate::system::console::concealed;
 use crate::text::escape::Links;
 
 #[derive(Deserialize)]
@@ -91,11 +91,11 @@ pub fn file(
             Some(issue) => update(
                 client,
                 *issue,
-                &json!({"body": concealed(body), "state": "open"}),
+                &json!({"body": postable(body), "state": "open"}),
             ),
             None => {
                 let body =
-                    json!({"title": concealed(title), "body": concealed(body), "labels": [label]});
+                    json!({"title": postable(title), "body": postable(body), "labels": [label]});
                 client.create("issues", &body, || {
                     Ok(has(&ours_since(client, merged_at)?, items[done].1))
                 })

@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::postable::postable;
 use super::site::variable;
 use super::{ApiError, Client, Glance, PullRequest};
 use crate::model::Oid;
 use crate::output::checks::{Annotation, CheckRun, State};
-use crate::system::console::concealed;
 
 pub const CONTEXT: &str = crate::model::STATUS_NAME;
 /// A status belongs to a commit. Under one name, a pass against any base would count for all.
@@ -44,7 +44,7 @@ pub fn check_run(client: &Client, head: &Oid, run: &CheckRun) -> Result<(), ApiE
     let mut batches = run.annotations.chunks(50);
     let output = |batch: &[Annotation]| {
         let annotations: Vec<_> = batch.iter().map(annotation).collect();
-        json!({"title": run.title, "summary": concealed(&run.summary), "annotations": annotations})
+        json!({"title": run.title, "summary": postable(&run.summary), "annotations": annotations})
     };
     let body = json!({
         "name": run.name,
@@ -75,7 +75,7 @@ fn annotation(annotation: &Annotation) -> serde_json::Value {
 
 /// Makes the gate's comment say `text`. `may_start`: whether to write one if there is none.
 pub fn comment(client: &Client, pull: &PullRequest, text: &str, may_start: bool) -> Result<()> {
-    let text = concealed(text);
+    let text = postable(text);
     let body = json!({"body": text});
     let mut ours = pull.our_comments().next().cloned();
     if ours.is_none() {

@@ -1,6 +1,6 @@
 //! The live state of a pull request, from one paged GraphQL query.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
@@ -17,6 +17,7 @@ use crate::model::{
     Account, AccountKind, COMMENT_MARKER, Config, Conversation, ForcePush, GateSpec, Oid, PREFIX,
     Post, Time, limits,
 };
+use crate::sources::hosted::Memory;
 use crate::sources::hosted::bots::Bot;
 
 #[derive(Clone)]
@@ -204,14 +205,27 @@ impl PullRequest {
 
     /// Reads what these gates need besides. With only review files and no review posted, that costs no request.
     pub fn read_for(&mut self, client: &Client, config: &Config) -> Result<()> {
+        self.read_wanted(client, config)?;
+        // Only the reviews say which bots a gate had before.
+        self.read_wanted(client, config)
+    }
+
+    /// Those of the configuration, and those whose blockers are remembered.
+    fn bots(&self, config: &Config) -> Vec<&'static Bot> {
+        let earlier = Memory::of(&self.conversation, config).gates();
+        let names: BTreeSet<_> = config
+            .gates()
+            .chain(&earlier)
+            .filter_map(GateSpec::bot)
+            .collect();
+        names.into_iter().map(Bot::named).collect()
+    }
+
+    fn read_wanted(&mut self, client: &Client, config: &Config) -> Result<()> {
         let wants = Wants {
             // A gate that takes files now may have taken posted reviews, whose findings stay.
             reviews: self.has_reviews || config.gates().any(|spec| !spec.is_in_files()),
-            bots: config
-                .gates()
-                .filter_map(GateSpec::bot)
-                .map(Bot::named)
-                .collect(),
+            bots: self.bots(config),
         };
         let is_new = |bot: &&Bot| self.wants.bots.iter().all(|known| known.id != bot.id);
         if wants.reviews && !self.wants.reviews || wants.bots.iter().any(is_new) {

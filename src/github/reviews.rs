@@ -4,12 +4,12 @@ use anyhow::{Context, Result, ensure};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::postable::postable;
 use super::{ApiError, Client, PullRequest};
 use crate::formats::saved;
 use crate::model::{FindingState, Logins, Oid};
 use crate::output::posted::InlineComment;
 use crate::rules::Report;
-use crate::system::console::concealed;
 
 pub struct NewReview {
     /// The body's first line, by which the review is found again.
@@ -22,23 +22,25 @@ pub struct NewReview {
     pub plain_body: String,
 }
 
+/// Whether a review of ours starts with this marker.
+pub fn is_posted(pull: &PullRequest, marker: &str) -> bool {
+    let mut posts = pull.conversation.reviews.iter().map(|review| &review.post);
+    posts.any(|post| post.is_ours && post.body.starts_with(marker))
+}
+
 /// Afterwards `pull` holds the review.
 pub fn post(client: &Client, pull: &mut PullRequest, draft: &NewReview) -> Result<()> {
     let route = format!("pulls/{}/reviews", pull.number);
     let mut is_there = || {
         pull.refresh(client)?;
-        Ok(pull
-            .conversation
-            .reviews
-            .iter()
-            .any(|review| review.post.is_ours && review.post.body.starts_with(&draft.marker)))
+        Ok(is_posted(pull, &draft.marker))
     };
-    let plain = json!({"event": "COMMENT", "body": concealed(&draft.plain_body)});
+    let plain = json!({"event": "COMMENT", "body": postable(&draft.plain_body)});
     let posted = match &draft.commit {
         None => client.create(&route, &plain, &mut is_there),
         Some(commit) => {
             let comments: Vec<_> = draft.comments.iter().map(inline).collect();
-            let whole = json!({"event": "COMMENT", "commit_id": commit, "body": concealed(&draft.body), "comments": comments});
+            let whole = json!({"event": "COMMENT", "commit_id": commit, "body": postable(&draft.body), "comments": comments});
             match client.create(&route, &whole, &mut is_there) {
                 Err(error)
                     if error
@@ -64,7 +66,8 @@ pub fn post(client: &Client, pull: &mut PullRequest, draft: &NewReview) -> Resul
 
 fn inline(inline: &InlineComment) -> serde_json::Value {
     let (first, last) = inline.lines;
-    let mut comment = json!({"path": inline.path, "line": last, "side": "RIGHT", "body": concealed(&inline.body)});
+    let mut comment =
+        json!({"path": inline.path, "line": last, "side": "RIGHT", "body": postable(&inline.body)});
     if first < last {
         comment["start_line"] = json!(first);
         comment["start_side"] = json!("RIGHT");

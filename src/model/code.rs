@@ -174,8 +174,8 @@ codes! {
         "Warning: a hosted bot posted something that the gate does not know. It does not count as a finished review."
         => "Ask the bot again. If its wording has changed, update review-gate; until then a maintainer can `override`.";
     BotSkippedFiles = "BOT_FILES_SKIPPED":
-        "Warning: a hosted bot's latest review left out some changed files. The review counts."
-        => "Read those files yourself. What the bot finds in them later is not deferred as late.";
+        "Warning: a hosted bot's latest review left out some changed files. Those that it could not review are still due."
+        => "Ask the bot again. If it cannot review them, a maintainer reads them and comments `accept`.";
     NotCovered = "FILES_NOT_REVIEWED":
         "Warning: no review was shown these files as they are, because the change is too large or a part of its review failed."
         => "After a failure, ask for the review again: only these files are sent. Otherwise raise `max_parts`, or a maintainer decides.";

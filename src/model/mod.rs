@@ -56,6 +56,7 @@ pub use review::*;
 pub use reviewer::*;
 pub use round::{Round, Stage};
 pub use rule::Rule;
+pub use seen::{Seen, SeenFinding, SeenRule};
 pub use signature::Signer;
 pub use spec::*;
 pub use testing::*;

@@ -50,12 +50,12 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
     {
         out.next(None, next);
     }
-    for (gate, next) in gates
-        .iter()
-        .take(if has_next_step { ROWS } else { 0 })
-        .filter_map(|gate| Some((gate, gate.next.as_ref()?)))
-    {
-        out.next(Some(gate), next);
+    if has_next_step {
+        for gate in gates.iter().take(ROWS) {
+            if let Some(next) = &gate.next {
+                out.next(Some(gate), next);
+            }
+        }
     }
     fixes::write(&mut out);
     out.diagnostics(&report.diagnostics);
@@ -63,7 +63,9 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
         out.page.put(&table(&gates, has_next_step));
     }
     decisions(&mut out.page, report);
-    gates.iter().for_each(|gate| out.details(gate));
+    for gate in &gates {
+        out.details(gate);
+    }
     if out.names_gates {
         out.page.put("---\n\n");
     }
@@ -130,21 +132,20 @@ fn decisions(page: &mut Page, report: &Report) {
         .decisions
         .last()
         .is_some_and(|decision| decision.not_taken().is_some());
+    let in_view = usize::from(is_newest);
     let folded = count(
-        left.len() - usize::from(is_newest),
+        left.len() - in_view,
         if is_newest { "more command" } else { "command" },
     );
-    let (title, mut items) = (
-        format!("{folded} not taken"),
-        left.into_iter().take(20).map(item),
-    );
-    page.list(items.by_ref().take(usize::from(is_newest)));
-    let meant = report
-        .decisions
-        .last()
-        .and_then(|decision| meant(decision, report));
-    page.list(meant.map(|command| format!("To do that now:\n\n{}", fence(&command.to_string()))));
-    page.fold(&title, items);
+    let mut items = left.into_iter().take(20).map(item);
+    page.list(items.by_ref().take(in_view));
+    if let Some(command) = report.decisions.last().and_then(|last| meant(last, report)) {
+        page.list([format!(
+            "To do that now:\n\n{}",
+            fence(&command.to_string())
+        )]);
+    }
+    page.fold(&format!("{folded} not taken"), items);
 }
 
 /// The command that one with a wrong or short sha or review id should have been.
@@ -160,10 +161,8 @@ fn meant(decision: &Decision, report: &Report) -> Option<Command> {
         | NotTaken::NeedsCommit => decision.command.as_ref()?.verb(),
         _ => return None,
     };
-    let (head, mut blocked) = (
-        report.head.clone(),
-        report.gates.iter().filter(|gate| !gate.status.passes()),
-    );
+    let head = report.head.clone();
+    let mut blocked = report.gates.iter().filter(|gate| !gate.status.passes());
     // With several gates, the command might have been for any of them.
     let review = blocked
         .next()
@@ -246,7 +245,8 @@ fn footer(report: &Report) -> String {
     } else {
         ""
     };
-    let (status, head) = (report.status, &report.head);
+    let status = report.status;
+    let head = &report.head;
     let plain = if status == Status::Accepted {
         String::new()
     } else {

@@ -92,10 +92,8 @@ pub fn checklist_item(pull_request: u64, key: &Key, item: &ListedFinding, links:
         .lines()
         .map(|line| format!("  {line}\n"))
         .collect();
-    let (line, marker) = (
-        super::finding::line(item, links),
-        marker(pull_request, &item.entry.archive_id),
-    );
+    let line = super::finding::line(item, links);
+    let marker = marker(pull_request, &item.entry.archive_id);
     format!("\n- [ ] {line} · {key}{open} {marker}\n{why}")
 }
 

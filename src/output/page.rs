@@ -1,5 +1,7 @@
 //! Markdown that fits a byte limit. What comes first is kept, so the verdict goes first.
 
+use crate::text::bot_commands;
+
 /// GitHub's limit for a comment or a check's summary is 65,535 bytes.
 pub const COMMENT_BYTES: usize = 64_000;
 pub const SUMMARY_BYTES: usize = 1_000_000;
@@ -24,9 +26,10 @@ impl Page {
 
     /// Adds a piece whole, or not at all.
     pub fn put(&mut self, piece: &str) -> bool {
+        let piece = bot_commands::defused(piece);
         let fits = self.text.len() + piece.len() <= self.room;
         if fits {
-            self.text += piece
+            self.text += &piece
         } else {
             self.is_cut = true
         }

@@ -7,9 +7,12 @@ use super::page::{COMMENT_BYTES, Page};
 use super::prose::quote;
 use super::{finding, wording};
 use crate::formats::saved;
+use crate::model::Seen;
 use crate::history::{FilePatch, PatchBody};
+use crate::model::words::count;
 use crate::model::{FindingId, FindingState, Gate, Oid, limits};
 use crate::rules::{GateReport, ListedFinding, News};
+use crate::sources::hosted::bots::Bot;
 use crate::text::escape::{Links, code, fenced};
 use crate::text::hunks;
 
@@ -190,6 +193,16 @@ pub fn body(marker: &str, gate: &GateReport, inline: &[InlineComment], links: &L
         }),
     );
     page.finish()
+}
+
+/// The review that keeps a bot's blockers.
+pub fn seen(seen: &Seen) -> String {
+    let bot = Bot::named(seen.bot).title;
+    let findings = count(seen.findings.len(), "blocking finding");
+    format!(
+        "{}\n<sub>review-gate has kept a copy of {findings} by {bot}.</sub>\n",
+        seen.marker()
+    )
 }
 
 pub fn failure(marker: &str, gate: &Gate, commit: &Oid, why: &str) -> String {

@@ -88,10 +88,8 @@ impl Sections<'_> {
             _ if next.commands.is_empty() => String::new(),
             _ => fence(&next.commands.join("\n")),
         };
-        let (actor, whose) = (
-            wording::actor(next.actor),
-            gate.map(|gate| self.whose(gate)).unwrap_or_default(),
-        );
+        let actor = wording::actor(next.actor);
+        let whose = gate.map(|gate| self.whose(gate)).unwrap_or_default();
         self.page.put(&format!(
             "**{actor}{whose}:** {}\n\n{commands}",
             text(&next.instruction)
@@ -249,10 +247,8 @@ impl Sections<'_> {
                 finding::other_wordings(listed)
             )
         };
-        let (all, filing) = (
-            count(deferred.len(), "deferred finding"),
-            wording::filing(self.report),
-        );
+        let all = count(deferred.len(), "deferred finding");
+        let filing = wording::filing(self.report);
         let title = match deferred.iter().filter(|listed| listed.is_filed()).count() {
             0 => all,
             filed if filed == deferred.len() => format!("{all}, {filing}"),
@@ -264,5 +260,8 @@ impl Sections<'_> {
 
 /// Commands of our own, ready to copy.
 pub fn fence(commands: &str) -> String {
-    format!("```\n{commands}\n```\n\n")
+    match crate::text::bot_commands::as_html(commands) {
+        Some(command) => format!("<pre>{command}</pre>\n\n"),
+        None => format!("```\n{commands}\n```\n\n"),
+    }
 }

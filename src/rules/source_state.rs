@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::event::Admission;
 
-use crate::model::{Diagnostic, FindingId, Key, Next, Opinions, Stage};
+use crate::model::{Diagnostic, FindingId, Key, Next, Opinions, Seen, Stage};
 
 #[derive(Clone)]
 pub struct SourceState {
@@ -37,6 +37,8 @@ pub struct SourceDetails {
     /// How each review file at the head counted there. One that counted earlier is an edit.
     pub admissions: HashMap<String, Admission>,
     pub opinions: Option<Opinions>,
+    /// A bot's blockers that the pull request does not keep for good yet.
+    pub to_store: Vec<Seen>,
 }
 
 #[derive(Clone)]

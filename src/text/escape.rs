@@ -3,6 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::model::Oid;
+use crate::text::bot_commands;
 use crate::text::untrusted::{cut, line, lines};
 
 const LINE_CHARS: usize = 1_500;
@@ -13,6 +14,9 @@ pub fn code(text: &str) -> String {
 }
 
 fn span(text: &str) -> String {
+    if let Some(command) = bot_commands::as_html(text) {
+        return format!("<code>{command}</code>");
+    }
     let text = if text.trim().is_empty() { "∅" } else { text };
     let marks = "`".repeat(longest_run(text) + 1);
     let pad = if marks.len() > 1 { " " } else { "" };
@@ -25,7 +29,7 @@ fn longest_run(text: &str) -> usize {
 
 /// Several lines as a fenced block that nothing in them can close.
 pub fn fenced(text: &str, most_chars: usize) -> String {
-    let mut text = cut(&lines(text), most_chars);
+    let mut text = cut(&bot_commands::defused(&lines(text)), most_chars);
     // GitHub's parser gives up on very long runs.
     while longest_run(&text) > 16 {
         text = text.replace(&"`".repeat(17), "`…");

@@ -1,5 +1,6 @@
 //! Text with positions, JSON and TOML as one tree, shapes to check it against, masking and escaping.
 
+pub mod bot_commands;
 pub mod columns;
 pub mod escape;
 mod faults;

@@ -301,6 +301,25 @@ fn post_stored<'a>(pr: &'a mut Pr, name: &str) -> &'a mut Pr {
 }
 
 #[test]
+fn a_bots_remembered_blocker_keeps_its_id_and_its_place() {
+    let mut it = crate::hosted::cast::Scene::new("gemini");
+    post_stored(&mut it.pr, "v4/seen.md");
+    let report = it.passes().check().is("CHANGES_REQUESTED", "correction1");
+    let finding = &report.gate()["findings"][0];
+    let found = ["id", "severity", "title", "path", "line"].map(|key| &finding[key]);
+    assert_eq!(
+        json!(found),
+        json!([
+            "F-a22d318a",
+            "Critical",
+            "Refunds skip the ledger.",
+            "src/pay.rs",
+            10
+        ])
+    );
+}
+
+#[test]
 fn recorded_findings_keep_their_ids_and_states() {
     const PATH: &str = ".reviews/code-review/review-work.json";
     let mut pr = Pr::shop(FILES);

@@ -5,6 +5,7 @@ mod coverage;
 mod events;
 mod joined;
 mod layouts;
+mod memory;
 mod waiting;
 
 use crate::support::{Report, text};

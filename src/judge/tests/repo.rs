@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::history::*;
 use crate::model::{Config, Digest, Oid};
@@ -403,8 +403,15 @@ impl Repository for Loaded<'_> {
             .collect())
     }
 
-    fn patch(&self, _: Option<At>, _: At, _: &PatchOptions) -> Result<Vec<FilePatch>> {
-        bail!("only a prompt needs a patch")
+    /// Every file is text. Only a prompt needs its lines.
+    fn patch(&self, _: Option<At>, at: At, _: &PatchOptions) -> Result<Vec<FilePatch>> {
+        let patch = |path: &String| FilePatch {
+            path: path.clone(),
+            kind: PatchKind::Modified,
+            entry: EntryKind::File,
+            body: PatchBody::TooLarge,
+        };
+        Ok(self.changed_at(at)?.iter().map(patch).collect())
     }
 
     fn edited_lines(&self, from: At, to: At, path: &str) -> Result<Vec<RangeInclusive<u32>>> {

@@ -5,20 +5,34 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::coverage;
+use super::coverage::Scopes;
 use super::groups::{Group, State};
 use super::items::BotFinding;
 use crate::history::{Anchor, Anchors, At, LineChange, PullRequestFacts};
 use crate::model::{
-    Author, Digest, Finding, GateSpec, Key, Oid, Origin, Review, ReviewId, Severity, Silence,
+    Author, Digest, Earlier, Fate, Finding, FindingId, GateSpec, Key, Oid, Origin, Review,
+    ReviewId, Severity, Silence,
 };
 use crate::rules::{Admission, CandidateReview, Timing};
 use crate::sources::feed::Feed;
-use crate::sources::hosted::bots::Bot;
 use crate::sources::rule;
+use crate::sources::hosted::bots::{Bot, ListKind};
 use crate::sources::timeline::{Timeline, is_older};
 
+/// The findings of one review.
+pub struct Said {
+    pub findings: Vec<BotFinding>,
+    /// Whether they are all that the bot holds to be open.
+    pub names_all: bool,
+}
+
 pub struct Candidates<'a, 'g> {
+    scopes: Scopes<'a>,
+    block: Severity,
+    /// The findings that have stood for a verdict, or for a text that could not be read.
+    objections: BTreeSet<FindingId>,
+    /// Format version 3 did not read these, so no review's id has them.
+    outside_ids: BTreeSet<FindingId>,
     pr: &'a PullRequestFacts<'a>,
     unrated: Severity,
     key: Key,
@@ -54,6 +68,10 @@ impl<'a, 'g> Candidates<'a, 'g> {
             .collect();
         let timeline = Timeline::new(pr, spec);
         Self {
+            scopes: Scopes::new(pr),
+            block: spec.policy.block,
+            objections: BTreeSet::new(),
+            outside_ids: BTreeSet::new(),
             pr,
             unrated,
             key: Key::of(&spec.name),
@@ -68,6 +86,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
     }
 
     pub fn carry(&mut self, bot_findings: Vec<BotFinding>) {
+        self.note_kinds(&bot_findings);
         self.carried.extend(bot_findings);
     }
 
@@ -79,58 +98,97 @@ impl<'a, 'g> Candidates<'a, 'g> {
     }
 
     /// Offers a group as a review of `at`, or as an addition to the last if it cannot be one.
-    pub fn offer(
-        &mut self,
-        group: &'g Group<'g>,
-        at: At,
-        mut own: Vec<BotFinding>,
-        may_presume: bool,
-    ) -> Result<()> {
-        let is_late = self
-            .newest
-            .is_some_and(|newest| is_older(self.pr, at, newest, Some(*group.time)));
+    pub fn offer(&mut self, group: &'g Group<'g>, at: At, said: Said) -> Result<()> {
         self.last = Some((group, at));
-        let has_counted = if group.state == State::Unfinished || is_late {
-            // No later review may come to bring these.
-            if group.state == State::Finished {
-                own.append(&mut self.carried);
-            }
-            let review = Review {
-                findings: self.findings(&own),
-                silence: Silence::NoOpinion,
-                ..Review::default()
-            };
-            own.is_empty()
-                || self
-                    .timeline
-                    .amend(&self.wrap(group, at, Timing::Late, review)?)?
-        } else {
-            let (findings, carried) = (self.findings(&own), self.findings(&self.carried));
-            let candidate = self.wrap(
-                group,
-                at,
-                Timing::InTurn,
-                Review {
-                    findings,
-                    carried,
-                    silence: if may_presume {
-                        Silence::MayPresume
-                    } else {
-                        Silence::NoOpinion
-                    },
-                    ..Review::default()
-                },
-            )?;
-            let counts = matches!(self.timeline.offer(&candidate)?, Admission::Counted(_));
-            if counts {
-                (self.newest, self.carried) = (Some(at), Vec::new());
-            }
-            counts
+        self.note_kinds(&said.findings);
+        let is_overtaken = |newest| is_older(self.pr, at, newest, Some(*group.time));
+        if group.state == State::Unfinished || self.newest.is_some_and(is_overtaken) {
+            return self.amend(group, at, said.findings);
+        }
+        let review = Review {
+            findings: self.findings(&said.findings),
+            carried: self.findings(&self.carried),
+            earlier: self.objections_ended_by(group, &said),
+            silence: if said.names_all {
+                Silence::MayPresume
+            } else {
+                Silence::NoOpinion
+            },
+            ..Review::default()
         };
-        if !has_counted {
-            self.carry(own);
+        let candidate = self.wrap(group, at, Timing::InTurn, review)?;
+        if let Admission::Counted(_) = self.timeline.offer(&candidate)? {
+            self.newest = Some(at);
+            self.carried.clear();
+        } else {
+            self.carry(said.findings);
         }
         Ok(())
+    }
+
+    fn amend(&mut self, group: &Group, at: At, mut findings: Vec<BotFinding>) -> Result<()> {
+        // No later review may come to bring these.
+        if group.state == State::Finished {
+            findings.append(&mut self.carried);
+        }
+        if findings.is_empty() {
+            return Ok(());
+        }
+        let review = Review {
+            findings: self.findings(&findings),
+            silence: Silence::NoOpinion,
+            ..Review::default()
+        };
+        let candidate = self.wrap(group, at, Timing::Late, review)?;
+        if !self.timeline.amend(&candidate)? {
+            self.carry(findings);
+        }
+        Ok(())
+    }
+
+    fn note_kinds(&mut self, findings: &[BotFinding]) {
+        for found in findings {
+            let role = found.remark.role;
+            if !matches!(role, ListKind::Objection | ListKind::Failed) {
+                continue;
+            }
+            let id = found.finding(self.pr, self.unrated).id(&self.key.gate);
+            if role == ListKind::Objection {
+                self.objections.insert(id.clone());
+            }
+            // A serious one is in the id all the same, or an earlier `accept` would cover it when the summary gains it.
+            let is_minor = found
+                .remark
+                .severity
+                .is_some_and(|rated| !rated.is_at_least(Severity::High));
+            if role == ListKind::Objection || is_minor {
+                self.outside_ids.insert(id);
+            }
+        }
+    }
+
+    /// A review that passes answers every earlier objection. The rules ask whether the code has changed.
+    fn objections_ended_by(&self, group: &Group, said: &Said) -> Vec<Earlier> {
+        let objects = |found: &BotFinding| {
+            let severity = found.remark.severity.unwrap_or(self.unrated);
+            found.remark.role == ListKind::Objection || severity.is_at_least(self.block)
+        };
+        let passes = group.state == State::Finished
+            && said.names_all
+            && group
+                .items
+                .iter()
+                .all(|item| item.reading.rejection.is_none())
+            && !said.findings.iter().any(objects);
+        if !passes {
+            return Vec::new();
+        }
+        let fixed = |id: &FindingId| Earlier {
+            id: id.clone(),
+            fate: Fate::Fixed,
+            note: None,
+        };
+        self.objections.iter().map(fixed).collect()
     }
 
     /// What no review has brought to the ledger by now is listed all the same.
@@ -215,12 +273,17 @@ impl<'a, 'g> Candidates<'a, 'g> {
     ) -> Result<CandidateReview> {
         let stated =
             |finding: &Finding| format!("{} {}", finding.id(&self.key.gate), finding.severity);
-        let mut named: BTreeSet<_> = review.findings.iter().map(stated).collect();
-        for finding in &review.carried {
-            named.extend(
-                self.is_in_id(finding, at, review.silence == Silence::MayPresume)?
-                    .then(|| stated(finding)),
-            );
+        let is_named = |finding: &&Finding| !self.outside_ids.contains(&finding.id(&self.key.gate));
+        let mut named: BTreeSet<_> = review
+            .findings
+            .iter()
+            .filter(is_named)
+            .map(stated)
+            .collect();
+        for finding in review.carried.iter().filter(is_named) {
+            if self.is_in_id(finding, at, review.silence == Silence::MayPresume)? {
+                named.insert(stated(finding));
+            }
         }
         // One title on other lines is another finding, and so makes another review.
         let placed =
@@ -242,7 +305,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
                 "in turn"
             }
         );
-        let mut scope = coverage::scope(self.pr, group, at)?;
+        let mut scope = self.scopes.of(group, at)?;
         if group.state == State::Unproven {
             scope.unseen.extend(self.paths.iter().cloned());
         }

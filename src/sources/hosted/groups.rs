@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::items::{BotFinding, Item};
 use crate::history::{At, PullRequestFacts};
 use crate::model::Time;
-use crate::sources::hosted::bots::{Bot, Counts, Link, ListKind, Meaning, Surface};
+use crate::sources::hosted::bots::{Bot, Counts, Link, Meaning, Surface};
 use crate::sources::timeline::is_older;
 
 pub struct Group<'a> {
@@ -87,7 +87,7 @@ fn is_clean(item: &Item) -> bool {
     let has_findings = item
         .bot_findings
         .iter()
-        .any(|found| found.remark.role == ListKind::Counted);
+        .any(|found| found.remark.role.is_counted());
     !has_findings && new.max(open).max(serious).unwrap_or(0) == 0
 }
 
@@ -99,7 +99,12 @@ fn matters(bot: &Bot, item: &Item) -> bool {
         item.reading.meaning,
         Some(Meaning::Finished | Meaning::StatusSignal | Meaning::Part)
     );
-    is_part || is_altered || !item.bot_findings.is_empty() || item.reading.listed.unread > 0
+    let mentions_defect = item.is_about_the_code() && !item.reading.listed.mentions.is_empty();
+    is_part
+        || is_altered
+        || mentions_defect
+        || !item.bot_findings.is_empty()
+        || item.reading.listed.unread > 0
 }
 
 /// Oldest first.
@@ -162,7 +167,8 @@ fn unfinished(commit: Option<At>, items: Vec<&Item>) -> Group<'_> {
 
 /// The reviews of one commit.
 fn runs(commit: Option<At>, items: Vec<&Item>) -> Vec<Group<'_>> {
-    let (mut runs, mut waiting): (Vec<Group>, Vec<&Item>) = Default::default();
+    let mut runs: Vec<Group> = Vec::new();
+    let mut waiting: Vec<&Item> = Vec::new();
     for item in items {
         waiting.push(item);
         match runs.last_mut() {

@@ -6,8 +6,13 @@ use anyhow::Result;
 
 use super::commits::Commits;
 use crate::history::{At, PullRequestFacts};
-use crate::model::{Conversation, Finding, Location, Post, PullReview, Severity, Thread, Time};
+use crate::model::{
+    Conversation, Digest, Finding, Location, Post, PullReview, Severity, Thread, Time,
+};
 use crate::sources::hosted::bots::{Badge, Bot, Meaning, Reading, Remark, Surface};
+
+/// A summary may cut a title short.
+const TITLE_CHARS: usize = 40;
 
 /// A review with its inline comments, a comment, a status or a check run.
 pub struct Item {
@@ -15,7 +20,7 @@ pub struct Item {
     pub time: Time,
     pub url: Option<String>,
     pub commit: Option<At>,
-    /// Its listed findings have moved to `sightings`.
+    /// Its listed findings have moved to `bot_findings`.
     pub reading: Reading,
     pub bot_findings: Vec<BotFinding>,
     pub is_edited: bool,
@@ -45,6 +50,8 @@ impl Altered {
 /// One report of a finding.
 #[derive(Clone)]
 pub struct BotFinding {
+    /// Names this report, as long as the bot's post has it. A marker stores it, so it can never change.
+    pub key: String,
     pub remark: Remark,
     pub url: Option<String>,
     pub time: Time,
@@ -56,7 +63,23 @@ pub struct BotFinding {
     pub addressed: Option<At>,
 }
 
+fn key(url: Option<&str>, remark: &Remark) -> String {
+    let place = remark.location.as_ref().map(Location::to_string);
+    let parts = [
+        url,
+        Some(&remark.title),
+        place.as_deref(),
+        remark.commit.as_deref(),
+    ];
+    Digest::of(parts.map(Option::unwrap_or_default)).hex(16)
+}
+
 impl BotFinding {
+    pub fn is_titled_in(&self, words: &str) -> bool {
+        let title = self.remark.title.trim_end_matches('.');
+        let start: String = title.chars().take(TITLE_CHARS).collect();
+        words.contains(&start)
+    }
     pub fn finding(&self, pr: &PullRequestFacts, unrated: Severity) -> Finding {
         let remark = &self.remark;
         Finding {
@@ -83,27 +106,58 @@ impl Item {
         commit: Option<At>,
         mut reading: Reading,
     ) -> Self {
-        let url = url.map(String::from);
-        let found = |remark| BotFinding {
-            remark,
-            url: url.clone(),
-            time: *time,
-            commit,
-            thread: None,
-            addressed: None,
-        };
-        let bot_findings = reading.listed.remarks.drain(..).map(found).collect();
-        let (time, altered) = (*time, Vec::new());
-        Self {
+        let remarks = std::mem::take(&mut reading.listed.remarks);
+        let mut item = Self {
             surface,
-            time,
-            url,
+            time: *time,
+            url: url.map(String::from),
             commit,
             reading,
-            bot_findings,
+            bot_findings: Vec::new(),
             is_edited: false,
             is_by_second_reviewer: false,
-            altered,
+            altered: Vec::new(),
+        };
+        item.bot_findings = remarks
+            .into_iter()
+            .map(|remark| item.finding(remark))
+            .collect();
+        item
+    }
+
+    /// Stands in for a post that is gone. It belongs to a review, and finishes none.
+    pub fn remembered(found: BotFinding) -> Self {
+        let url = found.url.as_deref();
+        let mut item = Self::new(
+            Surface::Review,
+            &found.time,
+            url,
+            found.commit,
+            Reading::default(),
+        );
+        item.bot_findings.push(found);
+        item
+    }
+
+    /// A finding that stands in its own text.
+    pub fn finding(&self, remark: Remark) -> BotFinding {
+        BotFinding {
+            key: key(self.url.as_deref(), &remark),
+            remark,
+            url: self.url.clone(),
+            time: self.time,
+            commit: self.commit,
+            thread: None,
+            addressed: None,
+        }
+    }
+
+    /// A chat reply, or a walkthrough of the pull request's own text, may speak of issues too.
+    pub fn is_about_the_code(&self) -> bool {
+        match self.reading.meaning {
+            Some(Meaning::Finished | Meaning::Part) => true,
+            Some(Meaning::Aside) => self.surface == Surface::Comment && self.commit.is_some(),
+            _ => false,
         }
     }
 
@@ -120,18 +174,18 @@ impl Item {
             path: thread.path.clone(),
             lines: thread.lines,
         };
-        self.bot_findings
-            .extend(inline.remarks.into_iter().map(|remark| BotFinding {
-                remark: Remark {
-                    location: Some(location.clone()),
-                    ..remark
-                },
+        for mut remark in inline.remarks {
+            remark.location = Some(location.clone());
+            self.bot_findings.push(BotFinding {
+                key: key(Some(&thread.post.url), &remark),
+                remark,
                 url: Some(thread.post.url.clone()),
                 time: thread.post.created,
                 commit: commits.find(thread.commit.as_ref()),
                 thread: Some(thread.post.id),
                 addressed,
-            }));
+            });
+        }
         let in_thread = |badge| Badge {
             thread: Some(thread.post.id),
             ..badge
@@ -177,7 +231,8 @@ pub fn gather(bot: &Bot, conversation: &Conversation, commits: &Commits) -> Resu
         }
     }
     for thread in threads().filter(|thread| by_review.contains_key(&thread.review)) {
-        let (post, commit) = (&thread.post, commits.find(thread.commit.as_ref()));
+        let post = &thread.post;
+        let commit = commits.find(thread.commit.as_ref());
         let mut item = Item::new(
             Surface::Review,
             &post.created,
@@ -216,8 +271,13 @@ pub fn gather(bot: &Bot, conversation: &Conversation, commits: &Commits) -> Resu
             ));
         }
     }
-    items.sort_by(|a, b| (&a.time, a.surface).cmp(&(&b.time, b.surface)));
+    sort(&mut items);
     Ok(items)
+}
+
+/// Those of one time and surface keep their order.
+pub fn sort(items: &mut [Item]) {
+    items.sort_by_key(|item| (item.time, item.surface));
 }
 
 fn review(bot: &Bot, review: &PullReview, threads: &[&Thread], commits: &Commits) -> Result<Item> {
@@ -247,9 +307,9 @@ fn review(bot: &Bot, review: &PullReview, threads: &[&Thread], commits: &Commits
     if item.means(Meaning::Superseded) && !threads.is_empty() {
         item.reading.meaning = Some(Meaning::Finished);
     }
-    threads
-        .iter()
-        .for_each(|thread| item.add(thread, bot, commits));
+    for thread in threads {
+        item.add(thread, bot, commits);
+    }
     Ok(item)
 }
 

@@ -6,6 +6,8 @@ mod commits;
 mod coverage;
 mod groups;
 mod items;
+mod memory;
+mod objection;
 mod replay;
 mod reported;
 mod status_signals;
@@ -13,4 +15,5 @@ mod stray;
 mod unverifiable;
 mod warnings;
 
+pub use memory::Memory;
 pub use replay::replay;

@@ -5,14 +5,15 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::bots::Bot;
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Said};
 use super::commits::Commits;
 use super::groups::{self, Group, State};
-use super::items::{self, BotFinding};
+use super::items;
+use super::memory::Memory;
 use super::reported::{Reported, Tally, Threads};
-use super::{coverage, status_signals, stray, unverifiable, warnings};
+use super::{coverage, objection, status_signals, stray, unverifiable, warnings};
 use crate::history::PullRequestFacts;
-use crate::model::{Conversation, GateSpec, Next, NotTaken, Severity};
+use crate::model::{Command, Conversation, GateSpec, Next, NotTaken, Severity};
 use crate::rules::{Lifecycle, Request, SourceState, TrackedFinding};
 use crate::sources::advice;
 use crate::sources::feed::Replayed;
@@ -20,13 +21,6 @@ use crate::sources::feed::Replayed;
 const NOT_REPEATED: &str = "The bot did not repeat every finding, but one closes only if its own \
     lines have really changed, the bot read its file, and it is below `Security`. A fixer's change \
     also needs a test that failed first. If it was fixed otherwise, a maintainer comments `fixed`.";
-
-/// The findings of one review.
-struct Said {
-    findings: Vec<BotFinding>,
-    /// Whether they are all that the bot holds to be open.
-    names_all: bool,
-}
 
 pub fn replay<'a>(
     pr: &'a PullRequestFacts<'a>,
@@ -40,14 +34,23 @@ pub fn replay<'a>(
         repository: pr.repository,
         force_pushes: &conversation.force_pushes,
     };
-    let mut items = items::gather(bot, conversation, &commits)?;
+    let memory = Memory::of(conversation, pr.config);
+    let live = items::gather(bot, conversation, &commits)?;
+    // First, since a comment comes before the review that it was posted with.
+    let mut items = memory.lost(bot, &live, &commits);
+    items.extend(live);
+    items::sort(&mut items);
     status_signals::settle(&mut items);
     stray::count(bot, &mut items, unrated, spec.policy.block);
     let groups = groups::group(pr, bot, &items);
 
     let mut candidates = Candidates::new(pr, unrated, spec, bot, &groups);
     candidates.prefetch(&groups)?;
+    for doubt in &memory.doubts {
+        candidates.timeline.doubt(doubt.clone());
+    }
     let said = read(pr, bot, &groups, &mut candidates);
+    let to_store = memory.due(pr, spec, said.iter().flat_map(|said| &said.findings));
     let is_finished = |group: &Group| group.state == State::Finished;
     let last_finished = groups.iter().rposition(is_finished);
     for (index, (group, said)) in groups.iter().zip(said).enumerate() {
@@ -58,13 +61,14 @@ pub fn replay<'a>(
             continue;
         }
         let at = group.commit.unwrap_or(pr.history.head);
-        candidates.offer(group, at, said.findings, said.names_all)?;
+        candidates.offer(group, at, said)?;
     }
     let mut feed = candidates.finish()?;
     feed.refuse_disputes(NotTaken::DisputeInThread);
 
-    let ask = ask(bot, &feed.lifecycle)?;
+    let ask = ask(pr, bot, &feed.lifecycle)?;
     let mut state = SourceState::new(ask, Request::Awaited, correct(pr, &feed.lifecycle));
+    state.details.to_store = to_store;
     state.diagnostics = warnings::of(bot, &items, &groups, pr.history.head);
     state
         .diagnostics
@@ -92,8 +96,16 @@ fn read(
         let doubt = unverifiable::of(bot, group, group.commit.map(|at| pr.oid(at)), missing);
         // What it counts as open and does not name may be any earlier finding.
         let unnamed = Tally::default().with(reported.all()).shortfall(group);
+        let mut findings: Vec<_> = reported.all().cloned().collect();
+        // In doubt, a maintainer reads all of it anyway.
+        if doubt.is_none()
+            && let Some(objection) = objection::of(bot, group, &reported)
+            && findings.iter().all(|found| found.key != objection.key)
+        {
+            findings.push(objection);
+        }
         said.push(Said {
-            findings: reported.all().cloned().collect(),
+            findings,
             names_all: doubt.is_none() && unnamed == 0,
         });
         if let Some(doubt) = doubt {
@@ -103,12 +115,21 @@ fn read(
     said
 }
 
-fn ask(bot: &Bot, lifecycle: &Lifecycle) -> Result<Next> {
+fn ask(pr: &PullRequestFacts, bot: &Bot, lifecycle: &Lifecycle) -> Result<Next> {
     let instruction = format!(
         "{} has to review the current code. If it has not started by itself: {}",
         bot.title, bot.ask
     );
-    let next = Next::review(lifecycle.stage()?, instruction);
+    let mut next = Next::review(lifecycle.stage()?, instruction);
+    if let Some(round) = lifecycle.rounds.last()
+        && round.is_partial
+        && round.decision.is_none()
+    {
+        let accept = Command::Accept(round.review_id.clone(), pr.info.head.clone());
+        next.instruction += &format!(
+            " If it cannot review the files that it left out, a maintainer reads them and comments `{accept}`."
+        );
+    }
     Ok(match bot.command {
         Some(command) => next.with(command),
         None => next,

@@ -100,6 +100,10 @@ pub struct Tally {
 impl Tally {
     pub fn with<'a>(mut self, bot_findings: impl IntoIterator<Item = &'a BotFinding>) -> Self {
         for found in bot_findings {
+            // The bot does not count this one.
+            if found.remark.role == ListKind::Objection {
+                continue;
+            }
             self.all += 1;
             self.serious += usize::from(
                 found

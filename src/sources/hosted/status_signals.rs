@@ -12,8 +12,21 @@ pub fn settle(items: &mut [Item]) {
         {
             items[index].reading.meaning = Some(meaning);
             items[index].altered = altered;
+            take_skipped_files(index, items);
         }
     }
+}
+
+/// After a clean review, only the summary says which files were left out.
+fn take_skipped_files(claim: usize, items: &mut [Item]) {
+    let commit = items[claim].commit;
+    let is_its_summary = |item: &&Item| item.means(Meaning::Summary) && item.commit == commit;
+    let Some(summary) = items.iter().find(is_its_summary) else {
+        return;
+    };
+    let listed = summary.reading.listed.clone();
+    items[claim].reading.listed.skipped_files = listed.skipped_files;
+    items[claim].reading.listed.waived_files = listed.waived_files;
 }
 
 /// What the claim means, and the altered posts that this rests on.

@@ -4,9 +4,6 @@ use super::items::{BotFinding, Item};
 use crate::model::Severity;
 use crate::sources::hosted::bots::{Badge, Bot, Surface};
 
-/// A summary may cut a title short.
-const TITLE_CHARS: usize = 40;
-
 /// Adds such badges to what each item has unread.
 pub fn count(bot: &Bot, items: &mut [Item], unrated: Severity, block: Severity) {
     let blocks = |found: &&BotFinding| found.remark.severity.unwrap_or(unrated).is_at_least(block);
@@ -35,7 +32,8 @@ pub fn count(bot: &Bot, items: &mut [Item], unrated: Severity, block: Severity) 
                         .iter()
                         .filter(may_repeat)
                         .flat_map(|other| &other.bot_findings);
-                    near.filter(blocks).any(|found| has_title(badge, found))
+                    near.filter(blocks)
+                        .any(|found| found.is_titled_in(&badge.words))
                 }
             }
         };
@@ -54,15 +52,4 @@ pub fn count(bot: &Bot, items: &mut [Item], unrated: Severity, block: Severity) 
             item.reading.listed.unread = count;
         }
     }
-}
-
-fn has_title(badge: &Badge, found: &BotFinding) -> bool {
-    let title: String = found
-        .remark
-        .title
-        .trim_end_matches('.')
-        .chars()
-        .take(TITLE_CHARS)
-        .collect();
-    badge.words.contains(&title)
 }

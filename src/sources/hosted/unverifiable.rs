@@ -5,7 +5,7 @@ use super::items::Item;
 use super::reported::{Reported, Tally};
 use crate::model::words::count;
 use crate::model::{Digest, Oid};
-use crate::sources::hosted::bots::{Bot, ListKind, Meaning, Surface};
+use crate::sources::hosted::bots::{Bot, Meaning, Surface};
 use crate::sources::timeline::UnverifiableReview;
 
 /// How many findings the bot says there are that cannot be found. `so_far` includes this review's.
@@ -24,7 +24,7 @@ pub fn missing(group: &Group, reported: &Reported, so_far: Tally, groups: &[Grou
     let counted = |item: &&Item| {
         item.bot_findings
             .iter()
-            .filter(|found| found.remark.role == ListKind::Counted)
+            .filter(|found| found.remark.role.is_counted())
             .count()
     };
     // A list that is edited in place serves every review of its commit.
@@ -57,7 +57,8 @@ pub fn of(
     let review = commit.map_or("a review".into(), |commit| {
         format!("its review of `{}`", commit.short())
     });
-    let (title, findings) = (bot.title, count(missing, "more finding"));
+    let title = bot.title;
+    let findings = count(missing, "more finding");
     let (url, reason) = match altered
         .iter()
         .find(|post| post.is_tampered)

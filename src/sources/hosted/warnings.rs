@@ -44,7 +44,8 @@ fn is_replaced(item: &Item, items: &[Item]) -> bool {
 }
 
 fn warning(bot: &Bot, item: &Item) -> Option<Diagnostic> {
-    let (title, ask) = (bot.title, bot.ask);
+    let title = bot.title;
+    let ask = bot.ask;
     let unrecognised = |message| {
         let help = format!(
             "{ask} If its wording has changed, update review-gate. Until then a maintainer can `override`."

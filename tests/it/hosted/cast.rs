@@ -73,12 +73,11 @@ pub const CAST: &[Bot] = &[
         },
         passes: |it| {
             let stale = it.text("stale");
-            it.pr
-                .github()
-                .state()
-                .reviews
-                .iter_mut()
-                .for_each(|review| review.post.edit(it.account.clone(), &stale));
+            for review in &mut it.pr.github().state().reviews {
+                if !review.post.is_ours {
+                    review.post.edit(it.account.clone(), &stale);
+                }
+            }
             it.check_run("check clean");
         },
     },

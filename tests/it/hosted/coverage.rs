@@ -8,19 +8,19 @@ use crate::support::fake::posts::tick;
 const CART: &str = "src/cart.rs";
 
 #[test]
-fn a_finding_in_a_file_that_was_skipped_is_not_late() {
+fn a_file_that_was_skipped_is_still_due_and_a_finding_in_it_is_not_late() {
     let unnamed =
         "Copilot reviewed 1 out of 2 changed files in this pull request and generated no comments.";
     for (bot, review, warning) in [
         ("copilot", "skipped", PAY),
         ("copilot", "skipped with a table", PAY),
         ("copilot", unnamed, "does not say which"),
-        ("coderabbit", "skipped", PAY),
+        ("coderabbit", "not processed", PAY),
     ] {
         let mut it = Scene::new(bot);
         it.pr.file(CART, "cart(1);\n");
         it.review(review, &[]);
-        it.check().is("ACCEPTED", "").codes(&[SKIPPED]);
+        it.check().is("REVIEW_REQUIRED", "initial");
         let comment = it.pr.markdown();
         assert!(
             comment.contains("skipped 1 changed file") && comment.contains(warning),
@@ -33,6 +33,17 @@ fn a_finding_in_a_file_that_was_skipped_is_not_late() {
             "{review}"
         );
     }
+}
+
+#[test]
+fn a_skipped_file_that_no_reviewer_would_read_is_not_due() {
+    let mut it = Scene::new("copilot");
+    it.pr
+        .write("logo.png", b"\x89PNG\0")
+        .file("Cargo.lock", "version = 4\n");
+    let review = it.text("skipped").replace(PAY, "Cargo.lock");
+    it.review(&review.replace("1 out of 2", "1 out of 3"), &[]);
+    it.check().is("ACCEPTED", "").codes(&[SKIPPED]);
 }
 
 /// The branch starts at the base's commit that adds `CART`. The base has one more.

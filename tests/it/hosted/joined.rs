@@ -65,7 +65,7 @@ fn a_gate_waits_blocks_passes_and_goes_stale() {
 }
 
 #[test]
-fn a_hundred_threads_cost_at_most_twelve_requests_and_each_further_hundred_one() {
+fn a_hundred_threads_cost_at_most_fourteen_requests_and_each_further_hundred_one() {
     let it = Scene::new("coderabbit");
     let mut requests = Vec::new();
     for hundred in 0..3 {
@@ -81,7 +81,7 @@ fn a_hundred_threads_cost_at_most_twelve_requests_and_each_further_hundred_one()
         requests.push(it.pr.github().state().api_requests());
     }
     assert!(
-        requests[0] <= 12 && requests[1] <= 13 && requests[2] == requests[1] + 1,
+        requests[0] <= 14 && requests[1] <= 15 && requests[2] == requests[1] + 1,
         "{requests:?}"
     );
 }

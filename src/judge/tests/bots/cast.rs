@@ -10,10 +10,11 @@ use crate::judge::tests::repo::{File, GAP};
 use crate::judge::tests::reviews::{account, thread};
 use crate::judge::tests::world::{Via, World, parsed};
 use crate::model::{
-    Account, BotName, Check, CommitStatus, Config, Conversation, Oid, PREFIX, Post, PullReview,
+    Account, AccountKind, BotName, Check, CommitStatus, Config, Conversation, Oid, PREFIX, Post,
+    PullReview, WORKFLOW_ACCOUNT,
 };
 use crate::output::comment::comment;
-use crate::output::json_v1;
+use crate::output::{json_v1, posted};
 use crate::rules::Report;
 use crate::sources::hosted::bots::Bot;
 use crate::text::escape::Links;
@@ -76,7 +77,11 @@ pub const CAST: &[Player] = &[
         },
         passes: |it| {
             let stale = it.text("stale");
-            (0..it.posts().reviews.len()).for_each(|at| it.edit(Review(at), &stale));
+            for at in 0..it.posts().reviews.len() {
+                if it.at(Review(at)).author.clone() == it.account {
+                    it.edit(Review(at), &stale);
+                }
+            }
             it.check_run("check clean");
         },
     },
@@ -197,6 +202,28 @@ impl Scene {
         tree.insert(PAY.into(), File::new(&file.path, file.lines));
         self.world.commit(tree);
         self
+    }
+
+    pub fn configure(&mut self, config: &str) {
+        self.config = parsed(config);
+    }
+
+    /// Stores what the action would, and says in how many reviews.
+    pub fn remember(&mut self) -> usize {
+        let report = self.report();
+        let due: Vec<_> = report
+            .current()
+            .flat_map(|gate| &gate.details.to_store)
+            .collect();
+        for seen in &due {
+            let workflow = Account {
+                login: WORKFLOW_ACCOUNT.into(),
+                kind: AccountKind::Bot(None),
+            };
+            let post = self.world.post(Some(workflow), &posted::seen(seen));
+            self.posts().reviews.push(PullReview { post, commit: None });
+        }
+        due.len()
     }
 
     pub fn report(&self) -> Report {

@@ -4,7 +4,9 @@ mod cast;
 mod closing;
 mod each;
 mod grouping;
+mod memory;
 mod trust;
+mod unread;
 
 use serde_json::Value;
 

@@ -6,6 +6,7 @@
 
 use super::pattern::Pattern;
 use crate::model::Severity;
+use crate::model::words::words;
 
 #[derive(Debug)]
 pub struct Grammar {
@@ -15,6 +16,29 @@ pub struct Grammar {
     /// A heading belongs to the first that it fits.
     pub lists: &'static [List],
     pub style: Style,
+    pub objections: Objections,
+}
+
+/// How a bot objects, apart from the findings that its lists and threads hold.
+#[derive(Debug)]
+pub struct Objections {
+    /// Captures the `verdict` of a finished review, and may capture `why`.
+    pub verdict: Option<Pattern>,
+    /// The verdicts that pass. No other does.
+    pub pass: Option<Pattern>,
+    /// A heading of defects, whatever its words.
+    pub heading: Option<Pattern>,
+    /// Marks one defect, anywhere in a line.
+    pub mark: Option<Pattern>,
+}
+
+impl Objections {
+    pub const NONE: Self = Self {
+        verdict: None,
+        pass: None,
+        heading: None,
+        mark: None,
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +73,7 @@ pub enum Meaning {
 /// - `commit`, the one that was reviewed
 /// - `new`, how many comments this review posted
 /// - `open`, how many findings stand, earlier ones included
+/// - `listed`, how many findings one section has, and `resolved`, once for each that no longer stands
 /// - `serious`, how many of those are `High` or worse
 /// - `read` and `changed`, how many files it reviewed, out of how many
 ///
@@ -123,10 +148,14 @@ pub struct List {
     /// heading, it is the text before the first.
     pub heading: Option<Pattern>,
     /// A line that only divides this list while its fold is open, though elsewhere it would head another.
+    /// It may capture `count`.
     pub subheading: Option<Pattern>,
+    /// A line that ends it.
+    pub end: Option<Pattern>,
     /// Starts an entry, which goes on in the bot's `Style`. It may capture `path` or the encoded
     /// `url_path`, `line`, `end`, `commit`, `level`, `title` and the id of a `thread`. A group
     /// `text` marks where the finding's own words start, if that is before the match ends.
+    /// In a list of skipped files, a group `waived` says that the bot saw no need to review this one.
     pub entry: Pattern,
     /// Captures the `path` of the entries that follow.
     pub file: Option<Pattern>,
@@ -143,6 +172,7 @@ impl List {
             surfaces,
             heading: None,
             subheading: None,
+            end: None,
             entry,
             file: None,
             severity: None,
@@ -161,6 +191,13 @@ impl List {
     pub const fn divided_by(self, subheading: Pattern) -> Self {
         Self {
             subheading: Some(subheading),
+            ..self
+        }
+    }
+
+    pub const fn until(self, end: Pattern) -> Self {
+        Self {
+            end: Some(end),
             ..self
         }
     }
@@ -184,25 +221,35 @@ impl List {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ListKind {
-    /// Findings that the bot's count of new comments includes.
-    Counted,
-    /// Findings beyond that count.
-    Extra,
-    /// Findings, unless the same review has another on that line.
-    Echo,
-    /// Threads whose findings stand.
-    Links,
-    /// No findings, however much they look like them.
-    Ignored,
-    /// Files that it did not review.
-    SkippedFiles,
-    /// Files that it did.
-    ReadFiles,
+words! {
+    /// A remembered finding stores the word for its kind, so those can never change.
+    ListKind {
+        /// Findings that the bot's count of new comments includes.
+        Counted = "counted",
+        /// The same, for comments that it failed to post.
+        Failed = "failed",
+        /// Findings beyond that count.
+        Extra = "extra",
+        /// Findings, unless the same review has another on that line.
+        Echo = "echo",
+        /// No list has this kind. It is for all that a review objects to, and no finding accounts for.
+        Objection = "objection",
+        /// Threads whose findings stand.
+        Links = "links",
+        /// No findings, however much they look like them.
+        Ignored = "ignored",
+        /// Files that it did not review.
+        SkippedFiles = "skipped_files",
+        /// Files that it did.
+        ReadFiles = "read_files",
+    }
 }
 
 impl ListKind {
+    pub fn is_counted(self) -> bool {
+        matches!(self, Self::Counted | Self::Failed)
+    }
+
     pub fn is_of_files(self) -> bool {
         matches!(self, Self::SkippedFiles | Self::ReadFiles)
     }

@@ -1,13 +1,14 @@
 //! Findings that a bot lists in a text.
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use percent_encoding::percent_decode_str;
 use regex::Captures;
 
 use super::badges::{self, Badge};
 use super::grammar::{Grammar, List, ListKind, Style, Surface};
+use super::mentions::{self, Mention};
 use super::page::{Line, View};
 use super::pattern::{Pattern, group};
 use super::remark::{self, Remark};
@@ -29,7 +30,11 @@ pub struct Lists {
     /// How many entries the headings announce that could not be read.
     pub unread: usize,
     pub stray: Vec<Badge>,
+    pub mentions: Vec<Mention>,
+    /// Files that it could not review.
     pub skipped_files: Vec<String>,
+    /// Files that it saw no need to review.
+    pub waived_files: Vec<String>,
     pub read_files: Vec<String>,
 }
 
@@ -41,47 +46,100 @@ struct Section {
 }
 
 pub fn read(grammar: &Grammar, surface: Surface, all: &[Line]) -> Lists {
-    let (style, sections) = (&grammar.style, sections(grammar, surface, all));
-    let (mut listed, mut explained) = (Lists::default(), HashSet::new());
+    let style = &grammar.style;
+    let sections = sections(grammar, surface, all);
+    let mut listed = Lists::default();
+    // The lines that may rate an entry, and all the lines of entries.
+    let mut explained = HashSet::new();
+    let mut in_entries = HashSet::new();
     for (index, section) in sections.iter().enumerate() {
-        // A list of files ends with its own fold, and what it interrupts goes on after it.
-        let ends_it =
-            |next: &&Section| section.list.role.is_of_files() || !next.list.role.is_of_files();
-        let end = sections[index + 1..]
-            .iter()
-            .find(ends_it)
-            .map_or(all.len(), |next| next.first);
-        let first = section.first + usize::from(section.list.heading.is_some());
-        let (list, lines) = (section.list, &all[first..end]);
-        explained.extend(section.first..first);
-        if !list.role.is_of_files() {
-            let readable = if list.role == ListKind::Links {
-                Line::is_own
-            } else {
-                Line::may_be_prose
-            };
-            explained.extend(
-                heads(style, list, lines, readable)
-                    .iter()
-                    .map(|at| first + at),
-            );
+        let list = section.list;
+        let extent = section.extent(&sections[index + 1..], all);
+        let lines = &all[extent.clone()];
+        explained.extend(section.first..extent.start);
+        if list.role.is_of_files() {
+            listed.add_files(list, lines);
+            continue;
         }
-        match list.role {
-            ListKind::SkippedFiles => listed.skipped_files.extend(files(list, lines)),
-            ListKind::ReadFiles => listed.read_files.extend(files(list, lines)),
-            ListKind::Ignored => {}
-            ListKind::Links => listed.links.extend(links(style, list, lines)),
-            ListKind::Counted | ListKind::Extra | ListKind::Echo => {
-                let entries = entries(style, list, lines);
-                listed.unread = listed
-                    .unread
-                    .saturating_add(section.announced.saturating_sub(entries.len()));
-                listed.remarks.extend(entries);
-            }
+        let readable = if list.role == ListKind::Links {
+            Line::is_own
+        } else {
+            Line::may_be_prose
+        };
+        let heads = heads(style, list, lines, readable);
+        explained.extend(heads.iter().map(|at| extent.start + at));
+        if list.role == ListKind::Links {
+            listed.links.extend(links(style, list, lines));
+            continue;
+        }
+        let start = match list.heading {
+            Some(_) => Some(section.first),
+            None => heads.first().copied(),
+        };
+        if let Some(start) = start {
+            in_entries.extend(start..end_of_fold(all, start).min(extent.end));
+        }
+        if list.role != ListKind::Ignored {
+            let entries = entries(style, list, lines);
+            let unread = section.announced.saturating_sub(entries.len());
+            listed.unread = listed.unread.saturating_add(unread);
+            listed.remarks.extend(entries);
         }
     }
     listed.stray = badges::stray(style, all, |index| explained.contains(&index));
+    let is_read = |index| explained.contains(&index) || in_entries.contains(&index);
+    listed.mentions = mentions::find(&grammar.objections, all, is_read);
     listed
+}
+
+impl Section {
+    /// Its lines, without the heading.
+    fn extent(&self, later: &[Section], all: &[Line]) -> Range<usize> {
+        let start = self.first + usize::from(self.list.heading.is_some());
+        // A list of files ends with its own fold, and what it interrupts goes on after it.
+        let ends_it =
+            |next: &&Section| self.list.role.is_of_files() || !next.list.role.is_of_files();
+        let next = later
+            .iter()
+            .find(ends_it)
+            .map_or(all.len(), |next| next.first);
+        let is_end = |index: &usize| {
+            let line = &all[*index];
+            line.is_own() && self.list.end.is_some_and(|end| end.is_in(line.text.trim()))
+        };
+        start..(start..next).find(is_end).unwrap_or(next)
+    }
+}
+
+/// Where the fold that holds this line is closed. Outside any fold, that is the end of the text.
+fn end_of_fold(lines: &[Line], start: usize) -> usize {
+    let mut inner = 0;
+    for (index, line) in lines.iter().enumerate().skip(start + 1) {
+        if !line.may_be_prose() {
+            continue;
+        }
+        inner += line.text.matches("<details").count();
+        match inner.checked_sub(line.text.matches("</details>").count()) {
+            Some(open) => inner = open,
+            None => return index,
+        }
+    }
+    lines.len()
+}
+
+impl Lists {
+    fn add_files(&mut self, list: &List, lines: &[Line]) {
+        let end = lines.iter().position(closes_fold).unwrap_or(lines.len());
+        let view = View::new(&lines[..end], Line::may_be_prose);
+        for entry in list.entry.regex().captures_iter(&view.text) {
+            let files = match list.role {
+                ListKind::ReadFiles => &mut self.read_files,
+                _ if entry.name("waived").is_some() => &mut self.waived_files,
+                _ => &mut self.skipped_files,
+            };
+            files.extend(location(&entry, None).map(|location| location.path));
+        }
+    }
 }
 
 fn sections(grammar: &Grammar, surface: Surface, lines: &[Line]) -> Vec<Section> {
@@ -103,26 +161,31 @@ fn sections(grammar: &Grammar, surface: Surface, lines: &[Line]) -> Vec<Section>
     let headings: Vec<_> = lists()
         .filter_map(|list| Some((list, list.heading?.regex())))
         .collect();
-    let mut subheading = None;
+    let mut subheading: Option<Pattern> = None;
     for (first, line) in lines
         .iter()
         .enumerate()
         .filter(|(_, line)| line.may_be_prose())
     {
         subheading = subheading.filter(|_| !closes_fold(line));
-        if subheading.is_some_and(|pattern: Pattern| pattern.is_in(line.text.trim())) {
+        if let Some(found) =
+            subheading.and_then(|pattern| pattern.regex().captures(line.text.trim()))
+        {
+            if let Some(count) = announced(&found)
+                && let Some(section) = sections.last_mut()
+            {
+                section.announced = count;
+            }
             continue;
         }
         let heading = headings
             .iter()
             .find_map(|(list, heading)| Some((*list, heading.captures(line.text.trim())?)));
         if let Some((list, found)) = heading {
-            let announced = group(&found, "count")
-                .map_or(list.least, |count| count.parse().unwrap_or(usize::MAX));
             sections.push(Section {
                 list,
                 first,
-                announced,
+                announced: announced(&found).unwrap_or(list.least),
             });
             subheading = list.subheading;
         }
@@ -130,21 +193,12 @@ fn sections(grammar: &Grammar, surface: Surface, lines: &[Line]) -> Vec<Section>
     sections
 }
 
-fn closes_fold(line: &Line) -> bool {
-    line.text.trim_end().ends_with("</details>")
+fn announced(heading: &Captures) -> Option<usize> {
+    group(heading, "count").map(|count| count.parse().unwrap_or(usize::MAX))
 }
 
-fn files(list: &List, lines: &[Line]) -> Vec<String> {
-    let view = View::new(
-        &lines[..lines.iter().position(closes_fold).unwrap_or(lines.len())],
-        Line::may_be_prose,
-    );
-    let path = |found: Captures| Some(location(&found, None)?.path);
-    list.entry
-        .regex()
-        .captures_iter(&view.text)
-        .filter_map(path)
-        .collect()
+fn closes_fold(line: &Line) -> bool {
+    line.text.trim_end().ends_with("</details>")
 }
 
 /// The indices of the lines that open the list's entries.
@@ -165,7 +219,8 @@ fn heads<'t>(
 /// The lines that may rate an entry: its own, the summary that it is folded under, and the next if it has no rating.
 fn head(style: &Style, view: &View, lines: &[Line], entry: &Captures) -> RangeInclusive<usize> {
     let whole = entry.get_match();
-    let (mut first, mut last) = (view.locate(whole.start()).0, view.locate(whole.end()).0);
+    let (mut first, _) = view.locate(whole.start());
+    let (mut last, _) = view.locate(whole.end());
     let is_layout = |line: &Line| {
         matches!(
             line.text.trim(),

@@ -8,6 +8,7 @@ mod badges;
 mod fuzz;
 mod grammar;
 mod lists;
+mod mentions;
 mod page;
 mod pattern;
 mod reading;
@@ -23,8 +24,10 @@ pub use fuzz::fuzz;
 use grammar::Grammar;
 pub use grammar::{ListKind, Meaning, Surface};
 pub use lists::Link;
+pub use mentions::Mention;
 pub use reading::{Counts, Reading};
 pub use remark::Remark;
+pub use title::short as short_title;
 
 use crate::model::{Account, AccountKind};
 

@@ -63,11 +63,13 @@ impl Fence {
 
 /// The line after at most `most` marks of a quotation, and how many there were.
 fn unquote(line: &str, most: usize) -> (&str, usize) {
-    let (mut text, mut depth) = (line, 0);
+    let mut text = line;
+    let mut depth = 0;
     while depth < most
         && let Some(rest) = text.trim_start().strip_prefix('>')
     {
-        (text, depth) = (rest.strip_prefix(' ').unwrap_or(rest), depth + 1);
+        text = rest.strip_prefix(' ').unwrap_or(rest);
+        depth += 1;
     }
     (text, depth)
 }
@@ -76,7 +78,7 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();
     // With the index of its first line.
     let mut open: Option<(Fence, usize)> = None;
-    let tear = |lines: &mut [Line]| lines.iter_mut().for_each(|line| line.kind = Kind::Torn);
+
     for raw in text.lines() {
         if let Some((fence, first)) = &open {
             let (text, depth) = unquote(raw, lines[*first].depth);
@@ -110,6 +112,12 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
         tear(&mut lines[first..]);
     }
     lines
+}
+
+fn tear(lines: &mut [Line]) {
+    for line in lines {
+        line.kind = Kind::Torn;
+    }
 }
 
 /// Lines as one text for patterns to search.

@@ -28,6 +28,20 @@ pub struct Reading {
     /// How many changed files it says that it did not review.
     pub skipped: usize,
     pub listed: Lists,
+    pub rejection: Option<Rejection>,
+}
+
+/// A verdict that is no pass, in plain words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rejection {
+    pub verdict: String,
+    pub why: Option<String>,
+}
+
+impl Rejection {
+    pub fn headline(&self) -> &str {
+        self.why.as_deref().unwrap_or(&self.verdict)
+    }
 }
 
 /// What the bot says that there is. `Form` has the meaning of each.
@@ -83,7 +97,24 @@ impl Bot {
         } else if reading.notice.is_none() {
             reading.unrecognised = Some(first_words(&lines));
         }
+        if reading.meaning == Some(Meaning::Finished) {
+            reading.rejection = self.rejection(&own);
+        }
         reading
+    }
+
+    fn rejection(&self, text: &str) -> Option<Rejection> {
+        let objections = &self.grammar.objections;
+        let found = objections.verdict?.regex().captures(text)?;
+        let verdict = group(&found, "verdict")?;
+        if objections.pass.is_some_and(|pass| pass.is_in(verdict)) {
+            return None;
+        }
+        let words = |text| Some(title::plain(text)).filter(|words| !words.is_empty());
+        Some(Rejection {
+            verdict: words(verdict).unwrap_or_else(|| "It does not pass".into()),
+            why: group(&found, "why").and_then(words),
+        })
     }
 
     pub fn read_status(&self, status: &CommitStatus) -> Reading {
@@ -116,7 +147,8 @@ impl Bot {
     }
 
     pub fn read_inline(&self, text: &str) -> Inline {
-        let (style, lines) = (&self.grammar.style, page::lines(text));
+        let style = &self.grammar.style;
+        let lines = page::lines(text);
         let own = View::new(&lines, Line::is_own).text;
         let mark = style
             .addressed
@@ -157,6 +189,8 @@ impl Form {
 
     fn fill(&self, text: &str, reading: &mut Reading) {
         let mut commits = BTreeSet::new();
+        let mut listed: Option<usize> = None;
+        let mut resolved = 0;
         for pattern in self.needs.iter().chain(self.may_have) {
             for found in pattern.regex().captures_iter(text) {
                 commits.extend(group(&found, "commit"));
@@ -167,12 +201,18 @@ impl Form {
                     serious: count("serious"),
                 };
                 reading.counts = reading.counts.max(counts);
+                if let Some(more) = count("listed") {
+                    listed = Some(more.saturating_add(listed.unwrap_or(0)));
+                }
+                resolved += usize::from(found.name("resolved").is_some());
                 let skipped = count("changed")
                     .unwrap_or(0)
                     .saturating_sub(count("read").unwrap_or(0));
                 reading.skipped = reading.skipped.max(skipped);
             }
         }
+        let unresolved = listed.map(|listed| listed.saturating_sub(resolved));
+        reading.counts.open = reading.counts.open.max(unresolved);
         // In this order, a name comes before the longer ones that it abbreviates.
         if let Some(longest) = commits.last()
             && commits.iter().all(|name| longest.starts_with(name))

@@ -72,7 +72,9 @@ pub fn named(text: &str) -> Option<String> {
 
 /// The indices of the lines that a reader sees before unfolding anything.
 fn unfolded(lines: &[Line]) -> Vec<usize> {
-    let (mut shown, mut folds, mut is_hidden) = (Vec::new(), 0_usize, false);
+    let mut shown = Vec::new();
+    let mut folds = 0_usize;
+    let mut is_hidden = false;
     for (index, line) in lines.iter().enumerate() {
         let text = line.text.trim();
         if line.kind != Kind::Code {
@@ -81,10 +83,8 @@ fn unfolded(lines: &[Line]) -> Vec<usize> {
                 continue;
             }
             if text.starts_with('<') || text.ends_with("</details>") {
-                let (opened, closed) = (
-                    text.matches("<details").count(),
-                    text.matches("</details>").count(),
-                );
+                let opened = text.matches("<details").count();
+                let closed = text.matches("</details>").count();
                 folds = (folds + opened).saturating_sub(closed);
                 if opened + closed > 0 {
                     continue;

@@ -92,13 +92,22 @@ fn every_pattern_compiles() {
             notices,
             lists,
             style,
+            objections,
         } = &bot.grammar;
         let forms = forms
             .iter()
             .flat_map(|form| [form.needs, form.may_have, form.lacks].concat());
         let lists = lists
             .iter()
-            .flat_map(|list| [list.heading, list.subheading, list.file, Some(list.entry)])
+            .flat_map(|list| {
+                [
+                    list.heading,
+                    list.subheading,
+                    list.end,
+                    list.file,
+                    Some(list.entry),
+                ]
+            })
             .flatten();
         let notices = notices
             .iter()
@@ -109,6 +118,16 @@ fn every_pattern_compiles() {
             .chain(notices)
             .chain(style.addressed)
             .chain(style.second_reviewer)
+            .chain(
+                [
+                    objections.verdict,
+                    objections.pass,
+                    objections.heading,
+                    objections.mark,
+                ]
+                .into_iter()
+                .flatten(),
+            )
         {
             assert!(!pattern.is_in(""), "{}", pattern.0);
         }
@@ -692,7 +711,7 @@ fn unknown_words_are_reported() {
         None
     );
     assert_eq!(
-        read("greptile", Surface::Check, "failure\nConfidence 1/5").meaning,
+        read("greptile", Surface::Check, "failure\nSomething broke").meaning,
         None
     );
     assert_eq!(
@@ -747,6 +766,105 @@ fn mutated_samples_keep_the_invariants() {
             text.splice(start..end, piece.iter().copied());
         }
         fuzz(&text);
+    }
+}
+
+#[test]
+fn greptiles_failed_comments_are_findings_with_a_place() {
+    let text = sample("greptile", "failed comments");
+    let listed = read("greptile", Surface::Comment, &text).listed;
+    assert_eq!(
+        Vec::from_iter(listed.remarks.iter().map(brief)),
+        [
+            "High: Refunds skip the ledger @ src/pay.rs:30-32",
+            "unrated: The total is rounded twice @ src/pay.rs:10"
+        ]
+    );
+    assert_eq!(
+        listed.remarks[1].body,
+        "Once for each line, and again for the sum."
+    );
+    assert_eq!(listed.remarks[1].commit.as_deref(), Some(COMMIT));
+    assert_eq!((listed.unread, listed.stray.len()), (0, 0));
+    let changed = text.replace("2. `src/pay.rs`, line 10", "2) pay.rs");
+    assert_eq!(
+        read("greptile", Surface::Comment, &changed).listed.unread,
+        1
+    );
+}
+
+#[test]
+fn only_a_known_pass_is_no_rejection() {
+    for (heading, is_rejection) in [
+        ("🟢 Approval recommended", false),
+        ("Looks good", false),
+        ("🟡 Changes recommended", true),
+        ("🔵 Needs a closer look", true),
+        ("🟣 Something new", true),
+        ("Not approved", true),
+    ] {
+        let text = sample("copilot", "overview clean").replace("🟢 Approval recommended", heading);
+        let rejection = read("copilot", Surface::Review, &text).rejection;
+        assert_eq!(rejection.is_some(), is_rejection, "{heading}");
+    }
+}
+
+#[test]
+fn a_section_column_or_mark_that_names_a_defect_is_mentioned() {
+    let mentions = |text: &str| -> Vec<_> {
+        let mentions = read("copilot", Surface::Review, text).listed.mentions;
+        mentions.into_iter().map(|mention| mention.words).collect()
+    };
+    let table = "| File | Summary | Findings |\n|---|---|---|\n| `a.rs` | Adds a cart | None |\n| `b.rs` | Pays |";
+    for (text, expected) in [
+        (
+            &*format!("{table} It pays twice |"),
+            &["`b.rs`: Pays: It pays twice"][..],
+        ),
+        (&format!("{table} — |"), &[]),
+        (&format!("{table} No issues found. |"), &[]),
+        (
+            &format!("{table} No bound on the amount |"),
+            &["`b.rs`: Pays: No bound on the amount"],
+        ),
+        (
+            "| File | Notes |\n|-|-|\n| a.rs | **Moderate (2 votes):** it leaks |",
+            &["a.rs: Moderate (2 votes): it leaks"],
+        ),
+        (
+            "### Security concerns\n\n- It leaks\n  Badly.\n- It hangs\n\n### Changes\n- A cart",
+            &["It leaks", "It hangs"],
+        ),
+        (
+            "<details>\n<summary><strong>Worth a look (1)</strong></summary>\n\nIt leaks\n</details>\n- Tip",
+            &["It leaks"],
+        ),
+        ("### Issues found\n\nNone.", &[]),
+        ("### Bug fixes\n\n- Carts no longer leak", &[]),
+        ("### Related issues\n\n- A ticket", &[]),
+        ("It prints `(2 votes)`.\n```\n### Findings\n- One\n```", &[]),
+    ] {
+        assert_eq!(mentions(text), expected, "{text}");
+    }
+    let after_a_list = sample("copilot", "suppressed") + "\n\n**Review findings:**\n- It leaks";
+    assert_eq!(mentions(&after_a_list), ["It leaks"]);
+}
+
+#[test]
+fn no_layout_that_can_be_read_leaves_a_mention() {
+    for bot in BotName::WORDS {
+        for (name, text) in samples(bot) {
+            let surface = match &*name {
+                "findings column" => continue,
+                _ if name.starts_with("check") => Surface::Check,
+                _ if *bot == "greptile" => Surface::Comment,
+                _ => Surface::Review,
+            };
+            let reading = read(bot, surface, &text);
+            if reading.meaning.is_some() {
+                assert_eq!(reading.listed.mentions, [], "{bot}: {name}");
+            }
+        }
     }
 }
 

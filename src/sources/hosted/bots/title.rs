@@ -26,7 +26,8 @@ pub fn without_tags(line: &str) -> Cow<'_, str> {
 /// The words of a line. Code keeps its backticks.
 pub fn plain(line: &str) -> String {
     let line = untrusted::cut(&without_tags(line), LINE_CHARS);
-    let (mut words, mut images) = (String::new(), 0);
+    let mut words = String::new();
+    let mut images = 0;
     for event in Parser::new(line.trim()) {
         match event {
             Event::Start(Tag::Image { .. }) => images += 1,

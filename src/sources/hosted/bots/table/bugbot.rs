@@ -38,6 +38,7 @@ pub const BOT: Bot = Bot {
                 pattern: Pattern(r"\A(?<says>conclusion: (?:neutral|failure|cancelled|timed_out|skipped)\ntitle:.*)"),
             },
         ],
+        objections: Objections::NONE,
         lists: &[],
         style: Style::new(
             &[

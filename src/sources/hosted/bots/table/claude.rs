@@ -62,6 +62,7 @@ pub const BOT: Bot = Bot {
             )
             .under(Pattern(r"^(?:#+ |\*\*|<summary>)?Additional findings(?:[ :(*<]|$)")),
         ],
+        objections: Objections::NONE,
         style: Style::new(
             &[Pattern(concat!(
                 r"\A(?<level>🔴|🟡|🟣) *(?:\(optional\)|(?:[Nn]it(?: \(optional\))?|Important|Pre-existing):",

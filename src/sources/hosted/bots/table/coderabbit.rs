@@ -15,6 +15,7 @@ pub const BOT: Bot = Bot {
         notices: NOTICES,
         lists: LISTS,
         style: STYLE,
+        objections: Objections::NONE,
     },
 };
 
@@ -116,10 +117,14 @@ const LISTS: &[List] = &[
     List::new(
         &[Review, Comment],
         ListKind::SkippedFiles,
+        Pattern(r"^[*-] (?<waived>)`?(?<path>[^`\n]+?)`?(?: is excluded by .*| \([0-9]+ hunks?\))?$"),
+    )
+    .under(Pattern(r"^<summary>.*Files (?:skipped from review due to trivial changes|ignored due to path filters)")),
+    List::new(&[Review, Comment], ListKind::SkippedFiles,
         Pattern(r"^[*-] `?(?<path>[^`\n]+?)`?(?: \([0-9]+ hunks?\))?$"),
     )
     .under(Pattern(
-        r"^<summary>.*Files (?:not reviewed|not processed|skipped from review) due to ",
+        r"^<summary>.*Files (?:not reviewed|not processed|skipped from review|ignored) due to ",
     )),
 ];
 

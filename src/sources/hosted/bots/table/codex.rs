@@ -45,7 +45,10 @@ pub const BOT: Bot = Bot {
                 Finished,
                 &[SUMMARY, row!("Code Review", r"Completed[^|\n]*\| *`(?<commit>[0-9a-f]{7,64})`")],
             )
-            .may_have(&[Pattern(r"^#+ .*[Ff]indings \((?<open>[0-9]+)\)")])
+            .may_have(&[
+                Pattern(r"^#+ .*[Ff]indings \((?<listed>[0-9]+)\)"),
+                Pattern(r"^- .*#discussion_r[0-9]+\)[^\[\]\n]*\*\*(?<resolved>Resolved)\*\*$"),
+            ])
             .lacks(&[row!(r"[^*|\n]+", "(?:[ABD-Z]|C[^o]|Co[^m])")])
             .silent(),
             Form::new(&[Comment], Aside, &[SUMMARY, row!(r"[^*|\n]+", "")]),
@@ -78,6 +81,7 @@ pub const BOT: Bot = Bot {
                 r"(?:#L(?<line>[0-9]+)(?:-L(?<end>[0-9]+))?)?\n)?(?<text>(?:\*\*)?(?:<sub>)*!\[[^\]\n]* Badge\])"
             )),
         )],
+        objections: Objections::NONE,
         style: Style::new(
             &[
                 Pattern(r"\A#+ \S+ Codex Security Review.*"),

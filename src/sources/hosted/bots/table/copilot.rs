@@ -23,6 +23,8 @@ pub const BOT: Bot = Bot {
             )
             .may_have(FILES),
             Form::new(&[Review], Finished, &[Pattern(r"^- \*\*Comments generated:\*\* (?<new>[0-9]+)")]).may_have(FILES),
+            // A rejection needs no count to be one.
+            Form::new(&[Review], Finished, &[Pattern(r"\A(?:<!--.*\n|## Copilot.*\n)*### (?:🔴|🟠|🟡|🔵)")]).may_have(FILES),
         ],
         notices: &[Notice {
             surfaces: &[Review, Comment],
@@ -45,13 +47,24 @@ pub const BOT: Bot = Bot {
             List::new(&[Review], ListKind::Extra, SUPPRESSED).rated(Low).under(Pattern(
                 r"^(?:<summary>|#+ )(?:Comments suppressed due to low confidence|Suppressed comments) \((?<count>[0-9]+)\)",
             ))
-            .divided_by(Pattern(r"^\*\*Previously missed \(")),
-            List::new(&[Review], ListKind::SkippedFiles, Pattern(r"^[*-] \*\*(?<path>.+?)\*\*"))
+            .divided_by(Pattern(r"^\*\*Previously missed \("))
+            .until(Pattern(r"^</details>$")),
+            List::new(&[Review], ListKind::SkippedFiles, SKIPPED)
                 .under(Pattern(r"^<summary>Files not reviewed \(")),
             List::new(&[Review], ListKind::ReadFiles, Pattern(r"^\| *`?(?<path>[^`|\n]+?)`? *\|"))
                 .under(Pattern(r"^<summary>(?:Show a summary per file|File summaries)</summary>")),
         ],
         style: Style::new(&[Pattern(r"\A\[(?<level>nitpick)\]")], BADGE, LEVELS),
+        objections: Objections {
+            verdict: Some(Pattern(concat!(
+                r"\A(?:<!--.*\n|## Copilot.*\n)*### (?<verdict>.*)",
+                r"(?:\n<!--.*)*(?:\n(?<why>[^#<*|\-\x{fffc}\n].*))?"
+            ))),
+            pass: Some(Pattern(r"\A(?:🟢|(?:✅ )?(?:Approval recommended|Approved|Ready to approve|Looks good)\z)")),
+            // Each section that it counts holds findings, but for the files that it skipped.
+            heading: Some(Pattern(r"^(?:<details[^>]*> *)?<summary>(?:<strong>)?(?:[0-9]+ [a-z]|[A-Z][^<]* \([0-9]+\)<)")),
+            mark: Some(Pattern(r"\([0-9]+ votes?(?: each)?\)")),
+        },
     },
 };
 
@@ -85,5 +98,6 @@ const MISSED: Pattern = Pattern(concat!(
     r#"^<summary>(?:.*?alt="(?<level>[A-Za-z]+) severity"[^>\n]*>)?(?<title>.*)</summary>\n"#,
     r"`(?<path>[^`\n]+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?`$"
 ));
+const SKIPPED: Pattern = Pattern(r"^[*-] \*\*(?<path>.+?)\*\*(?<waived>: Evaluated as low risk$)?");
 const SUPPRESSED: Pattern =
     Pattern(r"^\*\*(?<path>.+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?\*\*\n[*-] ");

@@ -34,6 +34,7 @@ pub const BOT: Bot = Bot {
         .under(Pattern(
             r"^<summary>I am having trouble creating individual review comments",
         ))],
+        objections: Objections::NONE,
         style: Style::new(
             &[Pattern(r"\A!\[(?<level>[^\]\n]*)\]\([^)\n]*\)")],
             Pattern(r"!\[(?<level>[^\]\n]*)\]\([^)\n]*-priority\.svg\)"),

@@ -14,6 +14,7 @@ pub const BOT: Bot = Bot {
         forms: &[
             // It fails when its confidence is below the team's setting.
             Form::new(&[Check], Finished, &[Pattern(r"\Aconclusion: (?:success|failure)$"), ADDED]),
+            Form::new(&[Check], Finished, &[Pattern(r"\Aconclusion: failure\ntitle:.*[Cc]onfidence.*[0-5]/5")]),
             Form::new(&[Check], Finished, &[Pattern(r"\Aconclusion: success$")])
                 .lacks(&[Pattern(r"(?i-u)skip|cancel|error|fail|unable|limit|trial|credit|paused|\bnot\b|n't")]),
             RUNNING,
@@ -22,8 +23,9 @@ pub const BOT: Bot = Bot {
             Form::new(
                 &[Review, Comment],
                 Aside,
-                &[Pattern(r"^<!-- greptile_(?:summary|comment) -->|\A(?:<h[23]>|#+ )Greptile (?:Summary|Overview)")],
-            ),
+                &[Pattern(r"^<!-- greptile_(?:summary|comment|failed_comments) -->|\A(?:<h[23]>|#+ )Greptile (?:Summary|Overview)")],
+            )
+            .may_have(&[Pattern(r"^<sub>.*Last reviewed commit: .*/commit/(?<commit>[0-9a-f]{40})\)")]),
         ],
         notices: &[
             Notice { surfaces: &[Review, Comment], pattern: Pattern(r"\A<!-- greptile-status -->\n?(?<says>.*)") },
@@ -43,17 +45,11 @@ pub const BOT: Bot = Bot {
                 pattern: Pattern(r"\A(?<says>conclusion: (?:neutral|cancelled|timed_out|skipped)\ntitle:.*)"),
             },
         ],
-        lists: &[List::new(
-            &[Comment],
-            ListKind::Counted,
-            Pattern(concat!(
-                r"^- (?:(?<level>(?:(?:<a [^>\n]*>)?<img [^>\n]*>(?:</a>)?(?:&nbsp;| )*)*)\*\*(?<title>.+)\*\* ",
-                r"`(?<path>[^`\n]+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?`",
-                r#"(?: <a href="[^"\n]*?/blob/(?<commit>[0-9a-f]{40})/)?.*|(?<text>(?:<a [^>\n]*>)?<img ))"#
-            )),
-        )
-        .under(Pattern(r"^<!-- greptile_outside_diff -->"))
-        .may_be_empty()],
+        lists: &[OUTSIDE_DIFF, FAILED],
+        objections: Objections {
+            verdict: Some(Pattern(r"\Aconclusion: failure\ntitle: ?(?<verdict>.*)(?:\n(?<why>.*))?")),
+            ..Objections::NONE
+        },
         style: Style::new(
             &[Pattern(r#"\A(?:<a [^>\n]*>)?<img [^>\n]*?alt="(?<level>[^"\n]*)"[^>\n]*>(?:</a>)?(?:&nbsp;)?"#)],
             Pattern(r#"<img [^>\n]*?alt="(?<level>P[0-9])""#),
@@ -61,6 +57,33 @@ pub const BOT: Bot = Bot {
         ),
     },
 };
+
+const OUTSIDE_DIFF: List = List::new(
+    &[Comment],
+    ListKind::Counted,
+    Pattern(concat!(
+        r"^- (?:(?<level>(?:(?:<a [^>\n]*>)?<img [^>\n]*>(?:</a>)?(?:&nbsp;| )*)*)\*\*(?<title>.+)\*\* ",
+        r"`(?<path>[^`\n]+?)(?::(?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?`",
+        r#"(?: <a href="[^"\n]*?/blob/(?<commit>[0-9a-f]{40})/)?.*|(?<text>(?:<a [^>\n]*>)?<img ))"#
+    )),
+)
+.under(Pattern(r"^<!-- greptile_outside_diff -->"))
+.may_be_empty();
+
+/// In its summary.
+const FAILED: List = List::new(
+    &[Review, Comment],
+    ListKind::Failed,
+    Pattern(concat!(
+        r"^[0-9]+\. `(?<path>[^`\n]+)`(?:, lines? (?<line>[0-9]+)(?:-(?<end>[0-9]+))?)?",
+        r"(?: \(\[link\]\(\S*?/blob/(?:(?<commit>[0-9a-f]{40})/)?.*)?$"
+    )),
+)
+.under(Pattern(r"^<!-- greptile_failed_comments -->"))
+.divided_by(Pattern(
+    r"<summary>.*Comments Outside Diff \((?<count>[0-9]+)\)",
+))
+.until(Pattern(r"^<!-- /greptile_failed_comments -->"));
 
 const ADDED: Pattern =
     Pattern(r"^(?:title: |<sub>)?[0-9]+ files? reviewed, (?<new>[0-9]+|no) comments?");

@@ -12,7 +12,7 @@ mod greptile;
 use super::Bot;
 use super::grammar::Meaning::*;
 use super::grammar::Surface::*;
-use super::grammar::{Form, Grammar, List, ListKind, Notice, Style};
+use super::grammar::{Form, Grammar, List, ListKind, Notice, Objections, Style};
 use super::pattern::Pattern;
 use crate::model::BotName;
 use crate::model::Severity::{self, *};
