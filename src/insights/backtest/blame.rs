@@ -6,8 +6,8 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::fixes;
-use super::tokens::Mend;
-use crate::git::{BlamedLine, Local, PastCommit};
+use super::tokens::{Mend, is_earlier_form};
+use crate::git::{BlamedLine, Local, PastCommit, Store};
 use crate::model::Oid;
 use crate::text::hunks;
 
@@ -25,6 +25,7 @@ pub struct Trace {
 
 pub struct Blame<'a> {
     local: &'a Local,
+    store: Store,
     /// The commits that the project itself wants passed over.
     ignored: Vec<Oid>,
     patches: HashMap<Oid, Rc<str>>,
@@ -34,8 +35,9 @@ pub struct Blame<'a> {
 
 impl<'a> Blame<'a> {
     pub fn new(local: &'a Local, tip: &Oid) -> Result<Self> {
+        let store = local.store()?;
         let mut ignored = Vec::new();
-        if let Some(Ok(file)) = local.store()?.file(tip, IGNORED_REVS)? {
+        if let Some(Ok(file)) = store.file(tip, IGNORED_REVS)? {
             for line in file.text().lines() {
                 let name = line.split('#').next().unwrap_or_default();
                 ignored.extend(Oid::parse(name.trim()));
@@ -43,6 +45,7 @@ impl<'a> Blame<'a> {
         }
         Ok(Self {
             local,
+            store,
             ignored,
             patches: HashMap::new(),
             traces: HashMap::new(),
@@ -96,14 +99,17 @@ impl<'a> Blame<'a> {
             let passed_before = passed_over.len();
             unsettled.clear();
             for line in blamed {
-                // Git keeps such a commit if it finds no line like this one before it.
-                if passed_over[..passed_before].contains(&line.commit) {
+                // Past such a commit git guesses the line, and keeps the commit if it finds none.
+                let then = self.as_written(&line)?;
+                if passed_over[..passed_before].contains(&line.commit)
+                    || !is_earlier_form(&then, &line.text)
+                {
                     trace.is_lost = true;
                     continue;
                 }
                 let patch = self.patch(&line.commit)?;
                 let mend = mends.get(&line.asked);
-                if mend.is_some_and(|mend| mend.was_wrong_before(&line.text, &patch)) {
+                if mend.is_some_and(|mend| mend.was_wrong_before(&then, &patch)) {
                     unsettled.push(line.asked);
                     passed_over.push(line.commit);
                 } else {
@@ -113,6 +119,15 @@ impl<'a> Blame<'a> {
         }
         trace.is_lost |= !unsettled.is_empty();
         Ok(())
+    }
+
+    /// The line as the commit that is blamed has it.
+    fn as_written(&self, line: &BlamedLine) -> Result<String> {
+        let Some(Ok(file)) = self.store.file(&line.commit, &line.path)? else {
+            return Ok(line.text.clone());
+        };
+        let index = (line.number as usize).saturating_sub(1);
+        Ok(file.text().lines().nth(index).unwrap_or_default().into())
     }
 
     fn patch(&mut self, commit: &Oid) -> Result<Rc<str>> {

@@ -15,6 +15,10 @@ use crate::model::{ChangedFile, Oid, TestFiles, file_name};
 /// How far back it looks.
 const COMMITS: usize = 20_000;
 const FIX_FILES: usize = 3;
+/// A larger fix is mostly new work, or a redesign.
+const FIX_LINES: usize = 40;
+/// What has worked for longer was seldom wrong when it was written.
+const BUG_DAYS: i64 = 2 * 365;
 /// A larger change would be reviewed in parts, and a finding near any line would be luck.
 const CASE_LINES: usize = 1_000;
 const CASE_FILES: usize = 30;
@@ -137,20 +141,7 @@ impl Search<'_> {
         for batch in Vec::from_iter(commits.iter().enumerate().filter(is_fix)).chunks(BATCH) {
             self.load(batch.iter().map(|(_, fix)| *fix))?;
             for (index, fix) in batch {
-                let sources = self.sources(fix)?;
-                let case = if !(1..=FIX_FILES).contains(&sources.len()) {
-                    Ok(Err("it changes no source file, or more than a few"))
-                } else if !self.has_test(fix, &sources)? {
-                    Ok(Err("it changes no test"))
-                } else {
-                    let was_shipped =
-                        |case: &Case| landings.get(&case.commit) != landings.get(&fix.oid);
-                    self.case(fix).map(|case| {
-                        Some(case?)
-                            .filter(was_shipped)
-                            .ok_or("its bug was merged together with it")
-                    })
-                };
+                let case = self.likely_case(fix, &landings);
                 found.add(&fix.oid, case);
                 if found.cases.len() == wanted {
                     found.searched = index + 1;
@@ -159,6 +150,39 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The case of a fix that nobody has named. Few true cases are better than many.
+    fn likely_case(
+        &mut self,
+        fix: &PastCommit,
+        landings: &HashMap<&Oid, &Oid>,
+    ) -> Result<Result<Case, &'static str>> {
+        let sources = self.sources(fix)?;
+        if !(1..=FIX_FILES).contains(&sources.len()) {
+            return Ok(Err("it changes no source file, or more than a few"));
+        }
+        if !self.has_test(fix, &sources)? {
+            return Ok(Err("it changes no test"));
+        }
+        let files = self.files(fix)?;
+        if lines_of(files.iter().filter(|file| sources.contains(&file.path))) > FIX_LINES {
+            return Ok(Err("it changes too much code to tell which was the bug"));
+        }
+        let case = match self.case(fix)? {
+            Ok(case) => case,
+            none => return Ok(none),
+        };
+        let days = fix.time.duration_since(case.date).as_hours() / 24;
+        Ok(if landings.get(&case.commit) == landings.get(&fix.oid) {
+            Err("its bug was merged together with it")
+        } else if fixes::is_rework(&case.subject) {
+            Err("its lines lead to a commit that says it only reworks them")
+        } else if days > BUG_DAYS {
+            Err("its lines had stood for over two years")
+        } else {
+            Ok(case)
+        })
     }
 
     /// The inner error says why this fix gives no case.
@@ -345,11 +369,7 @@ impl Search<'_> {
     /// `None` if it is too large.
     fn size(&mut self, commit: &PastCommit) -> Result<Option<usize>> {
         let files = self.files(commit)?;
-        let lines = files
-            .iter()
-            .filter_map(|file| file.lines)
-            .map(|lines| lines.added + lines.removed)
-            .sum();
+        let lines = lines_of(files.iter());
         Ok((lines <= CASE_LINES && files.len() <= CASE_FILES).then_some(lines))
     }
 
@@ -357,6 +377,11 @@ impl Search<'_> {
         let sources = self.sources(fix)?;
         self.blame.trace(fix, &sources)
     }
+}
+
+fn lines_of<'a>(files: impl Iterator<Item = &'a ChangedFile>) -> usize {
+    let counted = files.filter_map(|file| file.lines);
+    counted.map(|lines| lines.added + lines.removed).sum()
 }
 
 /// For each commit, the one on the branch's own line that brought it there.

@@ -45,9 +45,26 @@ pub fn is_housekeeping(commit: &PastCommit) -> bool {
     let pattern = regex!(concat!(
         r"(?i)\b(?:typos?|spelling|grammar|doc(?:s|strings?|umentation)?|readme|changelog|lint(?:s|ers?|ing)?|clippy|flake8|mypy|pyright",
         r"|eslint|rustfmt|gofmt|prettier|typing|type (?:hints?|annotations?)|code style|deprecation warnings?|flaky|revert|bump)\b",
-        r"|^(?:style|chore|ci|tests?|build|deps|refactor|release)\b|\bfix(?:e[sd])? (?:the |some |failing )?(?:tests?|ci|build|style|formatting|comments?|warnings?)\b"
+        r"|^(?:style|chore|ci|tests?|build|deps|refactor|release)\b|\bfix(?:e[sd])? (?:the |some |failing )?(?:(?:\w+ )?tests?|ci|build|style|formatting|comments?|warnings?)\b"
     ));
     pattern.is_match(&commit.subject)
+}
+
+/// Whether its subject says that it changes no behaviour. Blame often ends at such a commit, and is seldom right.
+pub fn is_rework(subject: &str) -> bool {
+    let pattern = regex!(concat!(
+        r"(?i)\b(?:refactor\w*|renam\w+|moved?|(?:re)?organi[sz]e\w*|restructure\w*|rewr[io]te|clean(?:ed)? ?ups?|tidy",
+        r"|simplif\w+|reformat\w*|style|extract|split|inline|port|migrate|upgrade|modernize|translation)\b"
+    ));
+    pattern.is_match(subject)
+}
+
+/// As in a docstring: a run of plain words, where no keyword, quote or operator shows code.
+fn is_prose(line: &str) -> bool {
+    let has_code = regex!(
+        r#"^\s*(?:["'`]|(?:and|assert|elif|for|if|not|or|raise|return|while|yield)\b)|[=({;]"#
+    );
+    regex!(r"(?:[A-Za-z]+[,.]? ){4}[A-Za-z]").is_match(line) && !has_code.is_match(line)
 }
 
 /// Rust keeps its unit tests in the file that they test.
@@ -65,7 +82,7 @@ pub fn faulty_lines(files: &[String]) -> Vec<Vec<usize>> {
         .map(squeezed)
         .collect();
     let is_code = |line: &str| {
-        line.contains(char::is_alphanumeric)
+        line.contains(char::is_alphanumeric) && !is_prose(line)
             && !regex!(r"^\s*(?://|/\*|[#*]\s|--\s|import\s|from \S+ import|use \S+::|#include)|= require\(")
                 .is_match(line)
     };
@@ -121,6 +138,10 @@ mod tests {
 
     #[test]
     fn comments_brackets_and_moved_lines_are_not_the_bug() {
+        assert!(
+            is_prose("    It must match the name of the package.")
+                && !is_prose("    if paid is not None and late:")
+        );
         let one = "@@ -3,4 +3 @@\n-// Twice\n-charge(2);\n-}\n-  log(a, b);\n+charge(1);\n@@ -20 +16,0 @@\n-*total += 1;\n";
         assert_eq!(
             faulty_lines(&[one.into(), "@@ -0,0 +1 @@\n+log(a,b);\n".into()]),

@@ -5,6 +5,9 @@ use std::collections::{HashMap, HashSet};
 use crate::model::words::regex;
 use crate::text::hunks;
 
+/// Fewer could stand in any line.
+const FEW_TOKENS: usize = 3;
+
 /// A line's words and operators. What a formatter may add, drop or swap is left out.
 pub fn tokens(line: &str) -> Vec<&str> {
     let token = regex!(r#"\w+|[^\w\s,;(){}"'`\\]"#);
@@ -39,28 +42,57 @@ impl Mend {
         if hunks::each(patch).any(has_it) {
             return true;
         }
+        // The part that the fix takes out may have stood in another line.
+        let faulty: Vec<_> = line
+            .iter()
+            .copied()
+            .filter(|token| self.removed.contains(*token))
+            .collect();
+        let has_the_fault = |old: &str| without(&faulty, &tokens(old)).is_empty();
+        if faulty.len() >= FEW_TOKENS && removed_lines(patch).any(has_the_fault) {
+            return true;
+        }
         let Some(before) = predecessor(&line, patch) else {
             return false;
         };
         let took_out_the_cure = without(&before, &line)
             .iter()
             .any(|token| self.added.contains(*token));
-        let is_faulty = |token: &&&str| self.removed.contains(**token);
-        let faulty = line.iter().filter(is_faulty).count();
-        let brought = without(&line, &before).iter().filter(is_faulty).count();
-        !took_out_the_cure && 2 * brought <= faulty
+        let brought = without(&line, &before);
+        let brought = brought
+            .iter()
+            .filter(|token| self.removed.contains(**token));
+        !took_out_the_cure && 2 * brought.count() <= faulty.len()
     }
 }
 
-/// The removed line that is most like this one, if they have most of their tokens in common.
+/// Whether they have most of their tokens in common.
+fn are_alike(one: &[&str], other: &[&str]) -> bool {
+    percent_shared(one, other) >= 60
+}
+
+fn percent_shared(one: &[&str], other: &[&str]) -> usize {
+    let shared = one.len() - without(one, other).len();
+    200 * shared / (one.len() + other.len()).max(1)
+}
+
+/// The removed line that is most like this one, if any is like it.
 fn predecessor<'a>(line: &[&str], patch: &'a str) -> Option<Vec<&'a str>> {
-    let percent_shared = |old: &Vec<&str>| {
-        let shared = line.len() - without(line, old).len();
-        200 * shared / (line.len() + old.len())
-    };
-    let removed = patch.lines().filter_map(|line| line.strip_prefix('-'));
-    let best = removed.map(tokens).max_by_key(percent_shared)?;
-    (percent_shared(&best) >= 60).then_some(best)
+    let best = removed_lines(patch)
+        .map(tokens)
+        .max_by_key(|old| percent_shared(line, old))?;
+    are_alike(line, &best).then_some(best)
+}
+
+fn removed_lines(patch: &str) -> impl Iterator<Item = &str> {
+    patch.lines().filter_map(|line| line.strip_prefix('-'))
+}
+
+/// Whether `then` can be an earlier form of `now`, perhaps before it was wrapped.
+pub fn is_earlier_form(then: &str, now: &str) -> bool {
+    let then = tokens(then);
+    let now = tokens(now);
+    are_alike(&then, &now) || without(&now, &then).is_empty()
 }
 
 /// The tokens of the lines that have this sign.
