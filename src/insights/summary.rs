@@ -187,7 +187,8 @@ fn dismisses(decision: &Decision, listed: &ListedFinding) -> bool {
 
 impl FindingSummary {
     fn of(listed: &ListedFinding, report: &Report, author: Option<&str>) -> Self {
-        let (entry, finding) = (&listed.entry, &listed.entry.finding);
+        let entry = &listed.entry;
+        let finding = &entry.finding;
         let dismissal = report
             .decisions
             .iter()

@@ -6,7 +6,7 @@ use super::conversation::Time;
 use super::finding::Severity;
 use super::gate::Gate;
 use super::id::Oid;
-use super::policy::Late;
+use super::rule::Rule;
 use super::spec::BotName;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,18 +14,9 @@ pub struct Seen {
     pub gate: Gate,
     pub bot: BotName,
     /// The gate's settings at the time.
-    pub rule: SeenRule,
+    pub rule: Rule,
     pub unrated: Severity,
     pub findings: Vec<SeenFinding>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SeenRule {
-    pub block: Severity,
-    pub late: Late,
-    pub paths: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub owners: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,4 +36,3 @@ pub struct SeenFinding {
     pub thread: Option<u64>,
     pub time: Time,
 }
-

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::hosted::Memory;
 use super::posted;
 use crate::history::{FormerFiles, PullRequestFacts, Versions};
 use crate::model::{GateSpec, Logins, ReviewSource, Reviewing, Rule, Stale};
@@ -79,11 +80,12 @@ fn with_rule_in_files(spec: GateSpec, versions: &Versions) -> GateSpec {
 
 /// A bot that any gate still names has its findings there.
 fn hosted_gates(pr: &PullRequestFacts) -> Vec<GateSpec> {
-    if pr.info.conversation.is_none() {
+    let Some(conversation) = &pr.info.conversation else {
         return Vec::new();
-    }
+    };
+    let remembered = Memory::of(conversation, pr.config).gates();
     let mut bots: BTreeSet<_> = pr.config.gates().filter_map(GateSpec::bot).collect();
-    let earlier = pr.history.earlier_configs.gates();
+    let earlier = remembered.iter().chain(pr.history.earlier_configs.gates());
     let dropped = earlier.filter(|then| then.bot().is_some_and(|bot| bots.insert(bot)));
     dropped.cloned().collect()
 }

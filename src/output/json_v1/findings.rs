@@ -88,7 +88,8 @@ struct Reported {
 
 impl Finding {
     pub fn of(listed: &ListedFinding) -> Self {
-        let (entry, finding) = (&listed.entry, &listed.entry.finding);
+        let entry = &listed.entry;
+        let finding = &entry.finding;
         Self {
             id: entry.id.clone(),
             state: entry.state(),
@@ -120,7 +121,8 @@ impl Finding {
 
 impl Active {
     pub fn of(listed: &ListedFinding) -> Self {
-        let (entry, finding) = (&listed.entry, &listed.entry.finding);
+        let entry = &listed.entry;
+        let finding = &entry.finding;
         let fields = match &finding.published {
             Some(published) => published.fields.clone(),
             None => crate::formats::fields_of(&Reported {

@@ -1,6 +1,6 @@
 //! Hands one bot's reviews to the rules, in their order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -11,12 +11,12 @@ use super::items::BotFinding;
 use crate::history::{Anchor, Anchors, At, LineChange, PullRequestFacts};
 use crate::model::{
     Author, Digest, Earlier, Fate, Finding, FindingId, GateSpec, Key, Oid, Origin, Review,
-    ReviewId, Severity, Silence,
+    ReviewId, Rule, Severity, Silence,
 };
 use crate::rules::{Admission, CandidateReview, Timing};
 use crate::sources::feed::Feed;
-use crate::sources::rule;
 use crate::sources::hosted::bots::{Bot, ListKind};
+use crate::sources::rule;
 use crate::sources::timeline::{Timeline, is_older};
 
 /// The findings of one review.
@@ -28,7 +28,8 @@ pub struct Said {
 
 pub struct Candidates<'a, 'g> {
     scopes: Scopes<'a>,
-    block: Severity,
+    /// By its key, the rule that each remembered finding blocked under.
+    pub rules: HashMap<String, Rule>,
     /// The findings that have stood for a verdict, or for a text that could not be read.
     objections: BTreeSet<FindingId>,
     /// Format version 3 did not read these, so no review's id has them.
@@ -69,7 +70,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
         let timeline = Timeline::new(pr, spec);
         Self {
             scopes: Scopes::new(pr),
-            block: spec.policy.block,
+            rules: HashMap::new(),
             objections: BTreeSet::new(),
             outside_ids: BTreeSet::new(),
             pr,
@@ -171,7 +172,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
     fn objections_ended_by(&self, group: &Group, said: &Said) -> Vec<Earlier> {
         let objects = |found: &BotFinding| {
             let severity = found.remark.severity.unwrap_or(self.unrated);
-            found.remark.role == ListKind::Objection || severity.is_at_least(self.block)
+            found.remark.role == ListKind::Objection || severity.is_at_least(self.spec.policy.block)
         };
         let passes = group.state == State::Finished
             && said.names_all
@@ -306,6 +307,10 @@ impl<'a, 'g> Candidates<'a, 'g> {
             }
         );
         let mut scope = self.scopes.of(group, at)?;
+        let mut remembered = group
+            .bot_findings()
+            .filter_map(|found| self.rules.get(&found.key));
+        scope.rule = remembered.next().cloned();
         if group.state == State::Unproven {
             scope.unseen.extend(self.paths.iter().cloned());
         }

@@ -2,14 +2,17 @@
 //!
 //! The memory only puts findings back. It finishes no review, so a forged one cannot pass the gate.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::bots::{Bot, ListKind, Remark};
 use super::commits::Commits;
 use super::items::{BotFinding, Item};
 
 use crate::history::PullRequestFacts;
-use crate::model::{Config, Conversation, Digest, GateSpec, Location, Logins, Post, ReviewSource, Seen, SeenFinding, SeenRule};
+use crate::model::{
+    Config, Conversation, Digest, GateSpec, Location, Logins, Post, ReviewSource, Rule, Seen,
+    SeenFinding,
+};
 use crate::sources::timeline::UnverifiableReview;
 use crate::text::untrusted;
 
@@ -92,6 +95,34 @@ impl Memory {
         lost
     }
 
+    /// By its key, the rule under which each finding first blocked: in this gate, or in one of its bot that is gone.
+    pub(super) fn rules(&self, config: &Config, spec: &GateSpec) -> HashMap<String, Rule> {
+        let mut rules = HashMap::new();
+        for seen in self
+            .markers
+            .iter()
+            .filter(|seen| spec.bot() == Some(seen.bot))
+        {
+            let is_still_there = config
+                .gate(&seen.gate)
+                .is_some_and(|gate| gate.bot() == Some(seen.bot));
+            if is_still_there && seen.gate != spec.name {
+                continue;
+            }
+            // A bot reads what it likes, whatever `paths` was.
+            let rule = Rule {
+                paths: spec.rule().paths,
+                ..seen.rule.clone()
+            };
+            for finding in &seen.findings {
+                rules
+                    .entry(finding.key.clone())
+                    .or_insert_with(|| rule.clone());
+            }
+        }
+        rules
+    }
+
     /// The markers for those of `findings` that block, and that this gate has not stored yet.
     pub(super) fn due<'a>(
         &self,
@@ -119,12 +150,7 @@ impl Memory {
         if new.is_empty() {
             return Vec::new();
         }
-        let rule = SeenRule {
-            block,
-            late: spec.policy.late,
-            paths: spec.paths.patterns().to_vec(),
-            owners: spec.owners.0.clone(),
-        };
+        let rule = spec.rule();
         let mut markers = Vec::new();
         let mut waiting = vec![&new[..]];
         while let Some(findings) = waiting.pop() {

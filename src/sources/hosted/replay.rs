@@ -45,6 +45,7 @@ pub fn replay<'a>(
     let groups = groups::group(pr, bot, &items);
 
     let mut candidates = Candidates::new(pr, unrated, spec, bot, &groups);
+    candidates.rules = memory.rules(pr.config, spec);
     candidates.prefetch(&groups)?;
     for doubt in &memory.doubts {
         candidates.timeline.doubt(doubt.clone());
