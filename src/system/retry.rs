@@ -56,11 +56,6 @@ impl RetryPolicy {
         std::thread::sleep(self.scaled(seconds));
     }
 
-    /// One, two and then four seconds.
-    pub fn back_off(self, failures: u32) {
-        self.pause(1 << (failures - 1));
-    }
-
     /// Calls `try_once` with 1, 2 and so on, until it is done or gives an error.
     pub fn repeat<T, E>(
         self,
