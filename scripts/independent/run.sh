@@ -46,10 +46,10 @@ awk -v folder="$workflows" '/^```/ { file = /yaml/ ? folder "/documented-" ++cou
 linted=$scratch/linted
 git init --quiet "$linted"
 echo "lint: ; actionlint" >"$linted/Makefile"
-"$program" -C "$linted" init --reviewer claude --fix --forks >/dev/null
+"$program" -C "$linted" init --reviewer copilot --fallback claude --fix --forks >/dev/null
 (cd "$linted" && actionlint)
-# GitHub added this key after actionlint's release.
-actionlint -ignore 'unexpected key "cache-mode"' .github/workflows/*.yml "$workflows"/*.yml
+# GitHub added these words after actionlint's release.
+actionlint -ignore 'unexpected key "cache-mode"' -ignore 'unknown permission scope "copilot-requests"' .github/workflows/*.yml "$workflows"/*.yml
 zizmor --offline action.yml setup/action.yml .github/workflows/*.yml "$workflows"/*.yml
 shellcheck .ci/run .github/*.sh setup/*.sh scripts/*.sh scripts/*/*.sh scripts/image/bin/docker
 echo "The independent checks pass."

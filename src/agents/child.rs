@@ -51,10 +51,8 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Run>
             .stderr(Stdio::piped()),
     )?;
     // No thread is joined: a process that has left the group could keep a pipe open for ever.
-    let (mut stdin, input) = (
-        child.stdin.take().context("no standard input")?,
-        input.to_owned(),
-    );
+    let mut stdin = child.stdin.take().context("no standard input")?;
+    let input = input.to_owned();
     thread::spawn(move || stdin.write_all(input.as_bytes()));
     let (sender, chunks) = mpsc::sync_channel(16);
     forward(
@@ -68,8 +66,11 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> Result<Run>
         sender,
     );
 
-    let (mut stdout, mut stderr, mut status) = (Vec::new(), Vec::new(), None);
-    let (mut quiet_polls, mut last_output) = (0, None);
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
+    let mut status = None;
+    let mut quiet_polls = 0;
+    let mut last_output = None;
     let end = loop {
         match (chunks.recv_timeout(SLOW_POLL), status) {
             (Ok(Chunk::Stdout(bytes)), _) => {

@@ -34,10 +34,8 @@ impl Copies {
             "the temporary folder is inside the repository, whose files a reviewer would obey. Set TMPDIR to another"
         );
         let reviewed_copy = TreeCopy::plan(store, reviewed, Trust::Untrusted(is_obeyed))?;
-        let (reviewed, trusted) = (
-            root.join("reviewed"),
-            trusted.map(|commit| (commit, root.join("trusted"))),
-        );
+        let reviewed = root.join("reviewed");
+        let trusted = trusted.map(|commit| (commit, root.join("trusted")));
         std::thread::scope(|scope| {
             let writing = scope.spawn(|| reviewed_copy.write(&reviewed));
             if let Some((commit, path)) = &trusted {

@@ -107,63 +107,79 @@ pub(super) fn check_file(
     round: Option<Round>,
     config: &Config,
 ) -> Result<Checked> {
-    let panel = builtin_panel();
-    let (reply, is_synthesis) = (Reply::parse(content.clone()), is_synthesis(whole));
-    let has_key = |keys: &[&str]| {
-        reply
-            .object()
-            .is_some_and(|object| keys.iter().any(|key| object.get(key).is_some()))
-    };
-    let findings = GateSpec::new(
-        Builtin::CodeReview.into(),
-        ReviewSource::files(),
-        Some(Format::Findings),
-    );
-    let is_json = path.ends_with(".json");
-    let is_in_run = is_synthesis || is_in_reviews(whole) && (is_json || path.ends_with(".txt"));
-    // Only in a panel's run may an answer be prose. Elsewhere, what was meant as JSON has to parse.
-    let is_meant_as_json = |prose: &str| {
-        is_json
-            || prose.is_empty() && path.ends_with(".txt")
-            || prose[unfence(prose)].starts_with('{')
-    };
+    let reply = Reply::parse(content.clone());
     let spec = match named {
-        Some(spec) => spec,
-        None if has_key(&["schemaVersion"]) => {
-            bail!("{path} is a payload without its Markdown. `review-gate record` takes it")
-        }
-        None if is_in_run || has_key(&["open_questions", "verdict_rationale"]) => &panel,
-        None if has_key(&["findings", "earlier"])
-            || reply.prose().is_some_and(is_meant_as_json) =>
-        {
-            config
-                .gates()
-                .find(|spec| spec.takes_findings() && spec.bot().is_none())
-                .unwrap_or(&findings)
-        }
-        None if is_json && reply.object().is_some() => {
-            let error =
-                Diagnostic::error(Code::NoReview, "this is no review: it has no `findings`")
-                    .in_file(&path);
-            let (status, diagnostics) = (Some(Status::Invalid), vec![error]);
-            return Ok(Checked {
-                path,
-                gate: panel.name,
-                round: None,
-                status,
-                diagnostics,
-            });
-        }
-        None if is_json || path.ends_with(".txt") => &panel,
-        None => {
-            let gates = series(config.gates().map(|spec| &spec.name), "or");
-            bail!("cannot tell which gate {path} is for. Pass --gate with {gates}")
-        }
+        Some(spec) => Some(spec.clone()),
+        None => gate_by_content(&reply, &path, whole, config)?,
+    };
+    let Some(spec) = spec else {
+        return Ok(no_review(path));
     };
     Ok(match spec.format {
-        Format::Panel => check_reply(&reply, is_synthesis, spec, path, round),
-        format => check_artifact(parse_file(format, content, &path), spec, path, round),
+        Format::Panel => check_reply(&reply, is_synthesis(whole), &spec, path, round),
+        format => check_artifact(parse_file(format, content, &path), &spec, path, round),
     })
+}
+
+/// For a file in no gate's folder. `whole` is its absolute path. `None` if it is JSON of another kind.
+fn gate_by_content(
+    reply: &Reply,
+    path: &str,
+    whole: &str,
+    config: &Config,
+) -> Result<Option<GateSpec>> {
+    let has_key = |key| {
+        reply
+            .object()
+            .is_some_and(|object| object.get(key).is_some())
+    };
+    ensure!(
+        !has_key("schemaVersion"),
+        "{path} is a payload without its Markdown. `review-gate record` takes it"
+    );
+    let is_json = path.ends_with(".json");
+    let is_text = path.ends_with(".txt");
+    let is_in_run = is_synthesis(whole) || is_in_reviews(whole) && (is_json || is_text);
+    if is_in_run || has_key("open_questions") || has_key("verdict_rationale") {
+        return Ok(Some(builtin_panel()));
+    }
+
+    // Only in a panel's run may an answer be prose. Elsewhere, what was meant as JSON has to parse.
+    let is_meant_as_json = |prose: &str| {
+        is_json || prose.is_empty() && is_text || prose[unfence(prose)].starts_with('{')
+    };
+    if has_key("findings") || has_key("earlier") || reply.prose().is_some_and(is_meant_as_json) {
+        let own = config
+            .gates()
+            .find(|spec| spec.takes_findings() && spec.bot().is_none());
+        let usual = || {
+            GateSpec::new(
+                Builtin::CodeReview.into(),
+                ReviewSource::files(),
+                Some(Format::Findings),
+            )
+        };
+        return Ok(Some(own.cloned().unwrap_or_else(usual)));
+    }
+    if is_json && reply.object().is_some() {
+        return Ok(None);
+    }
+    if is_json || is_text {
+        return Ok(Some(builtin_panel()));
+    }
+    let gates = series(config.gates().map(|spec| &spec.name), "or");
+    bail!("cannot tell which gate {path} is for. Pass --gate with {gates}")
+}
+
+fn no_review(path: String) -> Checked {
+    let error = Diagnostic::error(Code::NoReview, "this is no review: it has no `findings`");
+    Checked {
+        diagnostics: vec![error.in_file(&path)],
+        path,
+        gate: Builtin::Panel.into(),
+        round: None,
+        status: Some(Status::Invalid),
+    }
 }
 
 fn is_synthesis(path: &str) -> bool {
@@ -221,39 +237,28 @@ fn check_reply(
     path: String,
     round: Option<Round>,
 ) -> Checked {
-    let diagnostics = reply.check(
-        if is_synthesis {
-            ReplyKind::Synthesis
-        } else {
-            ReplyKind::Review
-        },
-        &path,
-    );
-    let (status, round) = if any_error(&diagnostics) {
-        (Some(Status::Invalid), round)
-    } else if is_synthesis {
-        let round = round.unwrap_or(Round::INITIAL);
-        let verdict = reply
-            .object()
-            .and_then(|object| Verdict::parse(object.text("verdict")?));
-        (
-            Some(status_of(phase_alone(
-                &spec.policy,
-                &synthesis_review(verdict, ""),
-                round,
-            ))),
-            Some(round),
-        )
+    let kind = if is_synthesis {
+        ReplyKind::Synthesis
     } else {
-        (None, round)
+        ReplyKind::Review
     };
-    Checked {
+    let mut checked = Checked {
+        diagnostics: reply.check(kind, &path),
         path,
         gate: spec.name.clone(),
         round,
-        status,
-        diagnostics,
+        status: None,
+    };
+    if any_error(&checked.diagnostics) {
+        checked.status = Some(Status::Invalid);
+    } else if is_synthesis {
+        let round = round.unwrap_or(Round::INITIAL);
+        let verdict = reply.object().and_then(|object| object.text("verdict"));
+        let review = synthesis_review(verdict.and_then(Verdict::parse), "");
+        checked.status = Some(status_of(phase_alone(&spec.policy, &review, round)));
+        checked.round = Some(round);
     }
+    checked
 }
 
 pub(super) fn describe(file: &Checked) -> String {

@@ -6,6 +6,7 @@ use super::note::{Note, Unseen, or_fine};
 use super::roles::{self, StepRole, Use};
 use super::setup::Setup;
 use super::workflow::{Access, Permissions, Scope};
+use crate::agents::programs::PROGRAMS;
 use crate::model::words::{regex, series};
 
 struct Need {
@@ -81,6 +82,15 @@ fn needs(setup: &Setup, found: Use) -> Vec<Need> {
     }
     if has_input("dispatch") {
         need(Scope::Actions, Access::Write, "start the next workflow");
+    }
+    for program in PROGRAMS {
+        if let Some(scope) = program.permission.and_then(Scope::parse)
+            && found
+                .variable(program.secret)
+                .is_some_and(roles::is_own_token)
+        {
+            need(scope, Access::Write, "ask the model");
+        }
     }
     needs
 }

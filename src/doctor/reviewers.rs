@@ -248,7 +248,12 @@ fn keyless(step: Use, program: &Program) -> Option<Note> {
     {
         return None;
     }
-    let fix = format!("In this step's `env`, add `{key}: ${{{{ secrets.{key} }}}}`.");
+    let fix = match program.permission {
+        Some(permission) => format!(
+            "In this step's `env`, add `{key}: ${{{{ github.token }}}}`, and give the job `{permission}: write`."
+        ),
+        None => format!("In this step's `env`, add `{key}: ${{{{ secrets.{key} }}}}`."),
+    };
     // Such as CLAUDE_CODE_USE_BEDROCK: these programs have other ways to log in.
     let prefixes = [program.name.to_uppercase(), key.replace("_API_KEY", "")];
     let mut variables = step.step.variables.keys().chain(step.job.variables.keys());

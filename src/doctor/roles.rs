@@ -83,17 +83,22 @@ fn role(step: &Step) -> Option<StepRole> {
     })
 }
 
+/// Whether the expression is the job's own token.
+pub fn is_own_token(value: &str) -> bool {
+    let own = regex!(r"(?i)^\$\{\{\s*(?:github\.token|secrets\.GITHUB_TOKEN)\s*\}\}$");
+    own.is_match(value)
+}
+
 impl<'a> Use<'a> {
     /// The token that it is given, if that is not the job's own.
     pub fn other_token(&self) -> Option<&'a str> {
-        let own = regex!(r"(?i)^\$\{\{\s*(?:github\.token|secrets\.GITHUB_TOKEN)\s*\}\}$");
         let given = match self.step.uses {
             Some(_) => self.step.input("token"),
             None => ["INPUT_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"]
                 .iter()
                 .find_map(|name| self.variable(name)),
         };
-        given.filter(|token| !own.is_match(token))
+        given.filter(|token| !is_own_token(token))
     }
 
     /// Whether its token's key is kept for runs on the default branch, which a review's event does not start.

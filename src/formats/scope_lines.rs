@@ -101,10 +101,8 @@ fn label(line: &str) -> Option<Label<'_>> {
         r#"([*_`"'\s]|</\w+>)*([:=：|]?)"#
     ));
     let found = pattern.captures(line)?;
-    let (whole, joint) = (
-        found.get(0)?,
-        found.get(1).map_or(" ", |joint| joint.as_str()),
-    );
+    let whole = found.get(0)?;
+    let joint = found.get(1).map_or(" ", |joint| joint.as_str());
     let before = regex!(r"</?\w+>").replace_all(&line[..whole.start()], "");
     Some(Label {
         starts_line: !before.contains(char::is_alphabetic),

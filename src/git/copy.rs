@@ -1,5 +1,6 @@
 //! A commit's files in a folder, straight from git's objects. No attribute or filter can change or hide one.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, Read, Write};
@@ -72,12 +73,18 @@ impl TreeCopy {
             for tree in std::mem::take(&mut level) {
                 let bytes = store.read(&tree.oid)?;
                 let mut rest = &bytes[..];
+                let mut paths = HashSet::new();
                 while !rest.is_empty() {
                     seen += 1;
                     Exceeded::check(seen, COPY_ENTRIES, "files and folders to copy")?;
                     let Some(item) = next_item(&mut rest, &tree, trust)? else {
                         continue;
                     };
+                    ensure!(
+                        paths.insert(item.path.clone()),
+                        "{}: the commit has it twice",
+                        cannot_write(&item.path)
+                    );
                     match item.kind {
                         Kind::Folder => level.push(item),
                         Kind::Submodule => folders.push(item.path),
@@ -106,10 +113,14 @@ impl TreeCopy {
     }
 
     /// Makes `root`. Nothing is ever replaced, so nothing is written through a link.
+    ///
+    /// macOS and Windows take some names for one, such as those that differ only in case. Such folders
+    /// become one, and of such files the first is written. The diff shows them all.
     pub fn write(mut self, root: &Path) -> Result<()> {
         fs::create_dir(root)?;
         for folder in &self.folders {
-            fs::create_dir(root.join(folder)).with_context(|| cannot_write(folder))?;
+            unless_taken(fs::create_dir(root.join(folder)))
+                .with_context(|| cannot_write(folder))?;
         }
         Server::start(self.git.args(["cat-file", "--batch-command", "--buffer"]))?.ask(
             &self.request,
@@ -121,14 +132,22 @@ impl TreeCopy {
                     total = total.saturating_add(size);
                     Exceeded::check(total, COPY_BYTES, "bytes to copy")?;
                     let mut content = reply.by_ref().take(size as u64);
-                    write_file(&root.join(path), *kind, &mut content)
+                    unless_taken(write_file(&root.join(path), *kind, &mut content))
                         .with_context(|| cannot_write(path))?;
+                    io::copy(&mut content, &mut io::sink())?;
                     ensure!(content.limit() == 0, "git's output ends too early");
                     reply.read_exact(&mut [0])?;
                 }
                 Ok(())
             },
         )
+    }
+}
+
+fn unless_taken(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        other => other,
     }
 }
 
@@ -242,5 +261,42 @@ fn pour(content: &mut impl BufRead, mut file: File) -> io::Result<()> {
         }
         file.write_all(bytes)?;
         content.consume(length);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Linux tells all names apart, so the plan here has one name twice.
+    #[test]
+    fn names_that_the_file_system_takes_for_one_do_not_stop_the_copy() {
+        use crate::git::process::{self, Run};
+        let folder = tempfile::tempdir().unwrap();
+        let git = || {
+            let mut git = Command::new("git");
+            git.current_dir(folder.path()).env("GIT_DIR", "store");
+            git
+        };
+        git().args(["init", "--quiet", "--bare"]).run().unwrap();
+        let mut request = String::new();
+        for text in ["first", "second", "other"] {
+            let named = git()
+                .args(["hash-object", "-w", "--stdin"])
+                .feed(text.as_bytes());
+            request += &format!("contents {}\n", process::oid(&named.unwrap()).unwrap());
+        }
+        let copy = TreeCopy {
+            folders: vec!["src".into(), "src".into()],
+            files: ["src/a", "src/a", "src/b"]
+                .map(|path| (path.into(), Kind::File))
+                .into(),
+            request: request + "flush\n",
+            git: git(),
+        };
+        let root = folder.path().join("copy");
+        copy.write(&root).unwrap();
+        let read = |path| fs::read_to_string(root.join(path)).unwrap();
+        assert_eq!(["src/a", "src/b"].map(read), ["first", "other"]);
     }
 }

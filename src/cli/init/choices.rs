@@ -71,6 +71,7 @@ impl Choices<'_> {
         {
             programs.push(fixer);
         }
+        programs.retain(|program| program.permission.is_none());
         programs
     }
 
@@ -130,9 +131,13 @@ impl Agents {
     }
 
     pub fn secrets(&self) -> Vec<&'static str> {
-        self.0
-            .iter()
-            .flat_map(|program| program.secrets())
-            .collect()
+        let with_key = self.0.iter().filter(|program| program.permission.is_none());
+        with_key.flat_map(|program| program.secrets()).collect()
+    }
+
+    /// For each program that logs in with the job's own token: its variable, and the permission that it needs.
+    pub fn token_logins(&self) -> Vec<(&'static str, &'static str)> {
+        let login = |program: &&Program| Some((program.secret, program.permission?));
+        self.0.iter().filter_map(login).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! `review-gate init`.
 
+mod actionlint;
 mod args;
 mod choices;
 mod plan;
@@ -13,7 +14,7 @@ use anyhow::Result;
 
 pub use self::args::{Args, bot};
 use self::choices::Choices;
-use self::plan::{ACTIONLINT_SETTINGS, File, Text};
+use self::plan::{File, Text};
 use self::survey::Survey;
 use crate::agents::{self, programs::PROGRAMS};
 use crate::git::Local;
@@ -41,7 +42,9 @@ pub fn run(args: &Args) -> Result<u8> {
         let is_written = writing::write(&root, file, &drafts)?;
         has_other_config |= !is_written && file.path == DEFAULT_PATH;
     }
-    console::print(&actionlint_advice(it, &root));
+    if let Some(advice) = actionlint::advice(it, plan::writes_fixer(it), &root) {
+        console::print(&advice);
+    }
 
     if has_other_config && args.chooses_reviewer() {
         console::print(
@@ -72,18 +75,6 @@ fn drafts(it: Choices) -> Result<Vec<File>> {
         }
     }
     Ok(drafts)
-}
-
-/// For a repository whose own settings for actionlint still refuse the fixer's workflow.
-fn actionlint_advice(it: Choices, root: &Path) -> String {
-    let Some(path) = it.survey.actionlint_settings else {
-        return String::new();
-    };
-    let settings = std::fs::read_to_string(root.join(path)).unwrap_or_default();
-    if !plan::writes_fixer(it) || settings.contains("cache-mode") {
-        return String::new();
-    }
-    format!("\nFor actionlint to pass, add this to {path}:\n\n{ACTIONLINT_SETTINGS}")
 }
 
 /// The agent programs on this machine and the bots in this repository, each with the command that makes it the reviewer.

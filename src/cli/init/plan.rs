@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use askama::Template;
 
+use super::actionlint;
 use super::choices::{Choices, SHARED_PATH};
 use crate::agents::programs::PROGRAMS;
 use crate::model::DEFAULT_PATH;
@@ -36,9 +37,6 @@ impl Text<'_> {
 }
 
 const SKILL: &str = include_str!("templates/SKILL.md");
-
-/// What lets actionlint pass the fixer's workflow.
-pub const ACTIONLINT_SETTINGS: &str = include_str!("templates/actionlint.yaml");
 
 pub struct File {
     pub path: String,
@@ -72,9 +70,12 @@ pub fn files(it: Choices) -> Result<Vec<File>> {
             ".github/workflows/review-gate-fix.yml",
             &Text::FixWorkflow { it }.filled()?,
         );
-        if it.survey.uses_actionlint && it.survey.actionlint_settings.is_none() {
-            add(".github/actionlint.yaml", ACTIONLINT_SETTINGS);
-        }
+    }
+    if it.survey.uses_actionlint
+        && it.survey.actionlint_settings.is_none()
+        && let Some(settings) = actionlint::missing_settings(it, writes_fixer(it), "")
+    {
+        add(".github/actionlint.yaml", &settings);
     }
     if it.args.forks {
         add(

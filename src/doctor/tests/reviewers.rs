@@ -90,3 +90,18 @@ fn a_posted_gate_needs_a_workflow_that_posts_as_a_poster() {
         .finds(&expected)
         .says("`review-gate init --reviewer gemini`");
 }
+
+#[test]
+fn copilot_needs_a_permission_and_no_secret() {
+    let mut shop = Shop::set_up("--reviewer copilot");
+    shop.secrets.clear();
+    shop.doctor().is_clean();
+    shop.edit(WORKFLOW, "copilot-requests: write", "models: read");
+    shop.doctor()
+        .finds(&["problem permissions"])
+        .says("`copilot-requests: write`");
+    shop.edit(WORKFLOW, "COPILOT_GITHUB_TOKEN:", "OTHER:");
+    shop.doctor()
+        .finds(&["problem reviewer"])
+        .says("`COPILOT_GITHUB_TOKEN: ${{ github.token }}`");
+}

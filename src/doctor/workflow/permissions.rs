@@ -20,6 +20,7 @@ words! {
         Issues = "issues",
         Actions = "actions",
         IdToken = "id-token",
+        CopilotRequests = "copilot-requests",
     }
 }
 

@@ -54,7 +54,8 @@ fn parts(text: &str) -> Vec<(Part, Span)> {
 
 /// The outcome blocks, and the span of every top-level fence.
 pub fn find(text: &str) -> (Vec<Block>, Vec<Span>) {
-    let (mut blocks, mut fences) = (Vec::new(), Vec::new());
+    let mut blocks = Vec::new();
+    let mut fences = Vec::new();
     for (part, span) in parts(text) {
         if let Part::Fence(info) = part {
             if info == FORMAT {
@@ -147,7 +148,8 @@ pub fn check(text: &str, blocks: &[Block], faults: &mut Faults) {
             let error = Diagnostic::error(Code::OutcomeParse, "this fence is never closed");
             report(error.help("After the JSON, add a line with the opening fence's marks alone."));
         } else if block.body.len() > limits::PAYLOAD_BYTES {
-            let (found, most) = (block.body.len(), limits::PAYLOAD_BYTES);
+            let found = block.body.len();
+            let most = limits::PAYLOAD_BYTES;
             let message = format!("the block has {found} bytes, and the limit is {most}");
             report(Diagnostic::error(Code::OutcomeTooLarge, message));
         }

@@ -199,7 +199,8 @@ pub fn check(root: &Node, gate: &Gate, round: Round, faults: &mut Faults) -> Pay
     );
     let findings = root.list("findings");
     let mut ids = HashSet::new();
-    let (mut active, mut unsure) = (Vec::new(), findings.is_none());
+    let mut active = Vec::new();
+    let mut unsure = findings.is_none();
     for (index, node) in findings.unwrap_or_default().iter().enumerate() {
         let pointer = format!("/findings/{index}");
         let id = node.text("findingId");
@@ -239,10 +240,8 @@ fn check_matrix(
     let Some((verdict, stance)) = payload.verdict else {
         return;
     };
-    let (approve, reject) = (
-        Stance::Approving.verdict(gate),
-        Stance::Rejecting.verdict(gate),
-    );
+    let approve = Stance::Approving.verdict(gate);
+    let reject = Stance::Rejecting.verdict(gate);
     let mut report = |key, code, message: String, help: String| {
         faults.at_value(root, "", key, Diagnostic::error(code, message).help(help));
     };

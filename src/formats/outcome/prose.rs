@@ -32,7 +32,8 @@ pub struct Section {
 impl Outline {
     pub fn of(text: &str) -> Self {
         let start = block::front_matter_end(text);
-        let (mut outline, mut heading) = (Self::default(), None);
+        let mut outline = Self::default();
+        let mut heading = None;
         for (event, span) in Parser::new(&text[start..]).into_offset_iter() {
             let span = span.start + start..span.end + start;
             match (event, &mut heading) {
@@ -115,7 +116,8 @@ fn without_id(heading: &str, id: &str) -> Option<String> {
                 .starts_with(is_part)
     })?;
     let is_joint = |c: char| c.is_whitespace() || ":.-–—·|".contains(c);
-    let (mut before, mut after) = (&heading[..start], &heading[start + id.len()..]);
+    let mut before = &heading[..start];
+    let mut after = &heading[start + id.len()..];
     for (open, close) in [('`', '`'), ('[', ']'), ('(', ')')] {
         if let (Some(head), Some(tail)) = (before.strip_suffix(open), after.strip_prefix(close)) {
             (before, after) = (head, tail);

@@ -93,3 +93,20 @@ fn the_workflow_lets_claude_codes_install_script_run() {
             .contains(" --allow-scripts=@anthropic-ai/claude-code\n")
     );
 }
+
+#[test]
+fn the_workflows_for_copilot_need_no_secret() {
+    let pr = Pr::new();
+    let ran = pr.run(&["init", "--reviewer", "copilot", "--fix"]).exits(0);
+    assert!(!ran.stdout.contains("gh secret"), "{}", ran.stdout);
+    for name in ["review-gate", "review-gate-fix"] {
+        let workflow = pr.read(&format!(".github/workflows/{name}.yml"));
+        assert!(!workflow.contains("secrets."), "{workflow}");
+        for line in [
+            "copilot-requests: write",
+            "COPILOT_GITHUB_TOKEN: ${{ github.token }}",
+        ] {
+            assert_eq!(workflow.matches(line).count(), 1, "{workflow}");
+        }
+    }
+}

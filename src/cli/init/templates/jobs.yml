@@ -79,6 +79,9 @@
       issues: read # the issues that the pull request closes
       statuses: read # what a hosted reviewer reports
       checks: read # likewise
+{%- for (_, permission) in it.reviewers().token_logins() %}
+      [[ permission ]]: write # the model. It writes nothing to the repository
+{%- endfor %}
     steps:
 {% include "install.yml" %}
       - name: Review

@@ -39,6 +39,9 @@ jobs:
       pull-requests: read # the findings
       statuses: read # what a hosted reviewer reports
       checks: read # likewise
+{%- for (_, permission) in it.fixers().token_logins() %}
+      [[ permission ]]: write # the model. It writes nothing to the repository
+{%- endfor %}
     outputs:
       sha256: ${{ steps.digest.outputs.sha256 }}
     steps:

@@ -8,7 +8,7 @@ on:
         description: The pull request's number, for a run that is started by hand
         type: string
         required: false
-{%- if it.has_reviewer() %}
+{%- if !it.reviewers().secrets().is_empty() %}
     secrets:
 {%- for name in it.reviewers().secrets() %}
       [[ name ]]: { required: false }

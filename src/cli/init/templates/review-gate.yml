@@ -44,9 +44,12 @@ jobs:
     uses: [[ called ]]
     # The most that any of its jobs needs. Each of them takes only its own part.
 {% include "permissions.yml" %}
+{%- for (_, permission) in it.reviewers().token_logins() %}
+      [[ permission ]]: write # the model. It writes nothing to the repository
+{%- endfor %}
     with:
       pr: ${{ inputs.pr }}
-{%- if it.has_reviewer() %}
+{%- if !it.reviewers().secrets().is_empty() %}
     secrets:
 {%- for name in it.reviewers().secrets() %}
       [[ name ]]: ${{ secrets.[[ name ]] }} # zizmor: ignore[secrets-outside-env]
