@@ -171,3 +171,27 @@ pub fn thread_finding(body: &str) -> Option<FindingId> {
         &String::from_utf8(BASE64_STANDARD.decode(packed).ok()?).ok()?,
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_keys_for_what_a_review_lacks_stay() {
+        let stored = concat!(
+            r#"{"gate":"code-review","stamp":{"commit":"abc1234","answered_by":["claude"],"#,
+            r#""guidelines_left_out":["AGENTS.md"],"invalid_answers":[{"text":"Broken","why":"no JSON"}]},"#,
+            r#""review":{"findings":"{\"summary\":\"\",\"findings\":[{\"severity\":\"Low\",\"title\":\"t\","#,
+            r#"\"body\":\"\",\"reported_by\":[\"claude\"]}]}"}}"#
+        );
+        let saved: SavedReview = serde_json::from_str(stored).unwrap();
+        assert_eq!(saved.json(), stored);
+        let review = saved
+            .outcome
+            .unwrap()
+            .artifact(&saved.gate)
+            .review()
+            .unwrap();
+        assert_eq!(review.findings[0].reporters, ["claude"]);
+    }
+}

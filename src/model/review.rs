@@ -202,6 +202,9 @@ pub struct ReviewScope {
     /// Only `review` records this. Without it, the review covers all that its one prompt had room for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    /// If one of several reviewers failed: those who did not, and need not be asked about this commit again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answered_by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]

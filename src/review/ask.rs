@@ -147,12 +147,16 @@ impl Asker<'_> {
 
         // Run.
         let mut runner = Runner::new(opened, &self.pr.info.head, team, self.deadline)?;
-        let mut responses = runner.ask(&parts.shares, &team.reviewers);
+        let reviewers = team.still_to_ask(gate, &self.pr.info.head);
+        let mut responses = runner.ask(&parts.shares, &reviewers);
         for _ in 0..HALVINGS {
             self.halve_too_long(&whole, team, &mut responses, &mut runner)?;
         }
         let answered = shares_where(&responses, |response| response.answer.is_ok());
         let unanswered = shares_where(&responses, |response| response.answer.is_err());
+        if !unanswered.is_empty() {
+            scope.answered_by = without_failure(team, &responses);
+        }
 
         // Merge.
         let merged = merge::merge(&whole, team, responses, &mut runner);
@@ -192,7 +196,7 @@ impl Asker<'_> {
                 halves.len()
             ));
             responses.retain(|response| !is_too_long(response));
-            responses.extend(runner.ask(&halves, std::slice::from_ref(reviewer)));
+            responses.extend(runner.ask(&halves, &[reviewer]));
         }
         Ok(())
     }
@@ -217,6 +221,18 @@ impl Asker<'_> {
             ));
         }
     }
+}
+
+fn without_failure(team: &Team, responses: &[Response]) -> Vec<String> {
+    let mut names: Vec<_> = team
+        .reviewers
+        .iter()
+        .map(|reviewer| reviewer.name.clone())
+        .collect();
+    for failed in responses.iter().filter(|response| response.answer.is_err()) {
+        names.retain(|name| *name != failed.reviewer.name);
+    }
+    names
 }
 
 fn shares_where<'a>(

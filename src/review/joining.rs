@@ -15,7 +15,7 @@ use crate::text::Node;
 pub struct Answered<'a> {
     share: Rc<Share<'a>>,
     /// Who gave it, if the gate has several reviewers.
-    reviewer: Option<&'a str>,
+    reviewer: Option<String>,
     json: Value,
     review: Review,
 }
@@ -32,7 +32,7 @@ struct Report<'a> {
 impl<'a> Answered<'a> {
     pub fn read(
         share: Rc<Share<'a>>,
-        reviewer: Option<&'a str>,
+        reviewer: Option<String>,
         text: &str,
     ) -> Result<Self, NoReview> {
         let answer = checking::read(text, Format::Findings)?;
@@ -54,7 +54,7 @@ impl<'a> Answered<'a> {
 
     /// The words, with whose they are if there are several reviewers.
     fn signed(&self, words: &str) -> String {
-        match self.reviewer {
+        match &self.reviewer {
             Some(name) => format!("{name}: {words}"),
             None => words.into(),
         }
@@ -201,7 +201,7 @@ fn as_one(group: &[Report], answers: &[Answered]) -> Value {
     }
     let mut reviewers: Vec<_> = group
         .iter()
-        .filter_map(|report| answers[report.answer].reviewer)
+        .filter_map(|report| answers[report.answer].reviewer.as_deref())
         .collect();
     reviewers.sort_unstable();
     reviewers.dedup();

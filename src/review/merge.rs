@@ -39,7 +39,7 @@ pub fn merge(
     if format == Format::Panel {
         return synthesize(whole, team, responses, runner);
     }
-    if responses.len() > 1 || responses[0].share.task.part.is_some() {
+    if team.reviewers.len() > 1 || responses[0].share.task.part.is_some() {
         return join(team, responses);
     }
     let printed = responses.swap_remove(0).answer?;
@@ -62,7 +62,10 @@ fn join(team: &Team, responses: Vec<Response>) -> Result<Merged, NoReview> {
         let reviewer = has_several.then_some(response.reviewer.name.as_str());
         let share = response.share;
         match response.answer {
-            Ok(text) => answers.push(Answered::read(share, reviewer, &text)?),
+            Ok(text) => {
+                let author = has_several.then_some(response.author);
+                answers.push(Answered::read(share, author, &text)?);
+            }
             Err(failure) => {
                 let who = [reviewer.map(String::from), jobs::label(&share.task)];
                 let who: Vec<_> = who.into_iter().flatten().collect();
@@ -130,7 +133,7 @@ fn synthesize(
     }
 
     let job = jobs::synthesis(task, team, &answers);
-    let synthesis = runner.run(&[job]).swap_remove(0)?;
+    let synthesis = runner.run(&[job]).swap_remove(0).answer?;
     let answer = Answer::new(Format::Panel, Rc::new(run.finish(&synthesis)), "-")
         .map_err(|errors| checking::invalid(errors, &synthesis))?;
     Ok(Merged {

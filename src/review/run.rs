@@ -30,6 +30,8 @@ pub struct Runner<'a> {
 pub struct Response<'a> {
     pub share: Rc<Share<'a>>,
     pub reviewer: &'a Reviewer,
+    /// Who wrote the answer, which may be a fallback.
+    pub author: String,
     pub answer: Result<String, Failure>,
 }
 
@@ -63,27 +65,31 @@ impl<'a> Runner<'a> {
     pub fn ask(
         &mut self,
         shares: &[Rc<Share<'a>>],
-        reviewers: &'a [Reviewer],
+        reviewers: &[&'a Reviewer],
     ) -> Vec<Response<'a>> {
         let mut pairs = Vec::new();
         let mut all_jobs = Vec::new();
         for share in shares {
-            for reviewer in reviewers {
+            for &reviewer in reviewers {
                 all_jobs.push(jobs::review(&share.task, reviewer, self.team));
                 pairs.push((Rc::clone(share), reviewer));
             }
         }
-        let answers = self.run(&all_jobs);
-        let respond = |((share, reviewer), answer)| Response {
-            share,
-            reviewer,
-            answer,
-        };
-        pairs.into_iter().zip(answers).map(respond).collect()
+        let mut responses = Vec::new();
+        for ((share, reviewer), done) in pairs.into_iter().zip(self.run(&all_jobs)) {
+            let author = done.usage.last().and_then(|usage| usage.reviewer.clone());
+            responses.push(Response {
+                share,
+                reviewer,
+                author: author.unwrap_or_else(|| reviewer.name.clone()),
+                answer: done.answer,
+            });
+        }
+        responses
     }
 
-    /// Each job's answer, in their order.
-    pub fn run(&mut self, jobs: &[Job]) -> Vec<Result<String, Failure>> {
+    /// What came of each job, in their order.
+    pub fn run(&mut self, jobs: &[Job]) -> Vec<Done> {
         // A lone job's answer is delivered at once.
         let keeps = jobs.len() > 1;
         let known: Vec<Option<Kept>> = jobs
@@ -114,18 +120,24 @@ impl<'a> Runner<'a> {
             self.kept.extend(jobs.iter().map(|job| cache(commit, job)));
         }
 
-        let mut answers = Vec::new();
+        let mut all = Vec::new();
         for known in known {
             if let Some(Kept { answer, usage }) = known {
-                self.usage.extend(usage);
-                answers.push(Ok(answer));
-            } else if let Some(done) = new.next() {
-                self.usage.extend(done.usage);
-                invalid::add(&mut self.invalid, &done.invalid);
-                answers.push(done.answer.map(|text| text.replace(&copy, "")));
+                all.push(Done {
+                    answer: Ok(answer),
+                    usage,
+                    invalid: Vec::new(),
+                });
+            } else if let Some(mut done) = new.next() {
+                done.answer = done.answer.map(|text| text.replace(&copy, ""));
+                all.push(done);
             }
         }
-        answers
+        for done in &all {
+            self.usage.extend(done.usage.iter().cloned());
+            invalid::add(&mut self.invalid, &done.invalid);
+        }
+        all
     }
 
     /// For when the answers have been merged. The same prompts then go to the models again.

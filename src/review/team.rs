@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::{Config, Format, GateSpec, Reviewer, limits};
+use crate::model::{Config, Format, GateSpec, Oid, Reviewer, limits};
+use crate::rules::GateReport;
 
 pub struct Team {
     pub reviewers: Vec<Reviewer>,
@@ -44,6 +45,25 @@ impl Team {
             fallback: fallback.iter().map(find).collect::<Result<_>>()?,
             reviewers: names.iter().map(find).collect::<Result<_>>()?,
         })
+    }
+
+    /// Those who have not yet answered for this commit. That is all, unless its review is a partial one.
+    pub fn still_to_ask(&self, gate: Option<&GateReport>, head: &Oid) -> Vec<&Reviewer> {
+        let last = gate
+            .filter(|gate| !gate.is_resumed)
+            .and_then(|gate| gate.rounds.last());
+        let mut reviewers: Vec<_> = self.reviewers.iter().collect();
+        if let Some(last) = last
+            && last.is_partial
+            && last.scope.commit.as_deref() == Some(head.as_str())
+        {
+            reviewers.retain(|reviewer| !last.scope.answered_by.contains(&reviewer.name));
+        }
+        if reviewers.is_empty() {
+            // The one that failed has left the team.
+            return self.reviewers.iter().collect();
+        }
+        reviewers
     }
 
     pub fn everyone(&self) -> impl Iterator<Item = &Reviewer> {

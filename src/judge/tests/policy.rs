@@ -247,9 +247,9 @@ fn a_key_that_cannot_apply_gets_its_line_and_the_reason() {
             "runs by itself",
         ),
         (
-            "[gates.a]\nsource = \"posted\"\nreviewer = [\"claude\", \"codex\"]",
+            "[gates.a]\nformat = \"outcome\"\nreviewer = [\"claude\", \"codex\"]",
             3,
-            "only a panel",
+            "has one reviewer",
         ),
         (
             "[gates.a]\nsource = \"posted\"\nreviewer = \"claud\"",

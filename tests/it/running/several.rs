@@ -53,7 +53,7 @@ fn their_findings_are_united_and_one_closes_when_none_says_otherwise() {
 }
 
 #[test]
-fn one_that_fails_leaves_the_review_due() {
+fn one_that_fails_leaves_its_share_due() {
     let mut pr = pair();
     pr.stand_in("one", prints(answer(&[])))
         .stand_in("two", "exit 1");
@@ -64,4 +64,17 @@ fn one_that_fails_leaves_the_review_due() {
     pr.stand_in("two", prints(answer(&[])));
     pr.comment("/review-gate review").ask(&POST).exits(0);
     pr.check().is("ACCEPTED", "");
+    assert_eq!(pr.calls()[2..], ["two"]);
+}
+
+#[test]
+fn the_one_that_comes_late_cannot_close_what_the_other_holds_open() {
+    let mut pr = pair();
+    pr.stand_in("one", prints(answer(&[blocker()])))
+        .stand_in("two", "exit 1");
+    pr.ask(&POST).exits(2);
+    let id = pr.check().id(0);
+    pr.stand_in("two", prints(closing(&id, "fixed", &[])));
+    pr.comment("/review-gate review").ask(&POST).exits(1);
+    pr.check().states(&["open"]);
 }
