@@ -95,10 +95,8 @@ impl View {
     /// What is on PATH or named by a command, and would be hidden.
     fn show_programs(&mut self, testing: &Testing) {
         let mut paths = variables::listed_in("PATH");
-        // `bin` needs the `lib` beside it. Any other folder above it may be a program's own, with its login.
         let prefixes = paths.iter().filter_map(|folder| folder.parent());
-        let prefixes =
-            prefixes.filter(|prefix| prefix.join("lib").is_dir() && !prefix.ends_with(".local"));
+        let prefixes = prefixes.filter(|prefix| is_installation(prefix));
         paths.extend(Vec::from_iter(prefixes.map(PathBuf::from)));
         let words = [&testing.setup, &testing.command, &testing.lint];
         let words = words.into_iter().flatten().flatten().map(PathBuf::from);
@@ -123,5 +121,36 @@ impl View {
         if !uncovers && path.exists() {
             self.shown.push(path);
         }
+    }
+}
+
+/// Whether the programs in its `bin` need what lies beside them. Any other folder may be a program's own, with its login.
+fn is_installation(prefix: &Path) -> bool {
+    let has_parts = ["lib", "conda-meta"]
+        .iter()
+        .any(|name| prefix.join(name).is_dir());
+    has_parts && !prefix.ends_with(".local") || prefix.ends_with("node_modules")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::system::scratch;
+
+    #[test]
+    fn a_toolchain_is_shown_whole_and_a_programs_own_folder_is_not() -> anyhow::Result<()> {
+        let folder = scratch::folder()?;
+        for (file, is_shown) in [
+            ("python/lib/os.py", true),
+            ("go/conda-meta/history", true),
+            ("node_modules/.bin/pnpm", true),
+            (".fly/bin/fly", false),
+            (".local/lib/a", false),
+        ] {
+            folder.write(file, "")?;
+            let prefix = folder.path().join(file.split('/').next().unwrap_or(file));
+            assert_eq!(is_installation(&prefix), is_shown, "{file}");
+        }
+        Ok(())
     }
 }

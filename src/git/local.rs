@@ -51,6 +51,14 @@ impl Local {
         Ok(folder.join(String::from_utf8_lossy(&up).trim_end()))
     }
 
+    /// The files of the work tree at `root` that git does not ignore, whether or not they are committed.
+    pub fn files_of(root: &Path) -> Result<Vec<String>> {
+        let mut git = process::git();
+        git.current_dir(root).args(["ls-files", "-z", "--cached"]);
+        let listed = git.args(["--others", "--exclude-standard"]).run()?;
+        Ok(super::lender::entries(&listed).collect())
+    }
+
     /// The address of `upstream`, or else of `origin`, which even a shallow clone has.
     pub fn project_url(folder: &Path) -> Option<String> {
         let url = |key| {

@@ -2,7 +2,8 @@
 
 use super::args::Args;
 use super::survey::Survey;
-use crate::agents::programs::Program;
+use super::test_commands::Tool;
+use crate::agents::{self, programs::Program};
 use crate::model::words::series;
 use crate::model::{BotName, Oid};
 use crate::sources::hosted::bots::Bot;
@@ -83,6 +84,13 @@ impl Choices<'_> {
         self.args
             .source
             .is_some_and(BotName::is_requested_as_reviewer)
+    }
+
+    /// What the test commands need, and this machine lacks.
+    pub fn missing_test_tools(&self) -> Vec<Tool> {
+        let mut tools = self.survey.test_commands.tools();
+        tools.retain(|tool| agents::find_program(tool.program).is_none());
+        tools
     }
 
     /// As a list in TOML.

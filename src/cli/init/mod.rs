@@ -28,7 +28,7 @@ pub fn run(args: &Args) -> Result<u8> {
     let origin = args.from.clone().or_else(origin::known);
     let it = Choices {
         args,
-        survey: &Survey::of(&root),
+        survey: &Survey::of(&root)?,
         origin: origin.as_ref(),
     };
     let files = plan::files(it)?;

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use super::test_commands;
+use anyhow::Result;
+
+use super::test_commands::{Project, TestCommands};
+use crate::git::Local;
 use crate::model::{BotName, DEPENDABOT, RENOVATE};
 use crate::system::files;
 
@@ -38,8 +41,7 @@ pub struct Survey {
     pub updaters: Vec<&'static str>,
     /// Each with the file that shows it.
     pub review_bots: Vec<(BotName, &'static str)>,
-    /// The lines for the configuration.
-    pub test_commands: Option<String>,
+    pub test_commands: TestCommands,
     pub uses_yamllint: bool,
     pub uses_actionlint: bool,
     /// The file that actionlint reads its settings from.
@@ -47,14 +49,13 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(root: &Path) -> Self {
+    pub fn of(root: &Path) -> Result<Self> {
         let first_of = |names: &'static str| {
             names
                 .split_whitespace()
                 .find(|name| root.join(name).exists())
         };
         let mut survey = Self {
-            test_commands: test_commands::guess(root),
             actionlint_settings: first_of(".github/actionlint.yaml .github/actionlint.yml"),
             ..Self::default()
         };
@@ -73,6 +74,9 @@ impl Survey {
         }
 
         let tasks = task_texts(root);
+        let read = |path: &str| manifest(root, path);
+        let project = Project::new(Local::files_of(root)?, &read);
+        survey.test_commands = TestCommands::of(&project, &tasks);
         // Those two run every linter that they know.
         let runs = |linter| {
             [linter, "super-linter", "megalinter"]
@@ -82,7 +86,15 @@ impl Survey {
         survey.uses_actionlint = runs("actionlint") || survey.actionlint_settings.is_some();
         survey.uses_yamllint =
             runs("yamllint") || first_of(".yamllint .yamllint.yml .yamllint.yaml").is_some();
-        survey
+        Ok(survey)
+    }
+}
+
+fn manifest(root: &Path, path: &str) -> Result<String, String> {
+    match files::read(&root.join(path)) {
+        Ok(Ok(source)) => Ok(source.text().into()),
+        Ok(Err(unreadable)) => Err(unreadable.diagnostic(path).message),
+        Err(error) => Err(error.root_cause().to_string()),
     }
 }
 

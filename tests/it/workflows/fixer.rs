@@ -81,57 +81,31 @@ fn the_key_the_running_code_and_the_writing_token_never_share_a_job() {
 }
 
 #[test]
-fn init_guesses_the_test_commands() {
-    for (file, text, words) in [
-        (
-            "Cargo.toml",
-            "",
-            r#"test_one = ["cargo", "test", "{test}"]"#,
-        ),
-        ("go.mod", "", r#""-run", "{test}"]"#),
-        (
-            "package.json",
-            "\u{feff}{\"devDependencies\": {\"vitest\": \"4\"}}\r\n",
-            r#"test = ["npx", "vitest", "run"]"#,
-        ),
-        (
-            "package.json",
-            r#"{"scripts": {"test": "mocha"}}"#,
-            r#"test = ["npm", "test"]"#,
-        ),
-        (
-            "pyproject.toml",
-            "[project]",
-            "pytest -e '.[test,tests,dev]'",
-        ),
-        (
-            "pyproject.toml",
-            "[dependency-groups]\ndev = []\ntests = []",
-            "pytest --group tests",
-        ),
-        ("README.md", "", "fixes are pushed untested"),
-    ] {
-        let mut pr = Pr::new();
-        pr.write(file, text)
-            .run(&["init", "--source", "copilot", "--fix", "codex"])
-            .exits(0)
-            .says("gh secret set CODEX_API_KEY");
-        assert!(
-            pr.read(".github/review-gate.toml").contains(words),
-            "{file}"
-        );
-        assert_eq!(
-            pr.run(&[
-                "check",
-                "--config",
-                ".github/review-gate.toml",
-                "--format",
-                "json"
-            ])
-            .json()["evaluated"],
-            true
-        );
-    }
+fn init_proposes_test_commands_or_says_that_it_knows_none() {
+    const INIT: [&str; 5] = ["init", "--source", "copilot", "--fix", "codex"];
+    const CONFIG: &str = ".github/review-gate.toml";
+    let package = "\u{feff}{\"scripts\": {\"test\": \"vitest\"}}\r\n";
+    let mut pr = Pr::new();
+    pr.write("web/package.json", package)
+        .write("web/pnpm-lock.yaml", "")
+        .write("api/Cargo.toml", "")
+        .write("old/package.json", "\0")
+        .run(&INIT)
+        .exits(0)
+        .says("gh secret set CODEX_API_KEY")
+        .says("- Read the commands under [tests]")
+        .says("\n  old/package.json is left out: package.json cannot be read (the file holds NUL");
+    assert!(pr.read(CONFIG).contains("(cd web && pnpm exec vitest"));
+    let workflow = pr.read(".github/workflows/review-gate-fix.yml");
+    assert!(workflow.contains("      - run: |\n          npm install --global --force corepack\n"));
+    let checked = pr.run(&["check", "--config", CONFIG, "--format", "json"]);
+    assert_eq!(checked.json()["evaluated"], true);
+
+    let pr = Pr::new();
+    pr.run(&INIT)
+        .exits(0)
+        .says("is not known, so there are none");
+    assert!(!pr.read(CONFIG).contains("\ncommand"));
     Pr::new()
         .run(&["init", "--fix"])
         .exits(2)

@@ -90,7 +90,7 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with: { pattern: fix, merge-multiple: true }
-      # If your tests need a toolchain that the runner lacks, install it here.
+{% include "test-tools.yml" %}
       - name: Test
         env:
           GITHUB_TOKEN: ${{ github.token }}
