@@ -15,7 +15,7 @@ mod tests;
 
 pub use self::project::Project;
 pub use self::suite::Tool;
-use self::suite::{Found, Suite};
+use self::suite::{Found, Suite, distinct};
 use crate::model::{FILES, REPORT};
 
 /// More would make a command that nobody can read.
@@ -136,14 +136,4 @@ impl TestCommands {
         let reports = reports.join(" ");
         format!("mkdir \"{REPORT}\" && touch {reports}\n{script}")
     }
-}
-
-fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
 }

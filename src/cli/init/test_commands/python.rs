@@ -1,8 +1,8 @@
 //! Python: pytest, which also runs unittest's tests, in an environment that uv, Poetry or pip makes.
 
 use super::project::{Project, at, below, folder_of, inner_folders, strings_at};
-use super::shell::quote;
-use super::suite::{Found, Suite, Tool};
+use super::shell::{in_folder, quote};
+use super::suite::{Found, Suite, Tool, distinct};
 use crate::model::words::regex;
 use crate::model::{FILES, REPORT};
 
@@ -128,7 +128,7 @@ impl<'a> Package<'a> {
         command += &format!(" --junitxml=\"{REPORT}\" {FILES}");
         let mut suite = Suite::new(self.manifest, command);
         let setup_folder = if uses_uv { self.workspace } else { self.folder };
-        suite.setup = vec![super::shell::in_folder(setup_folder, &environment.setup)];
+        suite.setup = vec![in_folder(setup_folder, &environment.setup)];
         if environment.has_ruff {
             suite.lint_with(&format!("{run} ruff check --no-fix"));
         }
@@ -161,7 +161,7 @@ impl<'a> Package<'a> {
                 options.push(format!(" --extra {}", quote(extra)));
             }
         }
-        setup += &super::distinct(options).concat();
+        setup += &distinct(options).concat();
         if !wanted.has_pytest {
             setup += " && uv pip install pytest";
         }
@@ -186,7 +186,7 @@ impl<'a> Package<'a> {
         }
         let mut groups = wanted.choose(at(&self.pyproject, "tool.poetry.group"));
         groups.extend(wanted.choose(at(&self.pyproject, "dependency-groups")));
-        for group in super::distinct(groups) {
+        for group in distinct(groups) {
             setup += &format!(" --with {}", quote(group));
         }
         for table in ["project.optional-dependencies", "tool.poetry.extras"] {

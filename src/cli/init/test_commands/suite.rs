@@ -75,3 +75,14 @@ impl Found {
         self.remarks.push(untrusted::line(&remark));
     }
 }
+
+/// In their order, since projects share steps and tools.
+pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}
