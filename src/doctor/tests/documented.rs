@@ -5,7 +5,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use super::{CONFIG, Shop, WORKFLOW, project_file};
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
-    let (mut blocks, mut is_inside) = (Vec::<String>::new(), false);
+    let mut blocks = Vec::<String>::new();
+    let mut is_inside = false;
     for event in Parser::new(&project_file(page).replace("OWNER", "acme")) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) if *info == *language => {
