@@ -248,7 +248,8 @@ fn init_sets_up_a_fallback_and_a_subscriptions_token() {
     pr.stand_in("claude", "exit 1")
         .stand_in("codex", prints(answer(&[])));
     assert_eq!(push(&pr).finish(&pr), REVIEWED);
-    stands(&pr, "success", 2);
+    // A failure with no known cause gets three tries, and then the fallback is asked.
+    stands(&pr, "success", 4);
     assert!(
         pr.noted("claude.env").contains("CLAUDE_CODE_OAUTH_TOKEN=")
             && pr
