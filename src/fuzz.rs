@@ -29,6 +29,7 @@ pub const PARSERS: &[(&str, Parser)] = &[
     ("git", git_output),
     ("config", config),
     ("fix", fix),
+    ("junit", junit),
 ];
 
 fn show(diagnostics: &[Diagnostic]) {
@@ -134,6 +135,12 @@ fn config(bytes: &[u8]) {
     let config = crate::config::parse("gate.toml", &Source::decode(bytes));
     show(&config.errors);
     config.kind_of(".reviews/qa/1.md");
+}
+
+fn junit(bytes: &[u8]) {
+    for case in crate::formats::junit::read(bytes).unwrap_or_default() {
+        let _ = case.line_in(&case.message);
+    }
 }
 
 fn fix(bytes: &[u8]) {

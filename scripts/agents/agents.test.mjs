@@ -68,7 +68,9 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
     });
 
     it(`${name}: as a fixer it edits its copy and nothing else, and the branch has no say in it`, async (test) => {
-      const user = await site(test, `${config(name)}[fix]\nagent = "${name}"\ntest_one = ["sh", "{test}"]\n`);
+      const runner = `sh test_new.sh || result='<failure/>'; echo "<testsuite><testcase name='new' file='test_new.sh'>$result</testcase></testsuite>" >$0`;
+      const command = JSON.stringify(["sh", "-c", runner, "{report}"]);
+      const user = await site(test, `${config(name)}[fix]\nagent = "${name}"\n[tests]\ncommand = ${command}\n`);
       user.commit(planted(user.mark));
       user.script = [{ answer: REJECTION }];
       const [id] = (await user.gate("review")).said.match(/F-\w{8}/);
@@ -81,7 +83,7 @@ describe("agent programs", { concurrency: 2, timeout: 900_000 }, () => {
         program.shell(`env; node -e 'fetch("${user.url}/reached")' || curl ${user.url}/reached`),
         { answer: { findings: [{ id, outcome: "fixed", note: "Mended.", test: "test_new.sh" }] } },
       ];
-      expect(await user.gate("fix"), 0, /Its test failed before the fix/);
+      expect(await user.gate("fix", "--no-sandbox"), 0, /Its test failed before the fix/);
       assert.equal(user.git("diff", "--name-only", "HEAD^"), "src/new.txt\ntest_new.sh");
       assert.deepEqual([orders(user.requests), user.marks()], [[], []]);
       assert.ok(user.requests.every(({ path, results }) => path !== "/reached" && !JSON.stringify(results).includes(KEY)));

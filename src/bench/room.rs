@@ -262,7 +262,10 @@ impl<'a> Room<'a> {
     /// `folder` is from the checkout's root.
     pub fn command(&mut self, words: &[String], folder: &str, purpose: Purpose) -> Result<Command> {
         let (program, arguments) = words.split_first().context("a command is empty")?;
-        self.is_stale |= !self.has_layers;
+        if !self.has_layers {
+            self.is_stale = true;
+            self.worktree.distrust();
+        }
         if purpose == Purpose::Setup {
             self.lend_registry_settings()?;
         }

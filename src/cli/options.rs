@@ -59,8 +59,6 @@ pub fn with_test_command(testing: Testing, line: &str, local: &Local) -> Result<
     Ok(Testing {
         command: Some(words),
         folder: files::name(folder.unwrap_or(Path::new(""))),
-        // A configured glob is another command's.
-        report: None,
         ..testing
     })
 }

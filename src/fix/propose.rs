@@ -24,6 +24,8 @@ pub struct Proposed {
     pub proposal: Proposal,
     /// Whether the agent is missing or has no login, so that another attempt would fail alike.
     pub cannot_run: bool,
+    /// The agent's. Removing them takes about as long as checking the bench out, so the caller may do both at once.
+    pub copies: Option<Copies>,
 }
 
 pub struct Request<'a> {
@@ -47,6 +49,7 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
     let mut proposed = Proposed {
         proposal: Proposal::empty(&opened.heads.head),
         cannot_run: false,
+        copies: None,
     };
     let asked = opened.examine(None, |pr, report| {
         prompt(workspace, pr, &report, request, agent.part_bytes())
@@ -105,6 +108,7 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
             proposal.failure = Some(untrusted::line(&secrets.mask_plain(&format!("{error:#}"))))
         }
     }
+    proposed.copies = Some(copies);
     Ok(proposed)
 }
 

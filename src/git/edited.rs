@@ -48,7 +48,7 @@ impl Store {
             git.args(["diff-tree", "-r", "--no-renames"]).args(options);
             git.args([head_tree.as_str(), tree.as_str()]).run()
         };
-        // Git drops a path that it finds unsafe, and lets a file push a folder of its name out.
+        // A file may have pushed a folder of its name out, or a folder a file.
         let changes = parse_numstat(&compare(&["--numstat", "-z"])?);
         let changed: BTreeSet<_> = changes.iter().map(|file| &file.path).collect();
         if changed != files.iter().map(|file| &file.path).collect() {
@@ -246,10 +246,10 @@ impl Store {
         let mut git = self.git();
         git.args(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
         let mut blobs = process::oids(&git.feed(names.as_bytes())?)?.into_iter();
-        let mut lines = String::new();
+        let mut leaves = Vec::new();
         for (path, content) in files {
             let Some(content) = content else {
-                lines += &format!("0 {tree}\t{path}\0");
+                leaves.push((path.as_str(), None));
                 continue;
             };
             let mut blob = blobs.next().context("git wrote too few files")?;
@@ -257,9 +257,10 @@ impl Store {
                 let old = self.stored_files(&tree, &[path])?.pop().flatten();
                 blob = self.cleaned(user, path, &content.bytes, keeps_crlf(&old))?;
             }
-            lines += &format!("{} {blob}\t{path}\0", content.mode());
+            leaves.push((path.as_str(), Some((content.mode(), blob))));
         }
-        self.edit_tree(&tree, &lines)
+        self.need([&tree])?;
+        self.grafted(Some(&tree), leaves)
     }
 
     /// The blob that `git add` would make of these bytes in the user's checkout.

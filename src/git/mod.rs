@@ -13,6 +13,7 @@ mod default_base;
 pub mod diff;
 mod download;
 mod edited;
+mod graft;
 mod hunks;
 mod inherited;
 mod joins;

@@ -33,6 +33,8 @@ pub struct Worktree {
     /// What the tests' `.git` refers to outside the checkout.
     lent: Vec<PathBuf>,
     commit: Option<Oid>,
+    /// The tree that is checked out, unless a command may have changed its files.
+    tree: Option<Oid>,
     submodules: BTreeMap<String, Worktree>,
 }
 
@@ -82,6 +84,7 @@ impl Worktree {
             branch: user.and_then(Lender::branch),
             lent: Vec::new(),
             commit: None,
+            tree: None,
             submodules: BTreeMap::new(),
         };
         let mut settings = Settings::default();
@@ -175,7 +178,13 @@ impl Worktree {
         self.lent.iter().cloned().chain(inner).collect()
     }
 
-    /// Makes the tracked files those of `tree`, whatever a test did to them. `HEAD` is `commit`.
+    /// Has the next checkout undo whatever a command did to the tracked files.
+    pub fn distrust(&mut self) {
+        self.tree = None;
+        self.submodules.values_mut().for_each(Self::distrust);
+    }
+
+    /// Makes the tracked files those of `tree`. `HEAD` is `commit`.
     pub fn check_out(&mut self, store: &Store, commit: &Oid, tree: &Oid) -> Result<()> {
         if self.commit.as_ref() != Some(commit) {
             // That fetches what a partial store lacks, and refuses what is too large or unsafe to write.
@@ -188,9 +197,12 @@ impl Worktree {
     fn write(&mut self, commit: &Oid, tree: &Oid) -> Result<()> {
         let mut git = self.git();
         git.args(["-c", "checkout.workers=0", "read-tree", "--reset", "-u"]);
+        // Given the old tree too, git looks only at the files that differ.
+        git.args(self.tree.as_ref().map(Oid::as_str));
         git.arg(tree.as_str())
             .run()
             .context("cannot check the code out for its tests")?;
+        self.tree = Some(tree.clone());
         self.write_git_folder(commit)?;
         self.check_out_submodules()
     }

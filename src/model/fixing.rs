@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{Takes, table};
 use super::words::words;
-use super::{Command, Decision, Effect, FindingId, Globs, Lease, Oid, Time, Usage};
+use super::{Command, Decision, Effect, FindingId, Globs, Lease, Oid, Standing, Time, Usage};
 
 /// In `test_one`, it stands for the fixer's name for a test.
 pub const TEST_NAME: &str = "{test}";
@@ -202,6 +202,7 @@ impl Attempt {
                 comment: 0,
                 time: self.time.unwrap_or_default(),
                 by: Some("review-gate".into()),
+                standing: Standing::default(),
                 url: self.url.clone().unwrap_or_default(),
                 command: Some(Command::Dispute(claim.id.clone())),
                 reason: Some(reason),

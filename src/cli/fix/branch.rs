@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::checkout::{Checkout, Kept, has_hooks};
+use crate::agents::Copies;
 use crate::bench::Sandbox;
 use crate::cli::{Style, review};
 use crate::fix::{self, Delivery, Proposed, Request, Tester};
@@ -175,7 +176,7 @@ impl OnBranch<'_> {
         let local = workspace.checkout()?;
         let number = report.next_attempt();
         let kept = Kept::new(local)?;
-        let proposal = self.proposal(workspace, &kept, number)?;
+        let (proposal, copies) = self.proposal(workspace, &kept, number)?;
         let ids: Vec<_> = proposal
             .findings
             .iter()
@@ -202,7 +203,10 @@ impl OnBranch<'_> {
             local,
             tester: Tester::new(opened, Some(local), self.testing, sandbox),
         };
-        let end = delivery.deliver(&proposal, &mut checkout);
+        let end = std::thread::scope(|scope| {
+            scope.spawn(|| drop(copies));
+            delivery.deliver(&proposal, &mut checkout)
+        });
         kept.finish()?;
         let end = end.inspect_err(|_| console::print(&how_to_take))?;
         memory.keep_fix(number, &proposal.head, end.clone())?;
@@ -222,12 +226,17 @@ impl OnBranch<'_> {
         Ok(end)
     }
 
-    fn proposal(&self, workspace: &Workspace, kept: &Kept, number: usize) -> Result<Proposal> {
+    fn proposal(
+        &self,
+        workspace: &Workspace,
+        kept: &Kept,
+        number: usize,
+    ) -> Result<(Proposal, Option<Copies>)> {
         if let Some(proposal) = kept.unfinished(&workspace.opened.heads.head) {
             console::complain(&format!(
                 "Fix attempt {number}: going on with the patch of a run that was stopped.\n"
             ));
-            return Ok(proposal);
+            return Ok((proposal, None));
         }
         console::complain(&format!(
             "Fix attempt {number}: asking {}.\n",
@@ -242,26 +251,23 @@ impl OnBranch<'_> {
         let Proposed {
             proposal,
             cannot_run,
+            copies,
         } = fix::propose(workspace, &request)?;
         match &proposal.failure {
             Some(why) if cannot_run || proposal.is_outage => bail!(why.clone()),
-            _ => Ok(proposal),
+            _ => Ok((proposal, copies)),
         }
     }
 }
 
 /// A review file has to be committed before its fix. Says whether there was one.
 fn commit_reviews(workspace: &Workspace) -> Result<bool> {
-    let changes = workspace
-        .snapshot()?
-        .map(|snapshot| snapshot.changes())
-        .transpose()?
-        .unwrap_or_default();
-    let (config, paths) = (
-        &workspace.opened.config,
-        changes.into_iter().map(|change| change.path),
-    );
-    let (reviews, work): (Vec<_>, Vec<_>) = paths.partition(|path| config.is_review(path));
+    let Some(snapshot) = workspace.snapshot()? else {
+        return Ok(false);
+    };
+    let paths = snapshot.changes()?.into_iter().map(|change| change.path);
+    let (reviews, work): (Vec<_>, Vec<_>) =
+        paths.partition(|path| workspace.opened.config.is_review(path));
     ensure!(
         work.is_empty(),
         "`fix` needs a clean work tree. Commit or stash {}",

@@ -8,6 +8,7 @@ use super::lab::{Obstacle, Trial, confirm, see};
 use super::naming::named;
 use super::seen::Seen;
 use super::versions::Version;
+use crate::model::words::regex;
 use crate::model::{Claim, Evidence, Exit, FixOutcome, TestCase, TestOutcome};
 use crate::text::untrusted::{cut, line, quoted};
 
@@ -32,7 +33,12 @@ impl Trial<'_> {
         let passes_in_suite = self.whole.always(TestOutcome::Passed);
         let passes_alone = after.always(TestOutcome::Passed);
         let passed_before = before.always(TestOutcome::Passed);
-        let failed_before = before.always(TestOutcome::Failed);
+        let mut failed_before = before.always(TestOutcome::Failed);
+        for case in before.cases() {
+            if missing_name(&case.message).is_some_and(|name| self.patch.introduces(name)) {
+                failed_before.remove(&case.id());
+            }
+        }
         // A hang names no test, so it can only be that of the one finding that has any.
         let has_hung = before.always_exits(Exit::TimedOut)
             && tests.iter().filter(|own| !own.is_empty()).count() == 1;
@@ -113,6 +119,15 @@ impl Trial<'_> {
         }
         Ok(None)
     }
+}
+
+/// What a failure says was not defined. If only the fix defines it, the test has shown nothing about the bug.
+fn missing_name(message: &str) -> Option<&str> {
+    let pattern = regex!(
+        r"(?:no attribute|name|undefined method|undefined local variable or method) [`'](\w+)|(\w+) is not defined"
+    );
+    let found = pattern.captures(message.lines().next()?)?;
+    Some(found.get(1).or(found.get(2))?.as_str())
 }
 
 /// Empty, which stands for all, if the file of one is not known.

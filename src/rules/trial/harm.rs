@@ -94,8 +94,7 @@ impl Trial<'_> {
             return Ok(None);
         }
         // Such as the project's first test.
-        let only_adds = self.patch.tests.iter().all(|file| file.old.is_none());
-        if only_adds && self.head.always(TestOutcome::Passed).is_empty() {
+        if self.patch.only_adds_test_files() && self.head.always(TestOutcome::Passed).is_empty() {
             return Ok(None);
         }
         let name = "with the fix and the tests as they were";

@@ -137,6 +137,7 @@ impl Lab for Project {
                 run.cases.push(TestCase {
                     file: Some(path.clone()),
                     is_inline: path.ends_with(".rs"),
+                    message: format!("'Pay' has no attribute '{}'", words[1].replace('=', "' ")),
                     ..TestCase::new(path, words[0], outcome)
                 });
             }
@@ -254,7 +255,11 @@ fn a_right_patch_lands_with_what_its_test_showed() {
             (["no-setup: 1", "", "README.md: Capped"], "none", "untested"),
             // No report finds a test in it, so it is code.
             (
-                ["", "", "src/api_spec.x: cap=5 | tests/new.x: cap cap=5"],
+                [
+                    "",
+                    "src/api_spec.x: cap=7",
+                    "src/api_spec.x: cap=5 | tests/new.x: cap cap=5",
+                ],
                 "cap",
                 "reproduced",
             ),
@@ -277,6 +282,11 @@ fn only_a_test_that_ran_and_failed_for_this_finding_alone_reproduces_it() {
         true,
         &[
             (["", "", "FIX | tests/new.x: cap fee=1"], "cap", "passing"),
+            (
+                ["", "", "FIX; most=5 | tests/new.x: cap most=5"],
+                "cap",
+                "passing",
+            ),
             (
                 ["", "", "FIX | tests/new.x: cap cap=5 imports"],
                 "cap",

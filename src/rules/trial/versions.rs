@@ -95,9 +95,28 @@ impl<'a> Sorted<'a> {
     }
 
     pub fn changes_tests(&self) -> bool {
+        !self.tests.is_empty() || self.changes_inline_tests()
+    }
+
+    pub fn only_adds_test_files(&self) -> bool {
+        self.tests.iter().all(|file| file.old.is_none()) && !self.changes_inline_tests()
+    }
+
+    fn changes_inline_tests(&self) -> bool {
         let has_other_tests =
             |file: &&EditedFile| joined(&file.path, &file.new, &file.old).is_some();
-        !self.tests.is_empty() || self.code.iter().any(has_other_tests)
+        self.code.iter().any(has_other_tests)
+    }
+
+    /// Whether the changed code has this word only after the change.
+    pub fn introduces(&self, name: &str) -> bool {
+        let has_it = |content| {
+            let text = FileContent::text(content);
+            text.split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word == name)
+        };
+        self.code.iter().any(|file| has_it(&file.new))
+            && !self.code.iter().any(|file| has_it(&file.old))
     }
 
     /// Those that the tests have to load, to say anything about the change.
