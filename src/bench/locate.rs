@@ -113,7 +113,8 @@ impl<'a> Locator<'a> {
         let likeness = |file: &str| {
             let own = steps(without_ending(file));
             let shared = own.iter().filter(|step| known.contains(step)).count();
-            (shared, std::cmp::Reverse(own.len()))
+            let is_named = own.last().is_some_and(|stem| known.contains(stem));
+            (shared, is_named, std::cmp::Reverse(own.len()))
         };
         let best = files.iter().map(|file| likeness(file)).max()?;
         let mut found = files.iter().filter(|file| likeness(file) == best);

@@ -197,7 +197,6 @@ impl Attempt {
                 claim.note
             );
             Decision {
-                standing: Default::default(),
                 // No comment has this id.
                 comment: 0,
                 time: self.time.unwrap_or_default(),

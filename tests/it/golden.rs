@@ -7,7 +7,7 @@ mod version3;
 
 use serde_json::{Value, json};
 
-use crate::fixing::delivery::blocked;
+use crate::fixing::delivery::blocked_under;
 use crate::support::fake::Comment;
 use crate::support::fake::posts::{Review, Thread};
 use crate::support::findings::{FILES, PAY, POSTED, deferring};
@@ -406,7 +406,12 @@ fn a_stored_lease_keeps_its_review_from_being_handed_out_again() {
 
 #[test]
 fn stored_attempts_keep_counting() {
-    let mut pr = blocked("");
+    // The stored attempt is on the head that this configuration leads to.
+    let mut pr = blocked_under(
+        r#"test = ["sh", "-c", "for test in tests/*.sh; do sh $test || exit 1; done"]
+test_one = ["sh", "{test}"]
+"#,
+    );
     post_stored(post_stored(&mut pr, "fix-start.md"), "fix-end.md");
     assert_released("fixes", &pr.check().0);
     assert!(!pr.claim());

@@ -14,7 +14,12 @@ use crate::support::{Pr, Ran, text};
 
 /// A pull request whose blocker is posted.
 pub fn blocked(keys: &str) -> Pr {
-    let pr = project(POSTED, &format!("auto = true\n{TESTS}{keys}"));
+    blocked_under(&format!("{TESTS}{keys}"))
+}
+
+/// The same, with no test command but what `keys` give.
+pub fn blocked_under(keys: &str) -> Pr {
+    let pr = project(POSTED, &format!("auto = true\n{keys}"));
     pr.github().state().can_write_contents = true;
     pr.post(&answer(&[blocker()]));
     pr
