@@ -23,13 +23,15 @@ impl Report {
     /// Every finding that an attempt could be given: those that block, and deferred `Medium` ones.
     pub fn fixable_findings(&self) -> Vec<(&GateReport, &ListedFinding)> {
         let mut findings = Vec::new();
-        for gate in self.current().filter(|gate| gate.spec.takes_findings()) {
+        for gate in self.current() {
             for listed in &gate.findings {
                 let entry = &listed.entry;
                 // One that was open is deferred by a maintainer's word.
                 let is_minor = entry.finding.severity == Severity::Medium && !entry.was_open;
                 let state = entry.state();
-                if state == FindingState::Open || state == FindingState::Deferred && is_minor {
+                let is_left =
+                    state == FindingState::Deferred && is_minor && entry.finding.is_left_to_gate();
+                if entry.is_answerable() || is_left {
                     findings.push((gate, listed));
                 }
             }
