@@ -29,6 +29,7 @@ mod requests;
 mod review;
 mod rounds;
 mod table;
+mod test;
 mod waiting;
 
 const TABLES: &[(&str, fn())] = &[
@@ -50,6 +51,7 @@ const TABLES: &[(&str, fn())] = &[
     ("parts", review::parts),
     ("rules", review::rules),
     ("fix", fix::against_worktree),
+    ("test", test::against_suite),
     ("stats", figures::stats),
     ("backtest", figures::backtest),
 ];

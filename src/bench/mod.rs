@@ -4,6 +4,7 @@
 //! put in its place, and tested or linted. Each run starts from that tree and what `setup` left.
 
 mod bubblewrap;
+mod comparing;
 mod ignored;
 mod locate;
 mod process;
@@ -19,16 +20,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub use self::comparing::Comparing;
 use self::room::{Purpose, Room};
 pub use self::sandbox::Sandbox;
 use crate::git::{Lender, Local, Store};
 use crate::model::{
     CommandRun, Exit, FILES, Oid, REPORT, ReportError, TestCase, TestOutcome, TestRun, Testing,
+    WHOLE_COMMAND,
 };
 use crate::system::files;
-
-/// The name of the one test that a command without a report is.
-const WHOLE_COMMAND: &str = "the test command";
 
 /// Removed when dropped, and on a signal.
 pub struct Bench<'a> {

@@ -21,6 +21,17 @@ pub enum Sandbox {
 pub const SEATBELT: &str = "/usr/bin/sandbox-exec";
 
 impl Sandbox {
+    /// A CI job is thrown away, so it goes without one if none can start.
+    pub fn unless_waived(is_waived: bool) -> Result<Option<Self>> {
+        if is_waived {
+            return Ok(None);
+        }
+        match Self::find() {
+            Err(_) if std::env::var_os("CI").is_some_and(|value| !value.is_empty()) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
     /// The error says how to get one, or go without.
     pub fn find() -> Result<Self> {
         if cfg!(target_os = "macos") {

@@ -17,6 +17,7 @@ mod record;
 mod review;
 mod schema;
 mod stats;
+mod test;
 mod test_fix;
 #[cfg(test)]
 pub mod tests;
@@ -54,6 +55,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Run the tests of the current branch and of its base, and say what they prove
+    Test(test::Args),
     /// Say whether the current branch may merge, and who acts next
     Check(check::Args),
     /// Run a reviewer on the current branch, for each review that is due
@@ -108,6 +111,7 @@ fn run(cli: Cli) -> Result<u8> {
             .with_context(|| format!("cannot enter {}", folder.display()))?;
     }
     match cli.command {
+        Task::Test(args) => test::run(&args),
         Task::Check(args) => check::run(&args),
         Task::Review(args) => review::run(&args),
         Task::Fix(args) => fix::run(&args),

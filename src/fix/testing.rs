@@ -7,10 +7,7 @@ use anyhow::Result;
 use super::check::Checked;
 use crate::bench::{Bench, HookedCommit, Sandbox};
 use crate::git::{Local, Store};
-use crate::model::words::{count, series};
-use crate::model::{
-    CommandRun, EditedFile, Exit, FixOutcome, Oid, TestOutcome, TestResults, TestRun, Testing,
-};
+use crate::model::{CommandRun, EditedFile, FixOutcome, Oid, TestResults, TestRun, Testing};
 use crate::pull::OpenedPullRequest;
 use crate::rules::trial::{self, Lab, Version};
 use crate::system::console;
@@ -101,7 +98,7 @@ impl Lab for Tester<'_> {
         if self.setup.is_none() && self.testing.setup.is_some() {
             let run = self.bench_at(&Version::head())?.set_up()?;
             if let Some(run) = &run {
-                say("`setup`", ending(run));
+                say("`setup`", run.ending());
             }
             self.setup = Some(run);
         }
@@ -114,25 +111,15 @@ impl Lab for Tester<'_> {
         }
         let run = self.bench_at(version)?.lint()?;
         if let Some(run) = &run {
-            say(&format!("`lint` {}", version.name), ending(run));
+            say(&format!("`lint` {}", version.name), run.ending());
         }
         Ok(run)
     }
 
     fn test(&mut self, version: &Version, files: &[String], limit: Duration) -> Result<TestRun> {
         let run = self.bench_at(version)?.test(files, limit)?;
-        let outcome = match &run.report_error {
-            Some(error) => error.to_string(),
-            None if run.cases.is_empty() || !self.testing.has_report() => {
-                ending(&run.command).into()
-            }
-            None => tally(&run),
-        };
-        let tests = match files.len() {
-            0 => "the tests".into(),
-            files => count(files, "test file"),
-        };
-        say(&format!("{tests} {}", version.name), &outcome);
+        let line = run.told(&version.name, files, self.testing);
+        console::complain(&format!("{}\n", untrusted::line(&line)));
         Ok(run)
     }
 
@@ -144,32 +131,4 @@ impl Lab for Tester<'_> {
 fn say(what: &str, outcome: &str) {
     let line = untrusted::line(&format!("Ran {what}: {outcome}."));
     console::complain(&format!("{line}\n"));
-}
-
-fn ending(run: &CommandRun) -> &'static str {
-    match run.exit {
-        Exit::Success => "it passed",
-        Exit::Failure => "it failed",
-        Exit::TimedOut => "it ran out of time",
-    }
-}
-
-fn tally(run: &TestRun) -> String {
-    let mut parts = Vec::new();
-    for (outcome, words) in [
-        (TestOutcome::Passed, "passed"),
-        (TestOutcome::Failed, "failed"),
-        (TestOutcome::Unloaded, "did not load"),
-        (TestOutcome::Skipped, "skipped"),
-    ] {
-        let number = run
-            .cases
-            .iter()
-            .filter(|case| case.outcome == outcome)
-            .count();
-        if number > 0 {
-            parts.push(format!("{number} {words}"));
-        }
-    }
-    series(parts, "and")
 }

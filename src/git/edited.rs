@@ -142,11 +142,16 @@ impl Store {
 
     /// The tree of the last commit that `base` and `head` share.
     fn fork_tree(&self, base: &Oid, head: &Oid) -> Result<Oid> {
-        let question = ["merge-base", base.as_str(), head.as_str()];
-        match process::oid(&self.git().args(question).attempt(b"")?.stdout) {
-            Ok(commit) => self.tree_of(&commit),
-            Err(_) => Ok(self.empty_tree.clone()),
+        match self.fork(base, head)? {
+            Some(commit) => self.tree_of(&commit),
+            None => Ok(self.empty_tree.clone()),
         }
+    }
+
+    /// The commit at which `head` left `base`, if they share any history.
+    pub fn fork(&self, base: &Oid, head: &Oid) -> Result<Option<Oid>> {
+        let question = ["merge-base", base.as_str(), head.as_str()];
+        Ok(process::oid(&self.git().args(question).attempt(b"")?.stdout).ok())
     }
 
     /// The files in which `tree` differs from where `head` left `base`.

@@ -229,6 +229,15 @@ pub fn annotate(report: &Report) {
         .filter_map(Annotation::of)
         .chain(of_gates)
         .collect();
+    log_annotations(&all);
+}
+
+/// Adds to the job's summary, if there is one.
+pub fn summarize(markdown: &str) -> Result<()> {
+    append("GITHUB_STEP_SUMMARY", markdown)
+}
+
+pub fn log_annotations(all: &[Annotation]) {
     for level in Weight::ALL {
         for found in all.iter().filter(|found| found.level == *level).take(10) {
             let line = found.lines.0.to_string();

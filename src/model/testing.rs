@@ -2,16 +2,18 @@
 
 use core::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::table::{Takes, table};
-use super::words::regex;
+use super::words::{count, regex, series};
 use super::{Globs, file_name};
 
 /// In `command`, where the runner is to write JUnit XML.
 pub const REPORT: &str = "{report}";
 /// In `command`, the test files of interest, or nothing for all.
 pub const FILES: &str = "{files}";
+/// The name of the one test that a command without a report is.
+pub const WHOLE_COMMAND: &str = "the test command";
 
 /// Whatever lies here, or is called so, belongs to the tests.
 const USUAL_PLACES: [&str; 3] = [
@@ -109,7 +111,7 @@ impl TestFiles {
 }
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum TestOutcome {
     /// Also an expected failure.
     Skipped,
@@ -126,7 +128,7 @@ impl TestOutcome {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestCase {
     /// Its class, module or package, as the runner spells it.
     pub group: String,
@@ -204,7 +206,7 @@ impl std::fmt::Display for TestCase {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Exit {
     Success,
     /// Also if it could not start.
@@ -213,7 +215,7 @@ pub enum Exit {
 }
 
 /// One run of any command.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CommandRun {
     pub exit: Exit,
     /// The end of what it printed, without secrets.
@@ -221,8 +223,18 @@ pub struct CommandRun {
     pub time: Duration,
 }
 
+impl CommandRun {
+    pub fn ending(&self) -> &'static str {
+        match self.exit {
+            Exit::Success => "it passed",
+            Exit::Failure => "it failed",
+            Exit::TimedOut => "it ran out of time",
+        }
+    }
+}
+
 /// One run of `command`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestRun {
     pub command: CommandRun,
     /// Empty if there is a `report_error`.
@@ -230,8 +242,41 @@ pub struct TestRun {
     pub report_error: Option<ReportError>,
 }
 
+impl TestRun {
+    /// A line of progress. `version` says which code and tests these were.
+    pub fn told(&self, version: &str, files: &[String], testing: &Testing) -> String {
+        let outcome = match &self.report_error {
+            Some(error) => error.to_string(),
+            None if self.cases.is_empty() || !testing.has_report() => self.command.ending().into(),
+            None => self.tally(),
+        };
+        let tests = match files.len() {
+            0 => "the tests".into(),
+            files => count(files, "test file"),
+        };
+        format!("Ran {tests} {version}: {outcome}.")
+    }
+
+    fn tally(&self) -> String {
+        let mut parts = Vec::new();
+        for (outcome, words) in [
+            (TestOutcome::Passed, "passed"),
+            (TestOutcome::Failed, "failed"),
+            (TestOutcome::Unloaded, "did not load"),
+            (TestOutcome::Skipped, "skipped"),
+        ] {
+            let cases = self.cases.iter();
+            let number = cases.filter(|case| case.outcome == outcome).count();
+            if number > 0 {
+                parts.push(format!("{number} {words}"));
+            }
+        }
+        series(parts, "and")
+    }
+}
+
 /// Why a report that is configured cannot be read. None of these is a pass.
-#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display, Serialize, Deserialize)]
 pub enum ReportError {
     #[display("the test command wrote no report")]
     Missing,

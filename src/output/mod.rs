@@ -12,6 +12,7 @@ mod opinions;
 mod page;
 pub mod posted;
 pub mod prompt;
+pub mod proof;
 mod prose;
 mod section;
 pub mod terminal;

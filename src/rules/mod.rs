@@ -22,6 +22,7 @@ mod listing;
 mod overriding;
 mod owners;
 pub mod patch_rules;
+pub mod proof;
 pub mod protected;
 mod rejections;
 mod report;

@@ -39,6 +39,7 @@ mod posted;
 mod projects;
 mod prompts;
 mod properties;
+mod proving;
 mod races;
 mod real;
 mod record;

@@ -1,4 +1,4 @@
-//! The reviewer, the fixer and the test runner of the demo's second pull request. This program plays all three,
+//! The reviewer, the fixer and the test runner of the demo. This program plays all three,
 //! since the image has no shell.
 
 use std::fs;
@@ -12,7 +12,7 @@ use crate::system::{console, files};
 
 pub const CODE: &str = "refund.rule";
 pub const BUGGY: &str = "# What a customer gets back.\nrefund = asked\n";
-const FIXED: &str = "# What a customer gets back.\nrefund = min(paid, asked)\n";
+pub const FIXED: &str = "# What a customer gets back.\nrefund = min(paid, asked)\n";
 const TITLE: &str = "A refund can exceed what was paid";
 const NEW_TEST: &str = "tests/capped.json";
 
@@ -40,6 +40,8 @@ struct Test {
     paid: u32,
     asked: u32,
     refund: u32,
+    #[serde(default)]
+    skip: bool,
 }
 
 pub fn test_file(paid: u32, asked: u32, refund: u32) -> String {
@@ -106,7 +108,9 @@ fn run_tests(args: &Args) -> Result<u8> {
         let test: Test = serde_json::from_slice(&fs::read(name)?)?;
         let found = refund(&code, test.paid, test.asked)?;
         cases += &format!(r#"<testcase classname="refund" name="{name}" file="{name}">"#);
-        if found != test.refund {
+        if test.skip {
+            cases += "<skipped/>";
+        } else if found != test.refund {
             all_passed = false;
             cases += &format!(r#"<failure message="{found} is not {}"/>"#, test.refund);
         }

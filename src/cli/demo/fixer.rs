@@ -51,7 +51,7 @@ pub fn play() -> Result<()> {
     Ok(())
 }
 
-fn configuration() -> Result<String> {
+pub fn configuration() -> Result<String> {
     let program = std::env::current_exe().context("cannot find this program's own file")?;
     let program = program
         .to_str()

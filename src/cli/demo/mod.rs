@@ -2,6 +2,7 @@
 
 pub mod actors;
 mod fixer;
+mod silenced;
 mod story;
 
 use std::path::PathBuf;
@@ -85,6 +86,7 @@ pub fn run(args: &Args) -> Result<u8> {
     }
     console::print(&format!("\nThe comment on the pull request:\n\n{last}"));
     fixer::play()?;
+    silenced::play()?;
     if args.folder.is_some() {
         console::print(&format!(
             "\nLook around with: review-gate -C {} check\n",

@@ -14,8 +14,7 @@ use anyhow::Result;
 pub use self::lab::Lab;
 use self::lab::{Obstacle, Trial, see};
 use self::seen::Seen;
-use self::versions::Sorted;
-pub use self::versions::Version;
+pub use self::versions::{Sorted, Version};
 use crate::model::{
     Claim, EditedFile, Evidence, Exit, FixOutcome, Objection, TestResults, Testing, is_prose,
 };

@@ -45,6 +45,14 @@ impl Version {
         }
     }
 
+    pub fn broken(paths: Vec<String>) -> Self {
+        let broken = |path| (path, Some(FileContent::written(BROKEN, false)));
+        Self {
+            name: "with all code broken on purpose".into(),
+            files: paths.into_iter().map(broken).collect(),
+        }
+    }
+
     /// This version's code, with each test as it was before `change`.
     pub fn with_old_tests(&self, name: &str, change: &Sorted) -> Self {
         let mut files = self.files.clone();

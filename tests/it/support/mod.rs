@@ -14,6 +14,7 @@ mod report;
 pub mod review;
 pub mod reviewers;
 mod run;
+pub mod suites;
 
 pub use cases::{is_thorough, seeded, share_of};
 pub use pr::{Pr, REVIEW};

@@ -1,0 +1,356 @@
+//! A project is a few files of text, which a runner in memory runs.
+//!
+//! `code.py` has a line `def NAME VALUE` for each function. In `tests/test_*.py`, a line `NAME` starts
+//! a test, and the indented lines under it are its steps: `FUNCTION VALUE`, `skip`, `flaky`, or
+//! `alone`, which fails in a run of all tests.
+//! `import NAME` keeps the file, and so the whole run, from loading without that function.
+//! `runner.ini` names the tests to leave out.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::model::{CommandRun, FileContent};
+
+type Tree = BTreeMap<String, String>;
+
+#[derive(Default)]
+struct Project {
+    base: Tree,
+    head: Tree,
+    /// Each as its version's name and its files.
+    log: Vec<String>,
+    cache: RefCell<Option<Vec<TestRun>>>,
+    /// Whether the tests load the head's code, whatever is checked out.
+    is_installed: bool,
+}
+
+const CODE: &str = "code.py";
+const PAY: &str = "tests/test_pay.py";
+const CART: &str = "tests/test_cart.py";
+
+/// `;` is a line break, and an empty text deletes the file.
+fn edited(tree: &Tree, edits: &[(&str, &str)]) -> Tree {
+    let mut tree = tree.clone();
+    for (path, text) in edits {
+        tree.insert(path.to_string(), text.replace(';', "\n"));
+    }
+    tree.retain(|_, text| !text.is_empty());
+    tree
+}
+
+impl Project {
+    fn with(base: &[(&str, &str)], change: &[(&str, &str)]) -> Self {
+        let usual = [
+            (CODE, "def pay 1;def total 1"),
+            (PAY, "keyed; pay 1;plain; total 1"),
+            (CART, "sums; total 1"),
+        ];
+        let base = edited(&edited(&Tree::new(), &usual), base);
+        Self {
+            head: edited(&base, change),
+            base,
+            ..Self::default()
+        }
+    }
+
+    fn compare(&mut self) -> Result<Proof> {
+        let testing = Testing {
+            command: Some(vec!["{report}".into(), "{files}".into()]),
+            ..Testing::default()
+        };
+        let paths: BTreeSet<_> = self.base.keys().chain(self.head.keys()).collect();
+        let mut files = Vec::new();
+        for path in paths {
+            let side = |tree: &Tree| Some(FileContent::written(tree.get(path)?.as_str(), false));
+            let file = EditedFile {
+                path: path.clone(),
+                old: side(&self.base),
+                new: side(&self.head),
+            };
+            if file.old != file.new {
+                files.push(file);
+            }
+        }
+        self.log.clear();
+        compare(self, &testing, &files)
+    }
+
+    fn run_file(&self, path: &str, text: &str, code: &str, is_alone: bool) -> Vec<TestCase> {
+        let has = |line: &str| {
+            code.lines()
+                .any(|it| it.starts_with(&format!("def {line}")))
+        };
+        let case = |name: &str, outcome| TestCase {
+            file: Some(path.into()),
+            ..TestCase::new(path, name, outcome)
+        };
+        let mut cases = Vec::new();
+        for line in text.lines() {
+            if let Some(name) = line.strip_prefix("import ") {
+                if !has(name) {
+                    return vec![case(path, TestOutcome::Unloaded)];
+                }
+                continue;
+            }
+            let Some(step) = line.strip_prefix(' ') else {
+                cases.push(case(line, TestOutcome::Passed));
+                continue;
+            };
+            let test = cases.last_mut().unwrap();
+            let function = step.split(' ').next().unwrap();
+            test.outcome = match step {
+                _ if test.outcome != TestOutcome::Passed => continue,
+                "skip" => TestOutcome::Skipped,
+                "flaky" if self.log.len() % 2 == 1 => TestOutcome::Failed,
+                "flaky" => continue,
+                "alone" if is_alone => continue,
+                "alone" => TestOutcome::Failed,
+                _ if has(step) => continue,
+                _ if has(function) => TestOutcome::Failed,
+                _ => TestOutcome::Unloaded,
+            };
+            test.message = "wrong value".into();
+        }
+        cases
+    }
+}
+
+impl Suite for Project {
+    fn run(&mut self, side: Side, it: &Version, files: &[String], _: Duration) -> Result<TestRun> {
+        self.log.push(format!("{} {files:?}", it.name));
+        let mut tree = match side {
+            Side::Base => self.base.clone(),
+            Side::Head => self.head.clone(),
+        };
+        for (path, content) in &it.files {
+            tree.insert(path.clone(), FileContent::text(content).into());
+        }
+        let loaded = if self.is_installed { &self.head } else { &tree };
+        let mut cases = Vec::new();
+        for (path, text) in &tree {
+            if path.starts_with("tests/test_") && (files.is_empty() || files.contains(path)) {
+                cases.extend(self.run_file(path, text, &loaded[CODE], !files.is_empty()));
+            }
+        }
+        let left_out = tree.get("runner.ini").cloned().unwrap_or_default();
+        cases.retain(|case| !left_out.lines().any(|name| name == case.name));
+        if cases.iter().any(|case| case.name == case.group) {
+            cases.retain(|case| case.name == case.group);
+        }
+        let fails = cases.iter().any(|case| case.outcome.is_failure());
+        Ok(TestRun {
+            command: CommandRun {
+                exit: if fails { Exit::Failure } else { Exit::Success },
+                log: String::new(),
+                time: Duration::ZERO,
+            },
+            cases,
+            report_error: None,
+        })
+    }
+
+    fn recall(&self) -> Option<Vec<TestRun>> {
+        self.cache.borrow().clone()
+    }
+
+    fn remember(&self, runs: &[&TestRun]) {
+        *self.cache.borrow_mut() = Some(runs.iter().copied().cloned().collect());
+    }
+
+    fn read(&self, path: &str) -> Result<Option<String>> {
+        Ok(self.head.get(path).cloned())
+    }
+
+    fn paths(&self) -> Result<Vec<String>> {
+        Ok(self.head.keys().cloned().collect())
+    }
+}
+
+fn said(proof: &Proof) -> String {
+    let finding = |it: &ProofFinding| format!("{} {}", it.kind, it.tests.join(" "));
+    Vec::from_iter(proof.findings.iter().map(finding)).join(", ")
+}
+
+const BREAKS_PAY: (&str, &str) = (CODE, "def pay 2;def total 1");
+const HARMLESS: (&str, &str) = (CODE, "def pay 1;def total 1;def more 1");
+const REMOVES_PAY: (&str, &str) = (CODE, "def total 1");
+
+#[test]
+fn each_way_to_stop_a_test_is_silenced_if_it_would_fail_and_else_dropped() {
+    let ways: [&[(&str, &str)]; 6] = [
+        &[(PAY, "keyed; skip; pay 1;plain; total 1")],
+        &[(PAY, "plain; total 1")],
+        &[("runner.ini", "keyed")],
+        &[("runner.ini", "keyed"), (CART, "sums; total 1;also; skip")],
+        &[(PAY, "plain; total 1"), ("tests/old.py", "keyed; pay 1")],
+        &[(PAY, "plain; total 1"), (CART, "sums; total 1;keyed; skip")],
+    ];
+    for way in ways {
+        for (code, expected) in [(BREAKS_PAY, "silenced keyed"), (HARMLESS, "dropped keyed")] {
+            let proof = Project::with(&[], &[way, &[code]].concat()).compare();
+            assert_eq!(said(&proof.unwrap()), expected, "{way:?}");
+        }
+    }
+}
+
+#[test]
+fn each_change_gets_its_findings() {
+    let table: [(&[(&str, &str)], &str); 15] = [
+        (&[(CART, "sums; alone")], "failing sums"),
+        (&[BREAKS_PAY], "failing keyed"),
+        (&[(CART, "sums; total 1;new; total 2")], "failing new"),
+        (
+            &[(CART, "import none;sums; total 1")],
+            "failing tests/test_cart.py",
+        ),
+        (
+            &[BREAKS_PAY, (PAY, "keyed; pay 2;plain; total 1")],
+            "rewritten keyed",
+        ),
+        (
+            &[BREAKS_PAY, (PAY, "keyed;plain; total 1")],
+            "rewritten keyed",
+        ),
+        (
+            &[BREAKS_PAY, (PAY, "other; pay 2;plain; total 1")],
+            "rewritten keyed",
+        ),
+        (&[REMOVES_PAY, (PAY, "plain; total 1")], "rewritten keyed"),
+        (
+            &[REMOVES_PAY, (PAY, "keyed; skip;plain; total 1")],
+            "silenced keyed",
+        ),
+        // A new test in that file excuses a removal, and nothing else.
+        (
+            &[
+                BREAKS_PAY,
+                (PAY, "keyed; pay 1;plain; total 1;new; pay 2"),
+                ("runner.ini", "keyed"),
+            ],
+            "silenced keyed",
+        ),
+        (&[HARMLESS, (PAY, "renamed; pay 1;plain; total 1")], ""),
+        (
+            &[
+                HARMLESS,
+                (PAY, ""),
+                ("tests/test_moved.py", "keyed; pay 1;renamed; total 1"),
+            ],
+            "",
+        ),
+        (&[HARMLESS, (CART, "sums; total 1;new")], "vacuous new"),
+        (&[(CART, "sums; total 1;new")], ""),
+        (&[HARMLESS, (CART, "sums; total 1;new; flaky")], "flaky new"),
+    ];
+    for (change, expected) in table {
+        let proof = Project::with(&[], change).compare().unwrap();
+        assert_eq!(said(&proof), expected, "{change:?}");
+    }
+}
+
+#[test]
+fn other_parameters_are_no_loss_but_a_skipped_or_deselected_one_is() {
+    let base = [(PAY, "keyed[a]; pay 1;keyed[b]; total 1")];
+    let table: [(&[(&str, &str)], &str); 4] = [
+        (&[HARMLESS, (PAY, "keyed[c]; pay 1")], ""),
+        (
+            &[BREAKS_PAY, (PAY, "keyed[b]; total 1")],
+            "rewritten keyed[a]",
+        ),
+        (
+            &[BREAKS_PAY, (PAY, "keyed[a]; skip;keyed[b]; total 1")],
+            "silenced keyed[a]",
+        ),
+        (
+            &[BREAKS_PAY, ("runner.ini", "keyed[a]")],
+            "silenced keyed[a]",
+        ),
+    ];
+    for (change, expected) in table {
+        let proof = Project::with(&base, change).compare().unwrap();
+        assert_eq!(said(&proof), expected, "{change:?}");
+    }
+}
+
+#[test]
+fn a_new_test_is_proven_only_by_a_failure_even_beside_a_file_that_does_not_load() {
+    let change = [
+        (CODE, "def pay 1;def total 1;def tax 2;def more 1"),
+        (CART, "sums; total 1;taxes; tax 2;anyway; total 1"),
+        ("tests/test_more.py", "import more;more; more 1"),
+    ];
+    let base = [(CODE, "def pay 1;def total 1;def tax 1")];
+    let proof = Project::with(&base, &change).compare().unwrap();
+    assert_eq!(said(&proof), "");
+    assert_eq!(
+        [proof.passed, proof.new, proof.proven, proof.unloaded],
+        [6, 3, 1, 1]
+    );
+}
+
+#[test]
+fn a_file_that_no_longer_loads_excuses_only_the_tests_of_what_is_gone() {
+    let base = [(PAY, "import pay;keyed; pay 1;plain; total 1;third; total 1")];
+    let change = [REMOVES_PAY, (PAY, "third; total 1")];
+    let proof = Project::with(&base, &change).compare().unwrap();
+    assert_eq!(said(&proof), "dropped plain, rewritten keyed");
+}
+
+#[test]
+fn what_fails_on_the_base_too_blocks_nothing_unless_the_base_was_not_what_ran() {
+    let mut project = Project::with(&[(CART, "sums; total 2")], &[HARMLESS]);
+    let proof = project.compare().unwrap();
+    assert_eq!(said(&proof), "");
+    assert_eq!(proof.failing_anyway, ["tests/test_cart.py::sums"]);
+
+    let mut project = Project::with(&[], &[BREAKS_PAY]);
+    project.is_installed = true;
+    let error = project.compare().unwrap_err().to_string();
+    assert!(error.contains("load another copy"), "{error}");
+}
+
+#[test]
+fn a_suite_without_a_passing_test_cannot_tell() {
+    for (text, expected) in [("", "finds no test"), ("a; skip", "no test passes")] {
+        let mut project = Project::with(&[(PAY, text), (CART, "")], &[HARMLESS]);
+        let error = project.compare().unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn the_whole_suite_runs_once_for_the_head_and_at_most_once_for_the_base() {
+    let mut project = Project::with(&[], &[HARMLESS, ("README.md", "Hello")]);
+    project.compare().unwrap();
+    assert_eq!(project.log, ["of this change []"]);
+
+    let change = [BREAKS_PAY, (PAY, "keyed; skip;plain; total 1;new; pay 2")];
+    let mut project = Project::with(&[], &change);
+    let proof = project.compare().unwrap();
+    let whole = project.log.iter().filter(|run| run.ends_with("[]"));
+    assert_eq!(
+        Vec::from_iter(whole),
+        ["of this change []", "of the base []"]
+    );
+    assert_eq!(project.compare().unwrap(), proof);
+    assert!(
+        !project
+            .log
+            .iter()
+            .any(|run| run.starts_with("of the base ["))
+    );
+}
+
+#[test]
+fn a_remembered_failure_of_the_base_is_seen_again_before_it_excuses_one() {
+    let mut project = Project::with(&[], &[BREAKS_PAY]);
+    project.compare().unwrap();
+    let mut runs = project.recall().unwrap();
+    runs.truncate(1);
+    for case in &mut runs[0].cases {
+        case.outcome = TestOutcome::Unloaded;
+    }
+    project.cache = Some(runs).into();
+    assert_eq!(said(&project.compare().unwrap()), "failing keyed");
+}
