@@ -40,6 +40,10 @@ inputs:
     description: An App's token to push the fix with, so that the project's own workflows start
   dispatch:
     description: A workflow's file name, to start with `pr` if a fix is due or, with `fix`, if the loop goes on
+  dispatch-review:
+    description: A workflow's file name, to start with `pr` if a review is due, as it may be once `answer` is posted
+  dispatch-tests:
+    description: A workflow's file name, to start with `pr` and `commit` if the tests are due after a comment or a dispatch
   runner-temp:
     description: Leave this out. It tells the container where later steps will find `report-file`
     default: host:${{ runner.temp }}

@@ -46,7 +46,7 @@ awk -v folder="$workflows" '/^```/ { file = /yaml/ ? folder "/documented-" ++cou
 linted=$scratch/linted
 git init --quiet "$linted"
 echo "lint: ; actionlint" >"$linted/Makefile"
-"$program" -C "$linted" init --reviewer copilot --fallback claude --fix --forks >/dev/null
+"$program" -C "$linted" init --reviewer copilot --fallback claude --fix --forks --tests >/dev/null
 (cd "$linted" && actionlint)
 # GitHub added these words after actionlint's release.
 actionlint -ignore 'unexpected key "cache-mode"' -ignore 'unknown permission scope "copilot-requests"' .github/workflows/*.yml "$workflows"/*.yml

@@ -146,6 +146,7 @@ impl<'a> Job<'a> {
         {
             push::dispatch(self.client, workflow, &link.pull)?;
         }
+        self.start_what_waits(&link.pull, &report)?;
         self.file_archive(&link.pull, &report, &opened.config)?;
         if report.is_merged && report.evaluated && self.inputs.comment {
             let text = comment::comment(&report, &self.client.site.links());
@@ -155,6 +156,26 @@ impl<'a> Job<'a> {
             });
         }
         Ok(code)
+    }
+
+    /// What the job's own token posts or pushes starts no run.
+    fn start_what_waits(&self, pull: &PullRequest, report: &Report) -> Result<()> {
+        if pull.state != State::Open || self.published.is_none() || self.target.queued.is_some() {
+            return Ok(());
+        }
+        if let Some(workflow) = &self.inputs.dispatch_review
+            && report.due().next().is_some()
+        {
+            push::dispatch(self.client, workflow, pull)?;
+        }
+        let mut gates = report.current();
+        if let Some(workflow) = &self.inputs.dispatch_tests
+            && pull.own_branch.is_some()
+            && gates.any(|gate| gate.spec.runs_tests() && gate.is_awaited())
+        {
+            push::dispatch_for_head(self.client, workflow, pull)?;
+        }
+        Ok(())
     }
 
     fn fix_step(

@@ -45,6 +45,11 @@ pub fn run(args: &Args) -> Result<u8> {
         ));
     }
     let opened = &workspace.opened;
+    anyhow::ensure!(
+        !opened.spec(&args.which.gate)?.runs_tests(),
+        "{0} runs the tests, and has no prompt. Run `review-gate review --gate {0}`",
+        args.which.gate
+    );
     if opened.heads.head == opened.heads.base {
         console::complain(
             "warning: this branch has no commit of its own, so there is nothing to review\n",

@@ -49,6 +49,9 @@ pub struct Args {
     /// Forget the reviews of this branch that were only shown, and start again
     #[arg(long, conflicts_with_all = ["post", "output"])]
     fresh: bool,
+    /// For a gate of tests: run them without a sandbox
+    #[arg(long)]
+    no_sandbox: bool,
     #[arg(long, value_enum, default_value_t = Style::Text)]
     format: Style,
     #[command(flatten)]
@@ -72,6 +75,7 @@ pub fn run(args: &Args) -> Result<u8> {
             .deadline
             .map(|seconds| Duration::from_secs(seconds.into())),
         uncommitted: args.uncommitted,
+        no_sandbox: args.no_sandbox,
     };
     let asked = ask(request, args.fresh, args.format)?;
     if args.format == Style::Json {
@@ -93,12 +97,43 @@ pub struct Asked {
 
 /// Gets the reviews, delivers them and says so. Beside JSON, it says so on standard error.
 pub(super) fn ask(request: &ReviewRequest, fresh: bool, style: Style) -> Result<Asked> {
+    let workspace = request.open()?;
+    let config = &workspace.opened.config;
+    let of_tests = config.gates().filter(|spec| spec.runs_tests());
+    let of_tests: Vec<_> = of_tests.map(|spec| spec.name.clone()).collect();
+    // In a workflow, this job has a model's key. So there the tests run only if their gate is named.
+    if of_tests.is_empty() || request.gate.is_some() || request.destination != Destination::Here {
+        return ask_once(request, workspace, fresh, style);
+    }
+
+    // The tests go first, since other gates may wait for them.
+    let has_reviewer = config.gates().any(|spec| !spec.reviewers().is_empty());
+    let mut gates: Vec<_> = of_tests.iter().map(Some).collect();
+    if has_reviewer || !request.reviewers.is_empty() {
+        gates.push(None);
+    }
+    let mut all = Asked::default();
+    for (index, gate) in gates.into_iter().enumerate() {
+        let request = &ReviewRequest { gate, ..*request };
+        let asked = ask_once(request, request.open()?, fresh && index == 0, style)?;
+        all.code = all.code.max(asked.code);
+        all.gates.extend(asked.gates);
+        all.usage.extend(asked.usage);
+    }
+    Ok(all)
+}
+
+fn ask_once(
+    request: &ReviewRequest,
+    mut workspace: Workspace,
+    fresh: bool,
+    style: Style,
+) -> Result<Asked> {
     let say = if style == Style::Json {
         console::complain
     } else {
         console::print
     };
-    let mut workspace = request.open()?;
     let mut memory = Memory::for_review(request, &mut workspace, fresh)?;
     warn_of_untrusted_config(request, &workspace)?;
     let (snapshot, dirty) = if request.uncommitted {

@@ -13,7 +13,7 @@ table! {
     pub struct GateTable {
         /// Where the gate's reviews are.
         source: String = "files".into()
-            => Takes::one_of(&[&["files", "posted"], BotName::WORDS].concat()),
+            => Takes::one_of(&[&["files", "posted", "tests"], BotName::WORDS].concat()),
         /// The format of its reviews.
         format: Option<Format> = None => Takes::one_of(Format::WORDS),
         /// Whether a change within paths needs this review.
@@ -22,6 +22,8 @@ table! {
         paths: Option<Globs> = None => Takes::Area.list(),
         /// When set, only these logins dismiss, accept or resume for this gate.
         owners: Logins = Logins::default() => Takes::Login.list(),
+        /// This gate is not due until these pass. Their findings are in its prompt.
+        after: Vec<String> = Vec::new() => Takes::Text.list(),
         /// What a change after a passing review does.
         stale: Option<Stale> = None => Takes::one_of(Stale::WORDS),
         /// This severity or a worse one blocks.
@@ -89,6 +91,7 @@ impl GateTable {
         let mut spec = GateSpec::new(name, self.review_source(top), self.format);
         spec.is_named = self.is_named;
         spec.owners = self.owners;
+        spec.after = Vec::from_iter(self.after.iter().filter_map(|name| Gate::parse(name)));
         spec.paths = self.paths.unwrap_or(spec.paths);
         spec.artifacts = self.artifacts.unwrap_or(spec.artifacts);
         spec.handoffs = self.handoffs.unwrap_or(spec.handoffs);
@@ -111,6 +114,9 @@ impl GateTable {
                 bot,
                 unrated: self.unrated,
             };
+        }
+        if self.source == "tests" {
+            return ReviewSource::Tests;
         }
         let reviewing = Reviewing {
             instructions: self.instructions.clone(),

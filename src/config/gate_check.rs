@@ -91,6 +91,13 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
     let is_hosted = spec.bot().is_some();
     let is_panel = spec.format == Format::Panel;
     Some(match key {
+        "format" | "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts"
+        | "synthesizer" | "late" | "rounds" | "exhausted"
+            if spec.runs_tests() =>
+        {
+            "it runs the tests, with no model and no end of rounds"
+        }
+        "after" if is_hosted => "a hosted bot runs by itself, and waits for no gate",
         "format" if is_hosted && !spec.takes_findings() => "a hosted bot writes in its own format",
         "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer"
             if is_hosted =>

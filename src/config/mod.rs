@@ -2,6 +2,7 @@
 //!
 //! Each table is one struct, declared with `table!`: `Config` and those under it in `model`, and `GateTable` here.
 
+mod after;
 mod document;
 mod fix;
 mod gate;

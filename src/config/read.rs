@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::document::{Document, invalid, tables};
 use super::gate::GateTable;
 use super::shape::shape;
-use super::{fix, gate_check, paths, reviewer};
+use super::{after, fix, gate_check, paths, reviewer};
 use crate::model::{Builtin, Code, Config, Diagnostic, Digest, Gate, Reviewer, second_opinions};
 use crate::text::{Content, Faults, Node};
 
@@ -73,6 +73,7 @@ fn check(root: &Node, faults: &mut Faults) {
         gate_check::check(table, &reviewers, faults);
         paths::check_list(table, faults);
     }
+    after::check(root, faults);
     for table in tables(root, "reviewers") {
         reviewer::check(table, faults);
     }

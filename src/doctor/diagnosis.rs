@@ -4,7 +4,7 @@ use super::facts::Facts;
 use super::note::{Note, Outcome};
 use super::{
     bots, default_branch, events, files, fixer, laxness, permissions, posters, reviewers, secrets,
-    status,
+    status, test_gate,
 };
 use crate::model::words::words;
 
@@ -18,6 +18,7 @@ words! {
         Permissions = "permissions",
         Posters = "posters",
         Reviewer = "reviewer",
+        Tests = "tests",
         Fixer = "fixer",
         Secrets = "secrets",
         Bot = "bot",
@@ -37,6 +38,7 @@ impl Check {
             Self::Permissions => permissions::check(facts),
             Self::Posters => posters::check(facts.setup),
             Self::Reviewer => reviewers::check(facts),
+            Self::Tests => test_gate::check(facts.setup),
             Self::Fixer => fixer::check(facts),
             Self::Secrets => secrets::check(facts),
             Self::Bot => bots::check(facts),

@@ -30,7 +30,7 @@ pub fn check(facts: &Facts) -> Vec<Note> {
         notes.extend(reviewers::in_job(facts, propose, &fix.agent));
     }
     for test in setup.uses(StepRole::Test) {
-        notes.extend(exposed(setup, test));
+        notes.extend(exposed(test, is_beside_review(setup, test)));
     }
     if setup.config.tests.command.is_some() && deliver.step.input("fix-tests").is_none() {
         let message = "This step is not given the tests' results, so every attempt fails.";
@@ -133,17 +133,21 @@ fn own_checks(facts: &Facts, deliver: Use) -> Note {
     deliver.locate(Note::warning(message, fix))
 }
 
-fn exposed(setup: &Setup, found: Use) -> Option<Note> {
+fn is_beside_review(setup: &Setup, found: Use) -> bool {
+    let is_beside = |other: &Use| std::ptr::eq(other.workflow, found.workflow);
+    roles::uses(&setup.workflows)
+        .filter(is_beside)
+        .any(|other| other.role == StepRole::Review || other.posts_reviews())
+}
+
+/// What the code that this job runs could reach.
+pub(super) fn exposed(found: Use, is_beside_review: bool) -> Option<Note> {
     let job = found.job;
     let writes = job.permissions.as_ref().is_none_or(|stated| {
         Scope::ALL
             .iter()
             .any(|scope| stated.allows(*scope, Access::Write))
     });
-    let is_beside = |other: &Use| std::ptr::eq(other.workflow, found.workflow);
-    let reviews = roles::uses(&setup.workflows)
-        .filter(is_beside)
-        .any(|other| other.role == StepRole::Review || other.posts_reviews());
     let problem = |risk: &str, fix: &str| {
         let message = format!(
             "The job {} runs the pull request's code, and {risk}.",
@@ -169,10 +173,10 @@ fn exposed(setup: &Setup, found: Use) -> Option<Note> {
             "Give it `cache-mode: none`.",
         );
     }
-    if reviews {
+    if is_beside_review {
         return problem(
             "can replace a review's artifact",
-            "Give the fixer a workflow of its own.",
+            "Give it a workflow of its own.",
         );
     }
     None

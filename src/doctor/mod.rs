@@ -25,6 +25,7 @@ mod settings;
 mod setup;
 mod status;
 pub mod terminal;
+mod test_gate;
 #[cfg(test)]
 mod tests;
 mod trees;

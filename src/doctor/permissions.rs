@@ -80,7 +80,7 @@ fn needs(setup: &Setup, found: Use) -> Vec<Need> {
     if is_gate && config.archive.issues && hears_merges {
         need(Scope::Issues, Access::Write, "file archived findings");
     }
-    if has_input("dispatch") {
+    if has_input("dispatch") || has_input("dispatch-review") || has_input("dispatch-tests") {
         need(Scope::Actions, Access::Write, "start the next workflow");
     }
     for program in PROGRAMS {

@@ -30,7 +30,7 @@ pub fn check(facts: &Facts) -> Vec<Note> {
         .setup
         .config
         .gates()
-        .filter(|gate| gate.bot().is_none());
+        .filter(|gate| !gate.runs_tests() && gate.bot().is_none());
     gates.flat_map(|gate| check_gate(facts, gate)).collect()
 }
 

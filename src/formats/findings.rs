@@ -339,14 +339,19 @@ fn review(root: &Node) -> Option<Review> {
     let is_older = root
         .get(RECORDED)
         .is_some_and(|recorded| recorded.get(ANCHORED).is_none());
+    let scope = root.get(RECORDED).and_then(Node::typed::<ReviewScope>);
+    // A run of the tests names each test in a title, and always in the same words.
+    let is_of_tests = scope.is_some_and(|scope| scope.tests);
     Some(Review {
-        identity: if is_older {
+        identity: if is_older || is_of_tests {
             Identity::Title
         } else {
             Identity::Anchor
         },
         silence: if could_not_look {
             Silence::NoOpinion
+        } else if is_of_tests {
+            Silence::Closes
         } else {
             Silence::Oversight
         },

@@ -110,11 +110,27 @@ fn commit(client: &Client, patch: &Patch, message: &str) -> Result<Oid> {
 
 /// Unlike a push by the job's own token, this always starts a run.
 pub fn dispatch(client: &Client, workflow: &str, pull: &PullRequest) -> Result<()> {
+    let inputs = json!({"pr": pull.number.to_string()});
+    dispatch_with(client, workflow, pull, &inputs)
+}
+
+/// For a workflow that also takes the input `commit`.
+pub fn dispatch_for_head(client: &Client, workflow: &str, pull: &PullRequest) -> Result<()> {
+    let inputs = json!({"pr": pull.number.to_string(), "commit": pull.head});
+    dispatch_with(client, workflow, pull, &inputs)
+}
+
+fn dispatch_with(
+    client: &Client,
+    workflow: &str,
+    pull: &PullRequest,
+    inputs: &serde_json::Value,
+) -> Result<()> {
     let route = format!(
         "actions/workflows/{}/dispatches",
         utf8_percent_encode(workflow, IN_NAME)
     );
-    let body = json!({"ref": pull.default_branch, "inputs": {"pr": pull.number.to_string()}});
+    let body = json!({"ref": pull.default_branch, "inputs": inputs});
     let started = client
         .write(Method::POST, &route, &body)
         .map(|IgnoredAny| ());

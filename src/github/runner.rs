@@ -33,6 +33,10 @@ pub struct Inputs {
     pub fix: Option<FixInputs>,
     /// The workflow to start if the loop goes on.
     pub dispatch: Option<String>,
+    /// The one to start if a review is due.
+    pub dispatch_review: Option<String>,
+    /// The one to start if the tests are due. `None` after a push, which starts that by itself.
+    pub dispatch_tests: Option<String>,
     pub event: Event,
 }
 
@@ -105,6 +109,9 @@ impl Inputs {
             claim_fix,
             fix,
             dispatch: variable("INPUT_DISPATCH"),
+            dispatch_review: variable("INPUT_DISPATCH-REVIEW"),
+            dispatch_tests: variable("INPUT_DISPATCH-TESTS")
+                .filter(|_| ["workflow_dispatch", "issue_comment"].contains(&name.as_str())),
             event: event().with_context(|| format!("cannot use the {name} event"))?,
         })
     }

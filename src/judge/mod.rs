@@ -5,6 +5,7 @@ mod replay;
 mod submit;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
 pub use conclusion::unjudged;
 pub use replay::judge;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::conclusion;
+use super::{conclusion, waiting};
 use crate::history::PullRequestFacts;
 use crate::model::GateSpec;
 use crate::model::limits::{self, Exceeded};
@@ -22,6 +22,7 @@ pub fn judge(pr: &PullRequestFacts) -> Result<Report> {
         gates.extend(judge_retired(pr, gate, &mut effects)?);
     }
     rules::add_excerpts(pr, &mut gates)?;
+    waiting::hold_back(&mut gates);
     let diagnostics = gates.iter().map(|gate| gate.diagnostics.len()).sum();
     Exceeded::check(diagnostics, limits::DIAGNOSTICS, "errors and warnings")?;
     let report = conclusion::judged(pr, gates, effects.settle(pr));

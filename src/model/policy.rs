@@ -38,6 +38,6 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// For `rounds`, where reviews are only shown and no maintainer could be asked.
+    /// For `rounds`, where reviews cost nothing, or are only shown and no maintainer could be asked.
     pub const ENDLESS: usize = 1_000_000;
 }

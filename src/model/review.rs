@@ -209,6 +209,9 @@ pub struct ReviewScope {
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Rule>,
+    /// Whether it is the result of a run of the tests, which lists all that is still wrong.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tests: bool,
     /// Guidelines that applied, and had no room or could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guidelines_left_out: Vec<String>,

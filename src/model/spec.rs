@@ -33,6 +33,8 @@ pub enum ReviewSource {
         signers: Vec<Signer>,
     },
     Posted(Reviewing),
+    /// The project's own tests, compared with the base's.
+    Tests,
     /// `unrated` is the severity of a finding that has none.
     Hosted {
         bot: BotName,
@@ -52,6 +54,7 @@ impl ReviewSource {
         match self {
             Self::Files { .. } => "files",
             Self::Posted(_) => "posted",
+            Self::Tests => "tests",
             Self::Hosted { bot, .. } => bot.word(),
         }
     }
@@ -68,6 +71,8 @@ pub struct GateSpec {
     pub paths: Globs,
     /// If any, only they decide for this gate.
     pub owners: Logins,
+    /// It is not due until these pass.
+    pub after: Vec<Gate>,
     /// Every gate has these two, so that files left from before a change of source do not count as work.
     pub artifacts: Globs,
     pub handoffs: Globs,
@@ -79,7 +84,9 @@ impl GateSpec {
         let builtin = name.builtin();
         let in_files = matches!(source, ReviewSource::Files { .. });
         let is_hosted = matches!(source, ReviewSource::Hosted { .. });
+        let runs_tests = matches!(source, ReviewSource::Tests);
         let format = format.unwrap_or(match builtin {
+            _ if runs_tests => Format::Findings,
             Some(Builtin::Panel) if !is_hosted => Format::Panel,
             Some(_) if in_files => Format::Outcome,
             _ => Format::Findings,
@@ -96,7 +103,7 @@ impl GateSpec {
             late: Late::Block,
             is_retired: false,
             admins_decide: false,
-            rounds: 3,
+            rounds: if runs_tests { Policy::ENDLESS } else { 3 },
             exhausted: if format == Format::Outcome {
                 Exhausted::Close
             } else {
@@ -121,6 +128,7 @@ impl GateSpec {
             policy,
             paths: Globs::new(vec!["**".into()]),
             owners: Logins::default(),
+            after: Vec::new(),
             artifacts,
             handoffs,
         }
@@ -145,8 +153,13 @@ impl GateSpec {
         matches!(self.source, ReviewSource::Files { .. })
     }
 
+    /// Whether its reviews are kept on the pull request, in markers.
     pub fn is_posted(&self) -> bool {
-        matches!(self.source, ReviewSource::Posted(_))
+        matches!(self.source, ReviewSource::Posted(_) | ReviewSource::Tests)
+    }
+
+    pub fn runs_tests(&self) -> bool {
+        matches!(self.source, ReviewSource::Tests)
     }
 
     pub fn bot(&self) -> Option<BotName> {
@@ -157,13 +170,13 @@ impl GateSpec {
         }
     }
 
-    /// `None` for a bot, which runs by itself.
+    /// `None` where the gate asks no model.
     pub fn reviewing(&self) -> Option<&Reviewing> {
         match &self.source {
             ReviewSource::Files { reviewing, .. } | ReviewSource::Posted(reviewing) => {
                 Some(reviewing)
             }
-            ReviewSource::Hosted { .. } => None,
+            ReviewSource::Tests | ReviewSource::Hosted { .. } => None,
         }
     }
 

@@ -90,7 +90,7 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
         let conclusion = match title {
             Status::Accepted => Some(Conclusion::Success),
             _ if title.passes() || !report.blocked => Some(Conclusion::Neutral),
-            _ if gates.iter().all(|gate| gate.is_awaited()) => None,
+            _ if gates.iter().all(|gate| gate.is_pending()) => None,
             Status::UserDecisionRequired => Some(Conclusion::ActionRequired),
             _ => Some(Conclusion::Failure),
         };

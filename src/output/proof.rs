@@ -231,3 +231,40 @@ pub fn json(proof: &Proof) -> Value {
         "flaky": proof.unsteady,
     })
 }
+
+/// As a review in the findings format. Its titles name the tests, since a finding is known by its title.
+pub fn as_findings(proof: &Proof) -> Value {
+    let mut each = Vec::new();
+    for finding in &proof.findings {
+        let tests: Vec<_> = finding
+            .tests
+            .iter()
+            .map(|name| cut(&line(name), 200))
+            .collect();
+        let mut body = remedy(finding.kind).to_owned();
+        if tests.len() > 1 {
+            body += &format!("\n\n{}", escape::fenced(&tests.join("\n"), 2_000));
+        }
+        if let Some(failure) = &finding.failure {
+            body += &format!("\n\n{}", escape::fenced(failure, 500));
+        }
+        each.push(json!({
+            "severity": finding.kind.severity(),
+            "title": format!("{}: {}", title(finding), names(&finding.tests)),
+            "body": body,
+            "path": finding.path,
+            "line": finding.line,
+        }));
+    }
+    // The rest stand as one finding, so that it still blocks once all others are dismissed.
+    if let Some(first) = proof.findings.get(SHOWN_FINDINGS) {
+        each.truncate(SHOWN_FINDINGS);
+        each.push(json!({
+            "severity": first.kind.severity(),
+            "title": format!("{} more findings about the tests", proof.findings.len() - SHOWN_FINDINGS),
+            "body": "`review-gate test --format json` lists them all.",
+        }));
+    }
+    let summary = [vec![headline(proof)], notes(proof)].concat().join(" ");
+    json!({"summary": summary, "findings": each})
+}

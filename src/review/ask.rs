@@ -16,7 +16,7 @@ use super::request::ReviewRequest;
 use super::reviewed::{Notes, Reviewed, Written};
 use super::run::{Response, Runner};
 use super::team::Team;
-use super::{checking, due, guidelines, task};
+use super::{checking, due, guidelines, task, testing};
 use crate::agents::FailureKind;
 use crate::history::PullRequestFacts;
 use crate::model::{Discussion, GateSpec, InvalidAnswer, Key, NoReview, ReviewScope, Round, Usage};
@@ -131,6 +131,11 @@ impl Asker<'_> {
         let opened = &self.workspace.opened;
         let spec = opened.spec(&key.gate)?;
         let gate = self.report.gate(key);
+
+        let Some(team) = team else {
+            *scope = task::scope(self.pr, spec, gate, task::head(self.pr)?, None)?;
+            return testing::review(self.workspace, key, scope, self.request.no_sandbox);
+        };
 
         // Plan.
         let room = team.room(spec);

@@ -13,7 +13,11 @@ use crate::text::untrusted;
 
 /// The round of the review that is due. A gate that is not in the report has had none.
 pub fn round(gate: Option<&GateReport>) -> Option<Round> {
-    gate.map_or(Some(Round::INITIAL), GateReport::due)
+    match gate {
+        Some(gate) if gate.request == Request::Waiting => None,
+        Some(gate) => gate.due(),
+        None => Some(Round::INITIAL),
+    }
 }
 
 /// The gate's lifecycles on this branch: one for each plan.
@@ -106,13 +110,14 @@ pub fn for_request(
     if report.waiver == Some(Waiver::ExemptBranch) {
         return Err("this branch is exempt.".into());
     }
-    // A review for the pull request waits until the gate asks for it.
-    let needs_request = request.destination != Destination::Here && spec.is_posted();
+    // A review for the pull request waits until the gate asks for it. Tests cost nothing.
+    let needs_request =
+        request.destination != Destination::Here && spec.is_posted() && !spec.runs_tests();
     if let Some(gate) = report.gate(key) {
         // Whoever runs it by hand may ask again about a finding that the last review overlooked.
         let last = gate.rounds.last().map(|round| round.number);
         let again = last.filter(|_| gate.has_overlooked && !needs_request);
-        return match gate.due().or(again) {
+        return match round(Some(gate)).or(again) {
             Some(round) if !needs_request || gate.request == Request::Due => Ok(round),
             _ => Err(not_due(gate)),
         };

@@ -22,6 +22,7 @@ mod rule_file;
 mod run;
 pub mod task;
 mod team;
+mod testing;
 
 pub use ask::review;
 pub use memory::Memory;

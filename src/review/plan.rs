@@ -14,7 +14,8 @@ use crate::rules::Report;
 
 pub struct Assignment {
     pub key: Key,
-    pub team: Team,
+    /// `None` for a gate of tests.
+    pub team: Option<Team>,
     pub place: Place,
 }
 
@@ -22,7 +23,8 @@ pub struct Assignment {
 pub fn default_deadline(assignments: &[Assignment]) -> Duration {
     let timeouts = assignments
         .iter()
-        .flat_map(|assignment| assignment.team.everyone())
+        .flat_map(|assignment| &assignment.team)
+        .flat_map(Team::everyone)
         .map(|reviewer| reviewer.timeout);
     Duration::from_secs(timeouts.fold(35 * 60, u64::max))
 }
@@ -53,7 +55,10 @@ pub fn assignments(
             }
             Destination::Here => Place::Terminal,
         };
-        let team = Team::of(&workspace.opened.config, spec, request.reviewers)?;
+        let team = match spec.runs_tests() {
+            true => None,
+            false => Some(Team::of(&workspace.opened.config, spec, request.reviewers)?),
+        };
         if let Place::File(path) = &place {
             place::clear(path)?;
         }
@@ -93,6 +98,7 @@ fn gates_to_review<'a>(
         Destination::PullRequest => spec.is_posted(),
         Destination::Here | Destination::File(_) => spec.bot().is_none(),
     };
+    let takes_review = |spec: &&GateSpec| takes_review(spec) && !spec.runs_tests();
     let has_chosen = !request.reviewers.is_empty();
     let is_in_use =
         |spec: &GateSpec| spec.policy.required || !due::keys_of(spec, report).is_empty();

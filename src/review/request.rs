@@ -26,6 +26,8 @@ pub struct ReviewRequest<'a> {
     pub deadline: Option<Duration>,
     /// Whether uncommitted work is reviewed too. Such a review is only shown.
     pub uncommitted: bool,
+    /// Whether a gate of tests runs them without a sandbox.
+    pub no_sandbox: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +50,7 @@ impl<'a> ReviewRequest<'a> {
             destination: Destination::Here,
             deadline: None,
             uncommitted: false,
+            no_sandbox: false,
         }
     }
 
@@ -81,7 +84,8 @@ impl<'a> ReviewRequest<'a> {
         if !self.is_set_up(opened)? {
             return Ok(true);
         }
-        Ok(self.destination == Destination::Here && has_only_bots(&opened.config))
+        let wants_model = !self.reviewers.is_empty();
+        Ok(self.destination == Destination::Here && asks_no_model(&opened.config, wants_model))
     }
 
     /// Its findings are only shown.
@@ -98,8 +102,9 @@ impl<'a> ReviewRequest<'a> {
     }
 }
 
-fn has_only_bots(config: &Config) -> bool {
-    let is_bot = |spec: &GateSpec| spec.bot().is_some();
+/// A gate of tests is something to review for, unless the user `wants_model`.
+fn asks_no_model(config: &Config, wants_model: bool) -> bool {
+    let is_bot = |spec: &GateSpec| spec.bot().is_some() || wants_model && spec.runs_tests();
     let is_unused = |spec: &GateSpec| !spec.policy.required && spec.reviewers().is_empty();
     config.gates().any(is_bot) && config.gates().all(|spec| is_bot(spec) || is_unused(spec))
 }

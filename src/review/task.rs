@@ -205,6 +205,7 @@ pub fn scope(
         after: pr.info.number.map(|_| comments),
         rerun: gate.map_or(0, |gate| posted::reviews_of(pr, &gate.key.gate, pr.oid(at))),
         rule: Some(spec.rule()),
+        tests: spec.runs_tests(),
         ..ReviewScope::of(pr.oid(at))
     };
     if let Some(diff) = shown {

@@ -250,6 +250,7 @@ fn report(pr: &PullRequestFacts, gate: GateAtHead) -> Result<GateReport> {
         request,
         path: source.path,
         rounds: lifecycle.rounds.clone(),
+        preceding: Vec::new(),
         rounds_left: spec
             .policy
             .rounds

@@ -82,6 +82,8 @@ pub struct GateReport {
     pub findings: Vec<ListedFinding>,
     pub diagnostics: Vec<Diagnostic>,
     pub details: SourceDetails,
+    /// The gates in its `after`.
+    pub preceding: Vec<GateReport>,
 }
 
 /// A finding of the ledger, as the outputs show it.
@@ -181,6 +183,11 @@ impl GateReport {
         matches!(self.request, Request::Due | Request::Awaited)
     }
 
+    /// Likewise, or another gate has to pass first.
+    pub fn is_pending(&self) -> bool {
+        self.is_awaited() || self.request == Request::Waiting
+    }
+
     pub fn in_state(&self, state: FindingState) -> impl Iterator<Item = &ListedFinding> {
         self.findings
             .iter()
@@ -265,7 +272,7 @@ impl Report {
             && self
                 .gates
                 .iter()
-                .all(|gate| gate.status.passes() || gate.is_awaited())
+                .all(|gate| gate.status.passes() || gate.is_pending())
     }
 
     /// What kept the gate from reaching a verdict.

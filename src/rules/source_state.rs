@@ -64,6 +64,8 @@ pub enum Request {
     Due,
     /// It comes by itself.
     Awaited,
+    /// Not before the gates in its `after` pass.
+    Waiting,
     /// It was tried, and failed.
     Failed(Diagnostic),
 }

@@ -12,6 +12,7 @@ pub mod posted;
 mod retired;
 mod rule;
 mod table;
+mod test_runs;
 mod timeline;
 
 pub use attempts::attempts;

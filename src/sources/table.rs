@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::feed::{Feed, Replayed};
 use super::hosted::bots::Bot;
-use super::{files, hosted, posted};
+use super::{files, hosted, posted, test_runs};
 use crate::history::PullRequestFacts;
 use crate::model::{Actor, Code, Diagnostic, GateSpec, Key, Next, ReviewSource};
 use crate::rules::{Obstacle, ObstacleKind, Request, SourceState};
@@ -24,6 +24,7 @@ pub fn replay<'a>(
             (ReviewSource::Files { .. }, _) => continue,
             (_, None) => out_of_sight(pr, spec),
             (ReviewSource::Posted(_), _) => posted::replay(pr, spec)?,
+            (ReviewSource::Tests, _) => test_runs::replay(pr, spec)?,
             (ReviewSource::Hosted { bot, unrated }, Some(conversation)) => {
                 hosted::replay(pr, spec, Bot::named(*bot), *unrated, conversation)?
             }

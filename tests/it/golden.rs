@@ -3,6 +3,7 @@
 mod fixer;
 mod installed;
 mod rule;
+mod test_results;
 mod version3;
 
 use serde_json::{Value, json};

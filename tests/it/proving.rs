@@ -4,8 +4,10 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::support::findings::answer;
+use crate::support::reviewers::prints;
 use crate::support::suites::{CASES, CODE, COMMAND, TESTS};
-use crate::support::{Pr, binary, run};
+use crate::support::{Pr, binary, run, text};
 
 const TEST: [&str; 4] = ["test", "--no-sandbox", "--test", COMMAND];
 
@@ -72,4 +74,87 @@ fn without_a_command_a_report_or_a_test_it_cannot_tell() {
         .exits(2)
         .says("wrote no report");
     pr.file(CASES, "").run(&TEST).exits(2).says("finds no test");
+}
+
+fn gated(more: &str) -> Pr {
+    Pr::with_suite(&format!("{TESTS}[gates.tests]\nsource = \"tests\"\n{more}"))
+}
+
+fn post_result(pr: &Pr) {
+    let review = ["review", "--gate", "tests", "--post", "--no-sandbox"];
+    pr.informed(&review, "").says("Posted the review");
+}
+
+#[test]
+fn a_finding_of_the_gate_closes_when_a_run_lacks_it_and_no_round_is_the_last() {
+    let mut pr = gated("");
+    pr.silence_a_test();
+    pr.github();
+    let before = pr.check();
+    assert_eq!(
+        json!([before.0["pending"], before.gate()["due"]]),
+        json!([true, false])
+    );
+    for round in 0..4 {
+        post_result(pr.file(CODE, format!("total\n{round}\n")));
+    }
+    let report = pr.check().states(&["open"]);
+    assert_eq!(report.status(), "CHANGES_REQUESTED");
+    assert_eq!(pr.github().state().threads.len(), 1);
+    post_result(pr.prove_a_change());
+    pr.check().is("ACCEPTED", "").states(&["fixed"]);
+}
+
+#[test]
+fn a_reviewer_waits_for_the_tests_and_is_told_what_they_found() {
+    let mut pr = gated(
+        "[gates.code-review]\nsource = \"posted\"\nreviewer = \"claude\"\nafter = [\"tests\"]\n",
+    );
+    pr.silence_a_test().stand_in("claude", prints(answer(&[])));
+    let prompt = ["prompt", "--gate", "code-review"];
+    pr.informed(&prompt, "")
+        .exits(1)
+        .says("not due until tests can pass");
+    let asked = pr.job("workflow_dispatch", &json!({})).env("INPUT_PR", "1");
+    asked
+        .env("INPUT_DISPATCH-TESTS", "review-gate-tests.yml")
+        .run()
+        .exits(0);
+    assert_eq!(pr.github().state().dispatched, ["review-gate-tests.yml"]);
+
+    post_result(&pr);
+    let report = pr.check();
+    assert_eq!(report.gates()[0]["due"], false);
+    let id = text(&report.gates()[1]["findings"][0]["id"]);
+    pr.comment(&format!("/review-gate dismiss {id} Retries are gone"));
+    assert_eq!(pr.check().gates()[0]["due"], true);
+    pr.informed(&prompt, "")
+        .exits(0)
+        .says("is now skipped: retries");
+}
+
+#[test]
+fn on_a_laptop_review_runs_the_tests_first() {
+    let mut pr = gated(
+        "[gates.code-review]\nsource = \"posted\"\nreviewer = \"claude\"\nafter = [\"tests\"]\n",
+    );
+    pr.silence_a_test().stand_in("claude", prints(answer(&[])));
+    let review = |pr: &Pr| {
+        let mut command = binary(&pr.root(), &["review", "--no-sandbox"]);
+        run(command.envs(pr.lab_variables()), "")
+    };
+    review(&pr).exits(1).says("not due until tests can pass");
+    review(pr.prove_a_change()).exits(0);
+    assert_eq!(pr.calls().len(), 1);
+}
+
+#[test]
+fn a_models_approval_is_no_run_of_the_tests() {
+    let mut pr = Pr::with_suite(&format!(
+        "{TESTS}[gates.code-review]\nsource = \"posted\"\n"
+    ));
+    pr.prove_a_change().post(&answer(&[]));
+    pr.check().is("ACCEPTED", "");
+    pr.on_main(|pr| pr.edit(".github/review-gate.toml", "posted", "tests"));
+    assert_eq!(pr.check().status(), "REVIEW_REQUIRED");
 }

@@ -7,6 +7,7 @@ mod image;
 mod picture;
 mod runners;
 mod sandbox;
+mod test_gate;
 
 use crate::support::Pr;
 

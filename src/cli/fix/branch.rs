@@ -160,7 +160,10 @@ impl OnBranch<'_> {
             (chosen, _) => chosen,
         };
         review::ask(
-            &ReviewRequest::plain(self.wanted, self.gate, reviewers),
+            &ReviewRequest {
+                no_sandbox: !self.is_sandboxed,
+                ..ReviewRequest::plain(self.wanted, self.gate, reviewers)
+            },
             false,
             Style::Text,
         )

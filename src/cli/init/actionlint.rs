@@ -12,7 +12,7 @@ struct Exception {
 
 const CACHE_MODE: Exception = Exception {
     word: "cache-mode",
-    lines: r#"  .github/workflows/review-gate-fix.yml:
+    lines: r#"  .github/workflows/review-gate-*.yml:
     # This key keeps a pull request's tests from writing the cache. actionlint 1.7.12 does not know it.
     ignore: ['unexpected key "cache-mode"']
 "#,
@@ -30,8 +30,10 @@ const COPILOT_REQUESTS: Exception = Exception {
 pub fn missing_settings(it: Choices, has_fix_workflow: bool, present: &str) -> Option<String> {
     let mut needed = Vec::new();
     let mut token_logins = it.reviewers().token_logins();
-    if has_fix_workflow {
+    if has_fix_workflow || it.args.tests {
         needed.push(CACHE_MODE);
+    }
+    if has_fix_workflow {
         token_logins.extend(it.fixers().token_logins());
     }
     if !token_logins.is_empty() {

@@ -9,6 +9,9 @@ use crate::system::origin::Pinned;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Args {
+    /// Gate on what each push's tests prove, with no model. A --reviewer then waits for them
+    #[arg(long, conflicts_with_all = ["shared", "calls", "enterprise_server"])]
+    pub tests: bool,
     /// Have this agent program review each push
     #[arg(long, value_name = "NAME", value_parser = program(), conflicts_with = "source")]
     pub reviewer: Option<&'static Program>,
@@ -66,13 +69,14 @@ impl Args {
         );
         ensure!(
             self.fix.is_none() || self.chooses_reviewer(),
-            "--fix needs --reviewer or --source"
+            "--fix needs --tests, --reviewer or --source"
         );
         Ok(())
     }
 
+    /// Whether anything but review files is to decide.
     pub fn chooses_reviewer(&self) -> bool {
-        self.reviewer.is_some() || self.source.is_some()
+        self.reviewer.is_some() || self.source.is_some() || self.tests
     }
 
     /// Whether a workflow that this writes uses the action itself, and not only through a shared one.

@@ -49,6 +49,15 @@ impl Choices<'_> {
         self.args.fix.is_some()
     }
 
+    pub fn runs_tests(&self) -> bool {
+        self.args.tests || self.has_fixer()
+    }
+
+    /// Whether the workflows post reviews or results of tests.
+    pub fn posts(&self) -> bool {
+        self.args.tests || self.has_reviewer()
+    }
+
     /// The reviewer, and its fallback.
     pub fn reviewers(&self) -> Agents {
         Agents(

@@ -22,6 +22,8 @@ pub enum Text<'a> {
     SharedWorkflow { it: Choices<'a> },
     #[template(path = "review-gate-fix.yml")]
     FixWorkflow { it: Choices<'a> },
+    #[template(path = "review-gate-tests.yml")]
+    TestsWorkflow { it: Choices<'a> },
     #[template(path = "review-gate-forks.yml")]
     ForksWorkflow { it: Choices<'a> },
     #[template(path = "steps.txt")]
@@ -69,6 +71,12 @@ pub fn files(it: Choices) -> Result<Vec<File>> {
         add(
             ".github/workflows/review-gate-fix.yml",
             &Text::FixWorkflow { it }.filled()?,
+        );
+    }
+    if it.args.tests {
+        add(
+            ".github/workflows/review-gate-tests.yml",
+            &Text::TestsWorkflow { it }.filled()?,
         );
     }
     if it.survey.uses_actionlint

@@ -7,6 +7,7 @@ mod laxness;
 mod repair;
 mod reviewers;
 mod status;
+mod test_gate;
 mod workflows;
 
 use std::collections::BTreeMap;

@@ -67,11 +67,11 @@ pub fn brief(report: &Report) -> Option<String> {
             prompt.data("deferred findings", &deferred);
         }
     }
-    if overall.is_none()
-        && gates
-            .iter()
-            .all(|(gate, _)| gate.spec.policy.rounds == Policy::ENDLESS)
-    {
+    let is_only_shown = |gate: &GateReport| match gate.spec.runs_tests() {
+        true => report.number.is_none(),
+        false => gate.spec.policy.rounds == Policy::ENDLESS,
+    };
+    if overall.is_none() && gates.iter().all(|(gate, _)| is_only_shown(gate)) {
         prompt.say(
             "# Then\n\nCommit the work. `review-gate review` checks each of these findings again.",
         );
@@ -120,7 +120,7 @@ fn findings(prompt: &mut Prompt, gate: &GateReport) {
         "findings",
         &open.iter().copied().map(data::to_fix).collect::<String>(),
     );
-    // Nobody is there to hear a dispute of a review that was only shown.
+    // Nobody is there to hear a dispute of a review that was only shown, or of a run of tests.
     if gate.spec.policy.rounds == Policy::ENDLESS {
         return;
     }

@@ -20,6 +20,7 @@ pub fn prompt(task: &Task, reader: &Reader) -> String {
         reporting::standards(&mut prompt, task);
     }
     show_change(&mut prompt, task);
+    show_preceding(&mut prompt, task);
     show_history(&mut prompt, task);
     invalid::of_others(&mut prompt, &task.invalid_answers);
     prompt.say("# Your answer");
@@ -158,6 +159,36 @@ fn show_change(prompt: &mut Prompt, task: &Task) {
     {
         // Not for a stale review: without new code, it saw another base, and so another change.
         prompt.say("No code has changed since the last review.");
+    }
+}
+
+fn show_preceding(prompt: &mut Prompt, task: &Task) {
+    for gate in task.gate.iter().flat_map(|gate| &gate.preceding) {
+        let mut said = cut(
+            &untrusted::lines(gate.summary.as_deref().unwrap_or_default()),
+            2_000,
+        );
+        let known = [
+            FindingState::Open,
+            FindingState::Deferred,
+            FindingState::Dismissed,
+        ];
+        for listed in known
+            .into_iter()
+            .flat_map(|state| gate.sorted(state))
+            .take(30)
+        {
+            said += "\n";
+            said += data::finding(listed, 1_000).trim_end();
+        }
+        if !said.is_empty() {
+            prompt.say(format!(
+                "# What the gate {} found\n\nThese are known, so do not report them again. Do report a defect that one points \
+                 to, such as a test that was bent to fit wrong code.",
+                gate.key
+            ));
+            prompt.data("findings of another gate", &said);
+        }
     }
 }
 

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::change::is_source;
+use super::comparison::Comparison;
 use super::runs::Runs;
-use super::{Comparison, Side, as_committed};
+use super::suite::{Side, as_committed};
 use crate::model::{Exit, ProofKind, TestCase, TestOutcome, WHOLE_COMMAND};
 use crate::rules::trial::Version;
 use crate::text::untrusted;

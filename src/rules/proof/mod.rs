@@ -5,12 +5,14 @@
 //! only for the files in question.
 
 mod change;
+mod comparison;
 mod failures;
 mod new_tests;
 mod old_tests;
 mod runs;
 mod source;
 mod successors;
+mod suite;
 #[cfg(test)]
 mod tests;
 
@@ -20,38 +22,14 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 use self::change::Change;
+use self::comparison::{Comparison, Remark};
 use self::runs::{Lab, Runs};
-use super::trial::Version;
+use self::suite::as_committed;
+pub use self::suite::{Side, Suite};
 use crate::model::{
-    EditedFile, Exit, Loss, Proof, ProofFinding, ProofKind, TestCase, TestOutcome, TestRun, Testing,
+    EditedFile, Exit, Loss, Proof, ProofFinding, TestCase, TestOutcome, TestRun, Testing,
 };
 use crate::text::untrusted;
-
-/// The commit that a version's files are laid over.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Base,
-    Head,
-}
-
-/// Runs the project's tests on versions of the base and the head.
-pub trait Suite {
-    /// With no `files`, all tests.
-    fn run(
-        &mut self,
-        side: Side,
-        version: &Version,
-        files: &[String],
-        limit: Duration,
-    ) -> Result<TestRun>;
-    /// The base's runs, as an earlier comparison left them. The first is of all tests.
-    fn recall(&self) -> Option<Vec<TestRun>>;
-    fn remember(&self, runs: &[&TestRun]);
-    /// The text of a file at the head.
-    fn read(&self, path: &str) -> Result<Option<String>>;
-    /// Every file of the head.
-    fn paths(&self) -> Result<Vec<String>>;
-}
 
 /// An error means that it cannot tell.
 pub fn compare(suite: &mut dyn Suite, testing: &Testing, files: &[EditedFile]) -> Result<Proof> {
@@ -92,28 +70,7 @@ pub fn compare(suite: &mut dyn Suite, testing: &Testing, files: &[EditedFile]) -
     comparison.finish()
 }
 
-struct Comparison<'a> {
-    lab: Lab<'a>,
-    change: Change<'a>,
-    base: Runs,
-    head: Runs,
-    proof: Proof,
-    remarks: Vec<Remark>,
-}
-
-/// What is to be said of one test.
-struct Remark {
-    kind: ProofKind,
-    loss: Option<Loss>,
-    /// Its `message` is the failure to show.
-    test: TestCase,
-}
-
 impl Comparison<'_> {
-    fn remark(&mut self, kind: ProofKind, loss: Option<Loss>, test: TestCase) {
-        self.remarks.push(Remark { kind, loss, test });
-    }
-
     fn finish(mut self) -> Result<Proof> {
         if self.base.has_results() {
             self.lab.suite.remember(&self.base.all());
@@ -146,13 +103,6 @@ impl Comparison<'_> {
         self.proof.passed = self.head.count(TestOutcome::Passed);
         ensure_any_ran(&self.proof, &self.head)?;
         Ok(self.proof)
-    }
-}
-
-fn as_committed(name: &str) -> Version {
-    Version {
-        name: name.into(),
-        files: BTreeMap::new(),
     }
 }
 

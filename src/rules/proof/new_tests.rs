@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::{Comparison, Side, source};
+use super::comparison::Comparison;
+use super::source;
+use super::suite::Side;
 use crate::model::{EditedFile, Exit, FileContent, ProofKind, TestCase, TestOutcome};
 
 impl Comparison<'_> {

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::comparison::Comparison;
 use super::runs::Runs;
+use super::source;
 use super::successors::{Fate, Successors};
-use super::{Comparison, Side, source};
+use super::suite::Side;
 use crate::model::{Exit, FileContent, Loss, ProofKind, TestCase, TestOutcome};
 use crate::rules::trial::Version;
 

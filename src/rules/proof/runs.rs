@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::{Side, Suite, as_committed};
+use super::suite::{Side, Suite, as_committed};
 use crate::model::{Exit, FILES, TestCase, TestOutcome, TestRun, Testing};
 use crate::rules::trial::Version;
 

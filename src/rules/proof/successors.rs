@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::change::Change;
-use super::{Comparison, source};
+use super::comparison::Comparison;
+use super::source;
 use crate::model::{FileContent, Loss, ProofKind, TestCase, TestOutcome, is_prose};
 
 /// What the change did with a test that passed on the base.

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::model::{CommandRun, FileContent};
+use crate::rules::trial::Version;
 
 type Tree = BTreeMap<String, String>;
 
@@ -85,6 +86,11 @@ impl Project {
             file: Some(path.into()),
             ..TestCase::new(path, name, outcome)
         };
+        let of_head = self
+            .log
+            .iter()
+            .filter(|it| it.starts_with("of this change ["));
+        let runs_of_head = of_head.count();
         let mut cases = Vec::new();
         for line in text.lines() {
             if let Some(name) = line.strip_prefix("import ") {
@@ -102,7 +108,7 @@ impl Project {
             test.outcome = match step {
                 _ if test.outcome != TestOutcome::Passed => continue,
                 "skip" => TestOutcome::Skipped,
-                "flaky" if self.log.len() % 2 == 1 => TestOutcome::Failed,
+                "flaky" if runs_of_head % 2 == 1 => TestOutcome::Failed,
                 "flaky" => continue,
                 "alone" if is_alone => continue,
                 "alone" => TestOutcome::Failed,

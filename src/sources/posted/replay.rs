@@ -66,6 +66,11 @@ impl<'a> Replay<'a> {
         given.retain(|given| given.saved.gate == spec.name);
         given.extend(local::remembered(pr, spec));
         given.sort_by_key(|given| given.time);
+        // After a change of `source`, a model's approval is no run of the tests, nor the other way round.
+        for given in given.iter_mut().filter(|given| given.stored().is_some()) {
+            given.may_count &=
+                given.saved.scope.tests == spec.runs_tests() || spec.policy.is_retired;
+        }
         replay.add(given)?;
         Ok(replay)
     }

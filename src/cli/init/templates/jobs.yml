@@ -16,7 +16,7 @@
       github.event.comment.user.id == [[ bot.id ]] ||
 {%- endif %}
       contains(github.event.comment.body, '/review-gate') || contains(github.event.changes.body.from, '/review-gate'))))
-{%- else if it.has_reviewer() %}
+{%- else if it.posts() %}
     # A comment with no command starts no job, and neither does a person's own review.
     if: >-
       (github.event_name != 'issue_comment' || (github.event.issue.pull_request &&
@@ -45,6 +45,9 @@
 {%- endif %}
         with:
           pr: ${{ inputs.pr }}
+{%- if it.args.tests %}
+          dispatch-tests: review-gate-tests.yml
+{%- endif %}
 {%- if it.has_fixer() %}
           dispatch: review-gate-fix.yml
 {%- endif %}

@@ -28,7 +28,7 @@ on: # zizmor: ignore[dangerous-triggers]
   check_run:
     types: [completed]
 {%- endif %}
-{%- else if it.has_reviewer() %}
+{%- else if it.posts() %}
   pull_request_review:
     types: [submitted, edited]
 {%- endif %}

@@ -28,7 +28,11 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
     ) {
         (_, ["git", route @ ..]) => super::git_data::answer(state, route, request),
         ("POST", ["actions", "workflows", file, "dispatches"]) => {
-            assert_eq!(body, json!({"ref": "main", "inputs": {"pr": "1"}}));
+            let mut expected = json!({"ref": "main", "inputs": {"pr": "1"}});
+            if *file == "review-gate-tests.yml" {
+                expected["inputs"]["commit"] = body["inputs"]["commit"].as_str().unwrap().into();
+            }
+            assert_eq!(body, expected);
             state.dispatched.push((*file).into());
             Response {
                 body: Vec::new(),

@@ -1,0 +1,27 @@
+//! `after`: a gate asks for nothing until the gates that it comes after pass.
+
+use crate::model::words::series;
+use crate::model::{Actor, Next};
+use crate::rules::{GateReport, Request};
+
+/// A gate that is not required, and has no review, is not among `gates`, and so holds up none.
+pub fn hold_back(gates: &mut [GateReport]) {
+    for index in 0..gates.len() {
+        let comes_before = |other: &&GateReport| {
+            !other.spec.policy.is_retired && gates[index].spec.after.contains(&other.key.gate)
+        };
+        let preceding: Vec<_> = gates.iter().filter(comes_before).cloned().collect();
+        let gate = &mut gates[index];
+        let blocking = preceding.iter().filter(|other| !other.status.passes());
+        let blocking: Vec<_> = blocking.map(|other| &other.key).collect();
+        let would_ask = gate.due().is_some() || gate.is_awaited();
+        if would_ask && !blocking.is_empty() && !matches!(gate.request, Request::Failed(_)) {
+            let names = series(blocking, "and");
+            let instruction = format!("{} is not due until {names} can pass.", gate.key);
+            let action = format!("wait for {names}");
+            gate.next = Some(Next::new(Actor::Reviewer, action, instruction));
+            gate.request = Request::Waiting;
+        }
+        gate.preceding = preceding;
+    }
+}
