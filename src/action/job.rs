@@ -62,6 +62,76 @@ impl<'a> Job<'a> {
         self.work().inspect_err(|error| self.post_error(error))
     }
 
+    /// Judges and publishes, and goes round again if the pull request has changed meanwhile, or an
+    /// awaited bot has spoken. Returns the last report, and the job's exit code.
+    fn publish_until_settled(
+        &mut self,
+        link: &mut Link,
+        opened: &mut OpenedPullRequest,
+        fetched: &mut PullRequest,
+    ) -> Result<(Report, u8)> {
+        let mut keeper = Keeper::default();
+        let mut looks = LOOKS;
+        let mut polls = self.inputs.wait.div_ceil(POLL_SECONDS);
+        let own_head = self
+            .target
+            .seen_head
+            .as_ref()
+            .unwrap_or(&fetched.head)
+            .clone();
+        loop {
+            self.catch_up(link, opened, fetched)?;
+            let report = opened.evaluate(None)?;
+            if link.pull.state != State::Open {
+                return Ok((report, 0));
+            }
+            // Storing reads the pull request again, so it is judged again.
+            if self.can_write && keeper.store(link, &report) {
+                continue;
+            }
+            let publication = self.publish(&link.pull, &report)?;
+            if publication == Publication::Refused {
+                let code = report.exit_code();
+                return Ok((report, code));
+            }
+            let waits = polls > 0 && self.should_wait(&report, &own_head);
+
+            // A run that overlaps this one may have posted a newer verdict, which this one has now replaced.
+            let has_changed = match publication {
+                Publication::New if waits && report.blocked => link.poll()?,
+                Publication::New => link.has_changed()?,
+                Publication::Same | Publication::Refused => false,
+            };
+            if has_changed {
+                looks -= 1;
+                if looks > 0 {
+                    continue;
+                }
+                ensure!(
+                    report.blocked,
+                    "the pull request keeps changing. Comment `/review-gate check` once it is quiet"
+                );
+            }
+            if waits && self.wait_for_bot(link, &mut polls)? {
+                looks = LOOKS;
+                continue;
+            }
+            self.tidy(&link.pull, &report, &opened.config);
+            // A failed job could never be cleared by a later comment's run, so a block exits 0.
+            let code = if report.exit_code() == 2 { 2 } else { 0 };
+            return Ok((report, code));
+        }
+    }
+
+    /// Whether a bot's review is awaited, and this run is the one to wait for it.
+    fn should_wait(&self, report: &Report, own_head: &Oid) -> bool {
+        // A newer push has its own run. The API may also still show the head before this one.
+        let is_overtaken =
+            report.head != *own_head && self.target.before.as_ref() != Some(&report.head);
+        let mut gates = report.gates.iter();
+        !is_overtaken && gates.any(|gate| gate.request == Request::Awaited)
+    }
+
     fn work(&mut self) -> Result<u8> {
         let mut link = self.read_live()?;
         let mut fetched = link.pull.clone();
@@ -71,60 +141,8 @@ impl<'a> Job<'a> {
             self.catch_up(&mut link, &mut opened, &mut fetched)?;
             answer::post(&mut link, &mut opened, path, self.inputs)?;
         }
-        let mut keeper = Keeper::default();
         let fix_step = self.fix_step(&mut link, &mut opened, &mut fetched)?;
-        let (mut looks, mut polls) = (LOOKS, self.inputs.wait.div_ceil(POLL_SECONDS));
-        let own_head = self
-            .target
-            .seen_head
-            .clone()
-            .unwrap_or(fetched.head.clone());
-        let (report, code) = loop {
-            self.catch_up(&mut link, &mut opened, &mut fetched)?;
-            let report = opened.evaluate(None)?;
-            if link.pull.state != State::Open {
-                break (report, 0);
-            }
-            // Storing reads the pull request again, so it is judged again.
-            if self.can_write && keeper.store(&mut link, &report) {
-                continue;
-            }
-            let is_new = match self.publish(&link.pull, &report)? {
-                Publication::Refused => break (report.clone(), report.exit_code()),
-                publication => publication == Publication::New,
-            };
-            // A newer push has its own run to wait for it. The API may also still show the head before this one.
-            let is_overtaken =
-                report.head != own_head && self.target.before.as_ref() != Some(&report.head);
-            let is_awaited = report
-                .gates
-                .iter()
-                .any(|gate| gate.request == Request::Awaited);
-            let waits = polls > 0 && is_awaited && !is_overtaken;
-            // A run that overlaps this one may have posted a newer verdict, which this one has now replaced.
-            let look = if waits && report.blocked {
-                Link::poll
-            } else {
-                Link::has_changed
-            };
-            if is_new && look(&mut link)? {
-                looks -= 1;
-                ensure!(
-                    looks > 0 || report.blocked,
-                    "the pull request keeps changing. Comment `/review-gate check` once it is quiet"
-                );
-                if looks > 0 {
-                    continue;
-                }
-            }
-            if !(waits && self.wait_for_bot(&mut link, &mut polls)?) {
-                // A failed job could never be cleared by a later comment's run, so a block exits 0.
-                let code = if report.exit_code() == 2 { 2 } else { 0 };
-                self.tidy(&link.pull, &report, &opened.config);
-                break (report, code);
-            }
-            looks = LOOKS;
-        };
+        let (report, code) = self.publish_until_settled(&mut link, &mut opened, &mut fetched)?;
         console::print(&terminal::report(&report, Palette::default()));
         let is_due =
             report.fixer == Fixer::Due && self.published.is_some() && self.target.queued.is_none();
@@ -302,7 +320,8 @@ impl<'a> Job<'a> {
     }
 
     fn publish(&mut self, pull: &PullRequest, report: &Report) -> Result<Publication> {
-        let (links, is_queued) = (self.client.site.links(), self.target.queued.is_some());
+        let links = self.client.site.links();
+        let is_queued = self.target.queued.is_some();
         self.due = if is_queued {
             Vec::new()
         } else {

@@ -268,7 +268,8 @@ fn reviewed_commit(
 
 /// The commit of the pull request that a name fits.
 pub fn find(pr: &PullRequestFacts, name: &str) -> Result<At, Diagnostic> {
-    let (graph, head) = (&pr.history.graph, &pr.info.head);
+    let graph = &pr.history.graph;
+    let head = &pr.info.head;
     let is_head = name.len() >= 7 && head.as_str().starts_with(&name.to_ascii_lowercase());
     let found = if is_head {
         graph.find(head)

@@ -74,7 +74,8 @@ fn visible(text: &str) -> String {
 
 /// One finding with its words, for a reviewer or an implementer.
 pub fn finding(listed: &ListedFinding, most_chars: usize) -> String {
-    let (entry, finding) = (&listed.entry, &listed.entry.finding);
+    let entry = &listed.entry;
+    let finding = &entry.finding;
     let mut text = format!("- {}\n", crate::output::terminal::finding(listed));
     let parts = [
         ("", finding.body.as_ref()),
