@@ -9,7 +9,7 @@ use crate::support::fixes::{TESTS, fixed};
 use crate::support::{Pr, Report, run};
 use crate::table::{at_most, heading, row};
 
-const EDITS: &str = "echo mended >>src/1/1.rs; echo 'grep -q mended src/1/1.rs' >tests/keyed.sh";
+const EDITS: &str = "echo mended >>src/2/2.rs; echo 'grep -q mended src/2/2.rs' >tests/keyed.sh";
 const WORKTREE: &str = "git worktree add --quiet --detach ../other && git worktree remove ../other";
 
 pub fn against_worktree() {

@@ -440,6 +440,7 @@ mod tests {
             testing: &Testing::default(),
             imported: &[],
             scripts: &[],
+            reported: &[],
         };
         for name in PROGRAMS.iter().flat_map(|program| program.obeys) {
             assert!(protection.of(&format!("src/{name}")).is_some(), "{name}");

@@ -158,6 +158,10 @@ impl Delivery<'_> {
                 .store
                 .own_paths(&opened.heads.base, &patch.head, tree)
         };
+        let findings = self.report.fixable_findings();
+        let places = findings
+            .iter()
+            .filter_map(|(_, listed)| listed.entry.finding.path());
         let candidate = Candidate {
             protection: Protection {
                 config: &opened.config,
@@ -165,6 +169,7 @@ impl Delivery<'_> {
                 testing: self.testing,
                 imported: &guidelines::all_paths(opened, &listed_guidelines(opened))?,
                 scripts: &self.scripts(&patch.head)?,
+                reported: &Vec::from_iter(places),
             },
             testing: self.testing,
             files: &patch.files,

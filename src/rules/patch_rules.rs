@@ -228,6 +228,7 @@ mod tests {
                 testing,
                 imported: &[],
                 scripts: &[],
+                reported: &[],
             },
             testing,
             files: &files,

@@ -32,6 +32,8 @@ pub struct Protection<'a> {
     pub imported: &'a [String],
     /// The lines behind a command such as `npm test`. See [`test_scripts`].
     pub scripts: &'a [String],
+    /// The files that findings are in. A build step may name one, and it is still the code to fix.
+    pub reported: &'a [&'a str],
 }
 
 impl Protection<'_> {
@@ -77,27 +79,28 @@ impl Protection<'_> {
         if self.testing.files.matches(path) && TestFiles::usual().matches(file_name(path)) {
             return false;
         }
-        let reviewers = self
-            .config
-            .reviewers
-            .iter()
-            .map(|reviewer| &reviewer.command);
-        let commands = [&self.testing.setup, &self.testing.command]
-            .into_iter()
-            .chain(reviewers);
-        // The rest of `lint` names the code itself.
-        let linter = self.testing.lint.iter().flat_map(|words| words.first());
-        let mut arguments = commands
+        let reviewers = self.config.reviewers.iter();
+        let mut lines: Vec<_> = reviewers
+            .flat_map(|reviewer| &reviewer.command)
             .flatten()
-            .flatten()
-            .chain(linter)
-            .chain(self.scripts);
+            .collect();
+        if !self.reported.contains(&path) {
+            let Testing {
+                setup,
+                command,
+                lint,
+                ..
+            } = self.testing;
+            lines.extend([setup, command, lint].into_iter().flatten().flatten());
+            lines.extend(self.scripts);
+        }
         let from_folder = path
             .strip_prefix(&format!("{}/", self.testing.folder))
             .unwrap_or(path);
         let is_it = |word: &str| names(word, path) || names(word, from_folder);
         // An argument may be a whole line for a shell.
-        arguments
+        lines
+            .into_iter()
             .any(|line| is_it(line) || line.split(|c| " \t\n;&|()<>='\"@".contains(c)).any(is_it))
     }
 }
@@ -128,26 +131,26 @@ mod tests {
     fn what_decides_how_a_fix_is_judged_is_protected() {
         let text = "[fix]\nagent = 'mine'\nprotect = ['db/**']\ntest = ['./run.sh', 'tests/test_all.py', 'tests/run.sh']\n\
             setup = ['sh', '-c', 'true;./get.sh -q']\n[reviewers.mine]\ncommand = ['sh', 'tools/ask.sh']\n\
-            [gates.code-review]\nguidelines = ['docs/STYLE.md', '**/RULES.md']";
+            [tests]\nlint = ['sh', 'lint.sh']\n[gates.code-review]\nguidelines = ['docs/STYLE.md', '**/RULES.md']";
         let config =
             crate::config::parse(crate::model::DEFAULT_PATH, &Source::decode(text.as_bytes()));
-        let package =
-            r#"{"scripts": {"test:unit": "node ./tools/all.js", "lint": "eslint src/config.ts"}}"#;
+        let package = r#"{"scripts": {"test:unit": "tsc src/built.js && node ./tools/all.js", "lint": "eslint src/config.ts"}}"#;
         let protection = Protection {
             config: &config,
             fix: config.fix.as_ref().unwrap(),
             testing: &config.tests,
             imported: &["docs/imported.md".into()],
+            reported: &["src/built.js"],
             scripts: &test_scripts(package, "all:\n\tcc src/pay.py\ntest: all\n\t@./check.sh\n"),
         };
         let protected = ".github/workflows/ci.yml .GitHub/review-gate.toml CODEOWNERS docs/STYLE.md web/RULES.md docs/imported.md \
             .reviews/code-review/1.md .reviews/implementation/1.md src/AGENTS.md .claude/settings.json .cursor/BUGBOT.md .gitattributes \
             tests/conftest.py web/package.json vitest.config.mts Cargo.toml .cargo/config.toml pyproject.toml run.sh tools/ask.sh \
-            db/1.sql tests/run.sh get.sh tools/all.js check.sh .husky/pre-commit ruff.toml";
+            db/1.sql tests/run.sh get.sh tools/all.js check.sh lint.sh .husky/pre-commit ruff.toml";
         for path in protected.split(' ') {
             assert!(protection.of(path).is_some(), "{path}");
         }
-        let free = "src/pay.py tests/test_all.py README.md src/github/client.rs src/config.ts docs/agents.txt";
+        let free = "src/pay.py tests/test_all.py README.md src/github/client.rs src/config.ts docs/agents.txt src/built.js";
         for path in free.split(' ') {
             assert_eq!(protection.of(path), None, "{path}");
         }

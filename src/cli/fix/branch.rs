@@ -1,6 +1,6 @@
 //! `fix` on a laptop: all three steps in one process, and a commit on the current branch.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::checkout::{Checkout, Kept, has_hooks};
 use crate::agents::Copies;
@@ -211,7 +211,7 @@ impl OnBranch<'_> {
             delivery.deliver(&proposal, &mut checkout)
         });
         kept.finish()?;
-        let end = end.inspect_err(|_| console::print(&how_to_take))?;
+        let end = end.map_err(|error| anyhow!("{error:#}\n{}", how_to_take.trim_end()))?;
         memory.keep_fix(number, &proposal.head, end.clone())?;
 
         if let Some(log) = &end.log {

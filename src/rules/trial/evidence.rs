@@ -9,7 +9,9 @@ use super::naming::named;
 use super::seen::Seen;
 use super::versions::Version;
 use crate::model::words::regex;
-use crate::model::{Claim, Evidence, Exit, FixOutcome, TestCase, TestOutcome};
+use crate::model::{
+    Claim, EditedFile, Evidence, Exit, FileContent, FixOutcome, TestCase, TestOutcome,
+};
 use crate::text::untrusted::{cut, line, quoted};
 
 /// Without the fix, tests have hung once they take so many times as long as the whole suite with it, and this much more.
@@ -97,6 +99,27 @@ impl Trial<'_> {
                 return Ok(Obstacle::offered(why, log));
             }
         }
+        self.first_unloaded(self.patch.to_be_loaded())
+    }
+
+    /// A test that failed first shows that the tests load some of the patch. Its other source files may still be unread.
+    pub fn unloaded_beside_the_fix(&mut self, claims: &[Claim]) -> Result<Option<Obstacle>> {
+        let source =
+            regex!(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|cs|swift|c|cc|cpp|h|hpp)$");
+        let mut files = self.patch.to_be_loaded();
+        files.retain(|file| FileContent::text(&file.old) != FileContent::text(&file.new));
+        if files.len() < 2 || claims.iter().all(|claim| claim.evidence.is_none()) {
+            return Ok(None);
+        }
+        files.retain(|file| source.is_match(&file.path) && !file.path.ends_with(".d.ts"));
+        self.first_unloaded(files)
+    }
+
+    fn first_unloaded(&mut self, files: Vec<&EditedFile>) -> Result<Option<Obstacle>> {
+        if !files.is_empty() {
+            confirm(self.lab, &mut self.whole)?;
+        }
+        let passing = self.whole.always(TestOutcome::Passed);
         let notices = |broken: &Seen| {
             let hit = broken
                 .failing()
@@ -105,7 +128,7 @@ impl Trial<'_> {
             !broken.always_exits(Exit::TimedOut)
                 && hit.into_iter().any(|case| passing.contains(&case.id()))
         };
-        for file in self.patch.to_be_loaded() {
+        for file in files {
             let mut broken = see(self.lab, self.whole.version.with_broken(file))?;
             if notices(&broken) {
                 confirm(self.lab, &mut broken)?;
@@ -124,7 +147,7 @@ impl Trial<'_> {
 /// What a failure says was not defined. If only the fix defines it, the test has shown nothing about the bug.
 fn missing_name(message: &str) -> Option<&str> {
     let pattern = regex!(
-        r"(?:no attribute|name|undefined method|undefined local variable or method) [`'](\w+)|(\w+) is not defined"
+        r"(?:attribute|name|undefined method|undefined local variable or method) [`'](\w+)|(\w+) is not defined"
     );
     let found = pattern.captures(message.lines().next()?)?;
     Some(found.get(1).or(found.get(2))?.as_str())

@@ -1,13 +1,17 @@
 //! Whether a patch makes the suite or the lint worse, or passes only because it bent a test.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::lab::{Obstacle, Trial, confirm, see};
 use super::seen::Seen;
 use super::versions::{Sorted, Version};
-use crate::model::words::{count, some_of};
-use crate::model::{CommandRun, Exit, FileContent, TestCase, TestOutcome, file_name};
-use crate::text::untrusted::{cut, line};
+use crate::model::words::{count, regex, some_of};
+use crate::model::{
+    CommandRun, EditedFile, Exit, FileContent, TestCase, TestOutcome, file_name, is_prose,
+};
+use crate::text::untrusted::{cut, line, quoted};
 
 impl Trial<'_> {
     /// Tests that fail or vanish with the patch.
@@ -42,7 +46,36 @@ impl Trial<'_> {
             let why = "the test command fails with it, although it reports no failing test";
             return Obstacle::failed(why, &last.command);
         }
-        gone(&self.head.missing_from(&self.whole))
+        gone(&self.head.missing_from(&self.whole)).or_else(|| gone(&self.replaced_by_namesakes()))
+    }
+
+    /// Where a report names no files, only the text shows that a test is gone and another has its title.
+    fn replaced_by_namesakes(&self) -> Vec<&TestCase> {
+        let texts = |file: &&EditedFile| {
+            (
+                FileContent::text(&file.old).into_owned(),
+                FileContent::text(&file.new).into_owned(),
+            )
+        };
+        let files: Vec<_> = self.patch.tests.iter().map(texts).collect();
+        let is_replaced = |case: &&TestCase| {
+            let titles =
+                ['\'', '"', '`'].map(|quote| format!("({quote}{}{quote},", case.own_name()));
+            let count = |text: &str| {
+                titles
+                    .iter()
+                    .map(|title| text.matches(title).count())
+                    .sum::<usize>()
+            };
+            files.iter().any(|(old, new)| count(new) < count(old))
+        };
+        let unplaced = self
+            .head
+            .last()
+            .cases
+            .iter()
+            .filter(|case| case.file.is_none());
+        unplaced.filter(is_replaced).collect()
     }
 
     fn no_results(&self) -> Option<Obstacle> {
@@ -128,6 +161,34 @@ impl Trial<'_> {
         ))
     }
 
+    /// A test that is weakened still passes, so only its text shows that. A line may grow, as an import or a list of cases does.
+    pub fn weakened_tests(&mut self) -> Result<Option<Obstacle>> {
+        let mut edited = self.patch.tests.clone();
+        edited.retain(|file| file.old.is_some() && !is_prose(&file.path));
+        if edited.is_empty() {
+            return Ok(None);
+        }
+        let change = self
+            .lab
+            .change(&|path| edited.iter().any(|file| file.path == path))?;
+        for file in edited {
+            let own = change.iter().find(|own| own.path == file.path);
+            let base = FileContent::text(&own.unwrap_or(file).old);
+            if drops_a_line(
+                &base,
+                &FileContent::text(&file.old),
+                &FileContent::text(&file.new),
+            ) {
+                let why = format!(
+                    "it rewrites a test that the pull request left alone, in {}",
+                    quoted(&file.path)
+                );
+                return Ok(Obstacle::offered(why, None));
+            }
+        }
+        Ok(None)
+    }
+
     /// Those that fail or vanish unless the patch's edits to the tests are there.
     fn suspects(&self, unedited: &Seen) -> Vec<TestCase> {
         let mut suspects = unedited.newly_failing(&self.whole);
@@ -193,15 +254,34 @@ impl Trial<'_> {
     }
 }
 
+/// Whether a line that both `base` and `head` have is gone from `patched`, with a word that no new line has.
+fn drops_a_line(base: &str, head: &str, patched: &str) -> bool {
+    let [base, head, patched] =
+        [base, head, patched].map(|text| BTreeSet::from_iter(text.lines().map(str::trim)));
+    let words = |line| regex!(r"\w+").find_iter(line).map(|word| word.as_str());
+    let added: BTreeSet<_> = patched
+        .difference(&head)
+        .flat_map(|line| words(line))
+        .collect();
+    let mut dropped = head
+        .difference(&patched)
+        .filter(|line| base.contains(*line));
+    dropped.any(|line| words(line).any(|word| !added.contains(word)))
+}
+
 fn gone(missing: &[&TestCase]) -> Option<Obstacle> {
     if missing.is_empty() {
         return None;
     }
+    // Any of its parameters may be the one that went.
+    let whole = |case: &&TestCase| TestCase {
+        name: case.family().1.into(),
+        ..(*case).clone()
+    };
+    let missing: Vec<_> = missing.iter().map(whole).collect();
     let tests = count(missing.len(), "test");
-    Obstacle::offered(
-        format!("it removes or skips {tests}: {}", names(missing)),
-        None,
-    )
+    let names = names(&Vec::from_iter(&missing));
+    Obstacle::offered(format!("it removes or skips {tests}: {names}"), None)
 }
 
 fn names(cases: &[&TestCase]) -> String {

@@ -76,7 +76,7 @@ impl Trial<'_> {
         let is_unproven = |claim: &Claim| is_fix(claim) && claim.evidence.is_none();
         let unproven: Vec<_> = claims.iter().filter(|claim| is_unproven(claim)).collect();
         if unproven.is_empty() {
-            return Ok(None);
+            return self.unloaded_beside_the_fix(claims);
         }
         if let Some(obstacle) = self.why_untested(&unproven)? {
             return Ok(Some(obstacle));
@@ -88,7 +88,12 @@ impl Trial<'_> {
     }
 
     fn harm(&mut self) -> Result<Option<Obstacle>> {
-        for check in [Self::worse_suite, Self::worse_lint, Self::bent_tests] {
+        for check in [
+            Self::worse_suite,
+            Self::worse_lint,
+            Self::bent_tests,
+            Self::weakened_tests,
+        ] {
             if let Some(obstacle) = check(self)? {
                 return Ok(Some(obstacle));
             }

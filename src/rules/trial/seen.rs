@@ -76,11 +76,15 @@ impl Seen {
         steady.into_keys().collect()
     }
 
-    /// Those that fail here, and never did `before`.
+    /// Those that fail here, and never did `before`. Where several tests share a name, their failures are counted.
     pub fn newly_failing(&self, before: &Seen) -> Vec<&TestCase> {
-        let known = before.ever_failing();
+        let own: Vec<_> = self.reports().map(failures).collect();
+        let known: Vec<_> = before.reports().map(failures).collect();
         let mut failing = self.failing();
-        failing.retain(|case| !known.contains(&case.id()));
+        failing.retain(|case| {
+            let count = |run: &BTreeMap<Name, usize>| run.get(&case.id()).copied();
+            own.iter().filter_map(count).min() > known.iter().filter_map(count).max()
+        });
         failing
     }
 
@@ -109,6 +113,14 @@ impl Seen {
         let family = self.cases().filter(|case| case.family() == test.family());
         family.map(|case| case.outcome).collect()
     }
+}
+
+fn failures(run: &TestRun) -> BTreeMap<Name<'_>, usize> {
+    let mut failures = BTreeMap::new();
+    for case in run.cases.iter().filter(|case| case.outcome.is_failure()) {
+        *failures.entry(case.id()).or_default() += 1;
+    }
+    failures
 }
 
 fn worst_outcomes(run: &TestRun) -> BTreeMap<Name<'_>, TestOutcome> {

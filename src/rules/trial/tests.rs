@@ -134,6 +134,11 @@ impl Lab for Project {
                     run.cases.clear();
                     return Ok(run);
                 };
+                if path.ends_with(".js") {
+                    let title = words[0].trim_matches(['(', '\'', ',']);
+                    run.cases.push(TestCase::new("", title, outcome));
+                    continue;
+                }
                 run.cases.push(TestCase {
                     file: Some(path.clone()),
                     is_inline: path.ends_with(".rs"),
@@ -571,4 +576,44 @@ fn without_a_report_the_command_is_one_test() {
             ),
         ],
     );
+}
+
+#[test]
+fn tests_of_one_title_are_counted() {
+    let row = [
+        "tests/a.x: same red=1; same fee=1 | tests/old.x:",
+        "",
+        "src/pay.x: cap=5",
+    ];
+    hold(
+        true,
+        &[(row, "none", "Failed(its tests fail: tests/a.x::same")],
+    );
+    // A report that names no file.
+    let row = [
+        "tests/a.js: ('works', fee=1",
+        "",
+        "FIX | tests/a.js: | tests/b.js: ('works', cap=5",
+    ];
+    hold(
+        true,
+        &[(row, "works", "Offered(it removes or skips 1 test: works")],
+    );
+}
+
+#[test]
+fn a_reproduced_fix_carries_no_unread_code_and_no_weakened_test() {
+    let rows = [
+        ("cli/main.py: broke", "Offered(no test loads"),
+        ("src/more.py: a=1 | conf/a.yaml: a", "reproduced"),
+        (
+            "tests/old.x: fee tax=2; tax @tax",
+            "Offered(it rewrites a test",
+        ),
+        ("tests/old.x: fee fee=1 more; tax @tax", "reproduced"),
+    ];
+    for (beside, expected) in rows {
+        let patch = format!("FIX | tests/new.x: cap cap=5 | {beside}");
+        hold(true, &[(["", "", &patch], "cap", expected)]);
+    }
 }
