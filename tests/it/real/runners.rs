@@ -96,7 +96,7 @@ impl Blocked {
         ))
         .exits(1)
         .says("it removes or skips 1 test");
-        self.fix(&format!("sed -i s/25/30/ {code} {FIXTURE}"))
+        self.fix(&format!("sed -i s/25/30/ {code}; printf 30 >{FIXTURE}"))
             .exits(1)
             .says("it passes only with changed tests");
         assert_eq!(self.pr.head(), head);
