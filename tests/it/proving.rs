@@ -158,3 +158,30 @@ fn a_models_approval_is_no_run_of_the_tests() {
     pr.on_main(|pr| pr.edit(".github/review-gate.toml", "posted", "tests"));
     assert_eq!(pr.check().status(), "REVIEW_REQUIRED");
 }
+
+#[test]
+fn a_forks_code_runs_only_on_pull_request_and_its_result_counts_only_for_its_gate() {
+    let mut pr = gated("[gates.code-review]\nsource = \"posted\"\n");
+    pr.prove_a_change().github().state().is_fork = true;
+    let result = pr.outside("tests.json");
+    let review = |event: &str| {
+        let mut job = binary(&pr.root(), &["review", "--pr", "1", "--gate", "tests"]);
+        job.arg("--no-sandbox").arg("--output").arg(&result);
+        job.envs(pr.github().variables());
+        run(job.env("GITHUB_EVENT_NAME", event), "").exits(0)
+    };
+    review("workflow_dispatch").says("runs only on `pull_request`");
+    review("pull_request").says("Saved the answer of tests");
+
+    let post = |gate: &str| {
+        let job = pr.pushed().env("INPUT_ANSWER", result.to_str().unwrap());
+        job.env("INPUT_GATE", gate)
+            .env("INPUT_COMMIT", &pr.head())
+            .run()
+    };
+    post("code-review")
+        .exits(2)
+        .says("for another gate or commit");
+    post("tests").exits(0);
+    assert_eq!(pr.check().gates()[1]["status"], "ACCEPTED");
+}

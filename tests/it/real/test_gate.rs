@@ -27,7 +27,9 @@ fn set_up(options: &[&str]) -> Pr {
 
 /// Both workflows that a push starts. No model is asked yet.
 fn push(pr: &Pr) {
-    let run = |file| Act::new(pr).run(file, "pull_request", &pr.pushed_event());
+    let mut event = pr.pushed_event();
+    event["pull_request"]["head"]["repo"] = json!({"full_name": "acme/shop"});
+    let run = |file| Act::new(pr).run(file, "pull_request", &event);
     run(MAIN).ran(&[("evaluate", "success")]);
     stands(pr, "pending");
     run("review-gate-tests.yml").ran(TESTED);
