@@ -93,7 +93,8 @@ fn table(gates: &[&GateReport], has_next_step: bool) -> String {
             .as_ref()
             .filter(|_| has_next_step)
             .map(wording::next_step);
-        let (key, status) = (wording::gate(gate), wording::status(gate.status));
+        let key = wording::gate(gate);
+        let status = wording::status(gate.status);
         format!(
             "| {key} | {status} | {} | {} |\n",
             wording::story(gate),

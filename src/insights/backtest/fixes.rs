@@ -44,8 +44,8 @@ pub fn is_bug_fix(commit: &PastCommit) -> bool {
 pub fn is_housekeeping(commit: &PastCommit) -> bool {
     let pattern = regex!(concat!(
         r"(?i)\b(?:typos?|spelling|grammar|doc(?:s|strings?|umentation)?|readme|changelog|lint(?:s|ers?|ing)?|clippy|flake8|mypy|pyright",
-        r"|eslint|rustfmt|gofmt|prettier|typing|type (?:hints?|annotations?)|code style|deprecation warnings?|flaky|revert|bump)\b",
-        r"|^(?:style|chore|ci|tests?|build|deps|refactor|release)\b|\bfix(?:e[sd])? (?:the |some |failing )?(?:(?:\w+ )?tests?|ci|build|style|formatting|comments?|warnings?)\b"
+        r"|eslint|rustfmt|gofmt|prettier|typing|type (?:hints?|annotations?)|code style|deprecation warnings?|flaky|revert|bump|clarify|(?:un-)?deprecate)\b",
+        r"|^(?:ux|style|chore|ci|tests?|build|deps|refactor|release)\b|\bfix(?:e[sd])? (?:the |some |failing )?(?:(?:\w+ )?tests?|ci|build|style|formatting|comments?|warnings?)\b"
     ));
     pattern.is_match(&commit.subject)
 }
@@ -54,7 +54,7 @@ pub fn is_housekeeping(commit: &PastCommit) -> bool {
 pub fn is_rework(subject: &str) -> bool {
     let pattern = regex!(concat!(
         r"(?i)\b(?:refactor\w*|renam\w+|moved?|(?:re)?organi[sz]e\w*|restructure\w*|rewr[io]te|clean(?:ed)? ?ups?|tidy",
-        r"|simplif\w+|reformat\w*|style|extract|split|inline|port|migrate|upgrade|modernize|translation)\b"
+        r"|simplif\w+|reformat\w*|style|extract|split|inline|port|migrate|upgrade|modernize|translation|deps|unused|wording)\b"
     ));
     pattern.is_match(subject)
 }
@@ -83,7 +83,7 @@ pub fn faulty_lines(files: &[String]) -> Vec<Vec<usize>> {
         .collect();
     let is_code = |line: &str| {
         line.contains(char::is_alphanumeric) && !is_prose(line)
-            && !regex!(r"^\s*(?://|/\*|[#*]\s|--\s|import\s|from \S+ import|use \S+::|#include)|= require\(")
+            && !regex!(r"^\s*(?://|/\*|[#*]\s|--\s|import\s|from \S+ import|use \S+::|#include)|= require\(|^\W*version\W*[=:]\W*[0-9]")
                 .is_match(line)
     };
     let faulty = |hunks: &String| {
@@ -128,6 +128,7 @@ mod tests {
             "Fix typo",
             "docs: fix the example",
             "Fix clippy",
+            "Clarify the rules\nFixes #2",
             "Fix tests",
             "cli: add --quiet\nFixes #3",
             "Add carts\nA later fix may follow",
