@@ -18,7 +18,7 @@ pub fn against_worktree() {
         let pr = rejected(files);
         let head = pr.head();
         let fix = |options: &[&str]| -> Command {
-            let mut fix = review_gate(&pr, &[&["fix"], options].concat());
+            let mut fix = review_gate(&pr, &[&["fix", "--trust"], options].concat());
             fix.envs(pr.lab_variables());
             fix
         };

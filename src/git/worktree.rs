@@ -186,7 +186,8 @@ impl Worktree {
 
     /// Makes the tracked files those of `tree`. `HEAD` is `commit`.
     pub fn check_out(&mut self, store: &Store, commit: &Oid, tree: &Oid) -> Result<()> {
-        if self.commit.as_ref() != Some(commit) {
+        let is_users_own = self.branch.as_ref().is_some_and(|(_, tip)| tip == commit);
+        if self.commit.as_ref() != Some(commit) && (store.is_partial() || !is_users_own) {
             // That fetches what a partial store lacks, and refuses what is too large or unsafe to write.
             TreeCopy::plan(store, commit, Trust::Trusted)?;
             self.commit = Some(commit.clone());
