@@ -158,10 +158,15 @@ impl Delivery<'_> {
                 .store
                 .own_paths(&opened.heads.base, &patch.head, tree)
         };
-        let findings = self.report.fixable_findings();
-        let places = findings
-            .iter()
-            .filter_map(|(_, listed)| listed.entry.finding.path());
+        let change_before = own_paths(&patch.head_tree)?;
+        let mut reported = Vec::new();
+        for (_, listed) in self.report.fixable_findings() {
+            match listed.entry.finding.path() {
+                Some(path) => reported.push(path),
+                // It may be about any file of the change.
+                None => reported.extend(change_before.iter().map(String::as_str)),
+            }
+        }
         let candidate = Candidate {
             protection: Protection {
                 config: &opened.config,
@@ -169,7 +174,7 @@ impl Delivery<'_> {
                 testing: self.testing,
                 imported: &guidelines::all_paths(opened, &listed_guidelines(opened))?,
                 scripts: &self.scripts(&patch.head)?,
-                reported: &Vec::from_iter(places),
+                reported: &reported,
             },
             testing: self.testing,
             files: &patch.files,
@@ -178,7 +183,7 @@ impl Delivery<'_> {
             results,
             closed_branch: branch.why_closed()?,
             may_be_untested: branch.may_be_untested(),
-            change_before: &own_paths(&patch.head_tree)?,
+            change_before: &change_before,
             change_after: &own_paths(&patch.tree)?,
         };
         Ok((candidate.with_evidence(), candidate.objection()))

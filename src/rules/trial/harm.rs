@@ -278,7 +278,8 @@ fn gone(missing: &[&TestCase]) -> Option<Obstacle> {
         name: case.family().1.into(),
         ..(*case).clone()
     };
-    let missing: Vec<_> = missing.iter().map(whole).collect();
+    let mut missing: Vec<_> = missing.iter().map(whole).collect();
+    missing.dedup_by(|a, b| a.id() == b.id());
     let tests = count(missing.len(), "test");
     let names = names(&Vec::from_iter(&missing));
     Obstacle::offered(format!("it removes or skips {tests}: {names}"), None)
