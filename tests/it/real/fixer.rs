@@ -44,7 +44,7 @@ fn ended(pr: &Pr, result: &str, words: &str) -> Value {
 #[test]
 #[ignore = "run by scripts/act/run.sh"]
 fn a_fix_is_pushed_and_reviewed() {
-    let mut pr = blocked("echo 'env >\"$LAB/tests.env\"' >tests/spy.sh");
+    let mut pr = blocked(r#"echo "env >'$LAB/tests.env'" >tests/spy.sh"#);
     start(&pr, "review-gate-fix.yml").ran(ALL_JOBS);
     assert_eq!(
         ended(pr.pull(), "pushed", "")["findings"][0]["evidence"],
