@@ -7,6 +7,7 @@ pub mod envelope;
 pub mod findings;
 pub mod fix;
 pub mod junit;
+mod mentions;
 pub mod outcome;
 pub mod panel;
 mod parse;

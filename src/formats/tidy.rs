@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::common::unfence;
-use super::scope_lines;
+use super::{mentions, scope_lines};
 use crate::model::words::regex;
 use crate::model::{Severity, limits};
 use crate::text::{Span, parse_json, spelled, untrusted};
@@ -54,13 +54,33 @@ fn answer_in_prose(text: &str) -> Option<Span> {
     let reasoning = regex!(r"(?i)<(/?)(?:think|thinking|thoughts?|reasoning|scratchpad|analysis)>");
     let last_tag = reasoning.captures_iter(before).last();
     let is_draft = last_tag.is_some_and(|tag| tag[1].is_empty());
-    // The prose may be the review, and the JSON an approval that it quotes from the pull request.
-    let is_empty = answer["findings"].as_array().is_some_and(Vec::is_empty);
-    let objection = regex!(
-        r"\b(?:Critical|Security|High)\b|(?i:(?:not|n['’]t|unable to) (?:read|review|access|open|see)\b)"
+    (!has_second && !is_draft && !contradicts(&prose, &answer)).then_some(span)
+}
+
+/// The prose may be the review, and the JSON a part of it, or an approval that it quotes from the pull request.
+fn contradicts(prose: &str, answer: &Value) -> bool {
+    let Some(findings) = answer["findings"].as_array() else {
+        return false;
+    };
+    let has_not_looked = regex!(r"(?i)(?:not|n['’]t|unable to) (?:read|review|access|open|see)\b");
+    if findings.is_empty() && has_not_looked.is_match(prose) {
+        return true;
+    }
+    // A model that thinks aloud weighs every severity, so there only a rating beside no finding counts.
+    let thinking = regex!(
+        r"(?is)<(?:think|thinking|thoughts?|reasoning|scratchpad)>.*?</(?:think|thinking|thoughts?|reasoning|scratchpad)>"
     );
-    let is_contradicted = is_empty && objection.is_match(&prose);
-    (!has_second && !is_draft && !is_contradicted).then_some(span)
+    let rating = regex!(r"\b(?:Critical|CRITICAL|Security|SECURITY|High|HIGH)\b");
+    let mut thoughts = thinking.find_iter(prose).map(|found| found.as_str());
+    if findings.is_empty() && thoughts.any(|thought| rating.is_match(thought)) {
+        return true;
+    }
+    let Some(named) = mentions::worst(&thinking.replace_all(prose, "\n")) else {
+        return false;
+    };
+    // A finding with no severity is refused later, with a better error.
+    let is_milder = |finding| severity(finding).is_some_and(|rated| named.is_worse_than(rated));
+    findings.iter().all(is_milder)
 }
 
 fn first_answer(text: &str) -> Option<(Span, Value)> {
@@ -173,6 +193,22 @@ mod tests {
             "{\"".repeat(100_000),
         ] {
             assert_eq!(tidy(&text), None, "{}", untrusted::cut(&text, 200));
+        }
+    }
+
+    #[test]
+    fn prose_may_name_no_severity_that_is_worse_than_each_finding() {
+        let low = BLOCKER.replace("Critical", "Low");
+        for (prose, answer, is_read) in [
+            ("CRITICAL: SQL injection", CLEAN, false),
+            ("Critical: also SQL injection", &low, false),
+            ("One critical defect:", BLOCKER, true),
+            ("No Critical or High issues found.", CLEAN, true),
+            ("<think>Is it a security risk? No.</think>", CLEAN, true),
+            ("<think>This is Critical.</think>", CLEAN, false),
+        ] {
+            let text = format!("{prose}\n```json\n{answer}\n```\n");
+            assert_eq!(tidy(&text).is_some(), is_read, "{prose}");
         }
     }
 
