@@ -7,6 +7,7 @@ use crate::model::words::some_of;
 use crate::model::{Oid, limits};
 use crate::output::prompt::{Reader, prompt};
 use crate::pull;
+use crate::review::invalid::{self, OnLaptop};
 use crate::review::{due, guidelines, task};
 use crate::system::console;
 
@@ -76,7 +77,7 @@ pub fn run(args: &Args) -> Result<u8> {
                 ));
                 return Ok(1);
             };
-            let task = task::task(
+            let mut task = task::task(
                 opened,
                 pr,
                 &key,
@@ -85,6 +86,8 @@ pub fn run(args: &Args) -> Result<u8> {
                 limits::PROMPT_DIFF_BYTES,
                 workspace.discussion(&report),
             )?;
+            let on_laptop = OnLaptop::of(&workspace, &key.gate)?.read()?;
+            invalid::add(&mut task.invalid_answers, &on_laptop);
             guidelines::warn_of_left_out(std::iter::once(&task));
             console::print(&prompt(&task, &Reader::Anyone));
             Ok(0)

@@ -16,6 +16,7 @@ use crate::output::terminal;
 use crate::pull::{self, Uncommitted, Workspace};
 use crate::review::deliver::{post, record};
 use crate::review::input::Input;
+use crate::review::invalid::OnLaptop;
 use crate::review::{due, place, task};
 use crate::rules::GateReport;
 use crate::system::{console, files};
@@ -68,16 +69,30 @@ pub fn run(args: &Args) -> Result<u8> {
         "{} keeps its reviews on the pull request. Add --pr N --post",
         spec.name
     );
+    let on_laptop = OnLaptop::of(&workspace, &spec.name)?;
     let given = match read(&input, spec)? {
         Ok(given) => given,
-        Err(none) => return Ok(refuse(&none)),
+        Err(none) => {
+            let code = refuse(&none);
+            let scope = input.scope_of_failure(spec, &workspace.opened.info.head, &none);
+            on_laptop
+                .append(scope.invalid_answers)
+                .context("the invalid answer is not kept for the next review")?;
+            return Ok(code);
+        }
     };
-    if args.post {
+    // What `review` saved is no answer to `prompt`, which shows the invalid ones.
+    let answers_prompt = matches!(given, Given::Answer(_));
+    let code = if args.post {
         place::ensure_posted(spec)?;
-        post_it(args, &mut workspace, given)
+        post_it(args, &mut workspace, given)?
     } else {
-        write_it(args, &workspace, given)
+        write_it(args, &workspace, given)?
+    };
+    if code == 0 && answers_prompt {
+        on_laptop.write(Vec::new())?;
     }
+    Ok(code)
 }
 
 fn read(input: &Input, spec: &GateSpec) -> Result<Result<Given, NoReview>> {

@@ -222,6 +222,27 @@ impl Local {
             .map(Into::into))
     }
 
+    /// The names that the branch has had, latest first, as far as its reflog goes back.
+    pub fn former_names(&self, branch: &str) -> Result<Vec<String>> {
+        let name = format!("refs/heads/{branch}");
+        let options = [
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%gs",
+            &name,
+            "--",
+        ];
+        let output = self.git().args(options).attempt(b"")?;
+        let log = String::from_utf8_lossy(&output.stdout);
+        let renames = log
+            .lines()
+            .filter_map(|line| line.strip_prefix("Branch: renamed refs/heads/"));
+        Ok(renames
+            .filter_map(|rename| Some(rename.split_once(' ')?.0.into()))
+            .collect())
+    }
+
     /// Where the branch stood on its remote when it was last pushed or fetched.
     pub fn pushed_tip(&self, branch: &str) -> Result<Option<Oid>> {
         let keys = [

@@ -140,7 +140,7 @@ impl Asker<'_> {
         // Plan.
         let room = team.room(spec);
         let mut whole = task::task(opened, self.pr, key, gate, round, room, (self.discussion)())?;
-        let on_laptop = OnLaptop::of(self.workspace, &key.gate).read()?;
+        let on_laptop = OnLaptop::of(self.workspace, &key.gate)?.read()?;
         invalid::add(&mut whole.invalid_answers, &on_laptop);
         // What another reviewer has read, or this one under other instructions, is new to it.
         let shows_all = matches!(self.shown(spec, key), Shown::ToAnother);
@@ -220,7 +220,8 @@ impl Asker<'_> {
             Place::PullRequest | Place::File(_) => scope.invalid_answers = new,
             Place::Terminal | Place::Branch => invalid::add(&mut waiting, &new),
         }
-        if let Err(error) = OnLaptop::of(self.workspace, &assignment.key.gate).write(waiting) {
+        let on_laptop = OnLaptop::of(self.workspace, &assignment.key.gate);
+        if let Err(error) = on_laptop.and_then(|on_laptop| on_laptop.write(waiting)) {
             console::complain(&format!(
                 "warning: the invalid answer is not kept for the next review: {error:#}\n"
             ));

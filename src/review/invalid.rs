@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::renamed::Former;
 use crate::history::PullRequestFacts;
 use crate::model::{Digest, Gate, InvalidAnswer, limits};
 use crate::pull::Workspace;
@@ -63,18 +64,32 @@ enum Versioned {
 }
 
 impl OnLaptop {
-    pub fn of(workspace: &Workspace, gate: &Gate) -> Self {
+    pub fn of(workspace: &Workspace, gate: &Gate) -> Result<Self> {
         let (Some(local), true) = (&workspace.local, workspace.is_checked_out) else {
-            return Self(None);
+            return Ok(Self(None));
         };
-        let head = workspace.opened.info.head.as_str();
-        let branch = workspace.branch.as_deref().unwrap_or(head);
-        let name = Digest::of([branch, &gate.to_string()]).hex(32);
-        Self(Some(
+        let file_of = |branch: &str| {
+            let name = Digest::of([branch, &gate.to_string()]).hex(32);
             local
                 .git_dir
-                .join(format!("review-gate/invalid-{name}.json")),
-        ))
+                .join(format!("review-gate/invalid-{name}.json"))
+        };
+        let head = workspace.opened.info.head.as_str();
+        let file = file_of(workspace.branch.as_deref().unwrap_or(head));
+        // A copy would come back each time that a whole review has removed it.
+        if let Some(former) = Former::find(workspace, file_of)?
+            && !former.is_shared
+        {
+            former.bring_to(&file)?;
+        }
+        Ok(Self(Some(file)))
+    }
+
+    /// Keeps `new` after those that wait already.
+    pub fn append(&self, new: Vec<InvalidAnswer>) -> Result<()> {
+        let mut waiting = self.read()?;
+        add(&mut waiting, &redact_and_truncate(new));
+        self.write(waiting)
     }
 
     pub fn read(&self) -> Result<Vec<InvalidAnswer>> {

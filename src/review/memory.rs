@@ -8,14 +8,17 @@ use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::renamed::Former;
 use super::request::{Destination, ReviewRequest};
 use crate::agents;
+use crate::formats::Files;
 use crate::formats::fix::{AttemptEvent, AttemptRecord};
 use crate::formats::saved::SavedReview;
 use crate::model::{
-    Attempt, Config, Digest, GateSpec, Late, Oid, Phase, Policy, ReviewSource, Reviewing, Stale,
-    Time,
+    Attempt, Config, Digest, Format, Gate, GateSpec, Late, Oid, Phase, Policy, Review,
+    ReviewSource, Reviewing, Stale, Time,
 };
 use crate::pull::Workspace;
 use crate::rules::GateReport;
@@ -55,9 +58,57 @@ struct Look {
     /// See [`setup`].
     setup: String,
     /// False for a verdict and for a stop, which only a maintainer could answer. Those hold only for their own commit.
+    /// See [`Look::drop_stop`] for the findings beside a stop.
     continues: bool,
     /// The objects of uncommitted work, in Base64. The repository does not have them.
     pack: Option<String>,
+}
+
+impl Look {
+    /// `None` unless it is in the findings format.
+    fn read(&self) -> Option<(Review, Value)> {
+        let stored = self.review.outcome.as_ref().ok()?;
+        let (Format::Findings, Files::One(text)) = (stored.format, &stored.files) else {
+            return None;
+        };
+        let review = stored.artifact(&self.review.gate).review()?;
+        Some((review, serde_json::from_str(text).ok()?))
+    }
+
+    fn rewrite(&mut self, json: &Value) {
+        if let Ok(stored) = &mut self.review.outcome {
+            stored.files = Files::One(format!("{json:#}\n"));
+        }
+    }
+
+    /// For when its stop no longer holds. The findings beside it still do, if it has any.
+    fn drop_stop(&mut self) {
+        let Some((review, Value::Object(mut json))) = self.read() else {
+            return;
+        };
+        if review.findings.is_empty() {
+            return;
+        }
+        json.shift_remove("stop");
+        // A review that stopped closes nothing.
+        json.shift_remove("earlier");
+        self.rewrite(&json.into());
+        self.continues = true;
+        // Nor does it approve anything: whoever is asked next is shown the whole change.
+        self.setup.clear();
+    }
+
+    fn move_to(&mut self, gate: &Gate) {
+        let Some((review, mut json)) = self.read() else {
+            return;
+        };
+        // An id is made from the gate's name, and later reviews have answered by it.
+        for (index, finding) in review.findings.iter().enumerate() {
+            json["findings"][index]["id"] = finding.id(&self.review.gate).as_str().into();
+        }
+        self.rewrite(&json);
+        self.review.gate = gate.clone();
+    }
 }
 
 /// Differs for another reviewer, model or configuration.
@@ -89,8 +140,15 @@ impl Memory {
             .branch
             .clone()
             .unwrap_or_else(|| info.head.to_string());
-        let name = Digest::of([branch, info.number.unwrap_or_default().to_string()]).hex(32);
-        let file = local.git_dir.join(format!("review-gate/{name}.json"));
+        let number = info.number.unwrap_or_default().to_string();
+        let file_of = |branch: &str| {
+            let name = Digest::of([branch, &number]).hex(32);
+            local.git_dir.join(format!("review-gate/{name}.json"))
+        };
+        let file = file_of(&branch);
+        if let Some(former) = Former::find(workspace, file_of)? {
+            former.bring_to(&file)?;
+        }
         if fresh && file.exists() {
             std::fs::remove_file(&file)
                 .with_context(|| format!("cannot remove {}", file.display()))?;
@@ -143,13 +201,48 @@ impl Memory {
                 .gate(&look.review.gate)
                 .is_some_and(|spec| look.setup == setup(config, request.reviewers, spec))
         };
-        memory
-            .kept
-            .looks
-            .retain(|look| look.continues || is_same(look));
+        memory.end_stops_unless(is_same);
+        memory.follow_renamed_gates(request, config);
         memory.recall_fixes(workspace);
         memory.recall_reviews(workspace);
         Ok(memory)
+    }
+
+    /// Forgets each verdict and stop that no longer `holds`.
+    fn end_stops_unless(&mut self, holds: impl Fn(&Look) -> bool) {
+        self.kept.looks.retain_mut(|look| {
+            if look.continues || holds(look) {
+                return true;
+            }
+            look.drop_stop();
+            look.continues
+        });
+    }
+
+    /// Nothing says what a gate was renamed to, so the likeliest one takes the findings of a gate that is gone.
+    fn follow_renamed_gates(&mut self, request: &ReviewRequest, config: &Config) {
+        let takes_looks = |spec: &GateSpec| spec.is_posted() && spec.takes_findings();
+        let looks = &mut self.kept.looks;
+        let unlikeliness = |spec: &&GateSpec| {
+            let is_requested = request.gate == Some(&spec.name);
+            let is_idle = !is_requested && spec.reviewers().is_empty() && !spec.policy.required;
+            let is_old = looks.iter().any(|look| look.review.gate == spec.name);
+            (is_idle, is_old, !is_requested, spec.reviewers().is_empty())
+        };
+        let heirs = config
+            .gates()
+            .filter(|spec| spec.is_named && takes_looks(spec) && !spec.runs_tests());
+        let Some(heir) = heirs.min_by_key(unlikeliness) else {
+            return;
+        };
+        for look in looks {
+            let spec = config.gate(&look.review.gate);
+            let is_there = spec.is_some_and(|spec| spec.is_named || takes_looks(spec));
+            // What a run of the tests found is for no model to answer.
+            if !is_there && !look.review.scope.tests {
+                look.move_to(&heir.name);
+            }
+        }
     }
 
     pub fn has_reviews(&self) -> bool {
@@ -202,9 +295,7 @@ impl Memory {
     fn recall_reviews(&mut self, workspace: &mut Workspace) {
         let (opened, has_pull_request) = (&mut workspace.opened, workspace.link.is_some());
         let head = Some(opened.heads.head.clone());
-        self.kept
-            .looks
-            .retain(|look| look.continues || look.review.commit() == head);
+        self.end_stops_unless(|look| look.review.commit() == head);
         let fits = |look: &Look, spec: &GateSpec| {
             let has_format =
                 matches!(&look.review.outcome, Ok(review) if review.format == spec.format);

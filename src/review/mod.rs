@@ -16,6 +16,7 @@ mod packing;
 mod parts;
 pub mod place;
 mod plan;
+mod renamed;
 mod request;
 mod reviewed;
 mod rule_file;

@@ -148,6 +148,61 @@ fn a_stop_a_lost_commit_and_a_damaged_file_never_wedge_it() {
 }
 
 #[test]
+fn a_finding_beside_a_stop_outlives_it_and_a_stop_never_turns_into_an_approval() {
+    for (severity, code) in [("Critical", 1), ("Low", 0)] {
+        let mut pr = project(POSTED, "");
+        let mut stop = answer(&[finding(severity, "Any card is taken", PAY, 3)]);
+        stop["stop"] = json!({"kind": "scope", "reason": "It needs a design."});
+        pr.stand_in("mine", prints(stop)).ask(&[]).exits(1);
+        pr.then(&["commit", "--allow-empty", "--message", "Nothing"]);
+        pr.stand_in("mine", prints(answer(&[])));
+        pr.ask(&[]).exits(code);
+        assert_eq!(pr.calls().len(), 2);
+        assert!(pr.noted("mine.prompt").contains("Any card is taken"));
+    }
+}
+
+#[test]
+fn a_renamed_gate_keeps_its_findings_and_their_ids() {
+    let mut pr = rejected("");
+    pr.on_main(|pr| pr.edit(".github/review-gate.toml", "code-review", "main-review"));
+    pr.update_branch().stand_in("mine", prints(answer(&[])));
+    pr.ask(&[]).exits(1).says(ID);
+    pr.edit(PAY, "pay(3)", "pay(3, key)");
+    pr.stand_in("mine", prints(closing(ID, "fixed", &[])));
+    look(&pr, &[]).1.states(&["fixed"]);
+}
+
+#[test]
+fn a_renamed_branch_keeps_its_findings() {
+    // The lab keeps no reflog, but a clone does.
+    let rename =
+        |pr: &Pr, name| pr.git(&["-c", "core.logAllRefUpdates=true", "branch", "--move", name]);
+    let mut pr = rejected("");
+    pr.stand_in("mine", prints(answer(&[])));
+    rename(&pr, "second");
+    rename(&pr, "third");
+    pr.ask(&[]).exits(1).says(ID);
+    rename(&pr, "fourth");
+    pr.then(&["branch", "third"]);
+    pr.ask(&[]).exits(1).says(ID);
+    pr.ask(&["--fresh"]).exits(0);
+    pr.ask(&[]).exits(0);
+}
+
+#[test]
+fn an_invalid_answer_given_to_record_is_in_each_prompt_until_a_review_is_recorded() {
+    let mut pr = Pr::shop(FILES);
+    let prompt = |pr: &Pr| pr.run(&["prompt", "--gate", "code-review"]).exits(0).stdout;
+    let mut invalid = answer(&[finding("Critical", "Any card is taken", PAY, 3)]);
+    invalid["verdict"] = "reject".into();
+    pr.try_record(invalid).exits(1);
+    assert!(prompt(&pr).contains("Any card is taken"));
+    pr.record(&answer(&[blocker()])).touch(PAY);
+    assert!(!prompt(&pr).contains("Any card is taken"));
+}
+
+#[test]
 fn a_look_at_a_pull_request_continues_what_is_posted_there() {
     let mut pr = project(POSTED, TESTS);
     pr.post(&answer(&[blocker()]));
