@@ -196,7 +196,7 @@ impl<'a> Anchors<'a> {
     fn has_same_lines(&self, location: &Location, from: At, to: At) -> Result<bool> {
         let diff = self.diff(from, to, &location.path)?;
         if let (Some(lines), Some(_), Some(_)) = (location.lines, &diff.old, &diff.new) {
-            return Ok(diff.altering(lines).is_empty() || diff.moved(lines).is_some());
+            return Ok(diff.altering(lines).is_empty() || diff.copy_of(lines).is_some());
         }
         if diff.hunks.is_empty() {
             return Ok(diff.old == diff.new);
@@ -204,8 +204,9 @@ impl<'a> Anchors<'a> {
         self.is_bases(from, to, &location.path)
     }
 
-    /// Whether the anchor's lines are gone from their file, with nothing in their place.
-    pub fn is_deleted(&self, anchor: &Anchor, to: At) -> Result<bool> {
+    /// Whether the file is gone, or a hunk has left fewer lines in the anchor's place. Then some
+    /// of them may have gone to another file.
+    pub fn may_have_moved_out(&self, anchor: &Anchor, to: At) -> Result<bool> {
         let Some(location) = &anchor.location else {
             return Ok(false);
         };
@@ -295,7 +296,7 @@ impl FileDiff {
             return Some(lines);
         };
         if !self.altering(lines).is_empty()
-            && let Some(moved) = self.moved(lines)
+            && let Some(moved) = self.copy_of(lines)
         {
             return Some(moved);
         }
@@ -326,9 +327,10 @@ impl FileDiff {
     }
 
     /// Where the lines are if they only moved, with their neighbours. A diff shows that as a deletion.
-    fn moved(&self, (first, last): (u32, u32)) -> Option<(u32, u32)> {
+    fn copy_of(&self, (first, last): (u32, u32)) -> Option<(u32, u32)> {
         let old = self.old.as_deref()?;
         let new = self.new.as_deref()?;
+        // The block is the lines with one neighbour on each side, where they have one.
         let above = usize::from(first > 1);
         let block = old.get(first as usize - 1 - above..old.len().min(last as usize + 1))?;
 
@@ -340,13 +342,12 @@ impl FileDiff {
             .map(|index| index as u32 + 1)
             .collect();
         // With fewer copies than before, what is left is another copy.
-        if copies.is_empty()
-            || copies.len()
-                < old
-                    .windows(block.len())
-                    .filter(|lines| *lines == block)
-                    .count()
-        {
+        let copies_before = || {
+            old.windows(block.len())
+                .filter(|lines| *lines == block)
+                .count()
+        };
+        if copies.is_empty() || copies.len() < copies_before() {
             return None;
         }
         let is_written = |start: &&u32| self.hunks.iter().any(|hunk| hunk.new.contains(start));

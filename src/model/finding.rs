@@ -22,6 +22,14 @@ impl Severity {
         self <= other
     }
 
+    pub fn worse_of(self, other: Self) -> Self {
+        self.min(other)
+    }
+
+    pub fn milder_of(self, other: Self) -> Self {
+        self.max(other)
+    }
+
     pub fn is_worse_than(self, other: Self) -> bool {
         self < other
     }

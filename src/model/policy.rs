@@ -1,4 +1,4 @@
-//! How a gate is judged. `rules` read only this, so they know no source and no format.
+//! How a gate is judged, whatever its source and its format.
 
 use super::Severity;
 use super::words::words;

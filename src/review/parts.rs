@@ -36,7 +36,7 @@ pub struct Share<'a> {
 }
 
 /// What to make parts of, and how large.
-struct Cut {
+struct SplitOrder {
     files: HashSet<String>,
     /// The earlier findings to ask about.
     findings: HashSet<FindingId>,
@@ -74,7 +74,7 @@ impl<'a> Parts<'a> {
         if shows_all || files.is_empty() && !has_open {
             files.extend(whole.change.own_files.iter().cloned());
         }
-        let cut = Cut {
+        let order = SplitOrder {
             files,
             findings: asked.iter().map(|listed| listed.entry.id.clone()).collect(),
             about_others: "reviewed before, and unchanged since",
@@ -84,7 +84,7 @@ impl<'a> Parts<'a> {
                 .reviewing()
                 .map_or(1, |reviewing| reviewing.max_parts),
         };
-        split(whole, pr, &cut)
+        split(whole, pr, &order)
     }
 
     /// Notes in the scope what the jobs were shown. A file counts only if every job that had it
@@ -136,7 +136,7 @@ pub fn halve<'a>(
     }
     let known = whole.gate.iter().flat_map(|gate| &gate.findings);
     let was_asked = |id: &&FindingId| too_long.iter().any(|share| share.task.asks_about(id));
-    let cut = Cut {
+    let order = SplitOrder {
         files: too_long
             .iter()
             .flat_map(|share| &share.files)
@@ -151,7 +151,7 @@ pub fn halve<'a>(
         part_bytes,
         max_parts: limits::PARTS,
     };
-    let parts = split(whole, pr, &cut)?;
+    let parts = split(whole, pr, &order)?;
     Ok((!parts.is_cut).then_some(parts.shares))
 }
 
@@ -207,32 +207,40 @@ struct Sorted {
     context: Vec<FilePatch>,
 }
 
-fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, cut: &Cut) -> Result<Parts<'a>> {
+impl Sorted {
+    fn of(all: Vec<FilePatch>, whole: &Task, pr: &PullRequestFacts, order: &SplitOrder) -> Self {
+        let mut sorted = Self::default();
+        for patch in all {
+            if !is_gates_own(&patch, pr.config, whole.spec) {
+                sorted.context.push(patch);
+            } else if !patch.paths().any(|path| order.files.contains(path)) {
+                sorted.skipped.push(patch);
+            } else if only_named(&patch).is_some() {
+                sorted.named.push(patch);
+            } else {
+                sorted.shown.push(patch);
+            }
+        }
+        sorted
+    }
+}
+
+/// Sorts the files by how they are shown, packs those with a diff into parts, and makes a task of each part.
+fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, order: &SplitOrder) -> Result<Parts<'a>> {
     let head = task::head(pr)?;
-    let mut all = task::patch_of(pr, None, head, &|path| cut.files.contains(path))?;
+    let mut all = task::patch_of(pr, None, head, &|path| order.files.contains(path))?;
     all.retain(|patch| patch.paths().any(|path| pr.config.is_work(path)));
     let changed: Vec<_> = all
         .iter()
         .map(|patch| (patch.path.clone(), only_named(patch)))
         .collect();
 
-    let mut sorted = Sorted::default();
-    for patch in all {
-        if !is_gates_own(&patch, pr.config, whole.spec) {
-            sorted.context.push(patch);
-        } else if !patch.paths().any(|path| cut.files.contains(path)) {
-            sorted.skipped.push(patch);
-        } else if only_named(&patch).is_some() {
-            sorted.named.push(patch);
-        } else {
-            sorted.shown.push(patch);
-        }
-    }
-    let packed = pack(sorted.shown, cut.part_bytes, cut.max_parts);
+    let mut sorted = Sorted::of(all, whole, pr, order);
+    let packed = pack(sorted.shown, order.part_bytes, order.max_parts);
     let mut left_out = BTreeSet::new();
     for mut patch in packed.left_out {
         if patch.kind == PatchKind::Deleted {
-            // Its name says enough.
+            // Its name says enough, and a file with this body is only named.
             patch.body = PatchBody::TooLarge;
             sorted.named.push(patch);
         } else {
@@ -244,6 +252,7 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, cut: &Cut) -> Result<Parts
     if parts.is_empty() {
         parts.push(Vec::new());
     }
+    // A name takes no room, so any part will do.
     parts[0].extend(sorted.named);
 
     let layout = Layout {
@@ -251,7 +260,7 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, cut: &Cut) -> Result<Parts
         skipped: paths(&sorted.skipped),
         left_out,
     };
-    let all_files = layout.list(&changed, cut.about_others);
+    let all_files = layout.list(&changed, order.about_others);
     let since_last_review = match task::last_reviewed(pr, whole.gate) {
         Some(at) if parts.len() > 1 => Some(task::patch(pr, whole.spec, Some(at), head)?),
         _ => None,
@@ -262,7 +271,8 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, cut: &Cut) -> Result<Parts
         let files = paths(&patches);
         // One long line can make a part larger than the others.
         let shown = patches.iter().filter(|patch| only_named(patch).is_none());
-        let room = cut.part_bytes.max(shown.map(FilePatch::size).sum());
+        let room = order.part_bytes.max(shown.map(FilePatch::size).sum());
+        // Other gates' files get only the room that is left over, and the last part has the most.
         if index + 1 == of {
             patches.append(&mut sorted.context);
         }
@@ -272,7 +282,7 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, cut: &Cut) -> Result<Parts
             let own = since
                 .iter()
                 .filter(|patch| layout.goes_to(index, Some(&patch.path)));
-            let room = cut.part_bytes.min(limits::PROMPT_CORRECTION_BYTES);
+            let room = order.part_bytes.min(limits::PROMPT_CORRECTION_BYTES);
             task.correction = Some(Diff::select(
                 own.cloned().collect(),
                 room,
@@ -284,7 +294,7 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, cut: &Cut) -> Result<Parts
             number: index + 1,
             of,
             all_files: all_files.clone(),
-            findings: layout.findings_of(index, whole.gate, &cut.findings),
+            findings: layout.findings_of(index, whole.gate, &order.findings),
         });
         shares.push(Share { task, files }.into());
     }

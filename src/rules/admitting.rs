@@ -45,7 +45,8 @@ impl Lifecycle<'_> {
 
     /// Whether it has something to judge that the latest review had not.
     fn has_news(&self, candidate: &CandidateReview, is_same: bool) -> Result<bool> {
-        // A new ruling on approved code starts a new cycle.
+        // A new ruling on approved code starts a new cycle. A review that cannot be read may have
+        // been one, so its errors are those of a first round.
         let review = candidate.review.as_ref();
         let has_ruling = review.is_none_or(|review| review.ruling.is_some());
         if self.phase == Phase::Accepted && has_ruling && !is_same {

@@ -110,7 +110,7 @@ impl Lifecycle<'_> {
         }
         let terms = Terms {
             is_new_round,
-            may_close: self.may_close(candidate),
+            may_close: self.closing_rights(candidate),
             out_of_diff,
             heard: self.disputes_heard(candidate),
             read_before: self.read_before(candidate, review)?,
@@ -130,7 +130,7 @@ impl Lifecycle<'_> {
         })
     }
 
-    fn may_close(&self, candidate: &CandidateReview) -> MayClose {
+    fn closing_rights(&self, candidate: &CandidateReview) -> MayClose {
         match (candidate.timing, self.phase) {
             (Timing::Late, _) | (Timing::Aside, Phase::Rejected) => MayClose::None,
             // Before the first review, only uncounted ones can have left findings.
@@ -225,7 +225,7 @@ impl Lifecycle<'_> {
             rejects,
             rejections: self.rejections.count,
             is_cut: lacks_files && !self.is_incomplete,
-            may_close: !self.rejections.spent_on_dispute && !self.fixer_spent_a_round()?,
+            may_pass_anyway: !self.rejections.spent_on_dispute && !self.fixer_spent_a_round()?,
         };
         (self.phase, self.stop) = table::phase_after(self.policy(), tally);
         if self.phase == Phase::Closed {

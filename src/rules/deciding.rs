@@ -30,8 +30,7 @@ impl Lifecycle<'_> {
                 None => Effect::Refused(NotTaken::ForeignCommit),
             },
             Command::Resume(..) => self.resume(reason).into(),
-            Command::Dismiss(id) => self.dismiss(id, reason, is_ordered)?,
-            Command::Fixed(id) => self.mark_fixed(id, decision, is_ordered)?,
+            Command::Dismiss(id) | Command::Fixed(id) => self.answer(id, decision, is_ordered)?,
             Command::Review(_) => {
                 self.is_asked_again = self.has_overlooked()?;
                 Effect::Applied
@@ -94,40 +93,30 @@ impl Lifecycle<'_> {
         Ok(())
     }
 
-    fn dismiss(
-        &mut self,
-        id: &FindingId,
-        reason: Option<&String>,
-        is_ordered: bool,
-    ) -> Result<Effect> {
-        let index = match self.ledger.decidable(id, is_ordered) {
+    /// Takes a `dismiss` or a `fixed`.
+    fn answer(&mut self, id: &FindingId, decision: &Decision, is_ordered: bool) -> Result<Effect> {
+        let index = match self.ledger.decidable(id) {
             Ok(index) => index,
             Err(why) => return Ok(Effect::Refused(why)),
         };
-        self.ledger.dismiss(index, reason)?;
-        self.pass_if_nothing_blocks(Verb::Dismiss);
-        Ok(Effect::Applied)
-    }
-
-    fn mark_fixed(
-        &mut self,
-        id: &FindingId,
-        decision: &Decision,
-        is_ordered: bool,
-    ) -> Result<Effect> {
-        let index = match self.ledger.decidable(id, is_ordered) {
-            Ok(index) => index,
-            Err(why) => return Ok(Effect::Refused(why)),
-        };
-        let code = self.pr.head_at(decision.time)?;
-        if !self
-            .ledger
-            .mark_fixed(index, code, decision.reason.as_ref())?
-        {
-            return Ok(Effect::Refused(NotTaken::NotCorrected));
+        if !is_ordered && self.ledger.may_predate_report(index, decision.time)? {
+            return Ok(Effect::Refused(NotTaken::MayBeWorse));
         }
-        self.pass_if_nothing_blocks(Verb::Fixed);
-        Ok(Effect::Applied)
+        let reason = decision.reason.as_ref();
+        let verb = decision
+            .command
+            .as_ref()
+            .map_or(Verb::Dismiss, Command::verb);
+        let effect = if verb == Verb::Fixed {
+            self.ledger
+                .mark_fixed(index, self.pr.head_at(decision.time)?, reason)?
+        } else {
+            self.ledger.dismiss(index, reason)?
+        };
+        if effect == Effect::Applied {
+            self.pass_if_nothing_blocks(verb);
+        }
+        Ok(effect)
     }
 
     /// A rejection that rested on findings alone ends with the last of them.
@@ -143,7 +132,7 @@ impl Lifecycle<'_> {
             rejects: false,
             rejections: 0,
             is_cut: latest.scope.cut && !self.is_incomplete,
-            may_close: true,
+            may_pass_anyway: true,
         };
         let (phase, stop) = table::phase_after(self.policy(), tally);
         self.note_decision(verb, phase);
@@ -156,19 +145,19 @@ impl Lifecycle<'_> {
         if !entry.finding.is_left_to_gate() {
             return Err(NotTaken::RuledByVerdict);
         }
-        if !self.disputed.insert(entry.id.clone()) {
+        if self.disputed.contains(&entry.id) {
             return Err(NotTaken::DisputedBefore);
         }
-        if entry.dispute == Dispute::Heard {
-            return Ok(());
+        if entry.dispute != Dispute::Heard {
+            if !entry.is_open() {
+                return Err(NotTaken::AlreadyClosed);
+            }
+            if !has_round_left {
+                return Err(NotTaken::NoRoundLeft);
+            }
+            entry.dispute = Dispute::Waiting(reason.cloned().unwrap_or_default());
         }
-        if !entry.is_open() {
-            return Err(NotTaken::AlreadyClosed);
-        }
-        if !has_round_left {
-            return Err(NotTaken::NoRoundLeft);
-        }
-        entry.dispute = Dispute::Waiting(reason.cloned().unwrap_or_default());
+        self.disputed.insert(entry.id.clone());
         Ok(())
     }
 

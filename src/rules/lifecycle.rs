@@ -48,7 +48,7 @@ pub struct Lifecycle<'a> {
 pub struct Latest {
     pub(super) review: Rc<Review>,
     pub(super) payload: Option<Digest>,
-    /// Corrections are measured from here.
+    /// The code that it was about. Corrections are measured from here.
     pub since: At,
     /// What the reviewer saw.
     pub seen: ReviewedCode,

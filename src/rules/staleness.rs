@@ -73,7 +73,7 @@ impl Lifecycle<'_> {
     fn unknown_commit(&self, name: &str) -> Diagnostic {
         let name = quoted(name);
         let message =
-            format!("`Reviewed-commit` names {name}, which is not a commit of this pull request");
+            format!("the review names {name}, which is not a commit of this pull request");
         let stale = Diagnostic::error(Code::Stale, message);
         if self.pr.info.number.is_some() {
             return stale;

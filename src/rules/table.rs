@@ -44,7 +44,7 @@ pub struct Tally {
     pub is_cut: bool,
     /// False if a round went to a dispute or to a fixer. Neither arguing nor failing twice is a
     /// way to merge.
-    pub may_close: bool,
+    pub may_pass_anyway: bool,
 }
 
 pub fn phase_after(policy: &Policy, tally: Tally) -> (Phase, Option<Stop>) {
@@ -52,7 +52,7 @@ pub fn phase_after(policy: &Policy, tally: Tally) -> (Phase, Option<Stop>) {
         return (Phase::Stopped, Some(stop));
     }
     let is_exhausted = tally.rejects && tally.rejections >= policy.rounds;
-    if is_exhausted && (policy.exhausted == Exhausted::Ask || !tally.may_close) {
+    if is_exhausted && (policy.exhausted == Exhausted::Ask || !tally.may_pass_anyway) {
         return (Phase::Exhausted, Some(exhaustion(policy)));
     }
     if tally.rejects && !is_exhausted {
@@ -78,7 +78,7 @@ pub fn phase_alone(policy: &Policy, review: &Review, round: Round) -> Phase {
         rejects: review.rejects() || has_blocker,
         rejections: round.number(),
         is_cut: false,
-        may_close: true,
+        may_pass_anyway: true,
     };
     phase_after(policy, tally).0
 }

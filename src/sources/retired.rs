@@ -103,7 +103,8 @@ fn retire(pr: &PullRequestFacts, spec: &mut GateSpec) {
     match pr.config.gate(&spec.name).filter(|now| now.is_named) {
         Some(now) => {
             spec.owners = now.owners.clone();
-            spec.policy.block = spec.policy.block.max(now.policy.block);
+            // The milder `block` is, the more blocks.
+            spec.policy.block = spec.policy.block.milder_of(now.policy.block);
         }
         None => spec.policy.admins_decide = true,
     }

@@ -1,5 +1,6 @@
 //! What the sources that read the conversation share: the order of time, lateness and doubts.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -88,6 +89,11 @@ impl<'a> Timeline<'a> {
 
     /// Lists the findings of a review that does not count.
     pub fn list(&mut self, candidate: &CandidateReview) -> Result<()> {
+        // An earlier `accept` must not cover them. One whose commit is lost has no place in the order.
+        if candidate.seen.at().is_some() {
+            self.raise_doubts_before(candidate)?;
+            self.decide_before(candidate)?;
+        }
         self.feed.apply(Event::Findings(candidate))?;
         self.take_early_dismissals()
     }
@@ -210,8 +216,12 @@ pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: Option<Time
         return false;
     }
     let graph = &pr.history.graph;
-    if graph.has_landed(commit) || graph.has_landed(latest) {
-        return !graph.has_landed(latest);
+    // What has landed on the base is older than anything that is still on the branch.
+    if graph.has_landed(latest) {
+        return false;
+    }
+    if graph.has_landed(commit) {
+        return true;
     }
     let conversation = pr.info.conversation.as_deref();
     let pushes = conversation.map_or(&[][..], |all| &all.force_pushes);
@@ -221,14 +231,15 @@ pub fn is_older(pr: &PullRequestFacts, commit: At, latest: At, time: Option<Time
 
     let has_happened = |push: &&ForcePush| time.is_none_or(|time| push.time <= time);
     let current = pushes.iter().take_while(has_happened).count();
+    // A commit that no head had by then was pushed afterwards.
+    let pushed_later = current + 1;
     let last_head_with = |at: At| {
         let has_it = |index: &usize| heads[*index].is_some_and(|head| graph.descends(head, at));
-        (0..=current).rev().find(has_it).unwrap_or(current + 1)
+        (0..=current).rev().find(has_it).unwrap_or(pushed_later)
     };
-    let ours = last_head_with(commit);
-    let theirs = last_head_with(latest);
-    if ours == theirs {
-        return graph.descends(latest, commit);
+    match last_head_with(commit).cmp(&last_head_with(latest)) {
+        Ordering::Less => true,
+        Ordering::Equal => graph.descends(latest, commit),
+        Ordering::Greater => false,
     }
-    ours < theirs
 }

@@ -307,6 +307,11 @@ fn what_blocked_when_it_was_reported_blocks_until_it_is_answered() {
             ),
             ("a [+C1] poster=app fix1 [-1]", "ACCEPTED 1:fixed"),
             ("a [] poster=app", "REVIEW_REQUIRED initial"),
+            // Its blocker came after the `accept`.
+            (
+                "a poster=app [+H1] accept poster=github-actions [+C2] poster=app",
+                "CHANGES_REQUESTED correction1 1:deferred 2:open",
+            ),
         ],
     );
 }

@@ -39,11 +39,13 @@ pub struct TrackedFinding {
     /// What the reviewer or a maintainer said last about it.
     pub note: Option<String>,
     pub dispute: Dispute,
-    /// Whether it has blocked at any time.
+    /// Whether it has been open or noted at any time.
     pub was_open: bool,
     /// Whether a review that knew of no comment made it worse, or added to it. A dismissal may be
     /// older than that.
     pub(super) is_raised_blindly: bool,
+    /// Whether a command has been refused for that.
+    pub(super) was_questioned: bool,
 }
 
 /// The words of one report.

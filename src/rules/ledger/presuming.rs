@@ -117,7 +117,7 @@ impl Ledger<'_> {
         if !its_names.all(|location| was_shown(&location.path)) {
             return Ok(false);
         }
-        if !self.anchors.is_deleted(anchor, statement.at)? {
+        if !self.anchors.may_have_moved_out(anchor, statement.at)? {
             return Ok(true);
         }
         let changed = pr.repository.own_change(anchor.at, statement.at)?;
@@ -133,16 +133,20 @@ impl Ledger<'_> {
         }
         let has_changed =
             |anchor: &Anchor, at| anyhow::Ok(self.anchors.change(anchor, at)? == LineChange::Own);
-        // The lines as the fixer last left them.
-        let mut left = entry.anchor.clone();
+        let mut as_fixer_left_it = entry.anchor.clone();
         let mut is_changed_by_others = false;
         for commit in unproven {
             let parent = self.anchors.pr.history.graph.origin(commit.at);
-            is_changed_by_others |= has_changed(&left, parent)?;
-            // After a rebase, the commits that led to the reported lines seem to come after them.
-            is_changed_by_others &= has_changed(&entry.anchor, commit.at)?;
-            left = self.anchors.moved(&left, commit.at)?;
+            if has_changed(&as_fixer_left_it, parent)? {
+                is_changed_by_others = true;
+            }
+            // The lines are as reported again, so no edit so far has fixed them. After a rebase,
+            // the commits that led to the reported lines seem to come after them.
+            if !has_changed(&entry.anchor, commit.at)? {
+                is_changed_by_others = false;
+            }
+            as_fixer_left_it = self.anchors.moved(&as_fixer_left_it, commit.at)?;
         }
-        Ok(!is_changed_by_others && !has_changed(&left, code)?)
+        Ok(!is_changed_by_others && !has_changed(&as_fixer_left_it, code)?)
     }
 }

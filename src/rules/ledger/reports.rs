@@ -111,6 +111,7 @@ impl Ledger<'_> {
             dispute: Dispute::None,
             was_open: false,
             is_raised_blindly: false,
+            was_questioned: false,
         })
     }
 
@@ -203,7 +204,7 @@ fn state_of(report: &TrackedFinding, known: Option<&TrackedFinding>, terms: &Ter
     // A finding keeps its worst severity, but a report that is only like it does not get that.
     let mut severity = report.finding.severity;
     if let Some(known) = known.filter(|known| known.has_title(report.title())) {
-        severity = severity.min(known.finding.severity);
+        severity = severity.worse_of(known.finding.severity);
     }
     let has_blocked = known.is_some_and(|known| known.was_open);
     let is_late = !has_blocked && is_too_late(report, severity, terms);

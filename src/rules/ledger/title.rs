@@ -23,13 +23,7 @@ pub struct Title {
 
 impl Title {
     pub fn new(text: &str) -> Self {
-        let lower = text
-            .trim_end()
-            .trim_end_matches('!')
-            .to_lowercase()
-            .replace('-', " ");
-        let parts = lower.split(|c: char| c.is_whitespace() || PUNCTUATION.contains(c));
-        let plain = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(" ");
+        let plain = plain(text);
         let mut words = BTreeSet::new();
         let mut numbers = Vec::new();
         for word in plain
@@ -84,6 +78,19 @@ impl Title {
     }
 }
 
+fn plain(title: &str) -> String {
+    let lower = title.trim_end().trim_end_matches('!').to_lowercase();
+    let mut unhyphenated = String::new();
+    let mut chars = lower.chars().peekable();
+    while let Some(c) = chars.next() {
+        // Before a number it is a sign.
+        let is_hyphen = c == '-' && !chars.peek().is_some_and(char::is_ascii_digit);
+        unhyphenated.push(if is_hyphen { ' ' } else { c });
+    }
+    let parts = unhyphenated.split(|c: char| c.is_whitespace() || PUNCTUATION.contains(c));
+    Vec::from_iter(parts.filter(|part| !part.is_empty())).join(" ")
+}
+
 /// Thai, Lao, Japanese and Chinese. There, each pair of characters stands for a word.
 fn is_written_without_spaces(c: char) -> bool {
     matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{3040}'..='\u{9fff}')
@@ -92,6 +99,22 @@ fn is_written_without_spaces(c: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::Title;
+
+    #[test]
+    fn only_case_and_punctuation_leave_a_title_the_same() {
+        for (first, second, is_same) in [
+            ("Off-by-one in `total()`!", "off by one in total", true),
+            ("Returns -1 on error", "Returns 1 on error", false),
+            ("Fails if a != b", "Fails if a == b", false),
+            ("Fails if a < b", "Fails if a > b", false),
+        ] {
+            assert_eq!(
+                Title::new(first).is_same(&Title::new(second)),
+                is_same,
+                "{first}"
+            );
+        }
+    }
 
     #[test]
     fn a_share_of_common_words_makes_titles_alike() {

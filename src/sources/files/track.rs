@@ -157,6 +157,8 @@ impl<'a> Track<'a> {
         }
     }
 
+    /// Before a walk, for each of its commits: notes the first that has the latest review again.
+    /// Up to there the walk only replays what a rebase has copied.
     pub fn look_ahead(&mut self, at: At) {
         if let (Some(latest), None) = (&self.latest, self.repeats_until) {
             self.repeats_until = self
@@ -167,38 +169,26 @@ impl<'a> Track<'a> {
         }
     }
 
+    /// Judges the texts that this commit brings. Of two valid ones, neither counts.
     pub fn visit(&mut self, now: &Now) -> Result<()> {
         let mut countable: Vec<Countable> = Vec::new();
         for file in self.introduced(now.at) {
             let text = file.digest();
-            if let Some(latest) = self
-                .latest
-                .as_mut()
-                .filter(|latest| latest.texts.contains(&text))
+            if let Some(latest) = &mut self.latest
+                && latest.texts.contains(&text)
             {
                 latest.places.push(now.at);
             }
-            // A text that no earlier walk saw is always judged. Else a push that restores an old
-            // approval would skip the stop before it.
-            let is_repeated =
-                |judged: &Judged| self.repeats_until.is_some() && judged.walk < now.walk;
-            let is_done = self
-                .texts
-                .get(&text)
-                .is_some_and(|judged| judged.judgement.is_final() || is_repeated(judged));
-            if is_done
-                || now.base.contains(&text)
-                || countable.iter().any(|other| other.file.digest() == text)
-            {
-                continue;
+            let is_copy = countable.iter().any(|other| other.file.digest() == text);
+            if !is_copy && self.needs_judging(text, now) {
+                countable.extend(self.judge(file, now)?);
             }
-            countable.extend(self.judge(file, now)?);
         }
         self.repeats_until.take_if(|until| *until == now.at);
 
         if countable.len() > 1 {
             for valid in &countable {
-                self.keep(valid.file, &valid.candidate)?;
+                self.list_findings_once(valid.file, &valid.candidate)?;
                 self.note(
                     valid.file.digest(),
                     Judgement::Refused(Flaw::Ambiguous),
@@ -209,6 +199,19 @@ impl<'a> Track<'a> {
             self.count(valid, now)?;
         }
         Ok(())
+    }
+
+    fn needs_judging(&self, text: Digest, now: &Now) -> bool {
+        if now.base.contains(&text) {
+            return false;
+        }
+        // A text that no earlier walk saw is always judged. Else a push that restores an old
+        // approval would skip the stop before it.
+        let Some(judged) = self.texts.get(&text) else {
+            return true;
+        };
+        let is_replayed = self.repeats_until.is_some() && judged.walk < now.walk;
+        !judged.judgement.is_final() && !is_replayed
     }
 
     /// The artifacts whose text no parent has. So too a file that was invalid in every parent and is valid now,
@@ -248,7 +251,7 @@ impl<'a> Track<'a> {
             }
             (Admission::Refused(refusal), author) => {
                 if author.is_ok() {
-                    self.keep(file, &candidate)?;
+                    self.list_findings_once(file, &candidate)?;
                 }
                 Flaw::OutOfTurn(refusal)
             }
@@ -310,16 +313,15 @@ impl<'a> Track<'a> {
             .pr
             .reviewed_code(&latest.artifact.body.scope(), latest.at)
             .at();
-        // A force-push back makes older code the current one again.
-        let is_older = |(ours, last)| {
-            self.pr.history.precedes(ours, last)
-                && (graph.descends(at, last) || !graph.descends(at, ours))
+        let (Some(named), Some(last)) = (named, last) else {
+            return Timing::InTurn;
         };
-        if named.zip(last).is_some_and(is_older) {
-            Timing::Late
-        } else {
-            Timing::InTurn
+        // A force-push back makes older code the current one again.
+        let was_pushed_back = graph.descends(at, named) && !graph.descends(at, last);
+        if self.pr.history.precedes(named, last) && !was_pushed_back {
+            return Timing::Late;
         }
+        Timing::InTurn
     }
 
     fn count(&mut self, valid: Countable, now: &Now) -> Result<()> {
@@ -368,7 +370,7 @@ impl<'a> Track<'a> {
     }
 
     /// A rebase brings the same text again, and the base's texts are another pull request's.
-    fn keep(&mut self, file: &Artifact, candidate: &CandidateReview) -> Result<()> {
+    fn list_findings_once(&mut self, file: &Artifact, candidate: &CandidateReview) -> Result<()> {
         if !self.texts.contains_key(&file.digest()) && !self.has_landed(file) {
             self.feed.apply(Event::Findings(candidate))?;
         }

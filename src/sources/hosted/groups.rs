@@ -55,22 +55,27 @@ impl<'a> Group<'a> {
             other.surface == item.surface
                 && (item.surface != Surface::Comment || other.reading.form == item.reading.form)
         };
+        // These add to a review, and never start one.
         if item.is_by_second_reviewer || item.reading.is_silent {
-            true
-        } else if finishes.clone().any(|other| is_alike(other)) {
-            false
-        } else if is_clean(item) {
-            self.items.iter().all(|other| is_clean(other))
-        } else {
-            // Bugbot completes its check before it posts the comments, so findings may follow a clean status, check or
-            // edited summary. After a new comment or review that says "no issues", they are another review's.
-            let is_new_post = |other: &Item| {
-                matches!(other.surface, Surface::Review | Surface::Comment)
-                    && !other.is_edited
-                    && !other.reading.is_silent
-            };
-            !finishes.any(|other| is_new_post(other) && is_clean(other))
+            return true;
         }
+        // A bot finishes once in each place, so a second finish there is another review.
+        if finishes.clone().any(|other| is_alike(other)) {
+            return false;
+        }
+        // "No issues" cannot be the end of a review that had some.
+        if is_clean(item) {
+            return self.items.iter().all(|other| is_clean(other));
+        }
+        // Bugbot completes its check before it posts the comments, so findings may follow a clean
+        // status, check or edited summary. After a new post that says "no issues", they are another
+        // review's.
+        let is_new_post = |other: &Item| {
+            matches!(other.surface, Surface::Review | Surface::Comment)
+                && !other.is_edited
+                && !other.reading.is_silent
+        };
+        !finishes.any(|other| is_new_post(other) && is_clean(other))
     }
 
     fn takes(&self, item: &Item) -> bool {
