@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-
 use std::rc::Rc;
 
 use anyhow::Result;
 
 use super::facts::PullRequestFacts;
 use super::graph::At;
+use super::repository::hash_lines;
 use crate::model::Location;
 use crate::model::limits::MOVED_FILES;
 
@@ -35,6 +35,12 @@ impl Squeezed {
     /// Where the line with this index starts, or else the end.
     fn start(&self, index: usize) -> usize {
         self.starts.get(index).copied().unwrap_or(self.text.len())
+    }
+
+    fn by_line(&self) -> String {
+        let line = |index| &self.text[self.start(index)..self.start(index + 1)];
+        let lines: Vec<_> = (0..self.starts.len()).map(line).collect();
+        lines.join("\n")
     }
 
     fn is_line_break(&self, offset: usize) -> bool {
@@ -82,7 +88,6 @@ type File = Option<Rc<Squeezed>>;
 
 pub struct RealChanges<'a> {
     pr: &'a PullRequestFacts<'a>,
-
     files: RefCell<HashMap<(At, String), File>>,
 }
 
@@ -123,6 +128,12 @@ impl<'a> RealChanges<'a> {
             texts.map(|file| file.count(&passage)).sum()
         };
         Ok(!passage.text.is_empty() && copies(&after) < copies(&before))
+    }
+
+    /// A number for each line, which formatting leaves as it is. `None` for a file that is not text.
+    pub(super) fn line_hashes(&self, at: At, path: &str) -> Result<Option<Rc<[u64]>>> {
+        let file = self.read(at, &[path])?.swap_remove(0);
+        Ok(file.map(|file| hash_lines(file.by_line().as_bytes())))
     }
 
     fn read(&self, at: At, paths: &[&str]) -> Result<Vec<File>> {

@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::anchor::{Anchors, Hunk};
+use super::anchor::Anchors;
+use super::edits::{Edits, Lines, Reverted};
 use super::graph::At;
-use super::repository::hash_lines;
+use super::real_change::RealChanges;
 
 /// The pull request's own change from the code that had a finding to the code that fixed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,45 +18,30 @@ pub struct Correction {
     pub to: At,
 }
 
-/// How much of a correction has been taken back. Least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reverted {
-    Nothing,
-    SomeHunk,
-    /// All that it did to one of its files.
-    WholeFile,
+/// A file of a correction, by its names before and after it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Corrected {
+    correction: Correction,
+    old_path: String,
+    path: String,
 }
 
-/// How often each line stands in a file.
-type Counts = HashMap<u64, usize>;
-
-/// The lines of one hunk that made the file differ, each with how often it stood there before.
-struct Edit {
-    added: Vec<(u64, usize)>,
-    removed: Vec<(u64, usize)>,
+/// How lines are compared. An indent can be a fix, and a formatter can hide a revert, so both count.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Spelling {
+    Exact,
+    Unformatted,
 }
 
-impl Edit {
-    /// Going by counts, it makes no difference where the lines have moved since.
-    fn is_undone_in(&self, file: &Counts) -> bool {
-        let now = |line| file.get(line).copied().unwrap_or(0);
-        self.added.iter().all(|(line, before)| now(line) <= *before)
-            && self
-                .removed
-                .iter()
-                .all(|(line, before)| now(line) >= *before)
-    }
-}
-
-/// Those of one correction in one file.
-type Edits = Rc<[Edit]>;
+type Cache<K, V> = RefCell<HashMap<K, Rc<V>>>;
 
 #[derive(Default)]
 pub struct Reverts {
-    counts: RefCell<HashMap<(At, String), Rc<Counts>>>,
-    edits: RefCell<HashMap<(Correction, String), Edits>>,
+    files: Cache<Correction, [Corrected]>,
+    lines: Cache<(At, String, Spelling), Lines>,
+    edits: Cache<(Corrected, Spelling), Edits>,
     /// The files that have had another name since. No list of touched files shows when they change.
-    renamed: RefCell<HashSet<(Correction, String)>>,
+    renamed: RefCell<HashSet<Corrected>>,
 }
 
 impl Reverts {
@@ -63,86 +49,100 @@ impl Reverts {
     pub fn reverted(
         &self,
         anchors: &Anchors,
+        real: &RealChanges,
         correction: Correction,
         code: At,
         touched: &[String],
     ) -> Result<Reverted> {
-        let pr = anchors.pr;
         let mut reverted = Reverted::Nothing;
-        for path in pr
-            .repository
-            .own_change(correction.from, correction.to)?
-            .iter()
-        {
-            let key = (correction, path.clone());
-            let may_differ = touched.contains(path) || self.renamed.borrow().contains(&key);
-            if !may_differ || !pr.config.is_work(path) {
+        for file in self.files(anchors, correction)?.iter() {
+            if !touched.contains(&file.path) && !self.renamed.borrow().contains(file) {
                 continue;
             }
-            // A file that is gone from either commit is empty there.
-            let name = anchors
-                .name_in(correction.to, code, path)?
-                .unwrap_or(path.clone());
-            if name != *path {
-                self.renamed.borrow_mut().insert(key);
-            }
-            let now = self.counts(anchors, code, &name)?;
-            let edits = self.edits(anchors, correction, path)?;
-            match edits.iter().filter(|edit| edit.is_undone_in(&now)).count() {
-                0 => {}
-                undone if undone == edits.len() => return Ok(Reverted::WholeFile),
-                _ => reverted = Reverted::SomeHunk,
+            reverted = reverted.max(self.reverted_in(anchors, real, file, code)?);
+            if reverted == Reverted::WholeFile {
+                break;
             }
         }
         Ok(reverted)
     }
 
-    fn counts(&self, anchors: &Anchors, at: At, path: &str) -> Result<Rc<Counts>> {
-        let key = (at, path.to_owned());
-        if let Some(known) = self.counts.borrow().get(&key) {
-            return Ok(known.clone());
+    fn reverted_in(
+        &self,
+        anchors: &Anchors,
+        real: &RealChanges,
+        file: &Corrected,
+        code: At,
+    ) -> Result<Reverted> {
+        let Correction { from, to } = file.correction;
+        // A file that is gone from a commit is empty there.
+        let name = anchors.name_in(to, code, &file.path)?;
+        let name = name.unwrap_or(file.path.clone());
+        if name != file.path {
+            self.renamed.borrow_mut().insert(file.clone());
         }
-        let mut counts = Counts::new();
-        for line in lines(anchors, at, path)?.iter() {
-            *counts.entry(*line).or_default() += 1;
+
+        // This also shows a change that no line does, as of the file's mode or name.
+        let repository = anchors.pr.repository;
+        let has_old_lines =
+            repository.line_hashes(from, &file.old_path)? == repository.line_hashes(code, &name)?;
+        if has_old_lines && !repository.own_change(from, code)?.contains(&file.old_path) {
+            return Ok(Reverted::WholeFile);
         }
-        let mut known = self.counts.borrow_mut();
-        Ok(known.entry(key).or_insert(counts.into()).clone())
+
+        let mut reverted = Reverted::Nothing;
+        for spelling in [Spelling::Exact, Spelling::Unformatted] {
+            let lines = |at, path: &str| {
+                cached(&self.lines, (at, path.to_owned(), spelling), || {
+                    let hashes = match spelling {
+                        Spelling::Exact => repository.line_hashes(at, path)?,
+                        Spelling::Unformatted => real.line_hashes(at, path)?,
+                    };
+                    Ok(Lines::new(&hashes.unwrap_or_default()).into())
+                })
+            };
+            let edits = cached(&self.edits, (file.clone(), spelling), || {
+                let before = lines(from, &file.old_path)?;
+                let after = lines(to, &file.path)?;
+                Ok(Edits::between(&before, after).into())
+            })?;
+            reverted = reverted.max(edits.reverted_in(&*lines(code, &name)?));
+        }
+        Ok(reverted)
     }
 
-    fn edits(&self, anchors: &Anchors, correction: Correction, path: &str) -> Result<Edits> {
-        let key = (correction, path.to_owned());
-        if let Some(known) = self.edits.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let old = lines(anchors, correction.from, path)?;
-        let new = lines(anchors, correction.to, path)?;
-        let before = self.counts(anchors, correction.from, path)?;
-        let after = self.counts(anchors, correction.to, path)?;
-        let count = |file: &Counts, line: &u64| file.get(line).copied().unwrap_or(0);
-        let blank = hash_lines(b"\n")[0];
-        let telling = |lines: &[u64], more: &Counts, fewer: &Counts| -> Vec<(u64, usize)> {
-            let differs = |line: &&u64| **line != blank && count(more, line) > count(fewer, line);
-            let lines = lines.iter().filter(differs);
-            lines.map(|line| (*line, count(&before, line))).collect()
-        };
-        let mut edits = Vec::new();
-        for hunk in Hunk::between(&old, &new) {
-            let edit = Edit {
-                added: telling(&new[hunk.new_indexes()], &after, &before),
-                removed: telling(&old[hunk.old_indexes()], &before, &after),
-            };
-            if !edit.added.is_empty() || !edit.removed.is_empty() {
-                edits.push(edit);
+    fn files(&self, anchors: &Anchors, correction: Correction) -> Result<Rc<[Corrected]>> {
+        let Correction { from, to } = correction;
+        cached(&self.files, correction, || {
+            let changed = anchors.pr.repository.own_change(from, to)?;
+            let is_work = |path: &&String| anchors.pr.config.is_work(path);
+            let mut files = Vec::new();
+            for old_path in changed.iter().filter(is_work) {
+                let path = anchors.name_in(from, to, old_path)?;
+                files.push(Corrected {
+                    correction,
+                    old_path: old_path.clone(),
+                    path: path.unwrap_or(old_path.clone()),
+                });
             }
-        }
-        let mut known = self.edits.borrow_mut();
-        Ok(known.entry(key).or_insert(edits.into()).clone())
+            // The new name of a renamed file is listed too, as if all of its lines were new.
+            let renamed = files.iter().filter(|file| file.path != file.old_path);
+            let new_names: HashSet<String> = renamed.map(|file| file.path.clone()).collect();
+            files.retain(|file| !new_names.contains(&file.old_path));
+            Ok(files.into())
+        })
     }
 }
 
-/// None, if the file is not there.
-fn lines(anchors: &Anchors, at: At, path: &str) -> Result<Rc<[u64]>> {
-    let lines = anchors.pr.repository.line_hashes(at, path)?;
-    Ok(lines.unwrap_or_default())
+fn cached<K: std::hash::Hash + Eq, V: ?Sized>(
+    cache: &Cache<K, V>,
+    key: K,
+    make: impl FnOnce() -> Result<Rc<V>>,
+) -> Result<Rc<V>> {
+    if let Some(known) = cache.borrow().get(&key) {
+        return Ok(known.clone());
+    }
+    let made = make()?;
+    cache.borrow_mut().insert(key, made.clone());
+    Ok(made)
 }

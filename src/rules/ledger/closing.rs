@@ -81,8 +81,10 @@ impl Ledger<'_> {
             return Ok(false);
         };
         let reverted = self.reverted(correction, look)?;
-        Ok(self.fix_was_reverted(entry, correction, reverted)?
-            || self.is_rejected_again(entry, closing.at, look.code)?)
+        Ok(
+            self.fix_was_reverted(entry, correction, reverted, look.code)?
+                || self.is_rejected_again(entry, closing.at, look.code)?,
+        )
     }
 
     /// Whether the closing is about a later commit of the branch. A review that was under way
@@ -104,13 +106,14 @@ impl Ledger<'_> {
         Ok(false)
     }
 
-    /// Any hunk of the correction may have been the fix. But if it changed the finding's own lines,
-    /// a hunk elsewhere that is taken back alone is the repair of what it broke.
+    /// Any hunk of the correction may have been the fix. But if it really changed the finding's own lines,
+    /// and they are still changed, a hunk elsewhere that is taken back alone is the repair of what it broke.
     pub(super) fn fix_was_reverted(
         &self,
         entry: &TrackedFinding,
         correction: Correction,
         reverted: Reverted,
+        code: At,
     ) -> Result<bool> {
         let anchor = entry.reported_at();
         let has_lines = anchor
@@ -120,7 +123,9 @@ impl Ledger<'_> {
         Ok(match reverted {
             Reverted::Nothing => false,
             Reverted::SomeHunk => {
-                !has_lines || self.anchors.change(anchor, correction.to)? == LineChange::None
+                !has_lines
+                    || !self.has_really_changed(anchor, correction.to)?
+                    || !self.has_really_changed(anchor, code)?
             }
             Reverted::WholeFile => true,
         })
@@ -138,9 +143,13 @@ impl Ledger<'_> {
                 look.touched.insert(changed.to_vec())
             }
         };
-        let reverted = self
-            .reverts
-            .reverted(&self.anchors, correction, look.code, touched)?;
+        let reverted = self.reverts.reverted(
+            &self.anchors,
+            &self.real_changes,
+            correction,
+            look.code,
+            touched,
+        )?;
         look.reverted.insert(correction, reverted);
         Ok(reverted)
     }

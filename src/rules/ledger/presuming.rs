@@ -39,10 +39,12 @@ impl Ledger<'_> {
             to: fix,
         };
         let touched = anchors.pr.repository.own_change(fix, code)?;
-        let reverted = self.reverts.reverted(anchors, correction, code, &touched)?;
+        let reverted =
+            self.reverts
+                .reverted(anchors, &self.real_changes, correction, code, &touched)?;
         Ok(!self.lines_are_back(entry, fix, code)?
             && !self.is_rejected_again(entry, fix, code)?
-            && !self.fix_was_reverted(entry, correction, reverted)?)
+            && !self.fix_was_reverted(entry, correction, reverted, code)?)
     }
 
     /// After a force-push, the commit `fix` may have been rebased, or dropped.
@@ -80,7 +82,7 @@ impl Ledger<'_> {
             && !self.is_only_fixers_word(entry, statement.at)?)
     }
 
-    fn has_really_changed(&self, anchor: &Anchor, code: At) -> Result<bool> {
+    pub(super) fn has_really_changed(&self, anchor: &Anchor, code: At) -> Result<bool> {
         let Some(location) = &anchor.location else {
             return Ok(false);
         };
