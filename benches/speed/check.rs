@@ -41,10 +41,8 @@ pub fn against_git() {
         "`git log --raw`",
         &[&times[0].round(), &1, &peaks[0].round()],
     );
-    let (ratio, peak) = (
-        at_most(times[1] / times[0], 1.5, 2),
-        at_most(peaks[1], 30.0, 0),
-    );
+    let ratio = at_most(times[1] / times[0], 1.5, 2);
+    let peak = at_most(peaks[1], 30.0, 0);
     row("`review-gate check`", &[&times[1].round(), &ratio, &peak]);
     if let Some(ms) = times.get(2) {
         row(

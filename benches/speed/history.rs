@@ -51,7 +51,8 @@ fn review(gate: &str, plan: usize, round: usize) -> File {
 
 /// The pull request, and the heads that its force-pushes replaced.
 pub fn build(size: Size) -> (Pr, Vec<String>) {
-    let (pr, mut import) = (Pr::new(), Import::default());
+    let pr = Pr::new();
+    let mut import = Import::default();
     let old = (0..size.old_artifacts).map(|plan| review("code-review", 10_000 + plan, 2));
     import.commit(
         "main",
@@ -67,7 +68,8 @@ pub fn build(size: Size) -> (Pr, Vec<String>) {
         import.commit("main", &[], [(format!("news/{branch}.md"), branch.clone())]);
         for step in 0..size.commits {
             // Each round is code, and then one commit for each gate.
-            let (round, left) = (step / per_round, per_round - step % per_round);
+            let round = step / per_round;
+            let left = per_round - step % per_round;
             let files: Vec<_> = match GATES.get(left - 1).filter(|_| round < 3) {
                 Some(gate) => (1..=size.plans)
                     .map(|plan| review(gate, plan, round))

@@ -81,7 +81,8 @@ pub struct Acted {
 
 /// Runs the action on a pull request that it has not seen. The fake keeps the last run's traffic.
 pub fn act(pr: &Pr, runs: usize, job: impl Fn() -> Job) -> Acted {
-    let (mut times, mut report) = (Vec::new(), None);
+    let mut times = Vec::new();
+    let mut report = None;
     for _ in 0..runs {
         pr.github().state().reset();
         pr.github().state().packs.clear();

@@ -49,7 +49,8 @@ pub fn files() {
         let (pr, _) = build(size);
         let acted = act(&pr, RUNS, || pr.pushed());
         acted.report.is("ACCEPTED", "");
-        let (blobs, traffic) = (pr.blobs_sent(), traffic(&pr));
+        let blobs = pr.blobs_sent();
+        let traffic = traffic(&pr);
         let git_requests = at_most(traffic.git_requests, 30, 0);
         row(
             name,

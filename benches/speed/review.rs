@@ -160,11 +160,10 @@ fn in_lab(pr: &Pr, options: &[&str]) -> Command {
 pub fn parts() {
     let mut pr = large(120, 100, 1);
     let look = approving(in_lab(&pr, &["--fresh"]));
-    let (parts, peak) = (pr.calls().len(), peak_mebibytes(&look));
-    let (ms, budget) = (
-        time(&mut [look], 3)[0],
-        1_000.0 * (parts.div_ceil(4) + 1) as f64,
-    );
+    let parts = pr.calls().len();
+    let peak = peak_mebibytes(&look);
+    let ms = time(&mut [look], 3)[0];
+    let budget = 1_000.0 * (parts.div_ceil(4) + 1) as f64;
     heading(&[
         "A diff of 1.2 MB, and a reviewer of 1 s",
         "Parts",

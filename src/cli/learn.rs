@@ -56,7 +56,9 @@ pub fn run(args: &Args) -> Result<u8> {
     let unfinished = hold_back(&mut outcomes);
 
     // Read again, since the replay may have taken minutes.
-    let (mut file, mut added, mut linked) = (read(&path)?, 0, 0);
+    let mut file = read(&path)?;
+    let mut added = 0;
+    let mut linked = 0;
     outcomes
         .last()
         .into_iter()

@@ -27,7 +27,8 @@ pub struct Options {
 
 impl Options {
     pub fn wanted<'a>(&'a self, head: Option<&'a str>) -> Wanted<'a> {
-        let (base, config) = (self.base.as_deref(), self.config.as_deref());
+        let base = self.base.as_deref();
+        let config = self.config.as_deref();
         Wanted {
             head,
             base,

@@ -53,10 +53,13 @@ pub fn run(args: &Args) -> Result<u8> {
     named.sort_by_key(|name| name.map(str::to_lowercase));
     named.dedup_by_key(|name| name.map(str::to_lowercase));
     named.resize(named.len().max(1), None);
-    let (mut repositories, mut pulls, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+    let mut repositories = Vec::new();
+    let mut pulls = Vec::new();
+    let mut skipped = Vec::new();
     for name in &named {
         let site = figures::site(*name)?;
-        let (repository, url) = (site.repository(), site.url());
+        let repository = site.repository();
+        let url = site.url();
         let replay = Replay {
             site,
             since: args.since,

@@ -61,7 +61,8 @@ pub struct TreeCopy {
 impl TreeCopy {
     /// Lists the commit's files, and fetches those that a partial store lacks.
     pub fn plan(store: &Store, commit: &Oid, trust: Trust) -> Result<Self> {
-        let (mut folders, mut files) = (Vec::new(), Vec::new());
+        let mut folders = Vec::new();
+        let mut files = Vec::new();
         let mut level = vec![Item {
             kind: Kind::Folder,
             path: PathBuf::new(),
@@ -163,7 +164,8 @@ fn quoted(path: &Path) -> String {
 fn next_item(rest: &mut &[u8], tree: &Item, trust: Trust) -> Result<Option<Item>> {
     let malformed = || format!("the tree {} is malformed", tree.oid);
     let line = tree::Item::take(rest, tree.oid.as_str().len() / 2).with_context(malformed)?;
-    let (mode, name) = (line.mode, line.name);
+    let mode = line.mode;
+    let name = line.name;
     let kind = match (mode >> 12, trust) {
         (0o04, _) => Kind::Folder,
         (0o16, _) => Kind::Submodule,

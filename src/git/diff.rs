@@ -153,6 +153,12 @@ pub fn read_field(reply: &mut impl BufRead, end: u8) -> Result<String> {
     Ok(path_text(&bytes))
 }
 
+/// Of what git prints with `-z`.
+pub(super) fn entries(listed: &[u8]) -> impl Iterator<Item = String> {
+    let entries = listed.split(|byte| *byte == 0);
+    entries.filter(|entry| !entry.is_empty()).map(path_text)
+}
+
 /// Bytes that are not UTF-8 are spelt out, so that two such names stay two names.
 pub fn path_text(bytes: &[u8]) -> String {
     let spell = |chunk: Utf8Chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());

@@ -8,8 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::Local;
 use super::attributes::Attribute;
 use super::copy::folded;
-use super::diff::path_text;
-use super::lender::entries;
+use super::diff::{entries, path_text};
 use super::process::{self, Run};
 use super::store::Store;
 use super::tree::Leaf;
@@ -48,20 +47,20 @@ impl Store {
             git.args(["diff-tree", "-r", "--no-renames"]).args(options);
             git.args([head_tree.as_str(), tree.as_str()]).run()
         };
-        // A file may have pushed a folder of its name out, or a folder a file.
-        let changes = parse_numstat(&compare(&["--numstat", "-z"])?);
-        let changed: BTreeSet<_> = changes.iter().map(|file| &file.path).collect();
-        if changed != files.iter().map(|file| &file.path).collect() {
+        // A file may have pushed a folder of its name out, or a folder a file. Only names are
+        // compared, since a partial store lacks the content of what was pushed out.
+        let changed: BTreeSet<_> = entries(&compare(&["--name-only", "-z"])?).collect();
+        if changed != files.iter().map(|file| file.path.clone()).collect() {
             let why = "it has a path that does not fit the head's files and folders";
             return Ok(Err(why.into()));
         }
         Ok(Ok(Patch {
             diff: compare(&["--patch", "--binary"])?,
+            changes: parse_numstat(&compare(&["--numstat", "-z"])?),
             head: head.clone(),
             head_tree,
             tree,
             files,
-            changes,
         }))
     }
 
@@ -327,10 +326,8 @@ impl Store {
 
     /// Those of these paths that the commit lacks, and that its own `.gitignore` files leave out.
     pub fn ignored(&self, commit: &Oid, paths: &[&str]) -> Result<HashSet<String>> {
-        let (tree, paths) = (
-            self.tree_of(commit)?,
-            Vec::from_iter(paths.iter().copied().filter(|path| is_plain(path))),
-        );
+        let tree = self.tree_of(commit)?;
+        let paths = Vec::from_iter(paths.iter().copied().filter(|path| is_plain(path)));
         let new = paths
             .iter()
             .zip(self.look_up(&tree, &paths)?)
@@ -345,7 +342,8 @@ impl Store {
             .iter()
             .map(|folder| crate::system::files::name(&folder.join(".gitignore")))
             .collect();
-        let (rules, mut has_rules) = (scratch::folder()?, false);
+        let rules = scratch::folder()?;
+        let mut has_rules = false;
         for (name, content) in names
             .iter()
             .zip(self.files(commit, &Vec::from_iter(names.iter().map(String::as_str)))?)

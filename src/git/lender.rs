@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Local;
-use super::diff::path_text;
+use super::diff::{entries, path_text};
 use super::process::{self, Run};
 use crate::model::Oid;
 
@@ -114,10 +114,4 @@ impl Lender {
         let ignored = |entry: String| Some(entry.strip_prefix("!! ")?.trim_end_matches('/').into());
         Ok(entries(&listed).filter_map(ignored).collect())
     }
-}
-
-/// Of what git prints with `-z`.
-pub(super) fn entries(listed: &[u8]) -> impl Iterator<Item = String> {
-    let entries = listed.split(|byte| *byte == 0);
-    entries.filter(|entry| !entry.is_empty()).map(path_text)
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::diff::{path_text, read_field};
+use super::diff::{entries, path_text, read_field};
 use super::process::{self, Run, Server};
 use super::store::Fetch;
 use super::{Store, remote};
@@ -56,7 +56,7 @@ impl Local {
         let mut git = process::git();
         git.current_dir(root).args(["ls-files", "-z", "--cached"]);
         let listed = git.args(["--others", "--exclude-standard"]).run()?;
-        Ok(super::lender::entries(&listed).collect())
+        Ok(entries(&listed).collect())
     }
 
     /// The address of `upstream`, or else of `origin`, which even a shallow clone has.

@@ -10,7 +10,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
-use super::lender::{Lender, entries};
+use super::diff::entries;
+use super::lender::Lender;
 use super::process::{self, Run};
 use super::{Store, TreeCopy, Trust};
 use crate::model::Oid;

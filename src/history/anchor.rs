@@ -243,14 +243,13 @@ impl<'a> Anchors<'a> {
     }
 
     fn diff(&self, from: At, to: At, path: &str) -> Result<Rc<FileDiff>> {
-        let (key, repository) = ((from, to, path.to_owned()), self.pr.repository);
+        let key = (from, to, path.to_owned());
+        let repository = self.pr.repository;
         if let Some(known) = self.diffs.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let (old, mut new) = (
-            repository.line_hashes(from, path)?,
-            repository.line_hashes(to, path)?,
-        );
+        let old = repository.line_hashes(from, path)?;
+        let mut new = repository.line_hashes(to, path)?;
         let mut name = Some(path.to_owned());
         if old.is_some() && new.is_none() {
             name = repository.renamed(from, to, path)?;

@@ -181,10 +181,8 @@ impl<'a> PullRequestFacts<'a> {
         commits: impl Iterator<Item = At>,
         paths: impl Iterator<Item = String>,
     ) -> Result<()> {
-        let (commits, paths) = (
-            BTreeSet::from_iter(commits.chain([self.history.head])),
-            BTreeSet::from_iter(paths),
-        );
+        let commits = BTreeSet::from_iter(commits.chain([self.history.head]));
+        let paths = BTreeSet::from_iter(paths);
         self.repository.prefetch(
             &Vec::from_iter(commits),
             &Vec::from_iter(paths.iter().map(String::as_str)),

@@ -44,7 +44,8 @@ impl Graph {
             children[origin.copied().unwrap_or(0)].push(child);
         }
         let mut commits: Vec<_> = commits.into_iter().map(Some).collect();
-        let (mut nodes, mut stack) = (Vec::new(), vec![0]);
+        let mut nodes = Vec::new();
+        let mut stack = vec![0];
         while let Some(next) = stack.pop() {
             let end = nodes.len() + 1;
             nodes.extend(commits[next].take().map(|commit| Node {
@@ -127,7 +128,9 @@ impl Graph {
 
     /// Everything that leads to `head`: parents first, a merge's first side before its second.
     pub fn walk(&self, head: At) -> Vec<At> {
-        let (mut order, mut seen, mut stack) = (Vec::new(), HashSet::new(), vec![(head, 0)]);
+        let mut order = Vec::new();
+        let mut seen = HashSet::new();
+        let mut stack = vec![(head, 0)];
         while let Some((at, done)) = stack.pop() {
             match self.parents(at).get(done) {
                 Some(parent) => {

@@ -203,7 +203,8 @@ impl Location {
     pub fn parse(text: &str) -> Option<Self> {
         let (path, lines) = text.trim().rsplit_once(':')?;
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
-        let (first, last) = (first.parse().ok()?, last.parse().ok()?);
+        let first = first.parse().ok()?;
+        let last = last.parse().ok()?;
         let location = Self::new(path, Some(first), Some(last));
         (location.lines == Some((first, last))).then_some(location)
     }

@@ -46,9 +46,11 @@ pub fn verify(commit: &[u8], sha256: bool, signers: &[Signer]) -> Result<String,
 
 /// The commit without its signature headers, and the value of the one named `header`.
 fn split(commit: &[u8], header: &[u8]) -> (Vec<u8>, Vec<u8>) {
-    let (mut signed, mut signature) = (Vec::new(), Vec::new());
+    let mut signed = Vec::new();
+    let mut signature = Vec::new();
     let mut lines = commit.split_inclusive(|byte| *byte == b'\n');
-    let (mut in_signature, mut in_ours) = (false, false);
+    let mut in_signature = false;
+    let mut in_ours = false;
     for line in lines.by_ref() {
         let continued = line.strip_prefix(b" ");
         if continued.is_none() {

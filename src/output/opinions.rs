@@ -154,7 +154,8 @@ fn answer(links: &Links, head: &Oid, opinion: &Opinion) -> Vec<String> {
             .suggestion
             .as_ref()
             .map(|suggestion| quote("**Suggestion:** ", suggestion));
-        let (title, body) = (text(&finding.title), quote("", &finding.body));
+        let title = text(&finding.title);
+        let body = quote("", &finding.body);
         format!(
             "**{}** {title} ({}{place})\n\n{body}{}",
             finding.severity,

@@ -136,7 +136,8 @@ impl Wanted<'_> {
         };
 
         let mut link = Link::open_for_user(connect(Some(&local))?, number.into())?;
-        let (pull, mut heads) = (&link.pull, link.pull.heads());
+        let pull = &link.pull;
+        let mut heads = link.pull.heads();
         // A fork's branch is often called main, as the checkout's may be.
         let is_its_branch =
             branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;

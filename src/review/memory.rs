@@ -135,7 +135,8 @@ impl Memory {
             return Ok(Self::default());
         };
         // With a pull request, the ledger starts with what is posted there, and so is another.
-        let (info, store) = (&workspace.opened.info, &workspace.opened.store);
+        let info = &workspace.opened.info;
+        let store = &workspace.opened.store;
         let branch = workspace
             .branch
             .clone()
@@ -293,7 +294,8 @@ impl Memory {
     }
 
     fn recall_reviews(&mut self, workspace: &mut Workspace) {
-        let (opened, has_pull_request) = (&mut workspace.opened, workspace.link.is_some());
+        let opened = &mut workspace.opened;
+        let has_pull_request = workspace.link.is_some();
         let head = Some(opened.heads.head.clone());
         self.end_stops_unless(|look| look.review.commit() == head);
         let fits = |look: &Look, spec: &GateSpec| {
@@ -351,7 +353,8 @@ impl Memory {
         let (Some(local), Some(_)) = (&workspace.local, &self.file) else {
             return Ok(());
         };
-        let (opened, committed) = (&workspace.opened, local.first_of(&["HEAD"])?);
+        let opened = &workspace.opened;
+        let committed = local.first_of(&["HEAD"])?;
         let committed =
             committed.filter(|committed| request.uncommitted && *committed != opened.heads.head);
         let pack = committed

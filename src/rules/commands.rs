@@ -18,7 +18,8 @@ pub fn find(comment: &str) -> Vec<Result<Line, NotTaken>> {
         return Vec::new();
     }
     let comment = comment.replace("\r\n", "\n").replace('\r', "\n");
-    let (mut hidden, mut found) = (0_usize, Vec::new());
+    let mut hidden = 0_usize;
+    let mut found = Vec::new();
     for (event, span) in Parser::new(&comment).into_offset_iter() {
         match event {
             Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::Image { .. }) => hidden += 1,

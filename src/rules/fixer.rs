@@ -122,10 +122,8 @@ impl Report {
 
 pub fn with_fixer(pr: &PullRequestFacts, mut report: Report) -> Report {
     report.fixer = state(pr, &report);
-    let (keys, left) = (
-        Vec::from_iter(report.fixable().iter().map(|gate| gate.key.clone())),
-        left_to_person(&report),
-    );
+    let keys = Vec::from_iter(report.fixable().iter().map(|gate| gate.key.clone()));
+    let left = left_to_person(&report);
     let fixer = |instruction| Some(Next::new(Actor::Fixer, "fix the findings", instruction));
     for gate in report
         .gates

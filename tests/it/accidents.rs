@@ -18,7 +18,8 @@ fn strict() -> Pr {
 #[test]
 fn a_second_verdict_or_unfinished_reasoning_never_passes() {
     let block = |payload| format!("```{}\n{payload:#}\n```\n", review::FORMAT);
-    let (yes, no) = (block(approval()), block(rejection()));
+    let yes = block(approval());
+    let no = block(rejection());
     let pr = strict();
     let in_reasoning = [
         format!("<think>\n\n{yes}</think>\n{no}"),
@@ -216,7 +217,8 @@ fn what_the_base_has_already_is_no_correction() {
 #[test]
 fn record_replaces_only_a_review() {
     for name in ["notes.md", "review-work.md"] {
-        let (mut pr, notes) = (strict(), format!(".reviews/code-review/{name}"));
+        let mut pr = strict();
+        let notes = format!(".reviews/code-review/{name}");
         pr.write(&notes, "My notes").try_record(approval()).exits(0);
         assert_eq!(pr.read(&notes), "My notes");
         pr.commit()

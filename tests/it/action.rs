@@ -16,7 +16,8 @@ fn rejected() -> Pr {
 fn a_push_gets_a_status_a_check_run_a_comment_and_outputs() {
     let pr = rejected();
     let job = pr.act();
-    let (github, status) = (pr.github(), pr.github().last_status());
+    let github = pr.github();
+    let status = pr.github().last_status();
     assert_eq!(github.states(), ["pending", "failure"]);
     assert_eq!(
         (text(&status["context"]), text(&status["sha"])),
@@ -222,7 +223,8 @@ fn a_comment_on_a_plain_issue_does_nothing() {
 
 #[test]
 fn the_merge_queue_gets_the_pull_requests_status_on_its_own_commit() {
-    let (pr, queued) = (rejected(), "c".repeat(40));
+    let pr = rejected();
+    let queued = "c".repeat(40);
     let head_ref = format!(
         "refs/heads/gh-readonly-queue/team/pr-9-x/pr-1-{}",
         "d".repeat(40)

@@ -125,7 +125,8 @@ fn a_fix_that_is_taken_back_opens_its_finding_again() {
 #[test]
 fn first_commits_that_land_on_the_base_keep_the_ledger() {
     let mut pr = Pr::shop(POSTED);
-    let (id, first) = (pr.post(&answer(&[blocker()])).id(0), pr.head());
+    let id = pr.post(&answer(&[blocker()])).id(0);
+    let first = pr.head();
     pr.edit(PAY, "pay(3);", "pay(3, key);")
         .on_main(|pr| pr.then(&["merge", "--no-ff", "--no-edit", &first]));
     pr.act()

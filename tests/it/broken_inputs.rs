@@ -37,10 +37,8 @@ fn broken_json_is_prose_only_in_a_panels_run() {
 #[test]
 fn a_missing_guideline_is_an_error_on_its_line_of_the_configuration() {
     let config = format!("{FILES}guidelines = [\n  \"shared.txt\",\n  \"LOST.md\",\n]\n");
-    let (mut pr, place) = (
-        Pr::shop(&config),
-        format!("review-gate.toml:{}", config.lines().count() - 1),
-    );
+    let mut pr = Pr::shop(&config);
+    let place = format!("review-gate.toml:{}", config.lines().count() - 1);
     for args in [
         &["check"][..],
         &["check", "--config", ".github/review-gate.toml"],

@@ -114,7 +114,8 @@ fn the_samples_on_the_formats_page_are_valid_reviews() {
 
 #[test]
 fn every_code_is_documented_explained_and_tested() {
-    let (pr, page) = (Pr::new(), project_file("docs/codes.md"));
+    let pr = Pr::new();
+    let page = project_file("docs/codes.md");
     assert_eq!(
         pr.run(&["explain"]).stdout,
         page,
@@ -175,7 +176,8 @@ fn links_lead_to_files_and_headings() {
 
 #[test]
 fn every_command_key_input_and_output_is_documented() {
-    let (pr, commands) = (Pr::new(), project_file("docs/commands.md"));
+    let pr = Pr::new();
+    let commands = project_file("docs/commands.md");
     let help = pr.run(&["--help"]).stdout;
     for command in each(r"(?m)^  ([a-z]+)  ", &help)
         .into_iter()
@@ -190,10 +192,8 @@ fn every_command_key_input_and_output_is_documented() {
     for name in each(r"(?m)^  ([a-z-]+):$", &action) {
         assert!(section.contains(&format!("`{name}`")), "{name}");
     }
-    let (schema, page) = (
-        pr.run(&["schema", "config"]).json(),
-        project_file("docs/configuration.md"),
-    );
+    let schema = pr.run(&["schema", "config"]).json();
+    let page = project_file("docs/configuration.md");
     for key in keys_of(&schema) {
         let forms = [format!("`{key}`"), format!("\n{key} = "), format!("[{key}")];
         assert!(forms.iter().any(|form| page.contains(form)), "{key}");

@@ -125,7 +125,8 @@ impl Shop {
                 self.0.git(&["for-each-ref"]),
             ]
         };
-        let (before, ran) = (local(), run(command, ""));
+        let before = local();
+        let ran = run(command, "");
         assert_eq!(local(), before);
         for request in &self.github().requests {
             let is_query =

@@ -174,7 +174,8 @@ fn left_behind(pr: &Pr) -> String {
 
 fn survives((pr, job): Scene, cases: &[Injection]) {
     job(&pr).run().exits(0);
-    let (clean, requests) = (posted(&pr), pr.github().state().requests.clone());
+    let clean = posted(&pr);
+    let requests = pr.github().state().requests.clone();
     let mut mended = HashSet::new();
     for case in cases {
         let request = &requests[case.request];

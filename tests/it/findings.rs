@@ -25,10 +25,8 @@ fn rejected_under(config: &str) -> (Pr, String) {
 #[test]
 fn a_blocker_is_fixed_a_regression_caught_and_a_late_finding_filed_once() {
     let (mut pr, first) = rejected_under(&deferring(FILES));
-    let (regression, late) = (
-        finding("High", "A decline is lost", PAY, 9),
-        finding("High", "The cart leaks", CART, 2),
-    );
+    let regression = finding("High", "A decline is lost", PAY, 9);
+    let late = finding("High", "The cart leaks", CART, 2);
     let report = pr
         .touch(PAY)
         .record(&closing(&first, "fixed", &[regression, late]))

@@ -339,10 +339,8 @@ fn posted_markers_keep_their_reviews_and_ids() {
         .check()
         .codes(&["REVIEWER_FAILED"]);
     post_stored(&mut pr, "posted-rejection.md");
-    let (post, review) = (
-        Comment::by("github-actions[bot]", &stored_file("posted-thread.md")),
-        pr.github().state().reviews[1].post.id(),
-    );
+    let post = Comment::by("github-actions[bot]", &stored_file("posted-thread.md"));
+    let review = pr.github().state().reviews[1].post.id();
     let link = format!("discussion_r{}", post.id());
     let thread = Thread {
         post,

@@ -58,7 +58,8 @@ fn attacked(texts: &[String]) -> Pr {
         review::markdown("QA", &invalid) + &review::routing(&next(), &next()),
     );
 
-    let (id, source) = (name(next()), name(next()));
+    let id = name(next());
+    let source = name(next());
     let words = json!({"title": next(), "body": next(), "suggestion": next(), "location": format!("{source}:1")});
     let findings = [
         with(panel_finding("major"), words),
@@ -84,10 +85,8 @@ fn attacked(texts: &[String]) -> Pr {
         .write(".reviews/panel/1/manifest.json", manifest.to_string());
     pr.file(".reviews/panel/1/synthesis.json", synthesis.to_string());
 
-    let (head, id) = (
-        pr.head(),
-        pr.check().gates().last().unwrap()["review_id"].clone(),
-    );
+    let head = pr.head();
+    let id = pr.check().gates().last().unwrap()["review_id"].clone();
     pr.comment(&format!(
         "/review-gate accept {} {head} ok {}",
         text(&id),

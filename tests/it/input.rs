@@ -82,7 +82,8 @@ fn odd_file_names_are_read() {
         b"059-caf\xe9.md",
         "059-審査.md".as_bytes(),
     ] {
-        let (mut pr, path) = (Pr::new(), [b".reviews/code-review/", name].concat());
+        let mut pr = Pr::new();
+        let path = [b".reviews/code-review/", name].concat();
         pr.file(OsStr::from_bytes(&path), markdown("Fine", &approval()))
             .check()
             .is("ACCEPTED", "");

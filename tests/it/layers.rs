@@ -105,7 +105,8 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 /// Every path in the code, with `a::{b, c::d}` spelt out. A glob ends in `*`, and a renaming in `as`.
 fn paths(tokens: TokenStream, prefix: &[String], found: &mut Vec<Vec<String>>) {
-    let (mut path, mut colons) = (prefix.to_vec(), 0);
+    let mut path = prefix.to_vec();
+    let mut colons = 0;
     for token in tokens {
         let word = match &token {
             TokenTree::Group(_) | TokenTree::Literal(_) => String::new(),

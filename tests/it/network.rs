@@ -33,10 +33,8 @@ fn start_proxy(pr: &Pr) -> (String, String) {
         .unwrap(),
     );
 
-    let (listener, serve) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        pr.github().server(),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let serve = pr.github().server();
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {

@@ -56,10 +56,8 @@ const HANDOFF: &str = ".reviews/implementation/059.md";
 
 fn take(pr: &mut Pr, step: Step) -> &mut Pr {
     let serial = pr.step();
-    let (another, later) = (
-        format!(".reviews/code-review/059-{serial}.md"),
-        deferred(&format!("N-{serial}"), "Critical"),
-    );
+    let another = format!(".reviews/code-review/059-{serial}.md");
+    let later = deferred(&format!("N-{serial}"), "Critical");
     let is_empty = pr.git(&["rev-list", "main..HEAD"]).is_empty();
     match step {
         Step::Revert | Step::DropLast if is_empty => pr,
@@ -205,7 +203,8 @@ sampled! {
     }
 
     fn cycles_are_bounded_and_the_archive_only_grows(config in config(), steps in steps(16)) {
-        let (mut pr, mut archived) = (history(config, &[]), Vec::<String>::new());
+        let mut pr = history(config, &[]);
+        let mut archived = Vec::<String>::new();
         for step in steps {
             let report = take(&mut pr, step).check();
             for cycle in report.each("rounds", "mode").chunk_by(|_, next| *next != "initial") {

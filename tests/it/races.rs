@@ -178,7 +178,8 @@ fn a_comment_that_an_app_wrote_decides_nothing_if_apps_may_not() {
 #[test]
 fn the_report_file_is_named_as_later_steps_see_it() {
     let pr = overridden();
-    let (temp, home) = (pr.outside("temp"), pr.outside("github/home"));
+    let temp = pr.outside("temp");
+    let home = pr.outside("github/home");
     let job = pr.pushed().env("RUNNER_TEMP", temp.to_str().unwrap()).run();
     assert_eq!(
         std::fs::read_to_string(&job.outputs["report-file"]).unwrap(),

@@ -93,7 +93,8 @@ fn each_tools_wrapping_is_taken() {
 
 #[test]
 fn what_would_not_count_is_refused_and_nothing_is_written() {
-    let (pr, whole) = (worked_on(), approval().to_string());
+    let pr = worked_on();
+    let whole = approval().to_string();
     for (answer, code) in [
         ("Looks good to me. APPROVED".into(), "REVIEW_ANSWER_INVALID"),
         (

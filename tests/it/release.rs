@@ -108,7 +108,8 @@ fn the_tag_pulls_the_image_by_digest_and_the_branch_is_left_alone() {
         "target/x86_64-pc-windows-msvc/release/review-gate.exe",
         "program",
     );
-    let (head, digest) = (project.head(), format!("sha256:{:064}", 7));
+    let head = project.head();
+    let digest = format!("sha256:{:064}", 7);
     let binary = ["binary", "x86_64-pc-windows-msvc"];
     for args in [
         &["draft"][..],

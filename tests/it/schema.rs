@@ -59,7 +59,8 @@ fn each_prompts_example_fits_the_portable_schema_and_is_accepted() {
 
 #[test]
 fn reports_fit_the_report_schema() {
-    let (validator, mut pr) = (validator(&schema(&["report"])), Pr::new());
+    let validator = validator(&schema(&["report"]));
+    let mut pr = Pr::new();
     pr.close()
         .panel("iterate")
         .decide("accept")

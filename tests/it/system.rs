@@ -28,10 +28,8 @@ fn a_signal_leaves_no_temporary_folder_and_no_git() {
         .into_iter()
         .filter(|signal| !is_ignored_here(*signal))
     {
-        let (temporary, silent) = (
-            tempfile::tempdir().unwrap(),
-            TcpListener::bind("127.0.0.1:0").unwrap(),
-        );
+        let temporary = tempfile::tempdir().unwrap();
+        let silent = TcpListener::bind("127.0.0.1:0").unwrap();
         let mut job = pr.pushed().env(
             "GITHUB_SERVER_URL",
             &format!("http://{}", silent.local_addr().unwrap()),

@@ -6,10 +6,8 @@ use crate::support::{Pr, text};
 /// The comment, the status, the posted reviews and the terminal.
 fn all_said(pr: &Pr) -> String {
     let terminal = pr.pushed().run().ran.stdout;
-    let (status, comment) = (
-        pr.github().last_status(),
-        pr.github().our_comments().concat(),
-    );
+    let status = pr.github().last_status();
+    let comment = pr.github().our_comments().concat();
     let state = pr.github().state();
     let posts = state
         .reviews

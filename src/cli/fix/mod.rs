@@ -106,7 +106,8 @@ fn save_proposal(args: &Args, path: &Path) -> Result<u8> {
     std::fs::remove_file(path)?;
     let mut workspace = args.options.wanted(None).open()?;
     workspace.leave_checkout()?;
-    let (opened, fix) = (&workspace.opened, args.settings(&workspace.opened.config)?);
+    let opened = &workspace.opened;
+    let fix = args.settings(&workspace.opened.config)?;
     let Some(attempt) = opened
         .info
         .attempts

@@ -148,10 +148,8 @@ fn the_payload_has_exactly_its_four_keys() {
 
 #[test]
 fn the_block_is_one_closed_commonmark_fence_of_strict_json() {
-    let (json, block) = (
-        approval().to_string(),
-        format!("```{FORMAT}\n{}\n```\n", approval()),
-    );
+    let json = approval().to_string();
+    let block = format!("```{FORMAT}\n{}\n```\n", approval());
     for (text, expected) in [
         (format!("  ~~~~{FORMAT}\n{json}\n~~~~"), "ACCEPTED"),
         (

@@ -44,8 +44,9 @@ struct Built {
 }
 
 fn build(nodes: &[Node], dates_lie: bool) -> Built {
-    let (repo, mut stream, mut ancestors) =
-        (Repo::new(), String::new(), Vec::<BTreeSet<usize>>::new());
+    let repo = Repo::new();
+    let mut stream = String::new();
+    let mut ancestors = Vec::<BTreeSet<usize>>::new();
     for (index, node) in nodes.iter().enumerate() {
         let time = if dates_lie && node.is_backdated {
             1_000_000 - index

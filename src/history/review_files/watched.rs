@@ -71,7 +71,8 @@ impl Watched {
         config: &Config,
     ) -> Self {
         let edit = |change| Edit::of(change, config);
-        let (mut artifacts, mut plans) = (HashSet::new(), HashSet::new());
+        let mut artifacts = HashSet::new();
+        let mut plans = HashSet::new();
         for at in (0..graph.len()).filter(|at| !graph.commit(*at).on_base) {
             let others = merged.get(&at).into_iter().flatten();
             let others: Vec<HashSet<_>> = others

@@ -79,7 +79,9 @@ impl World {
     }
 
     fn push_fix(&mut self, number: &str, evidence: Evidence) -> AttemptEnd {
-        let (id, outcome, evidence) = (self.id(number), FixOutcome::Fixed, Some(evidence));
+        let id = self.id(number);
+        let outcome = FixOutcome::Fixed;
+        let evidence = Some(evidence);
         let findings = vec![Claim {
             id,
             outcome,
@@ -394,7 +396,8 @@ proptest! {
             }
             let asked = steps[..done].iter().filter(|step| **step == "fixer:ask").count();
             prop_assert!(report.fixes.len() <= 2 + asked);
-            let (report, id) = (world.play(step).report(), world.id("1"));
+            let report = world.play(step).report();
+            let id = world.id("1");
             let states = Vec::from_iter(findings(&report).filter(|listed| listed.entry.id == id).map(|listed| listed.entry.state()));
             prop_assert!(report.blocked && states == [FindingState::Open], "{}", world.summary());
         }

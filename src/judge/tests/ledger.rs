@@ -688,7 +688,8 @@ fn arguing_is_no_way_to_merge_and_a_won_dispute_costs_nothing() {
                 "{brief}"
             );
         }
-        let (before, after) = (world.gate().unwrap(), world.play("[~1]").gate().unwrap());
+        let before = world.gate().unwrap();
+        let after = world.play("[~1]").gate().unwrap();
         assert_eq!(
             (
                 after.rounds_left,

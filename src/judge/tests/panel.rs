@@ -165,10 +165,8 @@ fn a_tag_that_does_not_fit_its_sources_is_a_warning() {
 #[test]
 fn shipping_over_a_blocker_warns_or_holds() {
     let blocker = concluded("ship", &[merged("blocker", "singleton", &["alpha"])]);
-    let (found, rejected) = (
-        beta(panel_review("iterate", &[panel_finding("blocker")])),
-        beta(panel_review("reject", &[])),
-    );
+    let found = beta(panel_review("iterate", &[panel_finding("blocker")]));
+    let rejected = beta(panel_review("reject", &[]));
     for files in [&blocker[..], &found, &rejected] {
         yields(files, "ACCEPTED", &["PANEL_BLOCKER_SHIPPED"]);
         let mut world = with_run("", files);

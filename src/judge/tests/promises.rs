@@ -154,8 +154,10 @@ impl Witness {
     }
 
     fn play(&mut self, step: &str) {
-        let (world, mut said) = (&self.world, Vec::new());
-        let (head, comment) = (world.repo.head, world.conversation.comments.len());
+        let world = &self.world;
+        let mut said = Vec::new();
+        let head = world.repo.head;
+        let comment = world.conversation.comments.len();
         let rule = world.config().gate(&world.key().gate).unwrap().rule();
         if step.starts_with('[') {
             let commit = world.reviewed(step);
@@ -302,7 +304,8 @@ fn after_a_merge_each_finding_is_closed_filed_or_below_the_minimum() {
         |via, (keys, script, last)| {
             let mut it = Witness::new(via, keys);
             script.iter().chain([&last]).for_each(|step| it.play(step));
-            let (report, summary) = (it.world.report(), it.world.summary());
+            let report = it.world.report();
+            let summary = it.world.summary();
             let matters = |severity: Severity| severity.is_at_least(Severity::Medium);
             for listed in findings(&report).filter(|listed| listed.entry.stands()) {
                 assert!(
@@ -453,10 +456,8 @@ fn take_step(world: &mut World, gate: &GateReport, choice: usize) {
                 .trim_end_matches('.')
                 .split_once(" from commit ")
                 .unwrap();
-            let (commit, mut tree) = (
-                world.repo.find(&Oid::parse(commit).unwrap()),
-                world.tree().clone(),
-            );
+            let commit = world.repo.find(&Oid::parse(commit).unwrap());
+            let mut tree = world.tree().clone();
             tree.insert(path.into(), world.repo.tree(commit)[path].clone());
             world.commit(tree);
         }
@@ -483,7 +484,8 @@ fn every_blocked_state_names_a_step_that_works() {
         20,
         (any_keys(), history(UPHEAVALS), 0..2_usize),
         |via, (keys, script, mut choice)| {
-            let (mut world, mut taken) = (World::new(via, keys), Vec::new());
+            let mut world = World::new(via, keys);
+            let mut taken = Vec::new();
             world.play("a b").play(&script.join(" "));
             let stand = |gate: &GateReport| {
                 let next = gate
@@ -599,6 +601,12 @@ fn a_rebase_changes_no_status_then_or_later() {
                 .count()
         };
         for step in after {
+            // A bot that came and went between two merge bases is known only from what a run of
+            // the gate has posted, and this world has no such run.
+            let is_bot = plain.gate().is_some_and(|gate| gate.spec.bot().is_some());
+            if is_bot && via != Via::Bot && step == "source=posted" {
+                break;
+            }
             // A decision names its commit, so a second one replaces the first only if no push came between.
             if replaced(plain.play(step)) != replaced(rebased.play(step)) {
                 break;

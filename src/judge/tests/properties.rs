@@ -47,19 +47,26 @@ fn is_open(gate: &Option<GateReport>, number: &str) -> bool {
 fn no_finding_leaves_open_unanswered_and_no_pass_covers_unseen_code() {
     for_each_source(25, (keys(), history()), |via, (keys, script)| {
         let mut world = World::new(via, keys);
-        let (mut before, mut reviewed, mut seen) = (world.play("a b").gate(), None, Vec::new());
+        let mut before = world.play("a b").gate();
+        let mut reviewed = None;
+        let mut seen = Vec::new();
         let mut was_open_at_review = Vec::new();
+        // The code of the review that last named each finding.
+        let mut named_at = std::collections::HashMap::new();
         for (index, word) in script.iter().enumerate() {
-            let (last_work, now, work) = (world.work(), world.play(word).gate(), world.work());
-            let (is_review, history) = (word.starts_with('['), &script[..=index]);
+            let last_work = world.work();
+            let now = world.play(word).gate();
+            let work = world.work();
+            let is_review = word.starts_with('[');
+            let history = &script[..=index];
             let is_new_code = reviewed.as_ref() != Some(&work);
             for number in NUMBERS
                 .split(' ')
                 .filter(|n| is_open(&before, n) && !is_open(&now, n))
             {
-                let (was, said) = (before.as_ref().unwrap(), |sign| {
-                    word.contains(&format!("{sign}{number}"))
-                });
+                let was = before.as_ref().unwrap();
+                let said = |sign| word.contains(&format!("{sign}{number}"));
+                let was_overlooked = named_at.get(number).is_some_and(|code| *code != work);
                 let by_reviewer = if via == Via::Bot {
                     // Its mark stays on the thread, and counts with a review of the commit that it names.
                     is_review
@@ -67,7 +74,7 @@ fn no_finding_leaves_open_unanswered_and_no_pass_covers_unseen_code() {
                             .iter()
                             .any(|word| word.contains(&format!("-{number}")))
                 } else {
-                    (said('-') || said('~')) && (is_new_code || was.is_resumed)
+                    (said('-') || said('~')) && (is_new_code || was_overlooked || was.is_resumed)
                         || said('~') && history.contains(&format!("dispute{number}"))
                 };
                 let by_maintainer = word == "accept" || *word == format!("dismiss{number}");
@@ -88,6 +95,14 @@ fn no_finding_leaves_open_unanswered_and_no_pass_covers_unseen_code() {
                 );
             }
             if is_review {
+                let has_judged = before.as_ref().and_then(GateReport::review_id)
+                    != now.as_ref().and_then(GateReport::review_id);
+                for number in NUMBERS
+                    .split(' ')
+                    .filter(|n| has_judged && word.contains(n))
+                {
+                    named_at.insert(number, work.clone());
+                }
                 was_open_at_review = NUMBERS
                     .split(' ')
                     .filter(|number| is_open(&now, number))

@@ -39,7 +39,8 @@ impl File {
             kind: EntryKind::File,
             oid: oid(&text),
         };
-        let (content, hashes) = (Source::decode(text.as_bytes()), hash_lines(text.as_bytes()));
+        let content = Source::decode(text.as_bytes());
+        let hashes = hash_lines(text.as_bytes());
         Rc::new(Self {
             path: path.into(),
             lines,
@@ -92,7 +93,8 @@ fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
 
 /// The merged tree and the paths in conflict, which are settled our way.
 pub fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> (Tree, Vec<String>) {
-    let (mut tree, mut conflicts) = (Tree::new(), Vec::new());
+    let mut tree = Tree::new();
+    let mut conflicts = Vec::new();
     for name in ours.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
         let sides @ [was, our, their] = [base, ours, theirs].map(|tree| tree.get(name));
         let file = match (pick(was, our, their), sides) {
@@ -175,7 +177,8 @@ impl Repo {
             .flat_map(|parent| &self.commits[*parent].ancestors)
             .copied()
             .chain([new]);
-        let (oid, ancestors) = (oid(&format!("commit {new}")), ancestors.collect());
+        let oid = oid(&format!("commit {new}"));
+        let ancestors = ancestors.collect();
         self.commits.push(Rc::new(Node {
             oid,
             parents: parents.into(),
@@ -418,10 +421,8 @@ impl Repository for Loaded<'_> {
         let Some((name, original)) = at_path(self.tree(from), path) else {
             return Ok(Vec::new());
         };
-        let (carried, none) = (
-            merge(self.base(from), self.tree(from), self.base(to)).0,
-            Lines::new(),
-        );
+        let carried = merge(self.base(from), self.tree(from), self.base(to)).0;
+        let none = Lines::new();
         let [before, after] =
             [&carried, self.tree(to)].map(|tree| tree.get(name).map_or(&none, |file| &file.lines));
         let changed = before

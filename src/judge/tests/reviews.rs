@@ -216,7 +216,9 @@ impl World {
     }
 
     fn deliver(&mut self, answer: &Answer, word: &str) {
-        let (key, report, commit) = (self.key(), self.report(), self.reviewed(word));
+        let key = self.key();
+        let report = self.report();
+        let commit = self.reviewed(word);
         let findings = report
             .gate(&key)
             .into_iter()
@@ -294,11 +296,9 @@ impl World {
     fn review_as_bot(&mut self, word: &str, commit: usize, findings: &[Value]) {
         // A force-push back brings no new commit for a mark to name.
         let is_back = self.went_back_to == Some(self.work_at(commit));
-        let (bot, commit, time) = (
-            account(Bot::named(BotName::CodeRabbit)),
-            self.repo.oid(commit),
-            self.tick(),
-        );
+        let bot = account(Bot::named(BotName::CodeRabbit));
+        let commit = self.repo.oid(commit);
+        let time = self.tick();
         for number in parts(word)
             .filter_map(|part| part.strip_prefix('-'))
             .filter(|_| !is_back)

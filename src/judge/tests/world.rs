@@ -204,7 +204,9 @@ impl World {
     }
 
     pub fn post(&mut self, author: Option<Account>, body: &str) -> Post {
-        let (created, id, body) = (self.tick(), self.clock, body.into());
+        let created = self.tick();
+        let id = self.clock;
+        let body = body.into();
         let url = format!("https://github.invalid/acme/shop/pull/1#{id}");
         Post {
             id,
@@ -232,11 +234,9 @@ impl World {
 
     /// What the pull request changes, apart from reviews.
     pub fn work_at(&self, commit: usize) -> Work {
-        let (base, head, mut work) = (
-            self.repo.tree(self.repo.merge_base(commit)),
-            self.repo.tree(commit),
-            Work::new(),
-        );
+        let base = self.repo.tree(self.repo.merge_base(commit));
+        let head = self.repo.tree(commit);
+        let mut work = Work::new();
         for (name, was) in base
             .iter()
             .filter(|(name, was)| !is_review(name) && head.get(*name) != Some(was))
@@ -265,7 +265,8 @@ impl World {
         if self.step_by_hand(word) {
             return;
         }
-        let (base, head) = (self.repo.base, self.repo.head);
+        let base = self.repo.base;
+        let head = self.repo.head;
         match word {
             "undo" | "back" => self.take_back(word == "back"),
             "rebase" | "update" => self.follow_base(word == "rebase"),
@@ -392,7 +393,9 @@ impl World {
     }
 
     pub fn force_push(&mut self, to: usize) {
-        let (before, after, time) = (Some(self.head()), Some(self.repo.oid(to)), self.tick());
+        let before = Some(self.head());
+        let after = Some(self.repo.oid(to));
+        let time = self.tick();
         self.conversation.force_pushes.push(ForcePush {
             before,
             after,
@@ -456,7 +459,8 @@ impl World {
     /// The commit's tree after a word that changes code.
     fn changed(&mut self, commit: usize, word: &str) -> Tree {
         self.changes += 1;
-        let (mut tree, change) = (self.repo.tree(commit).clone(), self.changes);
+        let mut tree = self.repo.tree(commit).clone();
+        let change = self.changes;
         if let Some(tree) = self.rearranged(commit, word) {
             return tree;
         }
@@ -469,12 +473,14 @@ impl World {
             _ if word.len() == 1 => (word, ":", 50),
             _ => (&word[..1], &word[1..2], word[2..].parse().unwrap()),
         };
-        let (file, key) = (tree.remove(name), line * GAP);
+        let file = tree.remove(name);
+        let key = line * GAP;
         let file = file
             .as_ref()
             .or(self.repo.tree(self.repo.merge_base(commit)).get(name))
             .unwrap();
-        let (mut path, mut lines) = (file.path.clone(), file.lines.clone());
+        let mut path = file.path.clone();
+        let mut lines = file.lines.clone();
         match verb {
             ":" => drop(lines.insert(key, format!("changed({change});").into())),
             "+" => lines.extend((0..5).map(|at| {
@@ -537,9 +543,11 @@ impl World {
     }
 
     fn follow_base(&mut self, by_rebase: bool) {
-        let (head, mut tree) = (self.repo.head, self.repo.tree(self.repo.base).clone());
+        let head = self.repo.head;
+        let mut tree = self.repo.tree(self.repo.base).clone();
         for file in tree.values_mut().filter(|file| !is_review(&file.path)) {
-            let (mut lines, count) = (file.lines.clone(), file.lines.range(..GAP).count() as u32);
+            let mut lines = file.lines.clone();
+            let count = file.lines.range(..GAP).count() as u32;
             lines.insert(count, format!("import({count});").into());
             *file = File::new(&file.path, lines);
         }

@@ -161,10 +161,8 @@ impl<'a> Head<'a> {
 
     /// The latest review as it stands now, or else as it was counted.
     fn latest_reading(&self) -> Option<Reading> {
-        let (latest, round) = (
-            self.track.latest.as_ref()?,
-            self.progress.latest.as_ref()?.number,
-        );
+        let latest = self.track.latest.as_ref()?;
+        let round = self.progress.latest.as_ref()?.number;
         let is_valid = |file: &&Rc<Artifact>| file.read(round).review.is_some();
         let file = self.standing.filter(is_valid).unwrap_or(&latest.artifact);
         let open_before = &self.track.feed.lifecycle.open_before_round;

@@ -15,7 +15,8 @@ pub fn is_same(ours: &str, theirs: &str) -> bool {
     if is_dated(ours) || is_dated(theirs) || Plan::of_path(ours).is_none() {
         return file_name(ours) == file_name(theirs);
     }
-    let (ours, theirs) = (words(ours), words(theirs));
+    let ours = words(ours);
+    let theirs = words(theirs);
     ours.is_subset(&theirs) || theirs.is_subset(&ours)
 }
 

@@ -68,7 +68,8 @@ fn a_permission_that_the_token_lacks_is_named() {
 #[test]
 fn a_shallow_clone_a_subfolder_and_no_checkout_all_do() {
     let shop = Shop::set_up(&[]);
-    let (clone, elsewhere) = (shop.0.outside("clone"), shop.0.outside(""));
+    let clone = shop.0.outside("clone");
+    let elsewhere = shop.0.outside("");
     shop.0.git(&[
         "clone",
         "--depth=1",

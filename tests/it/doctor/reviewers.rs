@@ -81,7 +81,8 @@ fn a_command_must_be_in_the_repository_or_on_the_runner() {
 fn a_reviewer_that_no_workflow_runs_must_be_on_this_machine() {
     let mut shop = Shop::set_up(&[]);
     shop.file(CONFIG, "[gates.code-review]\nreviewer = \"claude\"");
-    let (bin, path) = (shop.0.outside("bin"), std::env::var_os("PATH").unwrap());
+    let bin = shop.0.outside("bin");
+    let path = std::env::var_os("PATH").unwrap();
     let git = std::env::split_paths(&path)
         .map(|folder| folder.join("git"))
         .find(|file| file.is_file())

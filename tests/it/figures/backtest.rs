@@ -28,10 +28,8 @@ impl Pr {
     /// Changes line 10 of those files, with a test.
     fn mends(&mut self, names: &[&str], message: &str) -> String {
         for name in names {
-            let (path, test) = (
-                format!("src/{name}.py"),
-                format!("tests/test_{}.py", self.step()),
-            );
+            let path = format!("src/{name}.py");
+            let test = format!("tests/test_{}.py", self.step());
             let text = self.read(&path).replace("step(10)", "step(10, MENDED)");
             self.write(path, text).write(test, "assert MENDED\n");
         }
@@ -73,10 +71,8 @@ fn a_fix_leads_through_white_space_and_moves_to_the_commit_that_wrote_its_lines(
     pr.then(&["rm", "src/pay.py"])
         .write("src/charge.py", spaced.replace('\n', "\r\n"))
         .says_of_it("refactor: rename and indent");
-    let (first, second) = (
-        pr.mends(&["charge"], "Fix the retry"),
-        pr.mends(&["カート"], "Empty carts\n\nFixes #4"),
-    );
+    let first = pr.mends(&["charge"], "Fix the retry");
+    let second = pr.mends(&["カート"], "Empty carts\n\nFixes #4");
     let found = pr.backtest(&["--list"], 0);
     assert_eq!(
         cases(&found),

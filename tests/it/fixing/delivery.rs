@@ -193,7 +193,9 @@ fn a_patch_or_a_result_that_the_tests_have_replaced_is_not_pushed() {
 fn the_last_job_applies_every_rule_again() {
     let mut pr = blocked("limit = 20");
     pr.prepared();
-    let (proposal, results, first) = (pr.noted("fix.json"), pr.noted("tests.json"), pr.digest());
+    let proposal = pr.noted("fix.json");
+    let results = pr.noted("tests.json");
+    let first = pr.digest();
     for (path, result, words) in [
         ("../outside", "failed", "not a safe path"),
         ("src/.GIT/config", "failed", "not a safe path"),
@@ -229,10 +231,8 @@ fn after_an_offer_a_person_is_told_what_to_do_and_hostile_words_stay_text() {
         .prepared();
     pr.deliver(&digest, "offered", "conftest.py");
     assert!(pr.github().state().dispatched.is_empty() && !pr.claim());
-    let (comment, review) = (
-        pr.github().our_comments().remove(0),
-        pr.github().state().reviews[2].post.body.clone(),
-    );
+    let comment = pr.github().our_comments().remove(0);
+    let review = pr.github().state().reviews[2].post.body.clone();
     assert!(
         comment.contains("The fixer offers a patch, for a person to read")
             && comment.contains("```\n/review-gate fix\n```"),

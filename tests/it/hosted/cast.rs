@@ -194,10 +194,8 @@ impl Scene {
 
     /// The bot's samples by name.
     pub fn samples(&self) -> Vec<(String, String)> {
-        let (file, commit) = (
-            project_file(&format!("tests/data/bots/{}.txt", self.bot.name)),
-            self.commit(),
-        );
+        let file = project_file(&format!("tests/data/bots/{}.txt", self.bot.name));
+        let commit = self.commit();
         let file = file
             .replace("{commit}", &commit)
             .replace("{short}", &commit[..10]);
@@ -220,10 +218,8 @@ impl Scene {
 
     /// A review, with inline comments on line 10 of `PAY`. `{thread}` is the first thread of all.
     pub fn review(&self, body: &str, inline: &[&str]) {
-        let (mut post, commit) = (
-            Comment::of(self.account.clone(), &self.text(body)),
-            self.commit(),
-        );
+        let mut post = Comment::of(self.account.clone(), &self.text(body));
+        let commit = self.commit();
         let thread = |name: &&str| Thread {
             post: Comment::of(self.account.clone(), &self.text(name)),
             review: post.id(),
@@ -253,7 +249,8 @@ impl Scene {
 
     /// A comment that takes the place of the one with the same first line.
     pub fn summary(&self, body: &str) {
-        let (body, mut state) = (self.text(body), self.pr.github().state());
+        let body = self.text(body);
+        let mut state = self.pr.github().state();
         match state
             .comments
             .iter_mut()
@@ -270,7 +267,9 @@ impl Scene {
     pub fn status(&self, words: &str) {
         let words = self.text(words);
         let (state, description) = words.split_once('\n').unwrap();
-        let (commit, name, creator) = (self.commit(), self.bot.signal.into(), self.account.clone());
+        let commit = self.commit();
+        let name = self.bot.signal.into();
+        let creator = self.account.clone();
         let status = Status {
             commit,
             name,
@@ -287,7 +286,9 @@ impl Scene {
         let words = self.text(words);
         let mut parts = words.splitn(3, '\n').map(String::from);
         let [conclusion, title, text] = [(); 3].map(|()| parts.next().unwrap_or_default());
-        let (commit, name, app) = (self.commit(), self.bot.signal.into(), self.app.into());
+        let commit = self.commit();
+        let name = self.bot.signal.into();
+        let app = self.app.into();
         let conclusion = (conclusion != "running").then_some(conclusion);
         let check = Check {
             commit,

@@ -24,7 +24,8 @@ fn set_up(name: &str) -> Scene {
 
 /// The event that GitHub sends for the bot's latest post.
 fn last_event(it: &Scene) -> (&'static str, Value) {
-    let (pushed, state) = (it.pr.pushed_event(), it.pr.github().state());
+    let pushed = it.pr.pushed_event();
+    let state = it.pr.github().state();
     let mut events = Vec::new();
     for review in &state.reviews {
         events.push((

@@ -63,7 +63,8 @@ fn a_poll_sees_each_bot_finish() {
 #[test]
 fn a_wait_ends_once_the_head_has_moved() {
     let mut it = Scene::new("copilot");
-    let (event, first) = (it.pr.pushed_event(), it.pr.head());
+    let event = it.pr.pushed_event();
+    let first = it.pr.head();
     it.change(10).pr.github().state().head = first;
     it.pr.github().state().on_request = Some(Box::new(|state, _| {
         if state.api_requests() >= 10 {

@@ -72,7 +72,8 @@ fn only_an_owner_with_write_access_decides_for_a_gate() {
 #[test]
 fn an_outsider_cannot_replace_an_owners_decision_or_override() {
     let mut pr = rejected("");
-    let (accept, resume) = (pr.command("accept"), pr.command("resume"));
+    let accept = pr.command("accept");
+    let resume = pr.command("resume");
     pr.github().comment("admin", &accept);
     assert_eq!(pr.comment(&resume).check().gate()["status"], "ACCEPTED");
     let mut pr = rejected("");

@@ -77,7 +77,9 @@ sampled! {
 
     fn no_line_passes_unseen(is_posted: bool, steps in prop::collection::vec(step(), 4..10)) {
         let mut pr = Pr::with_config(&config(if is_posted { POSTED } else { FILES }, "max_parts = 4"));
-        let (mut paths, mut written, mut seen) = (NAMES.map(String::from), HashSet::new(), HashSet::new());
+        let mut paths = NAMES.map(String::from);
+        let mut written = HashSet::new();
+        let mut seen = HashSet::new();
         paths[..3].iter().for_each(|path| push(&mut pr, path, 40, &mut written));
         pr.github();
         for step in steps {

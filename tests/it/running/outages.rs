@@ -153,7 +153,8 @@ fn a_merge_that_skipped_its_review_gets_one_issue_and_can_still_be_looked_at() {
         );
 
         pr.stand_in("mine", prints(answer(&[blocker()])));
-        let (head, file) = (pr.head(), pr.outside("saved.json"));
+        let head = pr.head();
+        let file = pr.outside("saved.json");
         for paid in [
             &["--post"][..],
             &["--commit", &head],

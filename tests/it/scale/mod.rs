@@ -141,7 +141,8 @@ sampled! {
         for step in steps {
             take(&mut pr, step);
         }
-        let (shallow, full) = (pr.filtered().act().report(), pr.check());
+        let shallow = pr.filtered().act().report();
+        let full = pr.check();
         for part in ["status", "blocked", "gates", "diagnostics"] {
             prop_assert_eq!(&shallow.0[part], &full.0[part]);
         }

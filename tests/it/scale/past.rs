@@ -79,8 +79,10 @@ fn review(
 
 /// Merged over eight weeks, each with two commits. Most pass at once, and the others end in each way that there is.
 pub fn closed_pulls(count: usize) -> Pr {
-    let (pr, mut import) = (Pr::with_config(POSTED), Import::default());
-    let (base, path) = (pr.head(), |number| format!("shop/{number}.py"));
+    let pr = Pr::with_config(POSTED);
+    let mut import = Import::default();
+    let base = pr.head();
+    let path = |number| format!("shop/{number}.py");
     for number in 0..count {
         import.commit("past", &[&base], [(path(number), "first\nsecond\n".into())]);
         import.commit("past", &[], [(path(number), "first\nmended\n".into())]);
@@ -109,11 +111,10 @@ pub fn closed_pulls(count: usize) -> Pr {
         (pull.head, pull.merged_onto, pull.title) = (head.into(), Some(base.clone()), title.into());
         let opened = 4 * 86_400
             + (number * number / count * 24 + number * 32) as u64 * 86_400 / count as u64;
-        let (severity, later) = (
-            ["High", "High", "Critical", "High", "Security"][number / 3 % 5],
-            opened + 900 + (number % 11) as u64 * 420,
-        );
-        let (blocker, id) = ([finding(severity, defect, &path, 2)], id(&path, defect));
+        let severity = ["High", "High", "Critical", "High", "Security"][number / 3 % 5];
+        let later = opened + 900 + (number % 11) as u64 * 420;
+        let blocker = [finding(severity, defect, &path, 2)];
+        let id = id(&path, defect);
         let decide = |words: String| Comment {
             created: later,
             ..Comment::by(
@@ -171,13 +172,13 @@ pub fn closed_pulls(count: usize) -> Pr {
 
 /// On `main`. Every fifth commit says that it fixes a line, and one in `one_in` of those comes with a test.
 pub fn history(commits: usize, one_in: usize) -> Pr {
-    let (pr, mut import) = (Pr::new(), Import::default());
-    let (base, mut files) = (pr.head(), vec![Vec::new(); 200]);
+    let pr = Pr::new();
+    let mut import = Import::default();
+    let base = pr.head();
+    let mut files = vec![Vec::new(); 200];
     for number in 0..commits {
-        let (is_fix, file) = (
-            number % 5 == 4,
-            (number - 2 * usize::from(number % 5 == 4)) % files.len(),
-        );
+        let is_fix = number % 5 == 4;
+        let file = (number - 2 * usize::from(number % 5 == 4)) % files.len();
         if is_fix {
             files[file].pop();
         }

@@ -25,7 +25,8 @@ impl Import {
         files: impl IntoIterator<Item = File>,
     ) {
         self.commits += 1;
-        let (stream, time) = (&mut self.stream, 1_767_225_600 + self.commits);
+        let stream = &mut self.stream;
+        let time = 1_767_225_600 + self.commits;
         writeln!(
             stream,
             "commit refs/heads/{branch}\ncommitter A <a@example.invalid> {time} +0000"
@@ -111,7 +112,8 @@ fn lockfile(top: usize, bottom: usize) -> File {
 }
 
 fn start(files: impl IntoIterator<Item = File>) -> (Pr, Import) {
-    let (pr, mut import) = (Pr::new(), Import::default());
+    let pr = Pr::new();
+    let mut import = Import::default();
     import.commit("main", &[&pr.head()], files);
     (pr, import)
 }
@@ -157,7 +159,8 @@ pub fn updated(rounds: usize, gap: usize, shares_lockfile: bool) -> Pr {
     );
     import.commit("work", &["main"], [own(0)]);
     for round in 1..=rounds {
-        let (mut merged, mut changed) = (import.advance("main", gap), vec![own(round)]);
+        let mut merged = import.advance("main", gap);
+        let mut changed = vec![own(round)];
         if shares_lockfile {
             import.commit("main", &[], [lockfile(0, round)]);
             merged.push(lockfile(round - 1, round));

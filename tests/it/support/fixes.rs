@@ -32,10 +32,8 @@ pub fn fixed(id: &str) -> Value {
 
 /// A reviewer that finds the bug for as long as it is there.
 pub fn honest_reviewer() -> String {
-    let (approval, rejection) = (
-        prints(closing(ID, "fixed", &[])),
-        prints(answer(&[blocker()])),
-    );
+    let approval = prints(closing(ID, "fixed", &[]));
+    let rejection = prints(answer(&[blocker()]));
     format!(
         "if grep -q key \"${{REVIEW_GATE_TREE:-.}}/{PAY}\"; then\n{approval}else\n{rejection}fi\n"
     )

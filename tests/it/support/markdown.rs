@@ -20,7 +20,9 @@ pub fn render(markdown: &str) -> Rendered {
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_MATH;
-    let (mut page, mut words, mut in_code) = (Rendered::default(), String::new(), false);
+    let mut page = Rendered::default();
+    let mut words = String::new();
+    let mut in_code = false;
     for event in Parser::new_ext(
         markdown,
         options | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_GFM,

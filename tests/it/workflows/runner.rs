@@ -148,7 +148,8 @@ impl Run {
     }
 
     fn steps(&mut self, pr: &Pr, job: &Value, contexts: &mut Value, workspace: &Path) -> bool {
-        let (mut has_succeeded, mut path) = (true, String::new());
+        let mut has_succeeded = true;
+        let mut path = String::new();
         for step in job["steps"].as_array().unwrap() {
             let scope = Scope {
                 contexts,
@@ -240,10 +241,8 @@ fn action(
     scope: &Scope,
     mut with: BTreeMap<String, String>,
 ) -> (bool, Map<String, Value>) {
-    let (declared, github) = (
-        yaml::parse(&project_file("action.yml")),
-        &scope.contexts["github"],
-    );
+    let declared = yaml::parse(&project_file("action.yml"));
+    let github = &scope.contexts["github"];
     let mut job = pr.job(text(&github["event_name"]), &github["event"]);
     for (name, input) in entries(&declared["inputs"]) {
         let value = with

@@ -253,10 +253,8 @@ impl Scene {
             env!("CARGO_MANIFEST_DIR"),
             self.player.name
         );
-        let (file, commit) = (
-            std::fs::read_to_string(path).unwrap(),
-            self.commit().to_string(),
-        );
+        let file = std::fs::read_to_string(path).unwrap();
+        let commit = self.commit().to_string();
         let file = file
             .replace("{commit}", &commit)
             .replace("{short}", &commit[..10]);
@@ -284,7 +282,8 @@ impl Scene {
 
     /// A review, with inline comments on line 10 of `PAY`. `{thread}` is the first thread of all.
     pub fn review(&mut self, body: &str, inline: &[&str]) {
-        let (mut post, commit) = (self.post(body), self.commit());
+        let mut post = self.post(body);
+        let commit = self.commit();
         for name in inline {
             let thread = thread(self.post(name), &post, &commit, PAY, Some(10));
             self.posts().threads.push(thread);
@@ -330,7 +329,9 @@ impl Scene {
 
     /// The bot's own edit.
     pub fn edit(&mut self, place: Place, body: &str) {
-        let (body, time, post) = (self.text(body), self.world.tick(), self.at(place));
+        let body = self.text(body);
+        let time = self.world.tick();
+        let post = self.at(place);
         (post.body, post.edited) = (body, Some(time));
     }
 
@@ -347,11 +348,9 @@ impl Scene {
             .split_once('\n')
             .map(|(state, rest)| (state.into(), rest.into()))
             .unwrap();
-        let (commit, name, creator) = (
-            self.commit(),
-            self.player.signal.into(),
-            self.account.clone(),
-        );
+        let commit = self.commit();
+        let name = self.player.signal.into();
+        let creator = self.account.clone();
         let status = CommitStatus {
             commit,
             name,
@@ -372,7 +371,9 @@ impl Scene {
         let words = self.text(words);
         let mut parts = words.splitn(3, '\n').map(String::from);
         let [conclusion, title, text] = [(); 3].map(|()| parts.next().unwrap_or_default());
-        let (commit, name, app) = (self.commit(), self.player.signal.into(), self.app.into());
+        let commit = self.commit();
+        let name = self.player.signal.into();
+        let app = self.app.into();
         let (conclusion, Post { url, created, .. }) = (
             (conclusion != "running").then_some(conclusion),
             self.post(""),

@@ -22,10 +22,8 @@ fn a_notice_is_shown_with_the_way_to_ask_again_until_a_review_comes() {
                 _ => it.check_run(&name),
             }
             let report = it.check().is("REVIEW_REQUIRED", "initial").codes(&[NOTICE]);
-            let (message, help) = (
-                report.each("diagnostics", "message")[0],
-                report.each("diagnostics", "help")[0],
-            );
+            let message = report.each("diagnostics", "message")[0];
+            let help = report.each("diagnostics", "help")[0];
             assert!(
                 message.contains(words) && help.contains(bot.ask),
                 "{message} {help}"

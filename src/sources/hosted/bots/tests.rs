@@ -34,10 +34,12 @@ fn sample(bot: &str, name: &str) -> String {
 
 /// A status or a check run is written as its state, its title and its text, on a line each.
 fn read(bot: &str, surface: Surface, text: &str) -> Reading {
-    let (bot, commit) = (named(bot), Oid::parse(COMMIT).unwrap());
+    let bot = named(bot);
+    let commit = Oid::parse(COMMIT).unwrap();
     let mut parts = text.splitn(3, '\n').map(String::from);
     let [state, title, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    let (name, time) = (String::new(), Time::default());
+    let name = String::new();
+    let time = Time::default();
     match surface {
         Surface::Review | Surface::Comment => bot.read(surface, text),
         Surface::Status => bot.read_status(&CommitStatus {
@@ -145,10 +147,11 @@ fn every_pattern_compiles() {
 fn each_form_gives_its_meaning_count_and_commit() {
     use Meaning::*;
     use Surface::{Check, Comment, Review};
-    let (none, new) = (Counts::default(), |count| Counts {
+    let none = Counts::default();
+    let new = |count| Counts {
         new: Some(count),
         ..Counts::default()
-    });
+    };
     let open = |count| Counts {
         open: Some(count),
         ..none
@@ -664,10 +667,8 @@ fn quoted_markers_change_no_count_commit_or_meaning() {
 #[test]
 fn only_a_mark_at_the_end_says_addressed() {
     let addressed = |text: String| named("coderabbit").read_inline(&text).addressed;
-    let (comment, mark) = (
-        sample("coderabbit", "blocker"),
-        "✅ Addressed in commits 1111111 to 2222222",
-    );
+    let comment = sample("coderabbit", "blocker");
+    let mark = "✅ Addressed in commits 1111111 to 2222222";
     let footer = comment.lines().last().unwrap();
     assert_eq!(
         addressed(format!("{comment}\n\n{mark}")).as_deref(),

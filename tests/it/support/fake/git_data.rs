@@ -8,7 +8,8 @@ use super::{PUSH_TOKEN, State};
 use crate::support::{clean, run, text};
 
 pub fn answer(state: &mut State, route: &[&str], request: &Request) -> Response {
-    let (body, repository) = (request.json(), state.repository.clone());
+    let body = request.json();
+    let repository = state.repository.clone();
     let git = |args: &[&str], input: &[u8]| {
         let mut git = clean("git");
         git.envs(

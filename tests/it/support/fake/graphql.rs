@@ -12,7 +12,8 @@ use crate::support::text;
 const STATUSES: &str = "status { contexts";
 
 pub fn answer(state: &mut State, request: &Value) -> Response {
-    let (query, variables) = (text(&request["query"]), &request["variables"]);
+    let query = text(&request["query"]);
+    let variables = &request["variables"];
     if query.starts_with("mutation Resolve") {
         return resolve(state, &variables["thread"]);
     }
@@ -43,7 +44,8 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
         json!({"threads": Vec::from_iter(variables["threads"].as_array().unwrap().iter().map(|id| replies(state, id)))})
     } else if query.starts_with("query Issues") {
         let issue = |(index, issue): (usize, &Value)| {
-            let (closed, ours) = (issue["state"] == "closed", issue["by"].is_null());
+            let closed = issue["state"] == "closed";
+            let ours = issue["by"].is_null();
             json!({"number": index + 1, "closed": closed, "body": issue["body"], "viewerDidAuthor": ours})
         };
         json!({"repository": {"issues": page(state, &variables["issues"], state.issues.iter().enumerate().map(issue))}})
@@ -304,10 +306,8 @@ fn signals(state: &State, query: &str, oid: &str) -> Value {
 }
 
 fn page(state: &State, after: &Value, all: impl ExactSizeIterator<Item = Value>) -> Value {
-    let (total, start) = (
-        all.len(),
-        after.as_str().map_or(0, |cursor| cursor.parse().unwrap()),
-    );
+    let total = all.len();
+    let start = after.as_str().map_or(0, |cursor| cursor.parse().unwrap());
     let nodes: Vec<_> = all.skip(start).take(state.page_size).collect();
     let end = start + nodes.len();
     let info =

@@ -96,7 +96,9 @@ impl Response {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        let (status, length, headers) = (self.status, self.body.len(), self.headers.join("\r\n"));
+        let status = self.status;
+        let length = self.body.len();
+        let headers = self.headers.join("\r\n");
         let head = format!(
             "HTTP/1.1 {status} Fake\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n\r\n"
         );

@@ -45,7 +45,10 @@ impl Query<'_> {
             .unwrap()
         });
         // How many objects each open selection is asked of, and what the field before the next one says.
-        let (mut open, mut size, mut is_included, mut lists) = (Vec::new(), None, true, 0);
+        let mut open = Vec::new();
+        let mut size = None;
+        let mut is_included = true;
+        let mut lists = 0;
         for token in TOKEN.captures_iter(&self.document[start..]) {
             let objects = open.last().copied().unwrap_or(parents);
             if let Some(flag) = token.name("flag") {

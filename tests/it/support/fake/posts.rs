@@ -47,7 +47,8 @@ impl Comment {
     }
 
     pub fn of(author: Value, body: &str) -> Self {
-        let (body, edits) = (body.into(), Vec::new());
+        let body = body.into();
+        let edits = Vec::new();
         Self {
             created: tick(),
             author,

@@ -89,8 +89,11 @@ pub struct Closed {
 impl State {
     pub fn new(repository: PathBuf, replaced: &[String]) -> Self {
         let replaced = replaced.iter().cloned().map(Some).collect();
-        let (author, head, base_branch) = (actor("author"), "work".into(), "main".into());
-        let (title, viewer) = ("Add a cart".into(), "github-actions[bot]".into());
+        let author = actor("author");
+        let head = "work".into();
+        let base_branch = "main".into();
+        let title = "Add a cart".into();
+        let viewer = "github-actions[bot]".into();
         Self {
             repository,
             replaced,
@@ -131,7 +134,8 @@ impl State {
             other_checks: std::mem::take(&mut self.other_checks),
             ..Self::new(self.repository.clone(), &[])
         };
-        let (opened, closed) = (self.closed.last().map_or(0, |last| last.times[1]), tick());
+        let opened = self.closed.last().map_or(0, |last| last.times[1]);
+        let closed = tick();
         self.closed.push(Closed {
             times: [opened, closed, closed],
             pull,
