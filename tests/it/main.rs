@@ -44,6 +44,7 @@ mod races;
 mod real;
 mod record;
 mod release;
+mod reverts;
 mod rewrites;
 mod running;
 mod scale;

@@ -142,6 +142,16 @@ fn a_fix_holds_while_it_is_there_in_whichever_file() {
             ),
         ],
     );
+    let open = "CHANGES_REQUESTED correction1 1:open";
+    check(
+        PROMPTED,
+        "",
+        &[
+            ("a [+S1] b:20 mv-b [-1] unfix-b:20 a []", open),
+            // An indent is no change of its own lines.
+            ("a [+S1] indent1 a:20 a:30 [-1] unfix-a:20 []", open),
+        ],
+    );
     let fixed_again = "a [+S1] b:20 [-1] unfix-b:20 b:40 [-1]";
     check(PROMPTED, "", &[(fixed_again, "ACCEPTED 1:fixed")]);
 }
