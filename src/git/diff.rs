@@ -1,8 +1,8 @@
 //! The files that differ between trees, from one long-lived `git diff-tree`.
 
 use std::fmt::Write;
-use std::io::{BufRead, Read};
-use std::process::Command;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{ChildStdout, Command};
 use std::str::Utf8Chunk;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -68,26 +68,54 @@ impl Differ {
         pairs: &[(&Oid, &Oid)],
         keep: impl Fn(&str) -> bool,
     ) -> Result<Vec<Vec<Change>>> {
+        let diffs = self.ask(pairs, |reply| parse(reply, keep))?;
+        one_for_each(diffs, pairs)
+    }
+
+    /// The same, while `helper` works on the second half.
+    pub fn many_with(
+        &mut self,
+        helper: &mut Self,
+        pairs: &[(&Oid, &Oid)],
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Vec<Change>>> {
+        let (first, second) = pairs.split_at(pairs.len() / 2);
+        let diffs = helper.ask(second, |reply| {
+            let mut diffs = self.many(first, &keep)?;
+            diffs.extend(parse(reply, &keep)?);
+            Ok(diffs)
+        })?;
+        let kept = diffs.iter().map(Vec::len).sum();
+        Exceeded::check(kept, TOO_MANY.limit, TOO_MANY.what)?;
+        one_for_each(diffs, pairs)
+    }
+
+    fn ask<T>(
+        &mut self,
+        pairs: &[(&Oid, &Oid)],
+        read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
+    ) -> Result<T> {
         let mut request = String::new();
         for (from, to) in pairs {
             writeln!(request, "{from} {to}")?;
         }
         writeln!(request, "{END}")?;
-        let diffs =
-            self.0
-                .ask(&request, |reply| parse(reply, keep))
-                .map_err(|error| match error.to_string() {
-                    said if said.contains("over limit") => TOO_MANY.into(),
-                    said if said.contains("maximum allowed tree depth") => TOO_DEEP.into(),
-                    _ => error,
-                })?;
-        // Git skips a pair whose tree it lacks, and that must not read as "no change".
-        ensure!(
-            diffs.len() == pairs.len(),
-            "the repository lacks a tree of the pull request"
-        );
-        Ok(diffs)
+        let reply = self.0.ask(&request, read);
+        reply.map_err(|error| match error.to_string() {
+            said if said.contains("over limit") => TOO_MANY.into(),
+            said if said.contains("maximum allowed tree depth") => TOO_DEEP.into(),
+            _ => error,
+        })
     }
+}
+
+/// Git skips a pair whose tree it lacks, and that must not read as "no change".
+fn one_for_each(diffs: Vec<Vec<Change>>, pairs: &[(&Oid, &Oid)]) -> Result<Vec<Vec<Change>>> {
+    ensure!(
+        diffs.len() == pairs.len(),
+        "the repository lacks a tree of the pull request"
+    );
+    Ok(diffs)
 }
 
 /// For each pair, a line that names it and then one `:mode mode oid oid status`, path for each file.

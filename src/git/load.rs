@@ -24,6 +24,7 @@ pub fn load<'a>(
     config: &Config,
 ) -> Result<(History, Comparer<'a>)> {
     Exceeded::check(heads.replaced.len(), limits::FORCE_PUSHES, "force-pushes")?;
+    store.expect_diff_under(config.artifact_roots())?;
     let listing = Listing::of(store, heads)?;
     let lost_heads = listing.lost;
     let graph = Rc::new(listing.into_graph(store, &heads.base, reviewed)?);

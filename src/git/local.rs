@@ -10,7 +10,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 
 use super::diff::{entries, path_text, read_field};
-use super::process::{self, Run, Server};
+use super::process::{self, Run, Server, Started};
 use super::store::Fetch;
 use super::{Store, remote};
 use crate::model::Oid;
@@ -111,11 +111,10 @@ impl Local {
             "--git-dir",
             "--show-cdup",
         ];
-        let output = start()
-            .current_dir(folder)
-            .args(facts)
-            .args(paths)
-            .attempt(b"")?;
+        let facts = Started::new(start().current_dir(folder).args(facts).args(paths))?;
+        let settings = ["config", "-z", "--get-regexp", r"^(remote|branch)\."];
+        let settings = Started::new(start().current_dir(folder).args(settings))?;
+        let output = facts.output()?;
         let lines: Vec<_> = output.stdout.split(|byte| *byte == b'\n').collect();
         let (true, [shallow, format, work_tree, objects, index, git_dir, up, ..]) =
             (output.status.success(), &lines[..])
@@ -128,10 +127,7 @@ impl Local {
              or give actions/checkout `fetch-depth: 0`"
         );
         let path = |bytes| PathBuf::from(String::from_utf8_lossy(bytes).into_owned());
-        let listed = start()
-            .current_dir(folder)
-            .args(["config", "-z", "--get-regexp", r"^(remote|branch)\."])
-            .attempt(b"")?;
+        let listed = settings.output()?;
         let listed = String::from_utf8_lossy(&listed.stdout);
         let settings = listed
             .split('\0')

@@ -87,16 +87,28 @@ pub trait Run {
 
 impl Run for Command {
     fn attempt(&mut self, input: &[u8]) -> Result<Output> {
-        finish(
-            children::spawn(piped(self).stderr(Stdio::piped())).context(NOT_FOUND)?,
-            input,
-        )
+        finish(Started::new(self)?.0, input)
     }
 
     fn feed_interactively(&mut self, input: &[u8]) -> Result<Vec<u8>> {
         let child =
             children::spawn_interactive(piped(self).stderr(Stdio::piped())).context(NOT_FOUND)?;
         succeeded(finish(child, input)?)
+    }
+}
+
+/// A git that has no input, and runs while we do something else.
+pub struct Started(Supervised);
+
+impl Started {
+    pub fn new(command: &mut Command) -> Result<Self> {
+        let child = children::spawn(piped(command).stderr(Stdio::piped()));
+        child.context(NOT_FOUND).map(Self)
+    }
+
+    /// Whatever its exit code.
+    pub fn output(self) -> Result<Output> {
+        finish(self.0, b"")
     }
 }
 

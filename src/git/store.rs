@@ -18,6 +18,9 @@ use crate::model::limits::{self, Exceeded};
 use crate::system::scratch::{self, Scratch};
 use crate::text::{Content, Source, Unreadable};
 
+/// From here on, a second git saves more time than it takes to start.
+const PAIRS_FOR_TWO: usize = 400;
+
 /// Where the trees and blobs that a partial repository lacks come from.
 pub trait Fetch {
     /// A tree comes with its subtrees, and without their blobs.
@@ -155,13 +158,28 @@ impl Store {
         pairs: &[(&Oid, &Oid)],
         keep: impl Fn(&str) -> bool,
     ) -> Result<Vec<Vec<Change>>> {
-        let mut differ = match self.narrow_differ.take() {
-            Some((last_roots, differ)) if last_roots == roots => differ,
-            _ => Differ::start(self.git(), &roots)?,
+        let mut differ = self.take_differ(&roots)?;
+        let changes = if pairs.len() < PAIRS_FOR_TWO {
+            differ.many(pairs, keep)?
+        } else {
+            differ.many_with(&mut Differ::start(self.git(), &roots)?, pairs, keep)?
         };
-        let changes = differ.many(pairs, keep)?;
         self.narrow_differ.replace(Some((roots, differ)));
         Ok(changes)
+    }
+
+    /// Lets the git of the next `diff_under` start while we do something else.
+    pub(super) fn expect_diff_under(&self, roots: Vec<String>) -> Result<()> {
+        let differ = self.take_differ(&roots)?;
+        self.narrow_differ.replace(Some((roots, differ)));
+        Ok(())
+    }
+
+    fn take_differ(&self, roots: &[String]) -> Result<Differ> {
+        match self.narrow_differ.take() {
+            Some((last_roots, differ)) if last_roots == roots => Ok(differ),
+            _ => Differ::start(self.git(), roots),
+        }
     }
 
     pub(super) fn is_partial(&self) -> bool {
