@@ -27,6 +27,8 @@ pub struct Comparer<'a> {
     /// By the old base's tree and the two commits.
     own_changes: RefCell<HashMap<(Oid, At, At), Rc<OwnChange>>>,
     corrections: RefCell<HashMap<Question, bool>>,
+    /// Of each own change, the files that are work. Many gates ask, and globs are slow.
+    work_paths: RefCell<HashMap<(At, At), Vec<String>>>,
     whole_changes: RefCell<HashMap<At, Rc<[Change]>>>,
     lines: Lines<'a>,
     /// How many comparisons have had to fetch.
@@ -41,6 +43,7 @@ impl<'a> Comparer<'a> {
             graph,
             own_changes: RefCell::default(),
             corrections: RefCell::default(),
+            work_paths: RefCell::default(),
             whole_changes: RefCell::default(),
             lines: Lines::new(store),
             misses: Cell::new(0),
@@ -121,13 +124,21 @@ impl Repository for Comparer<'_> {
         Ok(self.own_over(self.tree(base).clone(), from, to)?.paths())
     }
 
-    fn is_corrected(&self, from: At, to: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool> {
+    fn is_corrected(
+        &self,
+        from: At,
+        to: At,
+        is_work: &dyn Fn(&str) -> bool,
+        counts: &dyn Fn(&str) -> bool,
+    ) -> Result<bool> {
         let own = self.own(from, to)?;
-        let key = (
-            from,
-            to,
-            own.paths().iter().map(|path| is_work(path)).collect(),
-        );
+        let mut work_paths = self.work_paths.borrow_mut();
+        let work = work_paths.entry((from, to)).or_insert_with(|| {
+            let paths = own.paths();
+            paths.iter().filter(|path| is_work(path)).cloned().collect()
+        });
+        let key = (from, to, work.iter().map(|path| counts(path)).collect());
+        drop(work_paths);
         if let Some(known) = self.corrections.borrow().get(&key) {
             return Ok(*known);
         }
@@ -138,7 +149,7 @@ impl Repository for Comparer<'_> {
             merge_bases: &self.bases.commits(to)?,
             base: &self.base_tree(to)?,
             tip: self.graph.commit(Graph::BASE_TIP),
-            is_work,
+            is_work: &|path| is_work(path) && counts(path),
         };
         let is_real = self.batching(|| correction.is_real())?;
         self.corrections.borrow_mut().insert(key, is_real);

@@ -153,8 +153,8 @@ impl<'a> PullRequestFacts<'a> {
         if graph.has_landed(at) {
             return Ok(graph.commit(since).tree != graph.commit(at).tree);
         }
-        let is_work = |path: &str| counts(path) && self.config.is_work(path);
-        self.repository.is_corrected(since, at, &is_work)
+        let is_work = |path: &str| self.config.is_work(path);
+        self.repository.is_corrected(since, at, &is_work, counts)
     }
 
     /// The newest commit that the branch can have had at `time`. GitHub does not say when one was

@@ -22,8 +22,15 @@ pub trait Repository {
     fn own_change_over(&self, base: At, from: At, to: At) -> Result<Rc<[String]>>;
 
     /// Whether there is an own change to work that the base does not have already. Commits that
-    /// were picked or squashed from the base are no correction.
-    fn is_corrected(&self, from: At, to: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool>;
+    /// were picked or squashed from the base are no correction. `is_work` must be the same in every
+    /// call, and `counts` narrows it.
+    fn is_corrected(
+        &self,
+        from: At,
+        to: At,
+        is_work: &dyn Fn(&str) -> bool,
+        counts: &dyn Fn(&str) -> bool,
+    ) -> Result<bool>;
 
     /// The files in which `at` differs from its merge base.
     fn changed_at(&self, at: At) -> Result<Rc<[String]>>;

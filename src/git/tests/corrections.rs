@@ -5,7 +5,7 @@ use super::Repo;
 const COPIES: [&str; 2] = ["merge --squash main", "cherry-pick --no-commit main~ main"];
 
 fn is_corrected(repo: &Repo) -> bool {
-    repo.ask(|git, at| git.is_corrected(at[0], at[1], &|path| path != "notes.md"))
+    repo.ask(|git, at| git.is_corrected(at[0], at[1], &|path| path != "notes.md", &|_| true))
 }
 
 /// Reviewed with a change to line 2. Then the base adds a file and changes line 19.

@@ -384,7 +384,14 @@ impl Repository for Loaded<'_> {
     }
 
     /// No script picks a commit from the base.
-    fn is_corrected(&self, from: At, to: At, is_work: &dyn Fn(&str) -> bool) -> Result<bool> {
+    fn is_corrected(
+        &self,
+        from: At,
+        to: At,
+        is_work: &dyn Fn(&str) -> bool,
+        counts: &dyn Fn(&str) -> bool,
+    ) -> Result<bool> {
+        let is_work = |path: &str| is_work(path) && counts(path);
         Ok(self.own_change(from, to)?.iter().any(|path| is_work(path)))
     }
 
@@ -462,7 +469,7 @@ impl Repository for Loaded<'_> {
             self.changed_at(at)
                 .map(|paths| Vec::from_iter(paths.iter().filter(|path| is_work(path)).cloned()))
         };
-        Ok(paths(a)? == paths(b)? && !self.is_corrected(a, b, is_work)?)
+        Ok(paths(a)? == paths(b)? && !self.is_corrected(a, b, is_work, &|_| true)?)
     }
 
     fn raw_commit(&self, commit: &Oid) -> Result<Vec<u8>> {
