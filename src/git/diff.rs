@@ -80,14 +80,12 @@ impl Differ {
         keep: impl Fn(&str) -> bool,
     ) -> Result<Vec<Vec<Change>>> {
         let (first, second) = pairs.split_at(pairs.len() / 2);
-        let diffs = helper.ask(second, |reply| {
-            let mut diffs = self.many(first, &keep)?;
-            diffs.extend(parse(reply, &keep)?);
-            Ok(diffs)
+        let mut listing = Listing::default();
+        helper.ask(second, |helpers_reply| {
+            self.ask(first, |reply| listing.read(reply, &keep))?;
+            listing.read(helpers_reply, &keep)
         })?;
-        let kept = diffs.iter().map(Vec::len).sum();
-        Exceeded::check(kept, TOO_MANY.limit, TOO_MANY.what)?;
-        one_for_each(diffs, pairs)
+        one_for_each(listing.diffs, pairs)
     }
 
     fn ask<T>(
@@ -120,34 +118,48 @@ fn one_for_each(diffs: Vec<Vec<Change>>, pairs: &[(&Oid, &Oid)]) -> Result<Vec<V
 
 /// For each pair, a line that names it and then one `:mode mode oid oid status`, path for each file.
 pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Vec<Vec<Change>>> {
-    let mut diffs: Vec<Vec<Change>> = Vec::new();
-    let mut listed = 0;
-    let mut kept = 0;
-    loop {
-        if reply.fill_buf()?.first() != Some(&b':') {
-            if read_field(reply, b'\n')? == END {
-                return Ok(diffs);
+    let mut listing = Listing::default();
+    listing.read(reply, keep)?;
+    Ok(listing.diffs)
+}
+
+/// The answer to one request, however many gits share it. The limits hold for all of it.
+#[derive(Default)]
+struct Listing {
+    diffs: Vec<Vec<Change>>,
+    listed: usize,
+    kept: usize,
+}
+
+impl Listing {
+    fn read(&mut self, reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<()> {
+        loop {
+            if reply.fill_buf()?.first() != Some(&b':') {
+                if read_field(reply, b'\n')? == END {
+                    return Ok(());
+                }
+                self.diffs.push(Vec::new());
+                continue;
             }
-            diffs.push(Vec::new());
-            continue;
-        }
-        let record = read_field(reply, 0)?;
-        let path = read_field(reply, 0)?;
-        let fields: Vec<_> = record[1..].split(' ').collect();
-        let ([old_mode, new_mode, old, new, _], Some(diff)) = (&fields[..], diffs.last_mut())
-        else {
-            bail!("git printed a malformed difference");
-        };
-        listed += 1;
-        Exceeded::check(listed, TOO_MANY_LISTED.limit, TOO_MANY_LISTED.what)?;
-        if *old_mode != FOLDER && *new_mode != FOLDER && keep(&path) {
-            kept += 1;
-            Exceeded::check(kept, TOO_MANY.limit, TOO_MANY.what)?;
-            diff.push(Change {
-                path,
-                old: entry(old_mode, old)?,
-                new: entry(new_mode, new)?,
-            });
+            let record = read_field(reply, 0)?;
+            let path = read_field(reply, 0)?;
+            let fields: Vec<_> = record[1..].split(' ').collect();
+            let ([old_mode, new_mode, old, new, _], Some(diff)) =
+                (&fields[..], self.diffs.last_mut())
+            else {
+                bail!("git printed a malformed difference");
+            };
+            self.listed += 1;
+            Exceeded::check(self.listed, TOO_MANY_LISTED.limit, TOO_MANY_LISTED.what)?;
+            if *old_mode != FOLDER && *new_mode != FOLDER && keep(&path) {
+                self.kept += 1;
+                Exceeded::check(self.kept, TOO_MANY.limit, TOO_MANY.what)?;
+                diff.push(Change {
+                    path,
+                    old: entry(old_mode, old)?,
+                    new: entry(new_mode, new)?,
+                });
+            }
         }
     }
 }
