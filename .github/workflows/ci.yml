@@ -45,18 +45,11 @@ jobs:
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          fetch-depth: 0 # cargo cannot fetch from a shallow clone
+          fetch-depth: 0 # git cannot push from a shallow clone
           persist-credentials: false
-      - if: matrix.from == 'crate'
-        run: |
-          cargo package --locked --no-verify
-          tar -xzf target/package/review-gate-*.crate -C "$RUNNER_TEMP"
-          cargo install --locked --path "$RUNNER_TEMP"/review-gate-*
-      - if: matrix.from == 'git'
-        run: |
-          git branch install
-          cargo install --locked --git "file://$PWD" --branch install
-      - run: .github/smoke.sh
+      - run: .github/install.sh "$FROM"
+        env:
+          FROM: ${{ matrix.from }}
   setup:
     name: setup action
     strategy:

@@ -1,4 +1,4 @@
-# Each step's logic is in scripts/release.sh. See docs/releasing.md.
+# Each step's logic is in scripts/release.sh. See "Releasing" in CONTRIBUTING.md.
 name: release
 on:
   workflow_dispatch:

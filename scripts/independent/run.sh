@@ -40,8 +40,7 @@ done
 git init --quiet "$scratch/server"
 "$program" -C "$scratch/server" init --reviewer claude --enterprise-server >/dev/null
 cp "$scratch/server/.github/workflows/review-gate.yml" "$workflows/init-enterprise-server.yml"
-awk -v folder="$workflows" '/^```/ { file = /yaml/ ? folder "/documented-" ++count ".yml" : ""; next } file { print > file }' \
-    README.md docs/*.md
+cp docs/examples/*.yml "$workflows"
 # In a repository that uses actionlint, what `init` writes passes as it is.
 linted=$scratch/linted
 git init --quiet "$linted"

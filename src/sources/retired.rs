@@ -1,5 +1,9 @@
 //! Gates that have reviews on this pull request, and that the configuration has since renamed,
 //! removed or given another source or format. What blocked there blocks until it is answered.
+//!
+//! A posted review is stored with its gate's rule. For one that has none, such as a bot's, the configuration is known
+//! only where the branch met its base. So an account that entered `posters` and left it again in between cannot be
+//! told from a stranger, and its reviews are ignored with a warning.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

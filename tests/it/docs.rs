@@ -22,7 +22,9 @@ fn files_in(folder: &str) -> impl Iterator<Item = String> {
 }
 
 fn pages() -> impl Iterator<Item = String> {
-    files_in("docs").chain(["README.md".into()])
+    files_in("docs")
+        .chain(files_in("docs/guides"))
+        .chain(["README.md".into()])
 }
 
 fn fences(page: &str, info: &str) -> Vec<String> {
@@ -44,13 +46,15 @@ fn each<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
 }
 
 #[test]
-fn the_readme_shows_what_the_demo_gives() {
+fn the_manual_shows_what_the_demo_gives() {
     let pr = Pr::new();
     let demo = pr.run(&["demo", "../demo"]).exits(0).stdout;
-    let shown = fences("README.md", "text").concat();
-    assert!(!shown.is_empty());
-    for line in shown.lines() {
-        assert!(demo.lines().any(|printed| printed == line), "{line}");
+    for page in ["README.md", "docs/guides/5-fixer.md"] {
+        let shown = fences(page, "text").concat();
+        assert!(!shown.is_empty());
+        for line in shown.lines() {
+            assert!(demo.lines().any(|printed| printed == line), "{line}");
+        }
     }
     let comment = pr
         .run(&[
@@ -85,26 +89,13 @@ fn the_documented_configurations_are_valid() {
 }
 
 #[test]
-fn the_first_documented_configuration_is_the_defaults() {
+fn the_documented_samples_are_valid_reviews() {
     let mut pr = Pr::new();
-    let absent = pr.close().code().run(&["check", "--format", "json"]).json();
-    pr.write("../gate.toml", &fences("docs/configuration.md", "toml")[0]);
-    assert_eq!(
-        pr.run(&["check", "--config", "../gate.toml", "--format", "json"])
-            .exits(1)
-            .json(),
-        absent
-    );
-}
-
-#[test]
-fn the_samples_on_the_formats_page_are_valid_reviews() {
-    let mut pr = Pr::new();
-    let page = format!("{ROOT}/docs/formats.md");
+    let page = format!("{ROOT}/docs/guides/review-files.md");
     pr.run(&["validate", &page, "--gate", "code-review"])
         .exits(0)
         .says("CHANGES_REQUESTED");
-    for sample in fences("docs/formats.md", "json") {
+    for sample in fences("docs/reviewers.md", "json") {
         pr.write("sample.json", sample)
             .run(&["validate", "sample.json"])
             .exits(0)
@@ -145,7 +136,13 @@ fn links_lead_to_files_and_headings() {
             .replace(' ', "-")
             .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
     };
-    for page in pages().chain(["ARCHITECTURE.md".into()]) {
+    let others = [
+        "ARCHITECTURE.md",
+        "CHANGELOG.md",
+        "CONTRIBUTING.md",
+        "SECURITY.md",
+    ];
+    for page in pages().chain(others.map(String::from)) {
         let text = project_file(&page);
         for link in render(&text)
             .links
@@ -174,52 +171,87 @@ fn links_lead_to_files_and_headings() {
     }
 }
 
-#[test]
-fn every_command_key_input_and_output_is_documented() {
-    let pr = Pr::new();
-    let commands = project_file("docs/commands.md");
-    let help = pr.run(&["--help"]).stdout;
-    for command in each(r"(?m)^  ([a-z]+)  ", &help)
-        .into_iter()
-        .filter(|command| *command != "help")
-    {
-        assert!(commands.contains(&format!("\n| `{command}")), "{command}");
-    }
-    let (action, section) = (
-        project_file("action.yml"),
-        commands.split_once("## The action").unwrap().1,
-    );
-    for name in each(r"(?m)^  ([a-z-]+):$", &action) {
-        assert!(section.contains(&format!("`{name}`")), "{name}");
-    }
-    let schema = pr.run(&["schema", "config"]).json();
+/// The keys and the default in each row of the configuration's table under this heading.
+fn documented_keys(heading: &str) -> Vec<(String, String)> {
     let page = project_file("docs/configuration.md");
-    for key in keys_of(&schema) {
-        let forms = [format!("`{key}`"), format!("\n{key} = "), format!("[{key}")];
-        assert!(forms.iter().any(|form| page.contains(form)), "{key}");
+    let (_, rest) = page
+        .split_once(&format!("\n## {heading}\n"))
+        .unwrap_or_else(|| panic!("no heading {heading}"));
+    let section = rest.split("\n## ").next().unwrap();
+    let mut keys = Vec::new();
+    for row in section.lines().filter(|line| line.starts_with("| `")) {
+        let cells: Vec<_> = row.split('|').map(str::trim).collect();
+        for key in each(r"`(\w+)`", cells[1]) {
+            keys.push((key.to_owned(), cells[2].to_owned()));
+        }
     }
+    keys
 }
 
-/// The names of a JSON Schema's properties, at any depth.
-fn keys_of(schema: &Value) -> Vec<&String> {
-    let own = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flat_map(|properties| properties.keys());
-    own.chain(
-        schema
-            .as_object()
-            .into_iter()
-            .flat_map(|object| object.values())
-            .flat_map(keys_of),
-    )
-    .collect()
+#[test]
+fn each_table_of_the_configuration_has_a_row_for_each_key() {
+    let assert_rows = |heading: &str, mut keys: Vec<&String>| {
+        let rows = documented_keys(heading);
+        let mut documented: Vec<_> = rows.iter().map(|(key, _)| key).collect();
+        documented.sort();
+        keys.sort();
+        assert_eq!(documented, keys, "{heading} in docs/configuration.md");
+    };
+    let schema = Pr::new().run(&["schema", "config"]).json();
+    let mut top = Vec::new();
+    for (name, shape) in schema["properties"].as_object().unwrap() {
+        if let Some(keys) = shape["additionalProperties"]["properties"].as_object() {
+            assert_rows(&format!("`[{name}.NAME]`"), keys.keys().collect());
+        } else if let Some(keys) = shape["properties"].as_object() {
+            assert_rows(&format!("`[{name}]`"), keys.keys().collect());
+        } else {
+            top.push(name);
+        }
+    }
+    assert_rows("At the top", top);
+}
+
+#[test]
+fn the_documented_defaults_change_nothing() {
+    let mut config = String::new();
+    for table in ["", "[decisions]", "[tests]", "[archive]"] {
+        let heading = match table {
+            "" => "At the top".into(),
+            _ => format!("`{table}`"),
+        };
+        config += &format!("{table}\n");
+        for (key, default) in documented_keys(&heading) {
+            if let [value] = each(r"^`([^`]+)`$", &default)[..] {
+                config += &format!("{key} = {value}\n");
+            }
+        }
+    }
+    assert!(config.contains("\nadvisory = false\n"), "{config}");
+    let mut pr = Pr::new();
+    let absent = pr.close().code().run(&["check", "--format", "json"]).json();
+    let stated = pr
+        .write("../gate.toml", &config)
+        .run(&["check", "--config", "../gate.toml", "--format", "json"])
+        .exits(1)
+        .json();
+    assert_eq!(stated, absent);
+}
+
+/// At 225 words a minute, that is the 20 minutes which the README promises.
+#[test]
+fn the_numbered_guides_stay_short() {
+    let numbered = Regex::new(r"/\d-").unwrap();
+    let guides = files_in("docs/guides").filter(|page| numbered.is_match(page));
+    let text: String = guides.map(|page| project_file(&page)).collect();
+    let words = text.split_whitespace().filter(|word| *word != "|").count();
+    assert!((1..=4_500).contains(&words), "{words}");
 }
 
 #[test]
 fn the_docs_name_the_tested_versions_of_the_agent_programs() {
     let tested: Value = serde_json::from_str(&project_file("scripts/agents/package.json")).unwrap();
-    let all: String = pages().map(|page| project_file(&page)).collect();
+    let files = pages().chain(files_in("docs/examples"));
+    let all: String = files.map(|file| project_file(&file)).collect();
     for (package, version) in tested["dependencies"].as_object().unwrap() {
         let named = each(&format!(r"{package}(?:@|` \| )(\d[\d.]*\d)"), &all);
         assert!(

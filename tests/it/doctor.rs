@@ -259,17 +259,10 @@ fn the_first_run_after_init_lists_what_is_left_as_the_manual_shows() {
     assert!(steps.contains("review-gate doctor --fix\n"), "{steps}");
     shop.github().settings.withheld.push("secrets");
     let printed = shop.run(&mut shop.command(&[])).exits(1).stdout;
-    // The lines move with every edit of the template, and other tests hold them.
-    let without_lines = |text: &str| {
-        regex::Regex::new(r"\d{2,}")
-            .unwrap()
-            .replace_all(text, "N")
-            .into_owned()
-    };
-    assert!(
-        without_lines(&project_file("docs/doctor.md")).contains(&without_lines(&printed)),
-        "{printed}"
-    );
+    let page = project_file("docs/doctor.md");
+    let (_, sample) = page.split_once("```text\n").unwrap();
+    let (sample, _) = sample.split_once("```").unwrap();
+    assert!(printed.contains(sample), "{printed}");
 }
 
 #[test]

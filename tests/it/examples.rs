@@ -1,4 +1,4 @@
-//! The examples in `docs/lifecycle.md`, row by row.
+//! Histories of review files, as in "How files count" in `docs/guides/review-files.md`.
 
 use crate::support::Pr;
 

@@ -1,6 +1,7 @@
-//! `validate` and `schema`, which need no repository, and so no process.
+//! `validate`, `schema` and the manual's generated tables, which need no repository, and so no process.
 
 mod outcome;
+mod reference;
 mod schema;
 
 use std::collections::BTreeMap;

@@ -7,7 +7,7 @@ use super::{CONFIG, Shop, WORKFLOW, project_file};
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let mut blocks = Vec::<String>::new();
     let mut is_inside = false;
-    for event in Parser::new(&project_file(page).replace("OWNER", "acme")) {
+    for event in Parser::new(&project_file(page)) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) if *info == *language => {
                 blocks.push(String::new());
@@ -21,8 +21,12 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
     blocks
 }
 
+fn example(name: &str) -> String {
+    project_file(&format!("docs/examples/{name}.yml")).replace("OWNER", "acme")
+}
+
 fn as_an_app(mut shop: Shop) -> Shop {
-    shop.file(WORKFLOW, &blocks("docs/app.md", "yaml")[0]);
+    shop.file(WORKFLOW, example("app"));
     shop.require("review-gate", Some(7));
     shop.environments.insert(
         "review-gate",
@@ -34,7 +38,7 @@ fn as_an_app(mut shop: Shop) -> Shop {
 #[test]
 fn posting_as_an_app_needs_no_review_events() {
     let mut shop = as_an_app(Shop::set_up(""));
-    shop.file(CONFIG, &blocks("docs/app.md", "toml")[0])
+    shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[0])
         .doctor()
         .says("Only a status from the App 7")
         .is_clean();
@@ -66,9 +70,9 @@ fn an_app_must_wait_for_a_bot() {
 #[test]
 fn a_vendors_action_lacks_only_its_secret() {
     let mut shop = Shop::set_up("");
-    shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[0]);
-    for workflow in blocks("docs/recipes.md", "yaml") {
-        shop.file(WORKFLOW, workflow)
+    shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[1]);
+    for name in ["claude-code-action", "codex-action"] {
+        shop.file(WORKFLOW, example(name))
             .doctor()
             .finds(&["problem secrets"])
             .says("_API_KEY");
@@ -82,10 +86,7 @@ fn a_workflow_that_signs_reviews_is_clean_beside_the_gates() {
         "reviewer",
         ["REVIEWER_KEY".into(), "ANTHROPIC_API_KEY".into()].into(),
     );
-    shop.file(
-        ".github/workflows/review.yml",
-        &blocks("docs/files.md", "yaml")[0],
-    );
+    shop.file(".github/workflows/review.yml", example("signed-reviews"));
     shop.doctor()
         .says("The job `review` can start the reviewer of code-review")
         .is_clean();

@@ -1,4 +1,8 @@
 //! A closing holds only while the change that it rests on is there.
+//!
+//! The gate cannot know which part of a correction was the fix. So a finding comes back if its lines are as they were,
+//! if all that the correction did to one file is undone, or if the correction left its lines alone and any hunk of it
+//! is undone. A fix that is broken in a new way is no revert: only the review of that change can find it.
 
 use std::collections::HashMap;
 

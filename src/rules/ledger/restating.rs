@@ -1,6 +1,18 @@
 //! Which earlier finding, if any, each report of a review restates.
 //!
 //! Likeness may save a duplicate. It never changes what blocks, and never hides a text.
+//!
+//! | On the same lines, the earlier finding is | A report with the same title | One that is only alike |
+//! |---|---|---|
+//! | Open | Joins it | Joins it |
+//! | Deferred | Joins it, and blocks if it is bad enough now | Joins it, unless it blocks |
+//! | Accepted | Joins it, and blocks if it is worse or the code has changed | Is new |
+//! | Dismissed | Stays dismissed, if it is no worse and its lines are unchanged | Is new |
+//! | Presumed fixed | Brings it back | Is new |
+//! | Fixed or withdrawn | Brings it back. It is new if it is milder, or in the review that closed it | Is new |
+//!
+//! The same title in the same file is also enough where the earlier lines have changed or one of the two has none,
+//! but never for a dismissal.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};

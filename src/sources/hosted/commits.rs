@@ -1,4 +1,7 @@
 //! Which commit a bot's text is about.
+//!
+//! That is the one that the text names, or else the one that its inline comments were written on, or else the review's
+//! own. A commit that was made before the review and pushed plainly after it cannot be told from the reviewed one.
 
 use anyhow::Result;
 

@@ -1,3 +1,13 @@
+//! Bugbot.
+//!
+//! Real: a review with `found N potential issues` or `found no new issues`, and its commit. Titles and severities.
+//! It overwrites earlier reviews with a stale notice, and their inline comments still count.
+//!
+//! Reported: the check `Cursor Bugbot`, of which only `success` finishes a review, and the count in its summary.
+//! The notices of limits, size and skips.
+//!
+//! In doubt: other Cursor agents share the account, and their inline comments are findings too.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

@@ -1,3 +1,15 @@
+//! Claude Code Review.
+//!
+//! Real: one inline comment.
+//!
+//! Reported: the check `Claude Code Review`, whose last line holds the counts and finishes a review. Its table of
+//! findings. The list of findings that are still open. `Additional findings`. The notices of failures, timeouts,
+//! skips and spending.
+//!
+//! In doubt: the raw markup of the table and of `Additional findings`. While it counts a 🔴 that it does not list,
+//! nothing is presumed fixed. claude-code-action shares the account: its inline comments are findings, and it
+//! finishes no review.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

@@ -1,3 +1,21 @@
+//! CodeRabbit.
+//!
+//! Its status reads `Review completed` on the Free plan too, which only summarises. So where its summary comment
+//! exists, the status counts only if a review or that comment's "No actionable comments" names the commit.
+//!
+//! Real: `Actionable comments posted: N`. Four layouts of a finding's header. The sections of findings outside the
+//! diff, duplicates, nitpicks, major and minor comments, and those that failed to post. `✅ Addressed in commit`.
+//! The clean summary. The Free plan's notice.
+//!
+//! Reported: the status and its descriptions, and `Review completed` after a rate limit. The notices of limits,
+//! skips, pauses and failures. A review in several batches. The heading `Outside the diff`. The files that it
+//! skipped. Two findings in one comment.
+//!
+//! In doubt: with no summary comment, as after its deletion, the status alone counts. Ticking one of its checkboxes
+//! is an edit by someone else, and so a stop if the review rests on that text: use its commands. `Confirmed as
+//! addressed` follows the author's own word, and closes nothing. Its docs name a check run, which was not seen and
+//! is not read.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

@@ -1,3 +1,16 @@
+//! Codex.
+//!
+//! Real: a review headed `💡 Codex Review`, its `Reviewed commit` and its badges. The summary's state marker, and
+//! its table. Its list of advisories. The notice `To use Codex here`.
+//!
+//! Reported: the comment `Didn't find any major issues`. Findings in a review's body or in a comment. Security
+//! findings, and a security review that is still running, for which the gate waits. An advisory marked `Resolved`,
+//! which may then be presumed fixed. The notices of usage limits and errors.
+//!
+//! In doubt: without the state marker, a table whose every row is `Completed` finishes a review, though it does not
+//! say whether there were findings. A 👍 names no commit, and is not read. The summary holds only the latest review,
+//! so an earlier clean one that stood only there drops out of the history.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

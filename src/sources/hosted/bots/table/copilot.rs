@@ -1,3 +1,16 @@
+//! Copilot.
+//!
+//! Real: a review finishes with `generated N comments`, or with the overview's `N open findings` or `Findings:`.
+//! The overview's severities and links. Suppressed comments, with `Previously missed` among them. The files that it
+//! skipped. The verdicts, and findings with votes in its table of files. Inline comments have no rating, so without
+//! an overview they are `unrated`.
+//!
+//! Reported: `Comments generated: N`. `No open issues`. Findings under `Previously missed`. A column `Findings`.
+//! The notices of quota, errors, size and no files to review.
+//!
+//! In doubt: whether resolving a thread by hand lists it under `Resolved since last review`, so that section closes
+//! nothing. Whether there is a critical badge.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

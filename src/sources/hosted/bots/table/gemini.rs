@@ -1,3 +1,13 @@
+//! Gemini Code Assist.
+//!
+//! Real: severity and security badges. Findings in the body when inline comments fail. One notice.
+//!
+//! Reported: the heading `Code Review`, which finishes a review. The other notices. The consumer version has ended,
+//! and the enterprise version still reviews.
+//!
+//! In doubt: it gives no count, and names no commit. Whether the heading is ever translated, and the words of an
+//! internal error.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

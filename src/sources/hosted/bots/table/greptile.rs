@@ -1,3 +1,14 @@
+//! Greptile.
+//!
+//! Real: the check `Greptile Review` with `N files reviewed, M comments added`. P1, P2 and security badges. The
+//! summary, with the comments that it failed to post. A skip notice.
+//!
+//! Reported: findings outside the diff, in one comment. `neutral` for a cancel or an error, which is no review.
+//! `failure` for low confidence, which is one. The notices of errors, pauses and credits.
+//!
+//! In doubt: a summary that it writes into the pull request's description is not read, so have it post a comment.
+//! P0 and P3 were not seen. If a push races the trigger, the check can sit on the older commit, and the gate waits.
+
 use super::*;
 
 pub const BOT: Bot = Bot {

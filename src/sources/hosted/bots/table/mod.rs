@@ -1,4 +1,9 @@
-//! The bots. Each is one file and one line here. `docs/bots.md` says what each rests on.
+//! The bots. Each is one file and one line here.
+//!
+//! Each file says what its patterns rest on. *Real* is output that public repositories have committed, read in
+//! December 2026. *Reported* is the bot's docs, or another project's test data or account.
+//!
+//! `grammar` explains the terms. A new bot's samples go in `tests/data/bots`, and its steps in `tests/it/hosted/cast.rs`.
 
 mod bugbot;
 mod claude;

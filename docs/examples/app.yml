@@ -1,45 +1,3 @@
-# Post as an App of your own
-
-By default, any workflow of your repository can post an approval or the status, even one that a pull request has just
-added. If agents can push to your repository, close that gap: let a GitHub App post, and keep its key where only the
-default branch can reach it. A pass then proves that the default branch's workflow had this change reviewed.
-
-The workflow here passes actionlint and zizmor. These steps have not been tried on github.com.
-
-1. **Create a GitHub App**, with no webhook, and install it on the repository. Give it read access to Contents, and write
-   access to Commit statuses, Checks, Pull requests and Issues. Generate a private key.
-2. **Create an environment** `review-gate`, and limit its deployment branches to the default branch.
-3. **Put the keys in that environment**, and delete any copy among the repository's secrets:
-
-   ```sh
-   gh variable set GATE_CLIENT_ID --env review-gate
-   gh secret set GATE_PRIVATE_KEY --env review-gate <private-key.pem
-   gh secret set ANTHROPIC_API_KEY --env review-gate
-   ```
-
-4. **Trust only that App** in `.github/review-gate.toml`. Its login is its name as in its address, and `[bot]`:
-
-   ```toml
-   posters = ["acme-review-gate[bot]"]
-
-   [decisions]
-   allow_author = false
-
-   [gates.code-review]
-   source = "posted"
-   reviewer = "claude"
-   ```
-
-5. **Replace the workflow** with the one below, with [the source that `init` pins](github.md#what-init-pins) in place of `OWNER/review-gate@main`, and merge both files. Delete
-   `review-gate-forks.yml` if you have it. Open pull requests need a new review.
-6. **Pin the status.** Once the App has posted `review-gate`, choose that App as the required check's source in the
-   ruleset. Without this, any workflow can still post a green status.
-7. **Protect the default branch** from direct pushes, and `.github/` with code owners.
-8. **In a public repository, allow `pull_request_target`.** Since 2 December 2026, GitHub blocks that event there unless
-   an Actions policy allows it, and then no push gets a status. In Settings > Actions > Policies, add an active policy for
-   `.github/workflows/review-gate.yml` that allows `pull_request_target` and `issue_comment`. [`doctor`](doctor.md) looks for it.
-
-```yaml
 name: review-gate
 # pull_request_target runs the default branch's workflow. Never check out the pull request here, or run anything from it.
 on: # zizmor: ignore[dangerous-triggers]
@@ -139,22 +97,3 @@ jobs:
           gate: code-review
           commit: ${{ needs.evaluate.outputs.head }}
           answer: answer.json
-```
-
-Put your App's login in place of `acme-review-gate[bot]` here too.
-
-## What you give up
-
-- **The merge queue.** Its runs are not on the default branch, so they cannot reach the key.
-- **A run when someone edits a review**, for the same reason. The gate sees the edit on its next run.
-- **Saving a cache.** Runs on both events can only read one, so pin a release, or each review compiles review-gate anew.
-- **Cancelling.** In this short workflow, the review of an old push runs to its end.
-
-With [review files](files.md) or a [hosted bot](bots.md), the job `evaluate` alone and step 6 protect the status in the
-same way. For a bot, set the input `wait`, since its review events cannot reach the key.
-
-## With a fixer
-
-Attempts count only from `posters` too. So in [the fixer's workflow](fixing.md#on-github), give `claim` and `deliver` the environment and
-the App's token, `propose` only the environment, and `test` neither. The App then also needs write access to Contents and Actions. In the
-workflow above, add the event `workflow_dispatch` with an input `pr`, and give both of the gate's steps `dispatch: review-gate-fix.yml`.
