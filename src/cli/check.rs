@@ -82,11 +82,15 @@ impl Judged {
                     "warning: the checkout is not at the pull request's head, which is what is judged\n",
                 );
             }
-            let reviews = report
-                .gates
-                .iter()
-                .filter(|gate| gate.is_awaited())
-                .map(|gate| format!("the review of {}", gate.key));
+            let reviews =
+                report
+                    .gates
+                    .iter()
+                    .filter(|gate| gate.is_awaited())
+                    .map(|gate| match gate.spec.runs_tests() {
+                        true => "the tests".into(),
+                        false => format!("the review of {}", gate.key),
+                    });
             let awaited: Vec<_> = reviews
                 .chain(report.is_being_fixed().then(|| "the fixer".into()))
                 .collect();
@@ -121,16 +125,17 @@ pub(super) fn with_uncommitted_work(workspace: &Workspace) -> Result<Report> {
 
 /// False if the time ran out first.
 fn wait_for_change(link: &mut Link, awaited: &[String], deadline: Instant) -> Result<bool> {
-    console::complain(&format!("Waiting for {}.\n", series(awaited, "and")));
+    let awaited = series(awaited, "and");
+    console::complain(&format!("Waiting for {awaited}.\n"));
     while Instant::now() < deadline {
         link.client.site.retry.pause(POLL_SECONDS);
         if link.poll()? {
             return Ok(true);
         }
     }
-    console::complain(
-        "warning: the time is up, and the review has not come. Look at the pull request's checks\n",
-    );
+    console::complain(&format!(
+        "warning: the time is up, and it still waits for {awaited}. Look at the pull request's checks\n"
+    ));
     Ok(false)
 }
 

@@ -19,7 +19,8 @@ pub fn hold_back(gates: &mut [GateReport]) {
             let names = series(blocking, "and");
             let instruction = format!("{} is not due until {names} can pass.", gate.key);
             let action = format!("wait for {names}");
-            gate.next = Some(Next::new(Actor::Reviewer, action, instruction));
+            let next = Next::new(Actor::Reviewer, action, instruction);
+            gate.next = Some(next.headline(format!("waiting for {names}")));
             gate.request = Request::Waiting;
         }
         gate.preceding = preceding;

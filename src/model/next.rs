@@ -20,6 +20,9 @@ pub struct Next {
     pub instruction: String,
     /// For a maintainer, comments to choose from. For the others, shell commands or a bot's comment.
     pub commands: Vec<String>,
+    /// Why the gate blocks, where its status alone would mislead. It follows "Merge blocked: ".
+    #[serde(skip)]
+    pub headline: Option<String>,
 }
 
 impl Next {
@@ -29,11 +32,17 @@ impl Next {
             action: action.into(),
             instruction: instruction.into(),
             commands: Vec::new(),
+            headline: None,
         }
     }
 
     pub fn with(mut self, command: impl ToString) -> Self {
         self.commands.push(command.to_string());
+        self
+    }
+
+    pub fn headline(mut self, clause: impl Into<String>) -> Self {
+        self.headline = Some(clause.into());
         self
     }
 

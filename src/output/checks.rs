@@ -49,28 +49,8 @@ pub fn status(report: &Report) -> (State, String) {
         1 => State::Failure,
         _ => State::Error,
     };
-    let worst = report
-        .gates
-        .iter()
-        .find(|gate| gate.status == report.status);
-    let next = match report
-        .next
-        .as_ref()
-        .or(worst.and_then(|gate| gate.next.as_ref()))
-    {
-        Some(next) if report.blocked => format!(". {}", wording::next_step(next)),
-        _ => String::new(),
-    };
-    // "CHANGES_REQUESTED: Merge allowed" would contradict itself.
-    let status = if report.blocked || report.status.passes() {
-        format!("{}: ", report.status)
-    } else {
-        String::new()
-    };
-    (
-        state,
-        description(&format!("{status}{}{next}", wording::headline(report))),
-    )
+    let sentence = wording::headline(report).replace('`', "") + ".";
+    (state, description(&sentence))
 }
 
 /// GitHub takes 140 characters, and no emoji.
@@ -124,22 +104,23 @@ fn summary(gates: &[&GateReport], report: &Report, links: &Links) -> String {
     for gate in gates {
         let rounds = |round: &CountedReview| {
             format!(
-                ": {} ({})",
+                " ({}, {})",
                 wording::story(gate),
                 text(&wording::author(&round.origin.author))
             )
         };
         let rounds = gate.rounds.last().map(rounds).unwrap_or_default();
+        let state = text(&wording::gate_state(gate));
         out.page.put(&format!(
-            "**{}** is `{}`{rounds}\n\n",
-            wording::key(&gate.key),
-            gate.status
+            "**{}:** {state}{rounds}\n\n",
+            wording::key(&gate.key)
         ));
     }
     out.open(gates);
     for gate in gates.iter().filter(|_| wording::has_next_step(report)) {
         if let Some(next) = &gate.next {
-            out.next(Some(gate), next);
+            let step = out.step(Some(gate), next);
+            out.page.list(step);
         }
     }
     for gate in gates {

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use super::page::{COMMENT_BYTES, Page, SUMMARY_BYTES};
 use super::section::{Sections, fence};
-use super::{fixes, wording};
+use super::vocabulary::Vocabulary;
+use super::{decisions, fixes, wording};
 use crate::model::words::{count, series};
-use crate::model::{
-    Actor, Author, COMMENT_MARKER, Command, Decision, FindingState, NotTaken, Status, Verb,
-};
-use crate::rules::{GateReport, Report};
-use crate::text::escape::{Links, code, link, text};
+use crate::model::{Actor, Author, COMMENT_MARKER, Command, FindingState, Next, Status};
+use crate::rules::{Fixer, GateReport, Report};
+use crate::text::escape::{Links, code, text};
 
 const ROWS: usize = 40;
 
@@ -38,37 +37,35 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
         report,
         names_gates: gates.len() > 1,
     };
-    out.page.put(&format!(
-        "{COMMENT_MARKER}\n### {}\n\n",
-        wording::headline(report)
-    ));
+    let headline = text(&wording::headline(report));
+    out.page
+        .put(&format!("{COMMENT_MARKER}\n### {headline}\n\n"));
     out.open(&gates);
-    let has_next_step = wording::has_next_step(report);
-    if report.blocked
-        && has_next_step
-        && let Some(next) = &report.next
-    {
-        out.next(None, next);
+    let steps = steps(report);
+    let first = steps.first().map(|(_, next)| *next);
+    if let Some((gate, next)) = steps.first() {
+        let step = out.step(*gate, next);
+        out.page.list(step);
     }
-    if has_next_step {
-        for gate in gates.iter().take(ROWS) {
-            if let Some(next) = &gate.next {
-                out.next(Some(gate), next);
-            }
-        }
-    }
-    fixes::write(&mut out);
-    out.diagnostics(&report.diagnostics);
+    fixes::write_current(&mut out.page, report, first);
+    out.diagnostics(None, &report.diagnostics);
     if out.names_gates {
-        out.page.put(&table(&gates, has_next_step));
+        out.page.put(&table(&gates));
     }
-    decisions(&mut out.page, report);
+    let later = steps.iter().skip(1).take(ROWS);
+    let later: Vec<_> = later
+        .map(|(gate, next)| out.step(*gate, next).concat())
+        .collect();
+    out.page.fold(&count(later.len(), "more step"), later);
+    decisions::write_current(&mut out.page, report);
     for gate in &gates {
         out.details(gate);
     }
     if out.names_gates {
         out.page.put("---\n\n");
     }
+    fixes::write_past(&mut out.page, report);
+    decisions::write_past(&mut out.page, report);
     if report.status == Status::NoReviews && report.waiver.is_none() {
         out.page.fold(
             "Where it looked",
@@ -78,125 +75,54 @@ fn write(report: &Report, links: &Links, most_bytes: usize) -> String {
                 .map(|glob| format!("- {}\n", code(glob))),
         );
     }
-    if report.blocked && has_next_step && report.next.is_none() {
+    if let Some(first) = first.filter(|_| report.blocked && report.next.is_none()) {
         out.page
-            .fold("Other ways out, for a maintainer", ways_out(report));
+            .fold("Other ways out, for a maintainer", ways_out(report, first));
     }
     out.page.put(&footer(report));
     out.page.finish()
 }
 
-fn table(gates: &[&GateReport], has_next_step: bool) -> String {
-    let row = |gate: &&GateReport| {
-        let next = gate
-            .next
-            .as_ref()
-            .filter(|_| has_next_step)
-            .map(wording::next_step);
-        let key = wording::gate(gate);
-        let status = wording::status(gate.status);
-        format!(
-            "| {key} | {status} | {} | {} |\n",
-            wording::story(gate),
-            next.unwrap_or_default()
-        )
-    };
-    let rows: String = gates.iter().take(ROWS).map(row).collect();
-    let more = if gates.len() > ROWS {
-        format!("| and {} more | | | |\n", gates.len() - ROWS)
-    } else {
-        String::new()
-    };
-    format!("| Gate | Status | Rounds | Next |\n|---|---|---|---|\n{rows}{more}\n")
-}
-
-fn decisions(page: &mut Page, report: &Report) {
-    let item = |decision: &Decision| {
-        let why = wording::why(decision)
-            .map(|why| format!(": {}", text(&why)))
-            .unwrap_or_default();
-        let label = wording::label(decision);
-        format!(
-            "- **{}:** {}{why}\n",
-            link(label, &decision.url),
-            text(&wording::decision(decision))
-        )
-    };
-    let (taken, left): (Vec<_>, Vec<_>) = report
-        .decisions
-        .iter()
-        .rev()
-        .partition(|decision| decision.not_taken().is_none());
-    page.list_and_fold(5, "decision", taken.into_iter().take(50).map(item));
-    // Anyone can write these, so they get little room. The newest may be what its writer waits on.
-    let is_newest = report
-        .decisions
-        .last()
-        .is_some_and(|decision| decision.not_taken().is_some());
-    let in_view = usize::from(is_newest);
-    let folded = count(
-        left.len() - in_view,
-        if is_newest { "more command" } else { "command" },
-    );
-    let mut items = left.into_iter().take(20).map(item);
-    page.list(items.by_ref().take(in_view));
-    if let Some(command) = report.decisions.last().and_then(|last| meant(last, report)) {
-        page.list([format!(
-            "To do that now:\n\n{}",
-            fence(&command.to_string())
-        )]);
+/// Each with its gate, the most pressing first. Only that one is in view.
+fn steps(report: &Report) -> Vec<(Option<&GateReport>, &Next)> {
+    let mut steps = Vec::new();
+    if !wording::has_next_step(report) {
+        return steps;
     }
-    page.fold(&format!("{folded} not taken"), items);
-}
-
-/// The command that one with a wrong or short sha or review id should have been.
-fn meant(decision: &Decision, report: &Report) -> Option<Command> {
-    let verb = match decision
-        .not_taken()
-        .filter(|_| report.blocked && !report.is_merged)?
-    {
-        NotTaken::Lacks(verb, _) => verb,
-        NotTaken::NotTheHead
-        | NotTaken::NotTheLatest
-        | NotTaken::ForeignCommit
-        | NotTaken::NeedsCommit => decision.command.as_ref()?.verb(),
-        _ => return None,
-    };
-    let head = report.head.clone();
-    let mut blocked = report.gates.iter().filter(|gate| !gate.status.passes());
-    // With several gates, the command might have been for any of them.
-    let review = blocked
-        .next()
-        .filter(|_| blocked.next().is_none())
-        .and_then(GateReport::review_id)
-        .cloned();
-    match verb {
-        Verb::Override => Some(Command::Override(head)),
-        Verb::Review => Some(Command::Review(Some(head))),
-        Verb::Fix => Some(Command::Fix(Some(head))),
-        Verb::Accept => Some(Command::Accept(review?, head)),
-        Verb::Resume => Some(Command::Resume(review?, head)),
-        Verb::Dismiss | Verb::Fixed | Verb::Dispute => None,
+    if let Some(next) = report.next.as_ref().filter(|_| report.blocked) {
+        steps.push((None, next));
     }
+    for (gate, next) in report.by_urgency() {
+        steps.push((Some(gate), next));
+    }
+    steps
 }
 
-/// The decisions that nobody is asked for, but that a maintainer may want to take.
-fn ways_out(report: &Report) -> Vec<String> {
-    let offer = |command: Command| fence(&command.to_string());
+fn table(gates: &[&GateReport]) -> String {
+    let mut table = String::from("| Gate | Status | So far |\n|---|---|---|\n");
+    for gate in gates.iter().take(ROWS) {
+        // In a table, a bar ends the cell even inside a code span.
+        let state = text(&wording::gate_state(gate).replace('|', "¦"));
+        table += &format!(
+            "| {} | {state} | {} |\n",
+            wording::gate(gate),
+            wording::story(gate)
+        );
+    }
+    if gates.len() > ROWS {
+        table += &format!("| and {} more | | |\n", gates.len() - ROWS);
+    }
+    table + "\n"
+}
+
+/// The commands that nobody is asked for, but that a maintainer may want to give. `shown` is the step in view.
+fn ways_out(report: &Report, shown: &Next) -> Vec<String> {
+    let head = &report.head;
     let mut ways = Vec::new();
-    for gate in report.gates.iter().take(ROWS) {
-        if let Some(review) = gate.review_id()
-            && gate
-                .next
-                .as_ref()
-                .is_some_and(|next| next.actor != Actor::Maintainer)
-        {
-            let accept = offer(Command::Accept(review.clone(), report.head.clone()));
-            ways.push(format!(
-                "Pass {} as it is:\n\n{accept}",
-                wording::key(&gate.key)
-            ));
-        }
+    if let Fixer::IfAsked(command) = &report.fixer
+        && shown.actor == Actor::Maintainer
+    {
+        ways.push(("Have the fixer try again".into(), command.clone()));
     }
     let ledgers = report
         .gates
@@ -206,58 +132,80 @@ fn ways_out(report: &Report) -> Vec<String> {
         .flat_map(|gate| gate.sorted(FindingState::Open))
         .next()
     {
-        ways.push(format!(
-            "Set one finding aside, by its id:\n\n{}",
-            offer(Command::Dismiss(listed.entry.id.clone()))
+        let id = &listed.entry.id;
+        ways.push((
+            "Set one finding aside, by its id".into(),
+            Command::Dismiss(id.clone()),
         ));
-        let fixed = offer(Command::Fixed(listed.entry.id.clone()));
-        ways.push(format!("Say that one was real, and is mended:\n\n{fixed}"));
+        ways.push((
+            "Say that one was real, and is mended".into(),
+            Command::Fixed(id.clone()),
+        ));
     }
-    ways.push(format!(
-        "Let this one commit merge:\n\n{}",
-        offer(Command::Override(report.head.clone()))
+    for (gate, _) in report.by_urgency().into_iter().take(ROWS) {
+        if let Some(review) = gate.review_id() {
+            let purpose = format!("Pass {} as it is", wording::key(&gate.key));
+            ways.push((purpose, Command::Accept(review.clone(), head.clone())));
+        }
+    }
+    ways.push((
+        "Let this one commit merge".into(),
+        Command::Override(head.clone()),
     ));
-    ways
+
+    let mut offers = Vec::new();
+    for (purpose, command) in ways {
+        let command = command.to_string();
+        if !shown.commands.contains(&command) {
+            offers.push(format!("{purpose}:\n\n{}", fence(&command)));
+        }
+    }
+    offers
 }
 
 fn footer(report: &Report) -> String {
-    let authors: BTreeSet<_> = report
+    // Some names of a status speak of a review, which a gate of tests has not got.
+    let worst = report
         .gates
         .iter()
-        .filter_map(|gate| Some(&gate.rounds.last()?.origin.author))
-        .collect();
-    // That is so on every pull request of the repository, and `doctor` says what it means.
-    let authors = authors
-        .into_iter()
-        .filter(|author| !matches!(author, Author::AnyWorkflow(_)));
-    let vouched = series(authors.map(wording::author), "and");
-    let vouched = if vouched.is_empty() {
-        vouched
-    } else {
-        format!(" {}", text(&format!("Reviews are {vouched}.")))
+        .find(|gate| gate.status == report.status);
+    let mut footer = match worst {
+        Some(gate) if gate.spec.runs_tests() => format!("review-gate at `{}`", report.head),
+        _ => format!("review-gate: `{}` at `{}`", report.status, report.head),
     };
-    let story = match &report.gates[..] {
-        [gate] if gate.rounds.is_empty() => format!(" Gate: {}.", wording::key(&gate.key)),
-        [gate] => format!(" {}: {}.", wording::key(&gate.key), wording::story(gate)),
-        _ => String::new(),
-    };
-    let uncommitted = if report.uncommitted {
-        " and uncommitted work"
-    } else {
-        ""
-    };
-    let status = report.status;
-    let head = &report.head;
-    let plain = if status == Status::Accepted {
-        String::new()
-    } else {
-        format!(" ({})", wording::status(status))
-    };
-    let cost = report
-        .usage()
-        .map(|total| format!(" {}.", text(&wording::usage(&total))))
-        .unwrap_or_default();
-    format!(
-        "<sub>review-gate: `{status}`{plain} at `{head}`{uncommitted}.{story}{vouched}{cost}</sub>\n"
-    )
+    if report.uncommitted {
+        footer += " and uncommitted work";
+    }
+    footer += ".";
+    if let [gate] = &report.gates[..] {
+        let key = wording::key(&gate.key);
+        footer += &if gate.rounds.is_empty() {
+            format!(" Gate: {key}.")
+        } else {
+            format!(" {key}: {}.", wording::story(gate))
+        };
+    }
+    if let Some(vouched) = vouched(report) {
+        footer += &format!(" {}.", text(&vouched));
+    }
+    if let Some(total) = report.usage() {
+        footer += &format!(" {}.", text(&wording::usage(&total)));
+    }
+    format!("<sub>{footer}</sub>\n")
+}
+
+/// Who could have written the last reviews.
+fn vouched(report: &Report) -> Option<String> {
+    let mut results = None;
+    let mut authors = BTreeSet::new();
+    for gate in &report.gates {
+        let author = gate.rounds.last().map(|round| &round.origin.author);
+        // That is so on every pull request of the repository, and `doctor` says what it means.
+        if let Some(author) = author.filter(|author| !matches!(author, Author::AnyWorkflow(_))) {
+            results = Some(Vocabulary::of(&gate.spec).results);
+            authors.insert(author);
+        }
+    }
+    let authors = series(authors.into_iter().map(wording::author), "and");
+    Some(format!("{} are {authors}", results?))
 }

@@ -2,7 +2,7 @@
 
 use super::prose::quote;
 use crate::model::{FindingState, Location};
-use crate::rules::{ListedFinding, State};
+use crate::rules::{Dispute, ListedFinding, State};
 use crate::text::escape::{self, Links, code, link, text};
 use crate::text::untrusted;
 use crate::text::untrusted::cut;
@@ -58,7 +58,11 @@ pub fn line(listed: &ListedFinding, links: &Links) -> String {
                 .map_or(id.clone(), |url| link(&id, url)),
         ),
         super::wording::reporters(finding).map(|by| text(&by)),
-        entry.waiting_dispute().map(|_| "disputed".into()),
+        match entry.dispute {
+            Dispute::None => None,
+            Dispute::Waiting(_) => Some("disputed".into()),
+            Dispute::Heard => Some("dispute refused".into()),
+        },
         entry
             .resembles
             .as_ref()

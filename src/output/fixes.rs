@@ -1,10 +1,9 @@
 //! The fixer's attempts as Markdown: in the comment, and in the reviews that store them.
 
 use super::page::{COMMENT_BYTES, Page};
-use super::section::{Sections, fence};
 use super::{finding, wording};
 use crate::model::words::count;
-use crate::model::{Attempt, AttemptEnd, Claim, Status};
+use crate::model::{Actor, Attempt, AttemptEnd, Claim, FindingState, FixOutcome, FixResult, Next};
 use crate::rules::{Fixer, Report};
 use crate::text::escape::{code, fenced, link, text};
 
@@ -15,34 +14,103 @@ pub const LOG_CHARS: usize = 4_000;
 const NO_CI: &str = "The project's own workflows wait until a maintainer approves them, since the job's token pushed this. \
     With an App's `push-token`, they start by themselves.\n\n";
 
-/// The last attempt in view, and the others folded.
-pub(super) fn write(out: &mut Sections) {
-    let report = out.report;
-    let page = &mut out.page;
-    if let Some((last, earlier)) = report.fixes.split_last() {
-        // While it runs, the next step says so.
-        if last.end.is_some() || report.fixable().is_empty() {
-            in_full(page, last, report);
-        }
-        let told = |attempt: &Attempt| {
-            heading(attempt) + &String::from_iter(claims(attempt, report)) + "\n"
-        };
-        page.fold(
-            &count(earlier.len(), "earlier attempt"),
-            earlier.iter().rev().map(told),
-        );
+/// What the fixer has done that still matters. `step` is the next step that is in view.
+pub(super) fn write_current(page: &mut Page, report: &Report, step: Option<&Next>) {
+    if !wording::has_next_step(report) {
+        return;
     }
-    if let Fixer::IfAsked(command) = &report.fixer {
+    if let (Fixer::IfAsked(command), Some(step)) = (&report.fixer, step)
+        && step.actor != Actor::Maintainer
+    {
         let again = if report.fixes.is_empty() {
             ""
         } else {
             " again"
         };
+        let command = code(&command.to_string());
         page.put(&format!(
-            "To have the fixer try{again}, someone with write access comments:\n\n{}",
-            fence(&command.to_string())
+            "Or have the fixer try{again}: someone with write access comments {command}.\n\n"
         ));
     }
+    let current = report.fixes.last().filter(|last| is_current(last, report));
+    let mut shown = Vec::new();
+    if let Some(attempt) = current {
+        page.put(&heading(attempt));
+        let claims = attempt.end.iter().flat_map(|end| &end.findings);
+        shown.extend(claims.filter(|claim| claim.outcome == FixOutcome::Fixed));
+    }
+    let notes = notes(report);
+    if current.is_none() && !notes.is_empty() {
+        page.put("**The fixer's notes**\n\n");
+    }
+    shown.extend(notes);
+    page.list_and_fold(
+        5,
+        "finding",
+        shown.into_iter().map(|claim| claim_line(claim, report)),
+    );
+
+    let Some(last) = report.fixes.last() else {
+        return;
+    };
+    let Some(end) = &last.end else { return };
+    if current.is_some() && last.head == report.head {
+        details(page, end);
+    }
+    // The project's checks may be all that still holds up a green pull request.
+    if end.commit.as_ref() == Some(&report.head) && !end.starts_ci && last.start.is_some() {
+        page.put(NO_CI);
+    }
+}
+
+/// The attempts that are over, folded.
+pub(super) fn write_past(page: &mut Page, report: &Report) {
+    let mut past: Vec<_> = report.fixes.iter().collect();
+    past.pop_if(|last| wording::has_next_step(report) && is_current(last, report));
+    past.retain(|attempt| attempt.end.is_some());
+    let told =
+        |attempt: &&Attempt| heading(attempt) + &String::from_iter(claims(attempt, report)) + "\n";
+    page.fold(
+        &count(past.len(), "earlier fix attempt"),
+        past.iter().rev().map(told),
+    );
+}
+
+/// Whether a reader needs the last attempt to see why the pull request stands as it does.
+fn is_current(attempt: &Attempt, report: &Report) -> bool {
+    let Some(end) = &attempt.end else {
+        // Else the next step says that it runs.
+        return report.fixable().is_empty();
+    };
+    if end.commit.as_ref() == Some(&report.head) {
+        return report.gates.iter().any(|gate| gate.due().is_some());
+    }
+    if attempt.head != report.head || report.is_being_fixed() {
+        return false;
+    }
+    let is_of_use = |claim: &Claim| {
+        let stands = report
+            .finding(&claim.id)
+            .is_some_and(|(_, listed)| listed.entry.stands());
+        stands && claim.outcome == FixOutcome::Fixed
+    };
+    let is_on_offer = end.result == FixResult::Offered && end.findings.iter().any(is_of_use);
+    is_on_offer || !report.fixable().is_empty()
+}
+
+/// The fixer's last word on each open finding that it did not fix. A dispute that waits speaks for itself.
+fn notes(report: &Report) -> Vec<&Claim> {
+    let mut notes = Vec::new();
+    for listed in report
+        .gates
+        .iter()
+        .flat_map(|gate| gate.sorted(FindingState::Open))
+    {
+        if report.is_set_aside(listed) && listed.entry.waiting_dispute().is_none() {
+            notes.extend(report.claims_on(listed).last().map(|(_, claim)| claim));
+        }
+    }
+    notes
 }
 
 /// The body of the review that stores an attempt's start or end.
@@ -73,56 +141,24 @@ fn heading(attempt: &Attempt) -> String {
     format!("**{name}** {}.\n\n", text(&wording::attempt(attempt)))
 }
 
-fn claims<'a>(
-    attempt: &'a Attempt,
-    report: &'a Report,
-) -> impl ExactSizeIterator<Item = String> + 'a {
-    let line = |claim: &Claim| {
-        let title = report
-            .gates
-            .iter()
-            .flat_map(|gate| &gate.findings)
-            .find(|listed| listed.entry.id == claim.id);
-        let parts = [
-            title.and_then(finding::title),
-            Some(code(claim.id.as_str())),
-            claim.test.as_deref().map(code),
-        ];
-        let note = if claim.note.trim().is_empty() {
-            String::new()
-        } else {
-            format!("\\\n  {}", text(&claim.note))
-        };
-        format!(
-            "- **{}:** {}{note}\n",
-            wording::evidence(claim),
-            Vec::from_iter(parts.into_iter().flatten()).join(" · ")
-        )
-    };
-    attempt
-        .end
-        .as_ref()
-        .map_or(&[][..], |end| &end.findings)
-        .iter()
-        .map(line)
+fn claims<'a>(attempt: &'a Attempt, report: &'a Report) -> impl Iterator<Item = String> + 'a {
+    let claims = attempt.end.iter().flat_map(|end| &end.findings);
+    claims.map(|claim| claim_line(claim, report))
 }
 
-fn in_full(page: &mut Page, attempt: &Attempt, report: &Report) {
-    page.put(&heading(attempt));
-    page.list_and_fold(5, "finding", claims(attempt, report));
-    let Some(end) = attempt
-        .end
-        .as_ref()
-        .filter(|_| wording::has_next_step(report))
-    else {
-        return;
-    };
-    if end.commit.as_ref() == Some(&report.head) && !end.starts_ci && attempt.start.is_some() {
-        page.put(NO_CI);
+fn claim_line(claim: &Claim, report: &Report) -> String {
+    let listed = report.finding(&claim.id).map(|(_, listed)| listed);
+    let parts = [
+        listed.and_then(finding::title),
+        Some(code(claim.id.as_str())),
+        claim.test.as_deref().map(code),
+    ];
+    let parts = Vec::from_iter(parts.into_iter().flatten()).join(" · ");
+    let mut line = format!("- **{}:** {parts}", wording::evidence(claim));
+    if !claim.note.trim().is_empty() {
+        line += &format!("\\\n  {}", text(&claim.note));
     }
-    if attempt.head == report.head && report.status == Status::ChangesRequested {
-        details(page, end);
-    }
+    line + "\n"
 }
 
 fn details(page: &mut Page, end: &AttemptEnd) {

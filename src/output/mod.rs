@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod comment;
+mod decisions;
 pub mod document;
 mod finding;
 pub mod fixes;
@@ -17,6 +18,7 @@ mod prose;
 mod section;
 pub mod terminal;
 mod unread;
+mod vocabulary;
 pub mod wording;
 
 pub use page::COMMENT_BYTES;

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use super::page::{COMMENT_BYTES, Page};
 use super::prose::quote;
+use super::vocabulary::Vocabulary;
 use super::{finding, wording};
 use crate::formats::saved;
 use crate::history::{FilePatch, PatchBody};
 use crate::model::Seen;
 use crate::model::words::count;
-use crate::model::{FindingId, FindingState, Gate, Oid, limits};
+use crate::model::{FindingId, FindingState, GateSpec, Oid, limits};
 use crate::rules::{GateReport, ListedFinding, News};
 use crate::sources::hosted::bots::Bot;
 use crate::text::escape::{Links, code, fenced};
@@ -144,7 +145,10 @@ fn suggestion(lines: &str, covers_its_lines: bool) -> String {
 /// `inline` are the comments that go with it. Every other finding is explained here.
 pub fn body(marker: &str, gate: &GateReport, inline: &[InlineComment], links: &Links) -> String {
     let mut page = Page::new(COMMENT_BYTES);
-    let said = gate.rounds.last().map(wording::outcome).unwrap_or_default();
+    let said = gate
+        .rounds
+        .last()
+        .map_or("", |round| wording::outcome(gate, round));
     let commit = gate.rounds.last().map_or("", |round| round.commit.short());
     page.put(&format!(
         "{marker}\n### {} at `{commit}`: {said}\n\n",
@@ -205,10 +209,12 @@ pub fn seen(seen: &Seen) -> String {
     )
 }
 
-pub fn failure(marker: &str, gate: &Gate, commit: &Oid, why: &str) -> String {
+pub fn failure(marker: &str, gate: &GateSpec, commit: &Oid, why: &str) -> String {
     format!(
-        "{marker}\n### {gate} at `{}`: the reviewer failed\n\n{}\nThis spent no round.\n",
+        "{marker}\n### {} at `{}`: {}\n\n{}\nThis spent no round.\n",
+        gate.name,
         commit.short(),
+        Vocabulary::of(gate).failed,
         fenced(why, 2_000)
     )
 }

@@ -2,9 +2,10 @@
 
 use super::page::Page;
 use super::prose::quote;
+use super::vocabulary::Vocabulary;
 use super::{finding, opinions, unread, wording};
 use crate::model::words::count;
-use crate::model::{Actor, Code, Diagnostic, FindingState, Next, Severity, Status, Stop};
+use crate::model::{Code, Diagnostic, FindingState, Next, PREFIX, Severity, Status};
 use crate::rules::Request;
 use crate::rules::{GateReport, ListedFinding, News, Report, State};
 use crate::text::escape::{Links, code, link, text};
@@ -55,48 +56,42 @@ impl Sections<'_> {
                 .iter()
                 .all(|(gate, _)| gate.status == Status::ReadyForReview)
         {
-            self.page
-                .put("**Open until the next review says otherwise**\n\n");
+            let round = Vocabulary::of(&open[0].0.spec).round;
+            self.page.put(&format!(
+                "**Open until the next {round} says otherwise**\n\n"
+            ));
         }
         self.page.within(OPEN_BYTES, |page| {
             page.list_and_fold(10, "open finding", lines.into_iter())
         });
     }
 
-    pub fn next(&mut self, gate: Option<&GateReport>, next: &Next) {
-        if let Some(Stop { reason, .. }) = gate
-            .and_then(|gate| gate.stop.as_ref())
-            .filter(|stop| !stop.reason.is_empty())
-        {
-            let url = gate.and_then(|gate| gate.rounds.last()?.origin.url.as_ref());
-            let lead = format!(
-                "**{}:** ",
-                url.map_or("Why it stopped".into(), |url| link("Why it stopped", url))
-            );
-            self.page.put(&quote(&lead, &cut(reason, 4_000)));
-        }
-        if let Some(Request::Failed(error)) = gate.map(|gate| &gate.request) {
-            self.page.put(&format!(
-                "> **Error:** {}. `{}`\n\n",
-                text(error.message.trim_end_matches('.')),
-                error.code
-            ));
-        }
-        // Each comment gets a block of its own, for its copy button.
-        let commands = match next.actor {
-            Actor::Maintainer => next.commands.iter().map(|command| fence(command)).collect(),
-            _ if next.commands.is_empty() => String::new(),
-            _ => fence(&next.commands.join("\n")),
-        };
-        let actor = wording::actor(next.actor);
+    /// Who does what, in pieces. `gate` is `None` for a step that belongs to none.
+    pub fn step(&self, gate: Option<&GateReport>, next: &Next) -> Vec<String> {
+        let mut pieces = Vec::from_iter(gate.and_then(cause));
+        let actor = wording::whose_step(gate, next).unwrap_or("Next");
         let whose = gate.map(|gate| self.whose(gate)).unwrap_or_default();
-        self.page.put(&format!(
-            "**{actor}{whose}:** {}\n\n{commands}",
-            text(&next.instruction)
-        ));
+        let mut step = format!("**{actor}{whose}:** {}\n\n", text(&next.instruction));
+        // Each comment gets a block of its own, for its copy button.
+        let is_comment = |command: &&String| command.starts_with(PREFIX);
+        let (comments, others): (Vec<_>, Vec<_>) = next.commands.iter().partition(is_comment);
+        if !others.is_empty() {
+            let lines: Vec<_> = others.into_iter().map(String::as_str).collect();
+            step += &fence(&lines.join("\n"));
+        }
+        for comment in comments {
+            step += &fence(comment);
+        }
+        pieces.push(step);
+        pieces
     }
 
-    pub fn diagnostics<'a>(&mut self, all: impl IntoIterator<Item = &'a Diagnostic>) {
+    /// `gate` is the one that they are of, if any.
+    pub fn diagnostics<'a>(
+        &mut self,
+        gate: Option<&GateReport>,
+        all: impl IntoIterator<Item = &'a Diagnostic>,
+    ) {
         let item = |found: &Diagnostic| {
             let place = found.path.as_ref().map(|path| {
                 self.links
@@ -107,8 +102,9 @@ impl Sections<'_> {
                 .map(|place| format!(" in {place}"))
                 .unwrap_or_default();
             let message = text(found.message.trim_end_matches('.'));
-            if wording::is_routine(found) && found.is_error() {
-                return format!("- Not reviewed yet: {message}. `{}`\n", found.code);
+            if let Some(gate) = gate.filter(|_| wording::is_routine(found) && found.is_error()) {
+                let unchecked = Vocabulary::of(&gate.spec).unchecked;
+                return format!("- {unchecked}: {message}.\n");
             }
             format!(
                 "- **{level}**{place}: {message}. {} `{}`\n",
@@ -142,6 +138,7 @@ impl Sections<'_> {
             code => code == Code::ReviewerFailed,
         };
         self.diagnostics(
+            Some(gate),
             gate.diagnostics
                 .iter()
                 .filter(|found| !is_shown_elsewhere(found)),
@@ -157,10 +154,11 @@ impl Sections<'_> {
             gate.findings.iter().filter(is_closed).partition(is_in_view);
         if !recent.is_empty() {
             let are_all_news = recent.iter().all(|listed| listed.news == News::Closed);
-            self.page.put(if are_all_news {
-                "**Closed by the last review**\n\n"
+            let round = Vocabulary::of(&gate.spec).round;
+            self.page.put(&if are_all_news {
+                format!("**Closed by the last {round}**\n\n")
             } else {
-                "**Closed**\n\n"
+                "**Closed**\n\n".into()
             });
         }
         self.page
@@ -222,7 +220,7 @@ impl Sections<'_> {
             .iter()
             .map(|summary| quote("**Summary:** ", summary));
         self.page
-            .fold("What the reviewer says", summary.chain(open));
+            .fold(Vocabulary::of(&gate.spec).explanations, summary.chain(open));
     }
 
     fn deferred(&mut self, gate: &GateReport) {
@@ -256,6 +254,24 @@ impl Sections<'_> {
         };
         self.page.fold(&title, deferred.iter().map(item));
     }
+}
+
+/// The stop or the failure that a gate's next step answers.
+fn cause(gate: &GateReport) -> Option<String> {
+    if let Request::Failed(error) = &gate.request {
+        let message = text(error.message.trim_end_matches('.'));
+        return Some(format!("> **Error:** {message}.\n\n"));
+    }
+    let stop = gate.stop.as_ref().filter(|stop| !stop.reason.is_empty())?;
+    let lead = match gate
+        .rounds
+        .last()
+        .and_then(|round| round.origin.url.as_ref())
+    {
+        Some(url) => link("Why it stopped", url),
+        None => "Why it stopped".into(),
+    };
+    Some(quote(&format!("**{lead}:** "), &cut(&stop.reason, 4_000)))
 }
 
 /// Commands of our own, ready to copy.

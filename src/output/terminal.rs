@@ -5,7 +5,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::wording;
 use crate::model::words::some_of;
-use crate::model::{Attempt, Diagnostic, FindingState, FixOutcome, FixResult, Next, Status};
+use crate::model::{
+    Attempt, Diagnostic, FindingState, FixOutcome, FixResult, Next, Severity, Status,
+};
 use crate::rules::{GateReport, ListedFinding, News, Report, State};
 use crate::text::untrusted::{cut, line};
 use crate::text::{columns, untrusted};
@@ -110,7 +112,10 @@ pub fn report(report: &Report, palette: Palette) -> String {
         let why = wording::why(decision)
             .map(|why| format!(": {why}"))
             .unwrap_or_default();
-        rows.push((wording::label(decision), wording::decision(decision) + &why));
+        rows.push((
+            wording::label(decision, report),
+            wording::decision(decision) + &why,
+        ));
     }
 
     for attempt in &report.fixes {
@@ -129,7 +134,7 @@ pub fn report(report: &Report, palette: Palette) -> String {
     if wording::has_next_step(report)
         && let Some(step) = &report.next
     {
-        rows.extend(next(step));
+        rows.extend(next(None, step));
     }
     if report.status == Status::NoReviews && report.waiver.is_none() {
         for glob in &report.searched {
@@ -163,15 +168,28 @@ pub fn gate(gate: &GateReport, palette: Palette) -> String {
             wording::author(&round.origin.author).replace('`', "")
         )
     });
-    gate_with(origin, gate, palette)
+    in_full(gate.sorted(FindingState::Open), palette) + &summary(origin, gate, palette)
 }
 
 /// A review that has just come is not yet committed or signed, and may never be posted. So its origin is left out.
 pub fn just_reviewed(gate: &GateReport, palette: Palette) -> String {
-    gate_with(None, gate, palette)
+    // Nothing else shows why these were reported, and they are often real.
+    let mut minor = gate.sorted(FindingState::Deferred);
+    minor.retain(|listed| {
+        listed.news == News::Stated && listed.entry.finding.severity.is_at_least(Severity::Medium)
+    });
+    let explained = gate.sorted(FindingState::Open).into_iter().chain(minor);
+    in_full(explained, palette) + &summary(None, gate, palette)
 }
 
-fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> String {
+fn in_full<'a>(findings: impl IntoIterator<Item = &'a ListedFinding>, palette: Palette) -> String {
+    let findings = findings.into_iter();
+    findings
+        .filter_map(|listed| on_source(listed, palette))
+        .collect()
+}
+
+fn summary(origin: Option<String>, gate: &GateReport, palette: Palette) -> String {
     let mut rows = Vec::new();
     if !gate.rounds.is_empty() {
         rows.push(("rounds", wording::story(gate)));
@@ -203,10 +221,11 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
         rows.push(("open", finding(listed)));
     }
     for listed in gate.sorted(FindingState::Deferred) {
-        let filed = if listed.is_filed() {
-            format!(", to be filed as {}", listed.entry.archive_id)
-        } else {
-            String::new()
+        let filed = match (listed.is_filed(), gate.spec.takes_findings()) {
+            (false, _) => String::new(),
+            (true, true) => ", to be filed".into(),
+            // These formats reuse their own ids, so `dismiss` takes this one.
+            (true, false) => format!(", to be filed as {}", listed.entry.archive_id),
         };
         rows.push(("deferred", finding(listed) + &filed));
     }
@@ -223,15 +242,10 @@ fn gate_with(origin: Option<String>, gate: &GateReport, palette: Palette) -> Str
         rows.push((listed.entry.state().word(), finding(listed) + presumed));
     }
     if let Some(step) = &gate.next {
-        rows.extend(next(step));
+        rows.extend(next(Some(gate), step));
     }
-    let in_full: String = gate
-        .sorted(FindingState::Open)
-        .into_iter()
-        .filter_map(|listed| on_source(listed, palette))
-        .collect();
     format!(
-        "{in_full}{}: {}\n{}\n",
+        "{}: {}\n{}\n",
         gate.key,
         palette.verdict(gate.status.passes(), gate.status.word()),
         table(rows)
@@ -287,12 +301,17 @@ pub fn finding(listed: &ListedFinding) -> String {
     text
 }
 
-/// An open finding as a compiler would show it. `None` if it has no words.
+/// A finding as a compiler would show it. `None` if it has no words.
 fn on_source(listed: &ListedFinding, palette: Palette) -> Option<String> {
     let entry = &listed.entry;
     let finding = &entry.finding;
     let title = cut(&line(finding.title.as_ref()?), 200);
-    let level = Level::ERROR.with_name(finding.severity_word());
+    let level = if entry.is_open() {
+        Level::ERROR
+    } else {
+        Level::WARNING
+    };
+    let level = level.with_name(finding.severity_word());
     let mut group = Group::with_title(level.primary_title(title).id(line(entry.id.as_str())));
     let source: Vec<_> = untrusted::lines(&listed.excerpt.join("\n"))
         .lines()
@@ -335,9 +354,8 @@ fn on_source(listed: &ListedFinding, palette: Palette) -> Option<String> {
     Some(palette.renderer().render(&[group]) + "\n\n")
 }
 
-fn next(next: &Next) -> Vec<(&'static str, String)> {
-    let step = format!("{}: {}", wording::actor(next.actor), next.instruction);
-    let mut rows = vec![("next", step)];
+fn next(gate: Option<&GateReport>, next: &Next) -> Vec<(&'static str, String)> {
+    let mut rows = vec![("next", wording::step(gate, next))];
     for command in &next.commands {
         rows.push(("", format!("  {command}")));
     }

@@ -1,12 +1,13 @@
 //! The words that the terminal, the comment and the status share.
 
-use crate::model::words::count;
+use super::vocabulary::Vocabulary;
+use crate::model::words::{count, series};
 use crate::model::{
     Actor, Attempt, Author, Claim, Code, Command, CountedReview, Decision, Diagnostic, Evidence,
     Finding, FindingState, FixOutcome, FixResult, Key, Next, Oid, Phase, Round, Status, Usage,
     Verb,
 };
-use crate::rules::{GateReport, Report, Waiver};
+use crate::rules::{Dispute, GateReport, Report, Request, Waiver};
 use crate::text::untrusted::{cut, line};
 
 /// May it merge, and why.
@@ -19,35 +20,7 @@ pub fn headline(report: &Report) -> String {
 }
 
 fn verdict(report: &Report) -> String {
-    let open = report
-        .gates
-        .iter()
-        .map(|gate| gate.in_state(FindingState::Open).count())
-        .sum();
-    let filed = report.gates.iter().map(|gate| gate.filed().count()).sum();
-    let is_decided = |gate: &GateReport| {
-        gate.rounds
-            .last()
-            .is_some_and(|round| round.decision.is_some())
-    };
-    let why = match report.status {
-        _ if !report.evaluated => "the gate could not read this pull request".into(),
-        _ if report.failure().is_some() => "the reviewer failed".into(),
-        Status::ChangesRequested if report.is_being_fixed() => {
-            format!("the fixer is on {}", count(open, "finding"))
-        }
-        Status::ChangesRequested if open > 0 => format!("{} to fix", count(open, "finding")),
-        Status::ReviewRequired if report.is_pending() => "waiting for the review".into(),
-        Status::ClosedWithTbr => format!(
-            "the rounds are used up, with {} to be filed",
-            count(filed, "finding")
-        ),
-        Status::Accepted if report.gates.iter().any(is_decided) => {
-            "a maintainer let it pass".into()
-        }
-        Status::Accepted => "the review passed".into(),
-        other => status(other).into(),
-    };
+    let why = reason(report);
     // They did not block, and a reader must not take the pass for a clean review.
     let findings = report.gates.iter().flat_map(|gate| &gate.findings);
     let why = match findings.filter(|listed| listed.is_late).count() {
@@ -66,6 +39,77 @@ fn verdict(report: &Report) -> String {
         Some(Waiver::Advisory) => format!("Merge allowed in advisory mode, but {why}"),
         Some(Waiver::ExemptBranch) => "Merge allowed: this branch is exempt".into(),
         None => format!("Merge allowed: {why}"),
+    }
+}
+
+fn reason(report: &Report) -> String {
+    if !report.evaluated {
+        return "the gate could not read this pull request".into();
+    }
+    if report.next.is_none()
+        && let Some((gate, _)) = report.by_urgency().first()
+    {
+        return state(gate, findings_to_fix(&report.gates));
+    }
+    let is_decided = |gate: &GateReport| {
+        gate.rounds
+            .last()
+            .is_some_and(|round| round.decision.is_some())
+    };
+    match report.status {
+        Status::ClosedWithTbr => {
+            let filed = report.gates.iter().map(|gate| gate.filed().count()).sum();
+            format!(
+                "the rounds are used up, with {} to be filed",
+                count(filed, "finding")
+            )
+        }
+        Status::Accepted if report.gates.iter().any(is_decided) => {
+            "a maintainer let it pass".into()
+        }
+        Status::Accepted => {
+            let mut subjects = Vec::new();
+            for gate in &report.gates {
+                let subject = Vocabulary::of(&gate.spec).subject;
+                if !subjects.contains(&subject) {
+                    subjects.push(subject);
+                }
+            }
+            format!("{} passed", series(subjects, "and"))
+        }
+        other => status(other).into(),
+    }
+}
+
+/// Where one gate stands, in a clause.
+pub fn gate_state(gate: &GateReport) -> String {
+    state(gate, findings_to_fix(std::slice::from_ref(gate)))
+}
+
+fn findings_to_fix(gates: &[GateReport]) -> usize {
+    let open = gates
+        .iter()
+        .flat_map(|gate| gate.in_state(FindingState::Open));
+    open.count()
+}
+
+fn state(gate: &GateReport, open: usize) -> String {
+    if let Request::Failed(_) = gate.request {
+        return Vocabulary::of(&gate.spec).failed.into();
+    }
+    let next = gate.next.as_ref();
+    if let Some(headline) = next.and_then(|next| next.headline.as_ref()) {
+        return line(headline);
+    }
+    let findings = count(open, "finding");
+    match gate.status {
+        _ if next.is_some_and(|next| next.actor == Actor::Fixer) => {
+            format!("the fixer is on {findings}")
+        }
+        Status::ChangesRequested if open > 0 => format!("{findings} to fix"),
+        Status::ReviewRequired if gate.is_pending() => "waiting for the review".into(),
+        Status::Accepted => "passed".into(),
+        other => status(other).into(),
     }
 }
 
@@ -101,15 +145,21 @@ pub fn has_next_step(report: &Report) -> bool {
     !report.is_merged && report.waiver != Some(Waiver::Override)
 }
 
-/// Who does what, without the names that only the JSON report has for rounds.
-pub fn next_step(next: &Next) -> String {
-    let action = next
-        .action
-        .split(" (")
-        .next()
-        .unwrap_or_default()
-        .replace("correction", "fix");
-    format!("{}: {action}", actor(next.actor))
+/// Whose step it is. Nobody has to take one that comes by itself.
+pub fn whose_step(gate: Option<&GateReport>, next: &Next) -> Option<&'static str> {
+    let comes_by_itself = gate.is_some_and(|gate| gate.is_pending() || gate.spec.runs_tests());
+    match next.actor {
+        Actor::Reviewer if comes_by_itself => None,
+        other => Some(actor(other)),
+    }
+}
+
+/// The instruction, after the name of whoever has to follow it.
+pub fn step(gate: Option<&GateReport>, next: &Next) -> String {
+    match whose_step(gate, next) {
+        None => next.instruction.clone(),
+        Some(actor) => format!("{actor}: {}", next.instruction),
+    }
 }
 
 /// A push after an approval blocks until it is reviewed, but nothing has gone wrong.
@@ -118,16 +168,21 @@ pub fn is_routine(found: &Diagnostic) -> bool {
 }
 
 /// How a command is introduced.
-pub fn label(decision: &Decision) -> &'static str {
-    match decision.in_force().map(Command::verb) {
+pub fn label(decision: &Decision, report: &Report) -> &'static str {
+    match decision.in_force() {
         None => "Not taken",
-        Some(Verb::Dispute | Verb::Review | Verb::Fix) => "Asked",
-        Some(_) => "Decided",
+        Some(Command::Dispute(id)) => match report.finding(id) {
+            Some((gate, listed)) if gate.has_refused_dispute(listed) => "Refused",
+            Some((_, listed)) if listed.entry.dispute == Dispute::Heard => "Granted",
+            _ => "Asked",
+        },
+        Some(command) if command.verb().decides() => "Decided",
+        Some(_) => "Asked",
     }
 }
 
 /// A status in plain words.
-pub fn status(status: Status) -> &'static str {
+fn status(status: Status) -> &'static str {
     match status {
         Status::Invalid => "there are errors to fix",
         Status::UserDecisionRequired => "a maintainer has to decide",
@@ -172,7 +227,7 @@ pub fn story(gate: &GateReport) -> String {
     let mut steps = Vec::new();
     let mut is_complete = true;
     for round in &gate.rounds {
-        steps.extend(self::steps(round, is_complete));
+        steps.extend(self::steps(gate, round, is_complete));
         is_complete = !round.is_partial;
     }
     if gate.status == Status::ReadyForReview && is_complete {
@@ -189,16 +244,24 @@ pub fn story(gate: &GateReport) -> String {
 }
 
 /// Where a review left its gate.
-pub fn outcome(round: &CountedReview) -> &'static str {
+pub fn outcome(gate: &GateReport, round: &CountedReview) -> &'static str {
+    let words = Vocabulary::of(&gate.spec);
     match round.phase {
         Phase::Accepted | Phase::Rejected if round.is_partial => "reviewed in part",
-        Phase::Accepted => "approved",
+        Phase::Accepted => words.passed,
         Phase::Closed => "closed",
-        _ => round.stop.as_ref().map_or("rejected", |stop| stop.label),
+        _ => round
+            .stop
+            .as_ref()
+            .map_or(words.rejected, |stop| stop.label),
     }
 }
 
-fn steps(round: &CountedReview, follows_whole_review: bool) -> Vec<&'static str> {
+fn steps(
+    gate: &GateReport,
+    round: &CountedReview,
+    follows_whole_review: bool,
+) -> Vec<&'static str> {
     let mut steps = Vec::new();
     if round.number != Round::INITIAL && follows_whole_review {
         steps.push(if round.follows_dispute {
@@ -207,7 +270,7 @@ fn steps(round: &CountedReview, follows_whole_review: bool) -> Vec<&'static str>
             "corrected"
         });
     }
-    steps.push(outcome(round));
+    steps.push(outcome(gate, round));
     if let Some(verb) = round.decision {
         steps.push(match verb {
             Verb::Resume => "resumed",
@@ -248,7 +311,7 @@ pub fn usage(usage: &Usage) -> String {
     parts.collect::<Vec<_>>().join(": ")
 }
 
-pub fn actor(actor: Actor) -> &'static str {
+fn actor(actor: Actor) -> &'static str {
     match actor {
         Actor::Planner => "Planner",
         Actor::Implementer => "Implementer",
@@ -269,7 +332,7 @@ pub fn decision(decision: &Decision) -> String {
     };
     let parts = [
         Some(format!("`{}`", command.verb())),
-        command.review().map(|id| format!("of review `{id}`")),
+        command.review().map(|id| format!("of `{id}`")),
         command
             .finding()
             .map(|id| format!("of `{}`", id.as_str().replace('`', "'"))),
@@ -337,7 +400,7 @@ pub fn evidence(claim: &Claim) -> &'static str {
         None if claim.outcome == FixOutcome::Fixed => "Called fixed, with no patch",
         None if claim.is_dispute() => "Called wrong, and its test passes on the unchanged code",
         None if claim.outcome == FixOutcome::Wrong => "Called wrong, with no test that shows it",
-        None => "Needs a person",
+        None => "Left to a person",
     }
 }
 

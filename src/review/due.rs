@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::request::{Destination, ReviewRequest};
 use crate::history::PullRequestFacts;
 use crate::model::words::series;
-use crate::model::{Format, GateSpec, Key, Next, Oid, Plan, Round};
+use crate::model::{Format, GateSpec, Key, Oid, Plan, Round};
 use crate::output::wording;
 use crate::rules::Request;
 use crate::rules::{GateReport, Report, Waiver};
@@ -27,11 +27,12 @@ pub fn keys_of<'a>(spec: &GateSpec, report: &'a Report) -> Vec<&'a Key> {
 }
 
 /// Who acts next and how, or nothing.
-pub fn next_step(next: Option<&Next>) -> String {
-    match next {
-        Some(next) => format!("{}: {}", wording::actor(next.actor), next.instruction),
-        None => String::new(),
-    }
+pub fn next_step(gate: &GateReport) -> String {
+    let step = gate
+        .next
+        .as_ref()
+        .map(|next| wording::step(Some(gate), next));
+    step.unwrap_or_default()
 }
 
 /// `hint` is the plan that the answer's own file name gives.
@@ -80,7 +81,7 @@ pub fn not_due(gate: &GateReport) -> String {
         ),
         _ => String::new(),
     };
-    let next = next_step(gate.next.as_ref());
+    let next = next_step(gate);
     let sentences = format!("{} is {}{cause}. {next}", gate.key, gate.status);
     sentences.trim_end().into()
 }

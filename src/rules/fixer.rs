@@ -1,5 +1,6 @@
 //! When the fixer may start. With `limit`, this is the rule that ends its loop.
 
+use super::owners;
 use super::report::{Fixer, GateReport, ListedFinding, Report, Waiver};
 use crate::history::PullRequestFacts;
 use crate::model::{
@@ -81,7 +82,8 @@ impl Report {
         claims.filter(|(_, claim)| listed.is_named(&claim.id))
     }
 
-    fn is_set_aside(&self, listed: &ListedFinding) -> bool {
+    /// Whether the fixer last called it wrong, or left it to a person.
+    pub fn is_set_aside(&self, listed: &ListedFinding) -> bool {
         let last = self.claims_on(listed).last();
         last.is_some_and(|(_, claim)| claim.outcome != FixOutcome::Fixed)
     }
@@ -122,43 +124,63 @@ impl Report {
 
 pub fn with_fixer(pr: &PullRequestFacts, mut report: Report) -> Report {
     report.fixer = state(pr, &report);
-    let keys = Vec::from_iter(report.fixable().iter().map(|gate| gate.key.clone()));
-    let left = left_to_person(&report);
-    let fixer = |instruction| Some(Next::new(Actor::Fixer, "fix the findings", instruction));
-    for gate in report
-        .gates
-        .iter_mut()
-        .filter(|gate| keys.contains(&gate.key))
-    {
-        gate.next = match report.fixer {
-            Fixer::Due => fixer(
-                "An attempt is due, and starts in a run of its own. If none does, run `review-gate doctor`.",
-            ),
-            Fixer::Running => fixer("An attempt is under way. A push now makes it drop its work."),
-            Fixer::IfAsked(_) => gate.next.take().map(|next| next.because(left)),
-            Fixer::Idle => gate.next.take(),
-        };
+    let mut steps = Vec::new();
+    for gate in report.fixable() {
+        steps.push((gate.key.clone(), next_step(&report, gate)));
+    }
+    for (key, next) in steps {
+        let mut gates = report.gates.iter_mut();
+        if let Some(gate) = gates.find(|gate| gate.key == key && !gate.spec.policy.is_retired) {
+            gate.next = next;
+        }
     }
     report
 }
 
-/// What the last attempt on this head asks of a person, if anything.
-fn left_to_person(report: &Report) -> &'static str {
+/// For a gate whose findings a fixer can be given.
+fn next_step(report: &Report, gate: &GateReport) -> Option<Next> {
+    let instruction = match report.fixer {
+        Fixer::Due => {
+            "An attempt is due, and starts in a run of its own. If none does, run `review-gate doctor`."
+        }
+        Fixer::Running => "An attempt is under way. A push now makes it drop its work.",
+        Fixer::IfAsked(_) => return left_to_person(report, gate),
+        Fixer::Idle => return gate.next.clone(),
+    };
+    Some(Next::new(Actor::Fixer, "fix the findings", instruction))
+}
+
+/// The step while no attempt starts by itself.
+fn left_to_person(report: &Report, gate: &GateReport) -> Option<Next> {
+    let correct = gate.next.clone()?;
     let last = report.fixes.last().filter(|last| last.head == report.head);
-    match last.and_then(|last| last.end.as_ref()) {
-        Some(end) if end.is_outage => {
-            "The fixer's agent could not be reached, which used up no attempt."
-        }
-        Some(end) if end.result == FixResult::Offered => {
-            "The fixer offers a patch, for a person to read and to take with `git apply` if it is right."
-        }
-        end if end.is_some_and(AttemptEnd::needs_person)
-            || report.findings_to_fix(None, false).is_empty() =>
-        {
-            "The fixer left this to a person, and its notes say why. A maintainer may dismiss a finding that is wrong."
-        }
-        _ => "",
+    let end = last.and_then(|last| last.end.as_ref());
+    if end.is_some_and(|end| end.is_outage) {
+        return Some(
+            correct.because("The fixer's agent could not be reached, which used up no attempt."),
+        );
     }
+    if end.is_some_and(|end| end.result == FixResult::Offered) {
+        return Some(take_offer());
+    }
+    let open = gate.sorted(FindingState::Open);
+    if !open.iter().all(|listed| report.is_set_aside(listed)) {
+        return Some(correct);
+    }
+    let instruction = "The fixer left this to a person, and its notes say why. \
+        Have it fixed by hand, or if a finding is wrong, comment `dismiss`.";
+    let mut next = Next::new(Actor::Maintainer, "fix or dismiss", instruction)
+        .headline("a maintainer has to decide on what the fixer left");
+    for listed in open.iter().take(5) {
+        next = next.with(Command::Dismiss(listed.entry.id.clone()));
+    }
+    Some(owners::name_owners(&gate.spec, next))
+}
+
+fn take_offer() -> Next {
+    let instruction = "The fixer offers a patch, for a person to read and to take with `git apply` if it is right.";
+    Next::new(Actor::Maintainer, "read the patch", instruction)
+        .headline("a maintainer has to read the fixer's patch")
 }
 
 fn state(pr: &PullRequestFacts, report: &Report) -> Fixer {

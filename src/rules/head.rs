@@ -189,7 +189,9 @@ fn not_seen(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Vec<Diagnostic> {
         (!names.is_empty()).then(|| Diagnostic::warning(code, message))
     };
     let files = lifecycle.uncovered.iter().collect();
-    let is_ours = |path: &&String| pr.config.is_reviewable(&lifecycle.spec, path);
+    // Tests run a submodule's code like any other.
+    let spec = &lifecycle.spec;
+    let is_ours = |path: &&String| !spec.runs_tests() && pr.config.is_reviewable(spec, path);
     let submodules = pr.history.submodules.iter().filter(is_ours).collect();
     let files = warning(Code::NotCovered, "", "file", files);
     let submodules = warning(

@@ -103,15 +103,12 @@ impl HeadState {
         let decide = |why: &str| Some(Next::accept_or_resume(review?, head).because(why));
         match self {
             Self::Obstructed(obstacle) => Some(obstacle.next.clone()),
-            Self::Unreviewed if review.is_none() && source.ask.actor == Actor::Reviewer => {
-                ask("This change has no review yet.")
-            }
             Self::Unreviewed => ask(""),
             Self::Uncorrected(_) => Some(source.correct.clone()),
             Self::Corrected(_) if lifecycle.ledger.has_dispute() => ask("A finding is disputed."),
             Self::Corrected(_) => ask("The code has changed."),
             Self::Incomplete(_) => ask("Only a part of the change has been reviewed."),
-            Self::Stale => ask("The approval is not for the current code."),
+            Self::Stale => ask("The code has changed since it passed."),
             Self::Reopened => ask("A fix has been taken back."),
             Self::Retired => Some(answer_retired(lifecycle, head)),
             Self::Undecided => match &lifecycle.stop {

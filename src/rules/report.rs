@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::coverage::Covered;
-use super::ledger::TrackedFinding;
+use super::ledger::{Dispute, TrackedFinding};
 use super::source_state::{Request, SourceDetails};
 use crate::model::words::words;
 use crate::model::*;
@@ -201,6 +201,16 @@ impl GateReport {
         findings
     }
 
+    /// Whether a review has heard a dispute of this finding, and left it standing.
+    pub fn has_refused_dispute(&self, listed: &ListedFinding) -> bool {
+        let has_heard =
+            |round: &&CountedReview| round.scope.heard.iter().any(|id| listed.is_named(id));
+        let hearing = self.rounds.iter().find(has_heard);
+        let closed_in = listed.entry.closed_in.as_ref();
+        let is_granted = hearing.is_some_and(|round| closed_in == Some(&round.review_id));
+        listed.entry.dispute == Dispute::Heard && !is_granted
+    }
+
     pub fn filed(&self) -> impl Iterator<Item = &ListedFinding> {
         self.findings.iter().filter(|listed| listed.is_filed())
     }
@@ -209,6 +219,34 @@ impl GateReport {
 impl Report {
     pub fn gate(&self, key: &Key) -> Option<&GateReport> {
         self.current().find(|gate| gate.key == *key)
+    }
+
+    /// The gates that have a next step, the most pressing first: a failure, then what someone has
+    /// to do, then what comes by itself.
+    pub fn by_urgency(&self) -> Vec<(&GateReport, &Next)> {
+        let steps = self
+            .gates
+            .iter()
+            .filter_map(|gate| Some((gate, gate.next.as_ref()?)));
+        let mut steps: Vec<_> = steps.collect();
+        steps.sort_by_key(|(gate, _)| {
+            let rank = match gate.request {
+                Request::Failed(_) => 0,
+                Request::ByHand => 1,
+                Request::Due | Request::Awaited => 2,
+                Request::Waiting => 3,
+            };
+            (rank, gate.status)
+        });
+        steps
+    }
+
+    /// The finding of that id, with its gate.
+    pub fn finding(&self, id: &FindingId) -> Option<(&GateReport, &ListedFinding)> {
+        self.gates.iter().find_map(|gate| {
+            let listed = gate.findings.iter().find(|listed| listed.is_named(id))?;
+            Some((gate, listed))
+        })
     }
 
     /// Without the gates that the configuration no longer has.

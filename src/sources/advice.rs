@@ -27,6 +27,15 @@ pub fn correct(pr: &PullRequestFacts, lifecycle: &Lifecycle, fix: &str) -> Resul
         let next = correct_with_brief(pr, spec, &instruction);
         return Ok(next.with(Command::Dispute(entry.id.clone())));
     }
+    let mut open = lifecycle.ledger.answerable();
+    if let Some(entry) = open.find(|entry| entry.dispute == Dispute::Heard) {
+        let dismiss = Command::Dismiss(entry.id.clone());
+        let instruction = format!(
+            "The reviewer has refused a dispute. {fix} If the reviewer is wrong, a maintainer \
+             comments `{dismiss}`. For the details:"
+        );
+        return Ok(correct_with_brief(pr, spec, &instruction));
+    }
     let instruction = format!("{fix} For the details, and how to dispute one:");
     Ok(correct_with_brief(pr, spec, &instruction))
 }

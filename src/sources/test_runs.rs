@@ -16,7 +16,14 @@ pub fn replay<'a>(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<R
     let instruction = "Mend the code, or let the tests run again, and push. \
         `review-gate test` shows the same on your machine. For the details:";
     state.correct = advice::correct_with_brief(pr, spec, instruction);
-    if pr.info.is_closed || matches!(state.request, Request::Failed(_)) {
+    if let Request::Failed(error) = &mut state.request {
+        error.message = error
+            .message
+            .replacen("the reviewer failed", "the tests could not run", 1);
+        let instruction = "Mend the cause, then have the tests run again, or push.";
+        let commands = std::mem::take(&mut state.ask.commands);
+        state.ask = Next::new(Actor::Maintainer, "run the tests again", instruction);
+        state.ask.commands = commands;
         return Ok(Replayed { feed, state });
     }
     let instruction = match pr.info.number {
@@ -26,8 +33,13 @@ pub fn replay<'a>(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<R
         ),
         None => format!("Run `review-gate review --gate {}`.", spec.name),
     };
-    state.ask = Next::new(Actor::Reviewer, "run the tests", instruction);
+    state.ask =
+        Next::new(Actor::Reviewer, "run the tests", instruction).headline("waiting for the tests");
     // Never `Due`, which would hand it to the job that has a model's key.
-    state.request = Request::Awaited;
+    state.request = if pr.info.is_closed {
+        Request::ByHand
+    } else {
+        Request::Awaited
+    };
     Ok(Replayed { feed, state })
 }

@@ -23,7 +23,10 @@ fn a_push_gets_a_status_a_check_run_a_comment_and_outputs() {
         (text(&status["context"]), text(&status["sha"])),
         ("review-gate", &*pr.head())
     );
-    assert!(text(&status["description"]).starts_with("CHANGES_REQUESTED"));
+    assert_eq!(
+        text(&status["description"]),
+        "Merge blocked: 1 finding to fix."
+    );
     assert!(text(&status["target_url"]).ends_with("/acme/shop/actions/runs/7"));
 
     let check = github.state().check_runs[0].clone();

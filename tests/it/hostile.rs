@@ -166,9 +166,9 @@ sampled! {
         let mut pr = attacked(&texts);
         let job = pr.pushed().env("RUST_LOG", "review_gate=debug").run().exits(0);
         let comment = &pr.github().our_comments()[0];
-        assert_inert_markdown(comment, 16);
+        assert_inert_markdown(comment, 12);
         prop_assert_eq!(render(comment).html.pop(), Some("</sub>".into()), "nothing swallows the end");
-        assert_inert_markdown(&job.summary, 16);
+        assert_inert_markdown(&job.summary, 12);
         let check_runs = pr.github().state().check_runs.clone();
         check_runs.iter().for_each(|run| assert_inert_markdown(text(&run["output"]["summary"]), 0));
         prop_assert!(check_runs.len() == 3 && !Value::from(check_runs).to_string().contains(CREDENTIAL));

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `start` | An attempt is stored as started, if one is due |
 //! | `proves1`, `tries1` | It pushes a change to the line of finding 1, with or without a test that failed first |
+//! | `leaves1` | It leaves finding 1 to a person |
 //! | `failed`, `offered`, `declined`, `dropped` | It ends so |
 //! | `dies` | Its lease runs out |
 //! | `ask` | A maintainer comments `/review-gate fix` |
@@ -48,6 +49,7 @@ impl World {
                     None if running.head != self.head() => {
                         AttemptEnd::new(FixResult::Dropped, "it moved".to_owned())
                     }
+                    None if word.starts_with("leaves") => self.leave(&word[word.len() - 1..]),
                     None => self.push_fix(
                         &word[word.len() - 1..],
                         if word.starts_with("proves") {
@@ -76,6 +78,21 @@ impl World {
         self.conversation
             .reviews
             .push(PullReview { post, commit: None });
+    }
+
+    fn leave(&self, number: &str) -> AttemptEnd {
+        let claim = Claim {
+            id: self.id(number),
+            outcome: FixOutcome::NeedsPerson,
+            note: "It takes a queue.".into(),
+            test: None,
+            evidence: None,
+            passed_before: false,
+        };
+        AttemptEnd {
+            findings: vec![claim],
+            ..AttemptEnd::new(FixResult::Declined, "it changed nothing".to_owned())
+        }
     }
 
     fn push_fix(&mut self, number: &str, evidence: Evidence) -> AttemptEnd {

@@ -2,6 +2,7 @@
 
 mod bots;
 mod by_hand;
+mod comment;
 mod counting;
 mod decisions;
 mod findings;

@@ -240,6 +240,10 @@ impl World {
                 .filter(|review| review.commit == commit_id)
                 .count(),
             cut: word.contains("cut"),
+            tests: self
+                .config()
+                .gate(&key.gate)
+                .is_some_and(GateSpec::runs_tests),
             unseen: Vec::from_iter(word.contains("blind").then(|| "b".into())),
             rule: self
                 .config()

@@ -1,14 +1,22 @@
 //! The other side's prompt: what the implementer has to do.
 
 use super::data::{self, Prompt, TAG};
+use super::fixing;
 use crate::model::words::count;
-use crate::model::{Actor, Command, Diagnostic, FindingState, Format, Next, Policy, Status};
+use crate::model::{
+    Actor, Command, Diagnostic, FindingState, FixOutcome, Format, Next, Policy, Status,
+};
 use crate::output::wording;
 use crate::rules::{Dispute, GateReport, ListedFinding, Report};
 use crate::text::untrusted;
 
 fn is_ours(next: &Next) -> bool {
     matches!(next.actor, Actor::Implementer | Actor::Planner)
+}
+
+/// A maintainer is asked, and a fix by hand would do as well.
+fn is_left_by_fixer(gate: &GateReport, next: &Next) -> bool {
+    gate.status == Status::ChangesRequested && next.actor == Actor::Maintainer
 }
 
 /// `None` if the implementer has nothing to do.
@@ -28,7 +36,9 @@ pub fn brief(report: &Report) -> Option<String> {
         .iter()
         .filter_map(|gate| Some((gate, gate.next.as_ref()?)));
     let gates: Vec<_> = gates
-        .filter(|(gate, next)| is_ours(next) || has_other_findings(gate))
+        .filter(|(gate, next)| {
+            is_ours(next) || is_left_by_fixer(gate, next) || has_other_findings(gate)
+        })
         .collect();
     let overall = report.next.as_ref().filter(|next| is_ours(next));
     if gates.is_empty() && overall.is_none() {
@@ -57,6 +67,7 @@ pub fn brief(report: &Report) -> Option<String> {
         }
         errors(&mut prompt, &gate.diagnostics);
         findings(&mut prompt, gate);
+        fixer_notes(&mut prompt, report, gate);
         let deferred: String = gate
             .sorted(FindingState::Deferred)
             .iter()
@@ -86,6 +97,27 @@ pub fn brief(report: &Report) -> Option<String> {
          a maintainer has to act, stop: accept, resume, dismiss and override are not yours to comment."
     ));
     Some(prompt.finish())
+}
+
+/// What the fixer has said of the findings that are open all the same.
+fn fixer_notes(prompt: &mut Prompt, report: &Report, gate: &GateReport) {
+    let mut notes = String::new();
+    for listed in gate.sorted(FindingState::Open) {
+        for (end, claim) in report.claims_on(listed) {
+            notes += &fixing::claim_line(claim);
+            if let (FixOutcome::Fixed, None, Some(why)) = (claim.outcome, &end.commit, &end.why) {
+                notes += &data::indented(&untrusted::line(&format!(
+                    "That patch is not in the branch: {why}"
+                )));
+            }
+        }
+    }
+    if !notes.is_empty() {
+        prompt.say(
+            "A fixer has worked on these before you. Its notes are a model's claims, oldest first.",
+        );
+        prompt.data("the fixer's notes", &notes);
+    }
 }
 
 fn errors(prompt: &mut Prompt, diagnostics: &[Diagnostic]) {

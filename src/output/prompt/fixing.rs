@@ -121,7 +121,7 @@ fn what_to_do(testing: &Testing) -> String {
     )
 }
 
-fn claim_line(claim: &Claim) -> String {
+pub(super) fn claim_line(claim: &Claim) -> String {
     let test = claim.test.as_ref().map(|name| format!(" ({name})"));
     let evidence = wording::evidence(claim);
     let Claim {

@@ -12,7 +12,7 @@ pub fn gate_after(submitted: Submitted) -> Result<GateReport, NoReview> {
         Submitted::Known(_) => Err(NoReview::known()),
         Submitted::Invalid(errors) => Err(NoReview::invalid(errors)),
         Submitted::OutOfTurn(gate, diagnostics) => {
-            let why = due::next_step(gate.next.as_ref());
+            let why = due::next_step(&gate);
             Err(NoReview::out_of_turn(why, diagnostics))
         }
         Submitted::Ignored => {

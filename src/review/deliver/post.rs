@@ -172,7 +172,7 @@ pub fn failure(
         outcome: Err(NoReview::failed(&why)),
     }
     .marker();
-    let body = posted::failure(&marker, gate, commit, &why);
+    let body = posted::failure(&marker, opened.spec(gate)?, commit, &why);
     send(
         link,
         opened,

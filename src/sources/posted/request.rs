@@ -27,7 +27,8 @@ pub fn request(
     } else if info.needs_consent && requests.next().is_none() {
         let instruction = "A draft or a fork is reviewed only when a maintainer asks, since a \
             review costs money. A draft can be marked as ready instead.";
-        let next = Next::new(Actor::Maintainer, "ask for a review", instruction);
+        let next = Next::new(Actor::Maintainer, "ask for a review", instruction)
+            .headline("a maintainer has to ask for a review");
         return (next.with(command), Request::ByHand);
     }
 
