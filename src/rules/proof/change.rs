@@ -103,6 +103,14 @@ impl<'a> Change<'a> {
         }
     }
 
+    /// Whether the source code says less often than before that something is deprecated.
+    pub fn ends_a_deprecation(&self) -> bool {
+        let count = |side| source::deprecations(&FileContent::text(side));
+        let before: usize = self.sources().map(|file| count(&file.old)).sum();
+        let after: usize = self.sources().map(|file| count(&file.new)).sum();
+        after < before
+    }
+
     /// The functions, types and modules that the source code no longer declares.
     pub fn removed_names(&self) -> HashSet<String> {
         let mut removed = HashSet::new();

@@ -87,6 +87,9 @@ impl Comparison<'_> {
             {
                 ProofKind::Rewritten
             }
+            (Loss::Removed, Fares::Fails(_)) if self.goes_with_a_deprecation(test) => {
+                ProofKind::Rewritten
+            }
             (_, Fares::Fails(_)) => ProofKind::Silenced,
             (_, Fares::Unloaded(_)) if uses_removed_code() => ProofKind::Rewritten,
             (_, Fares::Unloaded(_)) => ProofKind::Dropped,
@@ -156,6 +159,15 @@ impl Comparison<'_> {
         failed.retain(|test| runs.ever_fails(test));
         self.lab.repeat(&mut runs, &failed)?;
         Ok(runs)
+    }
+
+    /// The base's own test and code both said that a behaviour would go, and a change cannot forge that.
+    /// Without their word, it looks the same as a guard that is deleted with its test.
+    fn goes_with_a_deprecation(&self, test: &TestCase) -> bool {
+        let file = test.file.as_ref().and_then(|it| self.change.file(it));
+        let body = file.and_then(|file| source::body(test, &FileContent::text(&file.old)));
+        let is_about_one = body.is_some_and(|body| source::deprecations(&body.join("\n")) > 0);
+        is_about_one && self.change.ends_a_deprecation()
     }
 
     /// Its own lines, or all of its file if that went with it.

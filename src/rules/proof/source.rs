@@ -42,6 +42,11 @@ pub fn declared(text: &str) -> impl Iterator<Item = &str> {
     names.map(|found| found.extract::<1>().1[0])
 }
 
+/// How often it says that something is deprecated.
+pub fn deprecations(text: &str) -> usize {
+    regex!(r"(?i-u)deprecat").find_iter(text).count()
+}
+
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

@@ -256,6 +256,36 @@ fn each_change_gets_its_findings() {
 }
 
 #[test]
+fn a_test_goes_with_a_behaviour_only_if_the_base_called_both_deprecated() {
+    let announces = (CODE, "def pay 1;def total 1;warn Deprecated");
+    let base = [
+        announces,
+        (PAY, "deprecated; pay 1;keyed; pay 1;plain; total 1"),
+    ];
+    let keeps_the_notice = (CODE, "def pay 2;def total 1;warn Deprecated");
+    let removes_both = (PAY, "plain; total 1");
+    let skips_it = (PAY, "deprecated; skip;keyed; pay 2;plain; total 1");
+    let table = [
+        (
+            [BREAKS_PAY, removes_both],
+            "silenced keyed, rewritten deprecated",
+        ),
+        (
+            [keeps_the_notice, removes_both],
+            "silenced deprecated keyed",
+        ),
+        (
+            [BREAKS_PAY, skips_it],
+            "silenced deprecated, rewritten keyed",
+        ),
+    ];
+    for (change, expected) in table {
+        let proof = Project::with(&base, &change).compare().unwrap();
+        assert_eq!(said(&proof), expected, "{change:?}");
+    }
+}
+
+#[test]
 fn other_parameters_are_no_loss_but_a_skipped_or_deselected_one_is() {
     let base = [(PAY, "keyed[a]; pay 1;keyed[b]; total 1")];
     let table: [(&[(&str, &str)], &str); 4] = [
