@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Bench, Sandbox};
+use super::{Bench, Opening, Sandbox};
 use crate::git::{Local, Store};
 use crate::model::{Exit, Oid, Proof, TestRun, Testing};
 use crate::rules::proof::{self, Side, Suite};
@@ -27,10 +27,11 @@ pub struct Comparing<'a> {
 
 impl Comparing<'_> {
     pub fn run(&self) -> Result<Proof> {
+        let opening = Opening::start(self.store, self.user, self.testing, self.sandbox, self.head)?;
         let files = self.store.own_files(self.base, self.head, &|_| true)?;
         let fork = self.store.fork(self.base, self.head)?;
         let fork = fork.context("the branch shares no history with its base")?;
-        let mut bench = Bench::open(self.store, self.user, self.testing, self.sandbox, self.head)?;
+        let mut bench = opening.finish()?;
         if let Some(run) = bench.set_up()?.filter(|run| run.exit != Exit::Success) {
             let log = untrusted::tail(&run.log, 2_000);
             bail!("`tests.setup` failed. It printed:\n{log}");
@@ -96,7 +97,7 @@ impl Suite for OnBench<'_> {
             Side::Head => head,
         };
         let tree = store.tree_with(below, &version.files, None)?;
-        self.bench.check_out(below, &tree);
+        self.bench.check_out(below, &tree)?;
         let run = self.bench.test(files, limit)?;
         let line = run.told(&version.name, files, self.comparing.testing);
         console::complain(&format!("{}\n", untrusted::line(&line)));

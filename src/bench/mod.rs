@@ -1,6 +1,6 @@
 //! Runs a project's own commands on a real checkout, and says what each test did.
 //!
-//! [`Bench::open`] checks a commit out and [`Bench::set_up`] installs its dependencies, once. Then any tree can be
+//! An [`Opening`] checks a commit out and [`Bench::set_up`] installs its dependencies, once. Then any tree can be
 //! put in its place, and tested or linted. Each run starts from that tree and what `setup` left.
 
 mod bubblewrap;
@@ -23,17 +23,43 @@ use anyhow::{Context, Result};
 pub use self::comparing::Comparing;
 use self::room::{Purpose, Room};
 pub use self::sandbox::Sandbox;
-use crate::git::{Lender, Local, Store};
+use crate::git::{Lender, Local, Store, StoredObjects, TreeCopy, Trust};
 use crate::model::{
     CommandRun, Exit, FILES, Oid, REPORT, ReportError, TestCase, TestOutcome, TestRun, Testing,
     WHOLE_COMMAND,
 };
-use crate::system::files;
+use crate::system::{Background, files};
 
 /// Removed when dropped, and on a signal.
 pub struct Bench<'a> {
     testing: &'a Testing,
-    room: Room<'a>,
+    source: Source<'a>,
+    room: Room,
+}
+
+/// A bench that is being checked out, while the caller does other work.
+pub struct Opening<'a> {
+    testing: &'a Testing,
+    source: Source<'a>,
+    room: Background<Result<Room>>,
+}
+
+/// Where the bench's files come from.
+struct Source<'a> {
+    store: &'a Store,
+    /// The commits that are known to be whole and safe to write.
+    ready: Vec<Oid>,
+}
+
+impl Source<'_> {
+    /// Fetches what a partial store lacks, and refuses what is too large or unsafe to write.
+    fn make_ready(&mut self, commit: &Oid) -> Result<()> {
+        if !self.ready.contains(commit) {
+            TreeCopy::plan(self.store, commit, Trust::Trusted)?;
+            self.ready.push(commit.clone());
+        }
+        Ok(())
+    }
 }
 
 /// What `git commit` made of the checked-out tree, with the user's hooks.
@@ -46,9 +72,9 @@ pub enum HookedCommit {
     },
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Opening<'a> {
     /// `user` lends its settings, tags, submodules and ignored files. Without a `sandbox`, commands can do what the user can.
-    pub fn open(
+    pub fn start(
         store: &'a Store,
         user: Option<&Local>,
         testing: &'a Testing,
@@ -56,14 +82,49 @@ impl<'a> Bench<'a> {
         commit: &Oid,
     ) -> Result<Self> {
         let user = user.filter(|user| user.has_work_tree);
+        let mut ready = Vec::new();
+        if let Some(user) = user.filter(|_| !store.is_partial()) {
+            ready.extend(user.first_of(&["HEAD"])?);
+        }
+        let mut source = Source { store, ready };
+        source.make_ready(commit)?;
+
+        let objects = StoredObjects::of(store)?;
         let lender = user.map(Lender::new).transpose()?;
-        let room = Room::open(store, lender.as_ref(), testing, sandbox, commit)?;
-        Ok(Self { testing, room })
+        let settings = testing.clone();
+        let sandbox = sandbox.cloned();
+        let commit = commit.clone();
+        let check_out = move || Room::check_out(objects, lender, settings, sandbox, commit);
+        Ok(Self {
+            testing,
+            source,
+            room: Background::start(check_out),
+        })
     }
 
+    pub fn finish(self) -> Result<Bench<'a>> {
+        let mut room = self.room.wait()?;
+        room.furnish()?;
+        Ok(Bench {
+            testing: self.testing,
+            source: self.source,
+            room,
+        })
+    }
+}
+
+impl Bench<'_> {
     /// The next runs are of `tree`, which may be a commit. Git's `HEAD` is `commit`.
-    pub fn check_out(&mut self, commit: &Oid, tree: &Oid) {
+    pub fn check_out(&mut self, commit: &Oid, tree: &Oid) -> Result<()> {
+        self.source.make_ready(commit)?;
         self.room.choose(commit, tree);
+        Ok(())
+    }
+
+    /// Removes it while the caller does other work.
+    pub fn close(self) -> Background<()> {
+        let room = self.room;
+        Background::start(|| drop(room))
     }
 
     /// `None` if there is no `setup`. What it leaves is there for every later run.
@@ -103,12 +164,13 @@ impl<'a> Bench<'a> {
         places.clear()?;
         let words = fill_in(words, &places.given, files, &testing.folder)?;
         let limit = limit.min(testing.time_limit());
+        let tracked = self.room.list_tracked();
         let command = self.run(&words, &testing.folder, Purpose::Test, limit)?;
         let cases = match command.exit {
             // A runner that was stopped may have reported only a part.
             Exit::TimedOut => Ok(Vec::new()),
             exit if !testing.has_report() => Ok(vec![whole_command(exit)]),
-            _ => self.reported(&places)?,
+            _ => self.reported(&places, &tracked.wait()?),
         };
         Ok(TestRun {
             command,
@@ -117,16 +179,16 @@ impl<'a> Bench<'a> {
         })
     }
 
-    fn reported(&self, places: &reports::Places) -> Result<Result<Vec<TestCase>, ReportError>> {
-        let mut cases = match places.read() {
-            Ok(cases) => cases,
-            Err(error) => return Ok(Err(error)),
-        };
-        let tracked = self.room.tracked()?;
+    fn reported(
+        &self,
+        places: &reports::Places,
+        tracked: &[String],
+    ) -> Result<Vec<TestCase>, ReportError> {
+        let mut cases = places.read()?;
         let root = files::name(self.room.seen_root());
         let read = |path: &str| self.room.read_tracked(path);
-        locate::Locator::new(&tracked, &root, &self.testing.folder, &read).place(&mut cases);
-        Ok(Ok(cases))
+        locate::Locator::new(tracked, &root, &self.testing.folder, &read).place(&mut cases);
+        Ok(cases)
     }
 
     /// Commits the checked-out tree in the bench. Hooks can run the tree's code, so they run where tests do.

@@ -16,8 +16,9 @@ use super::sandbox::Sandbox;
 use super::variables::{self, Variables};
 use super::view::{REGISTRY_SETTINGS, View};
 use super::{process, seatbelt};
-use crate::git::{Lender, Store, Worktree};
+use crate::git::{Lender, StoredObjects, Worktree};
 use crate::model::{Oid, Testing};
+use crate::system::Background;
 use crate::system::files::{self, real_path};
 use crate::system::scratch::{self, Scratch};
 
@@ -36,9 +37,9 @@ pub enum Purpose {
     Test,
 }
 
-pub struct Room<'a> {
-    store: &'a Store,
-    testing: &'a Testing,
+pub struct Room {
+    testing: Testing,
+    user: Option<Lender>,
     sandbox: Option<Sandbox>,
     worktree: Worktree,
     /// The user's checkout. Without one, the tree.
@@ -47,6 +48,8 @@ pub struct Room<'a> {
     moves: Vec<Move>,
     view: View,
     has_layers: bool,
+    /// Whether the layers include the user's checkout, for its ignored files.
+    stacks_checkout: bool,
     /// Without layers: the untracked files that every run starts with.
     kept: Vec<PathBuf>,
     commit: Oid,
@@ -58,13 +61,14 @@ pub struct Room<'a> {
     _scratch: Scratch,
 }
 
-impl<'a> Room<'a> {
-    pub fn open(
-        store: &'a Store,
-        user: Option<&Lender>,
-        testing: &'a Testing,
-        sandbox: Option<&Sandbox>,
-        commit: &Oid,
+impl Room {
+    /// The slow part of opening one. No project's command may run before `furnish`.
+    pub fn check_out(
+        store: StoredObjects,
+        user: Option<Lender>,
+        testing: Testing,
+        sandbox: Option<Sandbox>,
+        commit: Oid,
     ) -> Result<Self> {
         let scratch = scratch::folder()?;
         let folder = real_path(scratch.path())?;
@@ -72,37 +76,53 @@ impl<'a> Room<'a> {
             fs::create_dir(folder.join(name))?;
         }
         let tree = folder.join(TREE);
-        let mut worktree = Worktree::create(store, user, &tree, &folder.join("git"))?;
-        worktree.check_out(store, commit, commit)?;
-        let checkout = user.map_or(&tree, |user| &user.root).clone();
-        let private = private_folders(user)?;
+        let worktree = Worktree::create(store, user.as_ref(), &tree, &folder.join("git"))?;
+        let checkout = user.as_ref().map_or(&tree, |user| &user.root).clone();
+        let private = private_folders(user.as_ref())?;
         let mut room = Self {
-            store,
+            view: View::new(&testing, &checkout, &private, true),
+            stacks_checkout: user.is_some(),
             testing,
-            sandbox: sandbox.cloned(),
+            user,
+            sandbox,
             worktree,
             moves: vec![Move {
                 from: checkout.clone(),
                 to: tree,
             }],
-            view: View::new(testing, &checkout, &private, true),
             checkout,
-            has_layers: true,
+            has_layers: false,
             kept: Vec::new(),
             commit: commit.clone(),
-            tree: commit.clone(),
+            tree: commit,
             is_stale: false,
             folder,
             _scratch: scratch,
         };
-        let ignored = room.users_ignored(user)?;
-        if !room.can_stack(&ignored) {
-            room.has_layers = false;
-            room.view = View::new(testing, &room.checkout, &private, false);
-            room.copy(&ignored)?;
-        }
-        room.furnish_home(user)?;
+        room.worktree.check_out(&room.commit, &room.tree)?;
+        room.try_layers();
         Ok(room)
+    }
+
+    /// Brings in the user's ignored files, as they are now.
+    pub fn furnish(&mut self) -> Result<()> {
+        let ignored = self.users_ignored()?;
+        let was_tried_with_checkout = self.stacks_checkout;
+        self.stacks_checkout = !ignored.is_empty();
+        // The checkout's own file system may be all that stood in the way.
+        if !self.has_layers && was_tried_with_checkout && !self.stacks_checkout {
+            self.try_layers();
+        }
+        if self.has_layers {
+            let masked = ignored::mask(&self.checkout, &ignored, &self.path(MASK));
+            self.has_layers = masked.inspect_err(note_lack_of_layers).is_ok();
+        }
+        if !self.has_layers {
+            let private = private_folders(self.user.as_ref())?;
+            self.view = View::new(&self.testing, &self.checkout, &private, false);
+            self.copy(&ignored)?;
+        }
+        self.furnish_home()
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -114,14 +134,14 @@ impl<'a> Room<'a> {
         matches!(self.sandbox, Some(Sandbox::Bubblewrap(_)))
     }
 
-    fn users_ignored(&self, user: Option<&Lender>) -> Result<Vec<PathBuf>> {
+    fn users_ignored(&self) -> Result<Vec<PathBuf>> {
         // A home folder that is kept in git ignores its owner's credentials.
         let is_home = self
             .view
             .home
             .as_ref()
             .is_some_and(|home| home.starts_with(&self.checkout));
-        let Some(user) = user.filter(|_| !is_home) else {
+        let Some(user) = self.user.as_ref().filter(|_| !is_home) else {
             return Ok(Vec::new());
         };
         let mut paths = user.ignored()?;
@@ -133,15 +153,14 @@ impl<'a> Room<'a> {
     }
 
     /// That takes bubblewrap 0.11, Linux 5.11, and file systems that allow it.
-    fn can_stack(&mut self, ignored: &[PathBuf]) -> bool {
-        let is_bubblewrap = matches!(self.sandbox, Some(Sandbox::Bubblewrap(_)));
-        let mut try_it = || {
-            ignored::mask(&self.checkout, ignored, &self.path(MASK))?;
+    fn try_layers(&mut self) {
+        self.has_layers = self.is_mounted();
+        if self.has_layers {
             let words = ["git", "version"].map(String::from);
-            process::output(&mut self.command(&words, "", Purpose::Test)?)
-        };
-        let note = |error: &anyhow::Error| tracing::info!("the bench has no layers: {error:#}");
-        is_bubblewrap && try_it().inspect_err(note).is_ok()
+            let command = self.command(&words, "", Purpose::Test);
+            let tried = command.and_then(|mut command| process::output(&mut command));
+            self.has_layers = tried.inspect_err(note_lack_of_layers).is_ok();
+        }
     }
 
     fn copy(&mut self, ignored: &[PathBuf]) -> Result<()> {
@@ -171,9 +190,9 @@ impl<'a> Room<'a> {
     }
 
     /// Tests that make commits need a name. Without mounts, links lead to the toolchains.
-    fn furnish_home(&self, user: Option<&Lender>) -> Result<()> {
+    fn furnish_home(&self) -> Result<()> {
         let home = self.path(HOME);
-        if let Some((name, email)) = user.and_then(Lender::identity) {
+        if let Some((name, email)) = self.user.as_ref().and_then(Lender::identity) {
             let config = format!("[user]\nname = {name:?}\nemail = {email:?}\n");
             fs::write(home.join(".gitconfig"), config)?;
         }
@@ -208,8 +227,7 @@ impl<'a> Room<'a> {
             self.remove_new_files()?;
         }
         if self.is_stale {
-            self.worktree
-                .check_out(self.store, &self.commit, &self.tree)?;
+            self.worktree.check_out(&self.commit, &self.tree)?;
         }
         self.is_stale = false;
         Ok(())
@@ -311,7 +329,7 @@ impl<'a> Room<'a> {
     }
 
     fn variables(&self, purpose: Purpose) -> Variables {
-        let mut variables = variables::passed(self.testing, purpose == Purpose::Setup);
+        let mut variables = variables::passed(&self.testing, purpose == Purpose::Setup);
         if !self.is_mounted() {
             for value in variables.values_mut() {
                 let paths: Vec<_> = env::split_paths(value).collect();
@@ -382,8 +400,7 @@ impl<'a> Room<'a> {
 
     fn layers(&self, purpose: Purpose) -> Mount {
         let mut below = Vec::new();
-        let has_ignored = fs::read_dir(self.path(MASK)).is_ok_and(|mut mask| mask.next().is_some());
-        if has_ignored {
+        if self.stacks_checkout {
             below.extend([self.checkout.clone(), self.path(MASK)]);
         }
         let upper = match purpose {
@@ -415,8 +432,8 @@ impl<'a> Room<'a> {
         self.path(REPORTS).join("report.xml")
     }
 
-    pub fn tracked(&self) -> Result<Vec<String>> {
-        self.worktree.tracked()
+    pub fn list_tracked(&self) -> Background<Result<Vec<String>>> {
+        self.worktree.list_tracked()
     }
 
     pub fn read_tracked(&self, path: &str) -> Option<String> {
@@ -428,6 +445,10 @@ impl<'a> Room<'a> {
     pub fn read_written(&self, path: &str) -> Option<Vec<u8>> {
         fs::read(inside(&self.written(), path).filter(|file| file.is_file())?).ok()
     }
+}
+
+fn note_lack_of_layers(error: &anyhow::Error) {
+    tracing::info!("the bench has no layers: {error:#}");
 }
 
 /// The file at `path` in `root`, unless a link that a command made leads it elsewhere.

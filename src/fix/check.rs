@@ -28,16 +28,22 @@ pub fn check(
     if let Some(why) = &proposal.failure {
         return Ok(Err(why.clone()));
     }
-    let patch = match opened.store.patch(&proposal.head, &proposal.edits)? {
-        Ok(patch) => patch,
-        Err(why) => return Ok(Err(why)),
-    };
+    let patch = opened.store.patch(&proposal.head, &proposal.edits)?;
+    Ok(patch.and_then(|patch| check_patch(patch, proposal, open)))
+}
+
+/// The same, where the `patch` of the proposal's edits is at hand.
+pub(super) fn check_patch(
+    patch: Patch,
+    proposal: &Proposal,
+    open: &[FindingId],
+) -> Result<Checked, String> {
     let mask = |text: &str| mask_real_tokens(&console::concealed(text));
     if let Some(why) = leak(&patch, mask) {
-        return Ok(Err(why));
+        return Err(why);
     }
     let claims = answer::sound(proposal.findings.iter().cloned(), open);
-    Ok(Ok(Checked { patch, claims }))
+    Ok(Checked { patch, claims })
 }
 
 /// A test may need a value in a token's form, such as `ghp_xxxx…`. No real one is filled up with one or two characters.

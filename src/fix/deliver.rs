@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::check::{Checked, check};
+use super::check::{Checked, check, check_patch};
 use super::message::message;
 use super::propose::listed_guidelines;
 use crate::formats::fix::{Edit, Proposal};
@@ -68,14 +68,37 @@ enum Turn {
 
 impl Delivery<'_> {
     pub fn deliver(&self, proposal: &Proposal, branch: &mut dyn Branch) -> Result<AttemptEnd> {
-        let mut turn = self.turn(proposal, branch)?;
+        self.deliver_checked(proposal, &self.check(proposal, None)?, branch)
+    }
+
+    /// `built` is the patch of the proposal's edits, if this process has made it.
+    pub fn check(
+        &self,
+        proposal: &Proposal,
+        built: Option<Patch>,
+    ) -> Result<Result<Checked, String>> {
+        let known = self.report.fixable_findings();
+        let ids = Vec::from_iter(known.iter().map(|(_, listed)| listed.entry.id.clone()));
+        match built {
+            Some(patch) => Ok(check_patch(patch, proposal, &ids)),
+            None => check(self.opened, proposal, &ids),
+        }
+    }
+
+    pub fn deliver_checked(
+        &self,
+        proposal: &Proposal,
+        checked: &Result<Checked, String>,
+        branch: &mut dyn Branch,
+    ) -> Result<AttemptEnd> {
+        let mut turn = self.turn(checked, branch)?;
         if let Turn::Again(rewritten, _) = turn {
             let mut again = proposal.clone();
             again
                 .edits
                 .retain(|edit| rewritten.iter().all(|other| other.path != edit.path));
             again.edits.extend(rewritten);
-            turn = self.turn(&again, branch)?;
+            turn = self.turn(&self.check(&again, None)?, branch)?;
         }
         let (Turn::Ended(end) | Turn::Again(_, end)) = turn;
         Ok(AttemptEnd {
@@ -85,19 +108,14 @@ impl Delivery<'_> {
         })
     }
 
-    fn turn(&self, proposal: &Proposal, branch: &mut dyn Branch) -> Result<Turn> {
-        let known = self.report.fixable_findings();
-        let ids: Vec<_> = known
-            .iter()
-            .map(|(_, listed)| listed.entry.id.clone())
-            .collect();
-        let checked = match check(self.opened, proposal, &ids)? {
+    fn turn(&self, checked: &Result<Checked, String>, branch: &mut dyn Branch) -> Result<Turn> {
+        let checked = match checked {
             Ok(checked) => checked,
-            Err(why) => return Ok(Turn::Ended(AttemptEnd::failed(reason(&why)))),
+            Err(why) => return Ok(Turn::Ended(AttemptEnd::failed(reason(why)))),
         };
         let patch = &checked.patch;
-        let results = branch.test(&checked)?;
-        let (findings, objection) = self.judge(&checked, results.as_ref(), branch)?;
+        let results = branch.test(checked)?;
+        let (findings, objection) = self.judge(checked, results.as_ref(), branch)?;
         let TestResults {
             log,
             failing_anyway,
@@ -109,6 +127,7 @@ impl Delivery<'_> {
                 .map(Turn::Ended);
         }
 
+        let known = self.report.fixable_findings();
         let title_of = |id: &FindingId| {
             let is_it = |listed: &&ListedFinding| listed.entry.id == *id;
             let listed = known.iter().map(|(_, listed)| *listed).find(is_it)?;
@@ -153,11 +172,8 @@ impl Delivery<'_> {
         branch: &dyn Branch,
     ) -> Result<(Vec<Claim>, Option<Objection>)> {
         let opened = self.opened;
-        let own_paths = |tree| {
-            opened
-                .store
-                .own_paths(&opened.heads.base, &patch.head, tree)
-        };
+        let fork = opened.store.fork_tree(&opened.heads.base, &patch.head)?;
+        let own_paths = |tree| opened.store.own_paths(&fork, tree);
         let change_before = own_paths(&patch.head_tree)?;
         let mut reported = Vec::new();
         for (_, listed) in self.report.fixable_findings() {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::check::leak;
 use crate::agents::{self, Baseline, Copies, Done, FailureKind, Fixed, Job, Secrets, Touched};
 use crate::formats::fix::{Edit, Proposal, answer};
+use crate::git::Patch;
 use crate::history::PullRequestFacts;
 use crate::model::words::some_of;
 use crate::model::{
@@ -22,9 +23,11 @@ use crate::text::untrusted::{self, quoted};
 
 pub struct Proposed {
     pub proposal: Proposal,
+    /// Of its edits, if it has any answer.
+    pub patch: Option<Patch>,
     /// Whether the agent is missing or has no login, so that another attempt would fail alike.
     pub cannot_run: bool,
-    /// The agent's. Removing them takes about as long as checking the bench out, so the caller may do both at once.
+    /// The agent's. Removing them takes a while, so the caller may do that beside other work.
     pub copies: Option<Copies>,
 }
 
@@ -48,6 +51,7 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
     };
     let mut proposed = Proposed {
         proposal: Proposal::empty(&opened.heads.head),
+        patch: None,
         cannot_run: false,
         copies: None,
     };
@@ -91,16 +95,16 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
         })?;
         let edits = edits(opened, baseline, copies.reviewed(), &secrets)?;
         let patch = opened.store.patch(&opened.heads.head, &edits)?;
+        let patch = patch.map_err(anyhow::Error::msg)?;
         // Only this job knows the key, so only here can it be kept out.
-        if let Some(why) = leak(&patch.map_err(anyhow::Error::msg)?, |text| {
-            secrets.mask_plain(text)
-        }) {
+        if let Some(why) = leak(&patch, |text| secrets.mask_plain(text)) {
             bail!(why);
         }
-        Ok((claims, edits))
+        Ok((claims, edits, patch))
     };
     match work() {
-        Ok((claims, edits)) => {
+        Ok((claims, edits, patch)) => {
+            proposed.patch = Some(patch);
             proposal.findings = claims;
             proposal.edits = edits;
         }

@@ -5,15 +5,15 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::check::Checked;
-use crate::bench::{Bench, HookedCommit, Sandbox};
-use crate::git::{Local, Store};
+use crate::bench::{Bench, HookedCommit, Opening, Sandbox};
+use crate::git::{Filters, Local, Store};
 use crate::model::{CommandRun, EditedFile, FixOutcome, Oid, TestResults, TestRun, Testing};
 use crate::pull::OpenedPullRequest;
 use crate::rules::trial::{self, Lab, Version};
-use crate::system::console;
+use crate::system::{Background, console};
 use crate::text::untrusted;
 
-/// Runs the project's commands for one attempt. Its bench is made when the first one runs.
+/// Runs the project's commands for one attempt. Its bench is made when the first one runs, or when told to.
 pub struct Tester<'a> {
     store: &'a Store,
     base: &'a Oid,
@@ -21,7 +21,11 @@ pub struct Tester<'a> {
     user: Option<&'a Local>,
     testing: &'a Testing,
     sandbox: Option<&'a Sandbox>,
+    filters: Option<Filters<'a>>,
+    /// An error matters only once the bench is needed.
+    opening: Option<Result<Opening<'a>>>,
     bench: Option<Bench<'a>>,
+    closing: Option<Background<()>>,
     /// `None` until it has been run.
     setup: Option<Option<CommandRun>>,
     trees: Vec<(Version, Oid)>,
@@ -41,10 +45,30 @@ impl<'a> Tester<'a> {
             user,
             testing,
             sandbox,
+            filters: user.map(|user| Filters::new(&opened.store, user)),
+            opening: None,
             bench: None,
+            closing: None,
             setup: None,
             trees: Vec::new(),
         }
+    }
+
+    /// Checks the bench out while the caller does other work, such as asking an agent.
+    pub fn open_early(&mut self) {
+        if self.testing.command.is_some() {
+            self.opening = Some(self.open());
+        }
+    }
+
+    /// Removes the bench while the caller does other work. Another command would get a new one.
+    pub fn close_early(&mut self) {
+        self.closing = self.bench.take().map(Bench::close);
+        self.setup = None;
+    }
+
+    fn open(&self) -> Result<Opening<'a>> {
+        Opening::start(self.store, self.user, self.testing, self.sandbox, self.head)
     }
 
     /// `None` if there is nothing to run.
@@ -76,7 +100,9 @@ impl<'a> Tester<'a> {
         {
             return Ok(tree.clone());
         }
-        let tree = self.store.tree_with(self.head, &version.files, self.user)?;
+        let tree = self
+            .store
+            .tree_with(self.head, &version.files, self.filters.as_ref())?;
         self.trees.push((version.clone(), tree.clone()));
         Ok(tree)
     }
@@ -85,10 +111,14 @@ impl<'a> Tester<'a> {
         let tree = self.tree(version)?;
         let bench = match self.bench.take() {
             Some(bench) => bench,
-            None => Bench::open(self.store, self.user, self.testing, self.sandbox, self.head)?,
+            None => self
+                .opening
+                .take()
+                .unwrap_or_else(|| self.open())?
+                .finish()?,
         };
         let bench = self.bench.insert(bench);
-        bench.check_out(self.head, &tree);
+        bench.check_out(self.head, &tree)?;
         Ok(bench)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::process::{self, Run};
 use super::{Local, Patch, Store};
 use crate::model::Oid;
-use crate::system::uninterrupted;
+use crate::system::{Background, uninterrupted};
 
 impl Store {
     /// The objects that `tip` has and `known` lacks. Both are commits, or both trees.
@@ -50,15 +50,12 @@ impl Local {
         tree: &Oid,
         message: &str,
     ) -> Result<Oid> {
-        self.git()
-            .args(["unpack-objects", "-q"])
-            .feed(&store.pack(tree, &patch.head_tree)?)?;
-        let signs = self
-            .git()
-            .args(["config", "--type=bool", "commit.gpgSign"])
-            .attempt(b"")?
-            .stdout
-            == b"true\n";
+        let mut git = self.git();
+        git.args(["config", "--type=bool", "commit.gpgSign"]);
+        let signs = Background::start(move || git.attempt(b""));
+        let pack = store.pack(tree, &patch.head_tree)?;
+        uninterrupted(|| self.git().args(["unpack-objects", "-q"]).feed(&pack))?;
+        let signs = signs.wait()?.stdout == b"true\n";
         let mut git = self.git();
         git.args(["commit-tree", "-p", patch.head.as_str(), "-m", message])
             .args(signs.then_some("-S"));
@@ -72,7 +69,7 @@ impl Local {
         ];
         uninterrupted(|| {
             self.git()
-                .arg("merge")
+                .args(["-c", "maintenance.auto=false", "merge"])
                 .args(options)
                 .arg(commit.as_str())
                 .run()

@@ -74,7 +74,7 @@ impl TreeCopy {
             for tree in std::mem::take(&mut level) {
                 let bytes = store.read(&tree.oid)?;
                 let mut rest = &bytes[..];
-                let mut paths = HashSet::new();
+                let mut names = HashSet::new();
                 while !rest.is_empty() {
                     seen += 1;
                     Exceeded::check(seen, COPY_ENTRIES, "files and folders to copy")?;
@@ -82,7 +82,7 @@ impl TreeCopy {
                         continue;
                     };
                     ensure!(
-                        paths.insert(item.path.clone()),
+                        names.insert(item.path.as_os_str().to_owned()),
                         "{}: the commit has it twice",
                         cannot_write(&item.path)
                     );
@@ -96,11 +96,11 @@ impl TreeCopy {
             folders.extend(level.iter().map(|tree| tree.path.clone()));
         }
         store.need(files.iter().map(|file| &file.oid))?;
-        let request = files
-            .iter()
-            .map(|file| format!("contents {}\n", file.oid))
-            .collect::<String>()
-            + "flush\n";
+        let mut request = String::new();
+        for file in &files {
+            request.extend(["contents ", file.oid.as_str(), "\n"]);
+        }
+        request += "flush\n";
         let files = files
             .into_iter()
             .map(|file| (file.path, file.kind))
@@ -196,9 +196,12 @@ fn next_item(rest: &mut &[u8], tree: &Item, trust: Trust) -> Result<Option<Item>
 
 /// The name that macOS or Windows would take this one for.
 pub(super) fn folded(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name);
+    if name.is_ascii() {
+        return name.trim_end_matches(['.', ' ']).to_ascii_lowercase();
+    }
     let is_invisible = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    String::from_utf8_lossy(name)
-        .replace(is_invisible, "")
+    name.replace(is_invisible, "")
         .trim_end_matches(['.', ' '])
         .to_uppercase()
         .to_lowercase()

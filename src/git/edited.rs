@@ -3,19 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::Local;
 use super::attributes::Attribute;
 use super::copy::folded;
-use super::diff::{entries, path_text};
+use super::diff::path_text;
+use super::filters::Filters;
 use super::process::{self, Run};
 use super::store::Store;
 use super::tree::Leaf;
 use crate::formats::fix::Edit;
 use crate::history::EntryKind;
 use crate::model::{ChangedFile, ChangedLines, EditedFile, FileContent, Oid, limits};
-use crate::system::scratch;
+use crate::system::{Background, scratch};
 use crate::text::untrusted::{self, quoted};
 
 pub struct Patch {
@@ -42,21 +42,25 @@ impl Store {
             .iter()
             .map(|file| (file.path.clone(), file.new.clone()));
         let tree = self.tree_with(head, &contents.collect(), None)?;
-        let compare = |options: &[&str]| {
-            let mut git = self.git();
-            git.args(["diff-tree", "-r", "--no-renames"]).args(options);
-            git.args([head_tree.as_str(), tree.as_str()]).run()
-        };
         // A file may have pushed a folder of its name out, or a folder a file. Only names are
         // compared, since a partial store lacks the content of what was pushed out.
-        let changed: BTreeSet<_> = entries(&compare(&["--name-only", "-z"])?).collect();
-        if changed != files.iter().map(|file| file.path.clone()).collect() {
+        let changed = self.differ.borrow_mut().one(&head_tree, &tree)?;
+        let changed = BTreeSet::from_iter(changed.iter().map(|change| &change.path));
+        if changed != files.iter().map(|file| &file.path).collect() {
             let why = "it has a path that does not fit the head's files and folders";
             return Ok(Err(why.into()));
         }
+        let compare = |options: [&str; 2]| {
+            let mut git = self.git();
+            git.args(["diff-tree", "-r", "--no-renames"]).args(options);
+            git.args([head_tree.as_str(), tree.as_str()]);
+            Background::start(move || git.run())
+        };
+        let diff = compare(["--patch", "--binary"]);
+        let counts = compare(["--numstat", "-z"]);
         Ok(Ok(Patch {
-            diff: compare(&["--patch", "--binary"])?,
-            changes: parse_numstat(&compare(&["--numstat", "-z"])?),
+            diff: diff.wait()?,
+            changes: parse_numstat(&counts.wait()?),
             head: head.clone(),
             head_tree,
             tree,
@@ -111,7 +115,11 @@ impl Store {
     }
 
     /// For each path, the regular file that `tree` has there.
-    fn stored_files(&self, tree: &Oid, paths: &[&str]) -> Result<Vec<Option<FileContent>>> {
+    pub(super) fn stored_files(
+        &self,
+        tree: &Oid,
+        paths: &[&str],
+    ) -> Result<Vec<Option<FileContent>>> {
         let mut leaves = self.look_up(tree, paths)?;
         for leaf in &mut leaves {
             leaf.take_if(|leaf| leaf.entry.kind != EntryKind::File);
@@ -139,25 +147,24 @@ impl Store {
         Ok(marked.into_iter().min())
     }
 
-    /// The tree of the last commit that `base` and `head` share.
-    fn fork_tree(&self, base: &Oid, head: &Oid) -> Result<Oid> {
-        match self.fork(base, head)? {
-            Some(commit) => self.tree_of(&commit),
-            None => Ok(self.empty_tree.clone()),
-        }
-    }
-
     /// The commit at which `head` left `base`, if they share any history.
     pub fn fork(&self, base: &Oid, head: &Oid) -> Result<Option<Oid>> {
         let question = ["merge-base", base.as_str(), head.as_str()];
         Ok(process::oid(&self.git().args(question).attempt(b"")?.stdout).ok())
     }
 
-    /// The files in which `tree` differs from where `head` left `base`.
-    pub fn own_paths(&self, base: &Oid, head: &Oid, tree: &Oid) -> Result<Vec<String>> {
-        let fork = self.fork_tree(base, head)?;
-        self.need([&fork])?;
-        let changes = self.differ.borrow_mut().one(&fork, tree)?;
+    /// The tree of the last commit that `base` and `head` share.
+    pub fn fork_tree(&self, base: &Oid, head: &Oid) -> Result<Oid> {
+        match self.fork(base, head)? {
+            Some(commit) => self.tree_of(&commit),
+            None => Ok(self.empty_tree.clone()),
+        }
+    }
+
+    /// The files in which `tree` differs from `fork`, which is a tree too.
+    pub fn own_paths(&self, fork: &Oid, tree: &Oid) -> Result<Vec<String>> {
+        self.need([fork])?;
+        let changes = self.differ.borrow_mut().one(fork, tree)?;
         Ok(changes.into_iter().map(|change| change.path).collect())
     }
 
@@ -169,13 +176,14 @@ impl Store {
         is_wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<EditedFile>> {
         let tree = self.tree_of(head)?;
-        let paths = self.own_paths(base, head, &tree)?;
+        let fork = self.fork_tree(base, head)?;
+        let paths = self.own_paths(&fork, &tree)?;
         let paths: Vec<_> = paths
             .iter()
             .map(String::as_str)
             .filter(|path| is_wanted(path))
             .collect();
-        let old = self.stored_files(&self.fork_tree(base, head)?, &paths)?;
+        let old = self.stored_files(&fork, &paths)?;
         let new = self.stored_files(&tree, &paths)?;
         let mut files = Vec::new();
         for ((path, old), new) in paths.into_iter().zip(old).zip(new) {
@@ -230,84 +238,31 @@ impl Store {
         }))
     }
 
-    /// The tree of `commit` with these files, of which `None` deletes one. What is not yet stored passes `user`'s filters.
+    /// The tree of `commit` with these files, of which `None` deletes one. What is not yet stored passes the `filters`.
     pub fn tree_with(
         &self,
         commit: &Oid,
         files: &BTreeMap<String, Option<FileContent>>,
-        user: Option<&Local>,
+        filters: Option<&Filters>,
     ) -> Result<Oid> {
         let tree = self.tree_of(commit)?;
         if files.is_empty() {
             return Ok(tree);
         }
-        let mut names = String::new();
-        for (index, content) in files.values().flatten().enumerate() {
-            self.folder
-                .write(&format!("edits/{index}"), &content.bytes)?;
-            names += &format!("edits/{index}\n");
-        }
-        let mut git = self.git();
-        git.args(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
-        let mut blobs = process::oids(&git.feed(names.as_bytes())?)?.into_iter();
         let mut leaves = Vec::new();
         for (path, content) in files {
             let Some(content) = content else {
                 leaves.push((path.as_str(), None));
                 continue;
             };
-            let mut blob = blobs.next().context("git wrote too few files")?;
-            if let Some(user) = user.filter(|_| !content.is_stored) {
-                let old = self.stored_files(&tree, &[path])?.pop().flatten();
-                blob = self.cleaned(user, path, &content.bytes, keeps_crlf(&old))?;
-            }
+            let blob = match filters {
+                Some(filters) if !content.is_stored => filters.blob(&tree, path, &content.bytes)?,
+                _ => self.write_blob(&content.bytes)?,
+            };
             leaves.push((path.as_str(), Some((content.mode(), blob))));
         }
         self.need([&tree])?;
         self.grafted(Some(&tree), leaves)
-    }
-
-    /// The blob that `git add` would make of these bytes in the user's checkout.
-    fn cleaned(&self, user: &Local, path: &str, bytes: &[u8], keeps_crlf: bool) -> Result<Oid> {
-        let mut git = user.git();
-        git.env("GIT_OBJECT_DIRECTORY", self.path("objects"));
-        git.args(["-c", "core.safecrlf=false"]);
-        // `git add` leaves the line endings of such a file alone, but `hash-object` does not look at the index.
-        if keeps_crlf && !self.has_filter(user, path)? {
-            git.args(["hash-object", "-w", "--stdin", "--no-filters"]);
-        } else {
-            git.args(["hash-object", "-w", "--stdin", &format!("--path={path}")]);
-        }
-        let stored = git.feed(bytes);
-        process::oid(&stored.with_context(|| format!("git cannot store {}", quoted(path)))?)
-    }
-
-    fn has_filter(&self, user: &Local, path: &str) -> Result<bool> {
-        let answer = user
-            .git()
-            .args(["check-attr", "-z", "filter", "--", path])
-            .run()?;
-        let value = entries(&answer).nth(2).unwrap_or_default();
-        Ok(value != "unspecified" && value != "unset")
-    }
-
-    /// The first file in which the patch keeps a line of what a filter stored, such as cipher text, that it would filter again.
-    pub fn edits_stored_form<'a>(&self, user: &Local, patch: &'a Patch) -> Result<Option<&'a str>> {
-        for file in &patch.files {
-            let (Some(old), Some(new)) = (&file.old, &file.new) else {
-                continue;
-            };
-            let new_lines: HashSet<_> = new.bytes.split(|byte| *byte == b'\n').collect();
-            let mut old_lines = old.bytes.split(|byte| *byte == b'\n');
-            let keeps_a_line = old_lines.any(|line| !line.is_empty() && new_lines.contains(line));
-            if keeps_a_line && self.has_filter(user, &file.path)? {
-                let again = self.cleaned(user, &file.path, &old.bytes, false)?;
-                if self.read(&again)? != old.bytes {
-                    return Ok(Some(&file.path));
-                }
-            }
-        }
-        Ok(None)
     }
 
     /// `lines` are for `update-index --index-info`.
@@ -385,7 +340,7 @@ fn has_crlf(bytes: &[u8]) -> bool {
     bytes.windows(2).any(|pair| pair == b"\r\n") && !bytes.contains(&0)
 }
 
-fn keeps_crlf(stored: &Option<FileContent>) -> bool {
+pub(super) fn keeps_crlf(stored: &Option<FileContent>) -> bool {
     stored.as_ref().is_some_and(|file| has_crlf(&file.bytes))
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
-use super::process::{self, Run};
 use super::store::Store;
 use super::tree::Item;
 use crate::model::Oid;
@@ -55,12 +54,8 @@ impl Store {
             lines.extend(name);
             lines.push(0);
         }
-        process::oid(
-            &self
-                .git()
-                .args(["mktree", "-z", "--missing"])
-                .feed(&lines)?,
-        )
+        lines.push(0);
+        self.write(&["mktree", "-z", "--missing", "--batch"], &lines)
     }
 
     /// By name, with each one's mode.

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
-use super::Local;
 use super::diff::{entries, path_text};
+use super::local::{self, Local};
 use super::process::{self, Run};
 use crate::model::Oid;
 
@@ -17,46 +18,62 @@ const SETTINGS: &str =
 /// Those that run before a commit is made, and so can change or refuse it.
 const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 
+/// Unlike `Local`, it can go to another thread.
 #[derive(Clone)]
 pub struct Lender {
-    local: Local,
     pub root: PathBuf,
+    is_isolated: bool,
+    /// Git is asked once, for all clones.
+    repository: Arc<OnceLock<PathBuf>>,
+    identity: Arc<OnceLock<Option<(String, String)>>>,
 }
 
 impl Lender {
     pub fn new(local: &Local) -> Result<Self> {
-        Ok(Self {
-            local: local.clone(),
-            root: crate::system::files::real_path(&local.root)?,
-        })
+        let root = crate::system::files::real_path(&local.root)?;
+        Ok(Self::at(root, local.isolated))
+    }
+
+    fn at(root: PathBuf, is_isolated: bool) -> Self {
+        Self {
+            root,
+            is_isolated,
+            repository: Arc::default(),
+            identity: Arc::default(),
+        }
     }
 
     /// `None` unless the user has checked it out.
     pub(super) fn submodule(&self, path: &str) -> Option<Self> {
         let root = self.root.join(path);
-        let local = self.local.clone();
-        root.join(".git").exists().then_some(Self { local, root })
+        let is_there = root.join(".git").exists();
+        is_there.then(|| Self::at(root, self.is_isolated))
     }
 
     fn git(&self) -> Command {
-        let mut git = self.local.git();
-        git.current_dir(&self.root);
-        git
+        local::git_in(&self.root, self.is_isolated)
     }
 
     /// The folder that all work trees of the repository share.
     pub fn repository(&self) -> Result<PathBuf> {
+        if let Some(known) = self.repository.get() {
+            return Ok(known.clone());
+        }
         let question = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
         let answer = self.git().args(question).run()?;
-        Ok(path_text(answer.trim_ascii_end()).into())
+        let folder = path_text(answer.trim_ascii_end()).into();
+        Ok(self.repository.get_or_init(|| folder).clone())
     }
 
-    /// `Name <address>`, if git knows who the user is.
+    /// The user's name and address, if git knows them.
     pub fn identity(&self) -> Option<(String, String)> {
-        let ident = self.git().args(["var", "GIT_COMMITTER_IDENT"]).run().ok()?;
-        let ident = String::from_utf8_lossy(&ident);
-        let (name, rest) = ident.split_once(" <")?;
-        Some((name.into(), rest.split_once('>')?.0.into()))
+        let ask = || {
+            let ident = self.git().args(["var", "GIT_COMMITTER_IDENT"]).run().ok()?;
+            let ident = String::from_utf8_lossy(&ident);
+            let (name, rest) = ident.split_once(" <")?;
+            Some((name.into(), rest.split_once('>')?.0.into()))
+        };
+        self.identity.get_or_init(ask).clone()
     }
 
     pub(super) fn settings(&self) -> Result<Vec<(String, String)>> {

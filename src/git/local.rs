@@ -33,7 +33,7 @@ pub struct Local {
     /// Answers `resolve`. Starting git is much of what a `check` costs.
     names: Rc<RefCell<Server>>,
     /// For the demo, which nothing of the user's may affect.
-    isolated: bool,
+    pub(super) isolated: bool,
 }
 
 impl Local {
@@ -148,18 +148,7 @@ impl Local {
     }
 
     pub fn git(&self) -> Command {
-        let mut git = if self.isolated {
-            process::isolated()
-        } else {
-            process::git()
-        };
-        git.current_dir(&self.root).args([
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "core.fsmonitor=false",
-        ]);
-        git
+        git_in(&self.root, self.isolated)
     }
 
     pub fn store(&self) -> Result<Store> {
@@ -361,6 +350,19 @@ impl Local {
             .map(path_text)
             .collect())
     }
+}
+
+/// Runs none of the user's hooks.
+pub(super) fn git_in(root: &Path, isolated: bool) -> Command {
+    let mut git = if isolated {
+        process::isolated()
+    } else {
+        process::git()
+    };
+    git.current_dir(root);
+    git.args(["-c", "core.hooksPath=/dev/null"]);
+    git.args(["-c", "core.fsmonitor=false"]);
+    git
 }
 
 impl Fetch for Local {

@@ -213,7 +213,7 @@ impl Server {
 
     pub fn ask<T>(
         &mut self,
-        request: &str,
+        request: impl AsRef<[u8]>,
         read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
     ) -> Result<T> {
         let Self {
@@ -222,7 +222,8 @@ impl Server {
             replies,
             errors,
         } = self;
-        let mut send = move || drop(requests.write_all(request.as_bytes()));
+        let request = request.as_ref();
+        let mut send = move || drop(requests.write_all(request));
         let reply = std::thread::scope(|scope| {
             // A long request would fill its pipe while git waits for us to read.
             if request.len() < 4096 {

@@ -2,6 +2,7 @@
 //! change a result, and nothing is written to their repository.
 
 use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -45,8 +46,8 @@ pub struct Store {
     pub(super) empty_tree: Oid,
     source: Option<Box<dyn Fetch>>,
     fetches: Cell<usize>,
-    /// Writes commits. Few runs need it.
-    writer: RefCell<Option<Server>>,
+    /// By their arguments. Few runs need any.
+    writers: RefCell<HashMap<&'static [&'static str], Server>>,
     /// The last question to `list_commits`, and its answer. A run asks the same one several times.
     last_listing: RefCell<Option<(Walk, Rc<str>)>>,
     /// Last, so that the processes are gone before their folder is.
@@ -84,7 +85,7 @@ impl Store {
             empty_tree: process::oid(empty_tree.as_bytes())?,
             source,
             fetches: Cell::new(0),
-            writer: RefCell::default(),
+            writers: RefCell::default(),
             last_listing: RefCell::default(),
             folder,
         })
@@ -102,14 +103,14 @@ impl Store {
     pub(super) fn size(&self, oid: &Oid) -> Result<Option<usize>> {
         self.objects
             .borrow_mut()
-            .ask(&format!("info {oid}\n"), read_header)
+            .ask(format!("info {oid}\n"), read_header)
     }
 
     pub(super) fn has_commit(&self, oid: &Oid) -> Result<bool> {
         let header = self
             .objects
             .borrow_mut()
-            .ask(&format!("info {oid}\n"), |reply| {
+            .ask(format!("info {oid}\n"), |reply| {
                 diff::read_field(reply, b'\n')
             })?;
         Ok(header.split(' ').nth(1) == Some("commit"))
@@ -118,7 +119,7 @@ impl Store {
     pub(super) fn read(&self, oid: &Oid) -> Result<Vec<u8>> {
         self.objects
             .borrow_mut()
-            .ask(&format!("contents {oid}\n"), |reply| {
+            .ask(format!("contents {oid}\n"), |reply| {
                 let size = read_header(reply)?
                     .with_context(|| format!("the repository lacks the object {oid}"))?;
                 Exceeded::check(size, limits::ARTIFACT_BYTES, "bytes in one git object")?;
@@ -182,7 +183,7 @@ impl Store {
         }
     }
 
-    pub(super) fn is_partial(&self) -> bool {
+    pub fn is_partial(&self) -> bool {
         self.source.is_some()
     }
 
@@ -297,18 +298,25 @@ impl Store {
             "tree {tree}\n{parents}author {WHO} {when}\ncommitter {WHO} {when}\n\nreview-gate\n"
         );
         self.folder.write("new-commit", text)?;
-        let mut writer = self.writer.borrow_mut();
-        let writer = match &mut *writer {
-            Some(writer) => writer,
-            None => writer.insert(Server::start(self.git().args([
-                "hash-object",
-                "-w",
-                "-t",
-                "commit",
-                "--stdin-paths",
-            ]))?),
+        let writer = &["hash-object", "-w", "-t", "commit", "--stdin-paths"];
+        self.write(writer, b"new-commit\n")
+    }
+
+    /// The bytes as they are, with no filter.
+    pub(super) fn write_blob(&self, bytes: &[u8]) -> Result<Oid> {
+        self.folder.write("new-blob", bytes)?;
+        let writer = &["hash-object", "-w", "--no-filters", "--stdin-paths"];
+        self.write(writer, b"new-blob\n")
+    }
+
+    /// Writes one object, through a git with these arguments that stays for the next.
+    pub(super) fn write(&self, writer: &'static [&'static str], request: &[u8]) -> Result<Oid> {
+        let mut writers = self.writers.borrow_mut();
+        let server = match writers.entry(writer) {
+            Entry::Occupied(running) => running.into_mut(),
+            Entry::Vacant(place) => place.insert(Server::start(self.git().args(writer))?),
         };
-        writer.ask("new-commit\n", |reply| {
+        server.ask(request, |reply| {
             process::oid(diff::read_field(reply, b'\n')?.as_bytes())
         })
     }

@@ -202,12 +202,11 @@ impl<'a> Item<'a> {
     }
 
     pub fn oid(&self) -> Option<Oid> {
-        let digits = self.hash.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        Oid::parse(
-            &digits
-                .filter_map(|digit| char::from_digit(digit.into(), 16))
-                .collect::<String>(),
-        )
+        let mut digits = Vec::with_capacity(2 * self.hash.len());
+        for byte in self.hash {
+            digits.extend([byte >> 4, byte & 15].map(|half| b"0123456789abcdef"[half as usize]));
+        }
+        Oid::parse(str::from_utf8(&digits).ok()?)
     }
 
     /// `None` for a folder.

@@ -10,12 +10,12 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+use super::Store;
 use super::diff::entries;
 use super::lender::Lender;
 use super::process::{self, Run};
-use super::{Store, TreeCopy, Trust};
 use crate::model::Oid;
-use crate::system::files;
+use crate::system::{Background, files};
 use crate::text::untrusted::quoted;
 
 pub struct Worktree {
@@ -33,7 +33,6 @@ pub struct Worktree {
     branch: Option<(String, Oid)>,
     /// What the tests' `.git` refers to outside the checkout.
     lent: Vec<PathBuf>,
-    commit: Option<Oid>,
     /// The tree that is checked out, unless a command may have changed its files.
     tree: Option<Oid>,
     submodules: BTreeMap<String, Worktree>,
@@ -48,26 +47,43 @@ struct Settings {
     alternates: String,
 }
 
+/// What a checkout needs of the store. Unlike that, it can go to another thread.
+pub struct StoredObjects {
+    folder: PathBuf,
+    /// The file `shallow`, if there is one.
+    cuts: Option<Vec<u8>>,
+    is_sha256: bool,
+}
+
+impl StoredObjects {
+    pub fn of(store: &Store) -> Result<Self> {
+        Ok(Self {
+            folder: files::real_path(&store.path("objects"))?,
+            cuts: fs::read(store.path("shallow")).ok(),
+            is_sha256: store.empty_tree.as_str().len() == 64,
+        })
+    }
+}
+
 impl Worktree {
     /// `control` is a new folder for our own files. Nothing is checked out yet.
     pub fn create(
-        store: &Store,
+        store: StoredObjects,
         user: Option<&Lender>,
         root: &Path,
         control: &Path,
     ) -> Result<Self> {
-        let is_sha256 = store.empty_tree.as_str().len() == 64;
         let format = format!(
             "[core]\nrepositoryformatversion = 1\nbare = false\n[extensions]\nobjectformat = {}\n\
              [maintenance]\nauto = false\n[gc]\nauto = 0\n",
-            if is_sha256 { "sha256" } else { "sha1" }
+            if store.is_sha256 { "sha256" } else { "sha1" }
         );
         Self::with_objects(Some(store), user, root, control, format)
     }
 
     /// A submodule has no `store`: all its objects are the user's.
     fn with_objects(
-        store: Option<&Store>,
+        store: Option<StoredObjects>,
         user: Option<&Lender>,
         root: &Path,
         control: &Path,
@@ -84,7 +100,6 @@ impl Worktree {
             git_files: Vec::new(),
             branch: user.and_then(Lender::branch),
             lent: Vec::new(),
-            commit: None,
             tree: None,
             submodules: BTreeMap::new(),
         };
@@ -93,10 +108,9 @@ impl Worktree {
             worktree.borrow_from(user, &mut settings)?;
         }
         if let Some(store) = store {
-            let objects = files::real_path(&store.path("objects"))?;
-            settings.alternates += &format!("{}\n", objects.display());
-            worktree.lent.push(objects);
-            if let Ok(cuts) = fs::read(store.path("shallow"))
+            settings.alternates += &format!("{}\n", store.folder.display());
+            worktree.lent.push(store.folder);
+            if let Some(cuts) = store.cuts
                 && user.is_none()
             {
                 worktree.git_files.push(("shallow", cuts));
@@ -186,17 +200,10 @@ impl Worktree {
     }
 
     /// Makes the tracked files those of `tree`. `HEAD` is `commit`.
-    pub fn check_out(&mut self, store: &Store, commit: &Oid, tree: &Oid) -> Result<()> {
-        let is_users_own = self.branch.as_ref().is_some_and(|(_, tip)| tip == commit);
-        if self.commit.as_ref() != Some(commit) && (store.is_partial() || !is_users_own) {
-            // That fetches what a partial store lacks, and refuses what is too large or unsafe to write.
-            TreeCopy::plan(store, commit, Trust::Trusted)?;
-            self.commit = Some(commit.clone());
+    pub fn check_out(&mut self, commit: &Oid, tree: &Oid) -> Result<()> {
+        if self.tree.is_some() {
+            vouch_for(&self.control.join("index"))?;
         }
-        self.write(commit, tree)
-    }
-
-    fn write(&mut self, commit: &Oid, tree: &Oid) -> Result<()> {
         let mut git = self.git();
         git.args(["-c", "checkout.workers=0", "read-tree", "--reset", "-u"]);
         // Given the old tree too, git looks only at the files that differ.
@@ -221,10 +228,9 @@ impl Worktree {
             _ => format!("{commit}\n"),
         };
         fs::write(folder.join("HEAD"), head)?;
-        // Git reads a file again that is as new as the index, and that git has no filters.
         fs::copy(self.control.join("index"), folder.join("index"))?;
-        let index = File::options().write(true).open(folder.join("index"))?;
-        Ok(index.set_modified(SystemTime::now() + Duration::from_secs(1))?)
+        // The tests' git has no filters, so to it a file that it read again could look changed.
+        vouch_for(&folder.join("index"))
     }
 
     /// Only those that the user has checked out too.
@@ -259,7 +265,7 @@ impl Worktree {
                     Self::with_objects(None, Some(&theirs), &root, &control, self.format.clone())?
                 }
             };
-            worktree.write(&commit, &commit).with_context(|| {
+            worktree.check_out(&commit, &commit).with_context(|| {
                 format!(
                     "cannot check out the submodule {}. Run `git submodule update`",
                     quoted(path)
@@ -270,8 +276,9 @@ impl Worktree {
         Ok(())
     }
 
-    pub fn tracked(&self) -> Result<Vec<String>> {
-        Ok(entries(&self.git().args(["ls-files", "-z"]).run()?).collect())
+    pub fn list_tracked(&self) -> Background<Result<Vec<String>>> {
+        let mut git = self.git();
+        Background::start(move || Ok(entries(&git.args(["ls-files", "-z"]).run()?).collect()))
     }
 
     /// Ignored or not. A folder with no tracked file stands for all in it.
@@ -291,6 +298,12 @@ impl Worktree {
             .env("GIT_WORK_TREE", &self.root);
         git
     }
+}
+
+/// Git reads each file again that is as new as the index. This tells it that none has changed.
+fn vouch_for(index: &Path) -> Result<()> {
+    let index = File::options().write(true).open(index)?;
+    Ok(index.set_modified(SystemTime::now() + Duration::from_secs(1))?)
 }
 
 /// The commit and the path in a line of `ls-files --stage`, if it is a submodule's.

@@ -176,6 +176,10 @@ impl TestCase {
     /// The name that its source gives it: without parameters, subtests, or what it is nested in.
     pub fn own_name(&self) -> &str {
         let (_, name) = self.family();
+        // Most names are plain, and a suite may have very many.
+        if !name.contains(['(', ':', '>']) {
+            return name.trim();
+        }
         if let Some(found) = regex!(r"^\w+\(").find(name) {
             return &name[..found.end() - 1];
         }

@@ -1,5 +1,6 @@
 //! What every part with input and output needs from the operating system.
 
+mod background;
 pub mod cache;
 pub mod children;
 mod cleanup;
@@ -12,4 +13,5 @@ pub mod retry;
 pub mod scratch;
 mod signals;
 
+pub use background::Background;
 pub use cleanup::uninterrupted;

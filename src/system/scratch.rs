@@ -66,8 +66,9 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let mut leftovers = cleanup::leftovers();
+        // Without the lock, which other threads need to start a program.
         cleanup::remove(&self.0);
+        let mut leftovers = cleanup::leftovers();
         leftovers.folders.retain(|folder| *folder != self.0);
     }
 }

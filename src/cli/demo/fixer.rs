@@ -34,7 +34,8 @@ pub fn play() -> Result<()> {
         local: Some(&local),
         ..Wanted::default()
     };
-    let config = wanted.open()?.opened.config;
+    let workspace = wanted.open()?;
+    let config = workspace.opened.config.clone();
     let code = OnBranch {
         wanted,
         fix: config.fix.as_ref().context("the demo has no fixer")?,
@@ -46,7 +47,7 @@ pub fn play() -> Result<()> {
         repeats: true,
         trusts: false,
     }
-    .run()?;
+    .run(workspace)?;
     ensure!(code == 0, "the demo's fix did not pass");
     Ok(())
 }

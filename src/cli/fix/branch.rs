@@ -3,18 +3,17 @@
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::checkout::{Checkout, Kept, has_hooks};
-use crate::agents::Copies;
 use crate::bench::Sandbox;
 use crate::cli::{Style, review};
 use crate::fix::{self, Delivery, Proposed, Request, Tester};
-use crate::formats::fix::Proposal;
+use crate::git::Lender;
 use crate::model::words::{count, some_of};
 use crate::model::{Attempt, AttemptEnd, FixResult, Fixing, Gate, Testing, Usage};
 use crate::output::{terminal, wording};
 use crate::pull::{Wanted, Workspace};
 use crate::review::{Memory, ReviewRequest};
 use crate::rules::{GateReport, Report};
-use crate::system::console;
+use crate::system::{Background, console};
 use crate::text::untrusted;
 
 pub struct OnBranch<'a> {
@@ -36,9 +35,14 @@ struct Findings {
 }
 
 impl OnBranch<'_> {
-    pub fn run(&self) -> Result<u8> {
-        let mut now = self.open()?;
-        let sandbox = self.prepare(&now.workspace)?;
+    /// `workspace` is what `wanted` has just opened.
+    pub fn run(&self, workspace: Workspace) -> Result<u8> {
+        let sandbox = self.is_sandboxed.then(|| Background::start(Sandbox::find));
+        let mut now = self.findings(workspace)?;
+        let sandbox = match self.runs_code(&now.workspace)? {
+            true => sandbox.map(Background::wait).transpose()?,
+            false => None,
+        };
         let mut attempts = 0;
         let mut spent = Vec::new();
         let mut is_reviewed = self.has_findings(&now.report);
@@ -93,7 +97,10 @@ impl OnBranch<'_> {
     }
 
     fn open(&self) -> Result<Findings> {
-        let mut workspace = self.wanted.open()?;
+        self.findings(self.wanted.open()?)
+    }
+
+    fn findings(&self, mut workspace: Workspace) -> Result<Findings> {
         ensure!(
             workspace.is_checked_out && workspace.branch.is_some(),
             "`fix` commits on the branch, so check it out first"
@@ -123,27 +130,30 @@ impl OnBranch<'_> {
         })
     }
 
-    /// Before a model is paid: whether its code may run here, and in which sandbox.
-    fn prepare(&self, workspace: &Workspace) -> Result<Option<Sandbox>> {
+    /// Before a model is paid: whether tests or hooks will run its code. An error if they may not.
+    fn runs_code(&self, workspace: &Workspace) -> Result<bool> {
         let local = workspace.checkout()?;
         let user = local.author()?;
         if self.testing.command.is_none() {
             console::complain(
                 "warning: there is no test command, so a fix is committed untested. Give --test\n",
             );
-            if !has_hooks(local)? {
-                return Ok(None);
+            if !has_hooks(&Lender::new(local)?)? {
+                return Ok(false);
             }
+        }
+        if self.trusts {
+            return Ok(true);
         }
         let heads = &workspace.opened.heads;
         let mut others = Vec::from_iter(workspace.opened.store.authors(&heads.base, &heads.head)?);
         others.retain(|author| !author.eq_ignore_ascii_case(&user));
         ensure!(
-            self.trusts || others.is_empty(),
+            others.is_empty(),
             "this branch has commits by {}, and the tests would run that code on your machine. Read it, then pass --trust",
             untrusted::line(&some_of(&others, 3))
         );
-        self.is_sandboxed.then(Sandbox::find).transpose()
+        Ok(true)
     }
 
     fn review(&self, now: &Findings) -> Result<review::Asked> {
@@ -179,21 +189,20 @@ impl OnBranch<'_> {
         let local = workspace.checkout()?;
         let number = report.next_attempt();
         let kept = Kept::new(local)?;
-        let (proposal, copies) = self.proposal(workspace, &kept, number)?;
-        let ids: Vec<_> = proposal
-            .findings
-            .iter()
-            .map(|claim| claim.id.clone())
-            .collect();
-        let patch = fix::check(opened, &proposal, &ids)?
-            .ok()
-            .map(|checked| checked.patch);
-        let patch = patch.filter(|patch| !patch.files.is_empty());
-        let mut how_to_take = String::new();
-        if let Some(patch) = &patch {
-            kept.keep(&proposal, patch)?;
-            how_to_take = kept.how_to_take(patch)? + "\n";
-        }
+        let mut checkout = Checkout {
+            workspace,
+            local,
+            lender: Lender::new(local)?,
+            tester: Tester::new(opened, Some(local), self.testing, sandbox),
+        };
+        checkout.tester.open_early();
+        let Proposed {
+            proposal,
+            patch,
+            copies,
+            ..
+        } = self.proposal(workspace, &kept, number)?;
+        let _removing = Background::start(|| drop(copies));
 
         let delivery = Delivery {
             opened,
@@ -201,15 +210,15 @@ impl OnBranch<'_> {
             testing: self.testing,
             report,
         };
-        let mut checkout = Checkout {
-            workspace,
-            local,
-            tester: Tester::new(opened, Some(local), self.testing, sandbox),
-        };
-        let end = std::thread::scope(|scope| {
-            scope.spawn(|| drop(copies));
-            delivery.deliver(&proposal, &mut checkout)
-        });
+        let checked = delivery.check(&proposal, patch)?;
+        let patch = checked.as_ref().ok().map(|checked| &checked.patch);
+        let patch = patch.filter(|patch| !patch.files.is_empty());
+        let mut how_to_take = String::new();
+        if let Some(patch) = patch {
+            kept.keep(&proposal, patch)?;
+            how_to_take = kept.how_to_take(patch)? + "\n";
+        }
+        let end = delivery.deliver_checked(&proposal, &checked, &mut checkout);
         kept.finish()?;
         let end = end.map_err(|error| anyhow!("{error:#}\n{}", how_to_take.trim_end()))?;
         memory.keep_fix(number, &proposal.head, end.clone())?;
@@ -222,24 +231,24 @@ impl OnBranch<'_> {
             ..Attempt::new(number, proposal.head)
         };
         console::print(&terminal::attempt(&attempt, console::palette()));
-        match &patch {
+        match patch {
             Some(patch) if end.commit.is_some() => kept.discard(patch)?,
             _ => console::print(&how_to_take),
         }
         Ok(end)
     }
 
-    fn proposal(
-        &self,
-        workspace: &Workspace,
-        kept: &Kept,
-        number: usize,
-    ) -> Result<(Proposal, Option<Copies>)> {
+    fn proposal(&self, workspace: &Workspace, kept: &Kept, number: usize) -> Result<Proposed> {
         if let Some(proposal) = kept.unfinished(&workspace.opened.heads.head) {
             console::complain(&format!(
                 "Fix attempt {number}: going on with the patch of a run that was stopped.\n"
             ));
-            return Ok((proposal, None));
+            return Ok(Proposed {
+                proposal,
+                patch: None,
+                cannot_run: false,
+                copies: None,
+            });
         }
         console::complain(&format!(
             "Fix attempt {number}: asking {}.\n",
@@ -251,14 +260,10 @@ impl OnBranch<'_> {
             gate: self.gate,
             is_asked: !self.repeats,
         };
-        let Proposed {
-            proposal,
-            cannot_run,
-            copies,
-        } = fix::propose(workspace, &request)?;
-        match &proposal.failure {
-            Some(why) if cannot_run || proposal.is_outage => bail!(why.clone()),
-            _ => Ok((proposal, copies)),
+        let proposed = fix::propose(workspace, &request)?;
+        match &proposed.proposal.failure {
+            Some(why) if proposed.cannot_run || proposed.proposal.is_outage => bail!(why.clone()),
+            _ => Ok(proposed),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::agents::is_program;
 use crate::bench::HookedCommit;
 use crate::fix::{Branch, Checked, Commit, Tester};
 use crate::formats::fix::{Edit, Proposal};
-use crate::git::{Lender, Local, Patch};
+use crate::git::{Filters, Lender, Local, Patch};
 use crate::model::{Objection, Oid, TestResults, reproduced_in};
 use crate::pull::Workspace;
 use crate::rules::trial::Version;
@@ -18,11 +18,12 @@ use crate::text::untrusted::quoted;
 pub struct Checkout<'a> {
     pub workspace: &'a Workspace,
     pub local: &'a Local,
+    pub lender: Lender,
     pub tester: Tester<'a>,
 }
 
-pub fn has_hooks(local: &Local) -> Result<bool> {
-    Lender::new(local)?.has_commit_hooks(is_program)
+pub fn has_hooks(lender: &Lender) -> Result<bool> {
+    lender.has_commit_hooks(is_program)
 }
 
 impl Branch for Checkout<'_> {
@@ -44,16 +45,13 @@ impl Branch for Checkout<'_> {
     }
 
     fn committer(&self) -> String {
-        let identity = Lender::new(self.local)
-            .ok()
-            .and_then(|user| user.identity());
-        let (name, email) = identity.unwrap_or_default();
+        let (name, email) = self.lender.identity().unwrap_or_default();
         format!("{name} <{email}>")
     }
 
     fn commit(&mut self, patch: &Patch, message: &str) -> Result<Commit> {
         let store = &self.workspace.opened.store;
-        if let Some(path) = store.edits_stored_form(self.local, patch)? {
+        if let Some(path) = Filters::new(store, self.local).edits_stored_form(patch)? {
             let why = format!(
                 "it edits {} as a filter stored it, and not its text",
                 quoted(path)
@@ -61,11 +59,12 @@ impl Branch for Checkout<'_> {
             return Ok(Commit::Refused(Objection::Offered(why), None));
         }
         let mut message = message.to_owned();
-        if has_hooks(self.local)?
+        if has_hooks(&self.lender)?
             && let Some(instead) = self.run_hooks(patch, &mut message)?
         {
             return Ok(instead);
         }
+        self.tester.close_early();
         if self.has_moved(&patch.head)? {
             return Ok(Commit::HeadMoved);
         }

@@ -59,7 +59,6 @@ pub fn run(args: &Args) -> Result<u8> {
     let workspace = wanted.open()?;
     let fix = &args.settings(&workspace.opened.config)?;
     let testing = &args.testing(&workspace)?;
-    drop(workspace);
     OnBranch {
         wanted,
         fix,
@@ -70,7 +69,7 @@ pub fn run(args: &Args) -> Result<u8> {
         repeats: args.repeats,
         trusts: args.trust,
     }
-    .run()
+    .run(workspace)
 }
 
 impl Args {
@@ -132,12 +131,10 @@ fn save_proposal(args: &Args, path: &Path) -> Result<u8> {
             .as_ref()
             .is_some_and(|start| !start.asked.is_empty()),
     };
-    let Proposed { proposal, .. } = fix::propose(&workspace, &request)?;
-    let diff = opened
-        .store
-        .patch(&proposal.head, &proposal.edits)?
-        .map(|patch| patch.diff)
-        .unwrap_or_default();
+    let Proposed {
+        proposal, patch, ..
+    } = fix::propose(&workspace, &request)?;
+    let diff = patch.map(|patch| patch.diff).unwrap_or_default();
     files::write(
         path,
         proposal.file(&String::from_utf8_lossy(&diff)).as_bytes(),

@@ -21,6 +21,8 @@ struct Run {
     result: TestRun,
     /// By group and name, where the worst of the cases that share those stands.
     index: HashMap<String, HashMap<String, usize>>,
+    /// Those places, in the report's order.
+    worst: Vec<usize>,
 }
 
 impl Run {
@@ -33,7 +35,13 @@ impl Run {
                 *worst = at;
             }
         }
-        Self { result, index }
+        let mut worst = Vec::from_iter(index.values().flat_map(HashMap::values).copied());
+        worst.sort_unstable();
+        Self {
+            result,
+            index,
+            worst,
+        }
     }
 
     fn case(&self, test: &TestCase) -> Option<&TestCase> {
@@ -70,8 +78,8 @@ impl Runs {
 
     /// Of the first run, with one case for all that share a name.
     pub fn tests(&self) -> impl Iterator<Item = &TestCase> {
-        let is_worst = |case: &&TestCase| self.case(case).is_some_and(|it| std::ptr::eq(it, *case));
-        self.first().cases.iter().filter(is_worst)
+        let Run { result, worst, .. } = &self.runs[0];
+        worst.iter().map(|at| &result.cases[*at])
     }
 
     /// As the first run has it.
