@@ -36,23 +36,32 @@ fn timed(pr: &Pr) -> (f64, usize) {
 
 pub fn stats() {
     let pr = closed_pulls(200);
-    let ((first, requests), (second, again)) = (timed(&pr), timed(&pr));
+    let (first, requests) = timed(&pr);
+    let points = pr.github().state().points() as f64 / 200.0;
+    let (second, again) = timed(&pr);
     assert_eq!(
         run(&mut replay(&pr, "cache"), "").json()["pull_requests"]["reviewed"],
         200
     );
-    heading(&["`stats`", "Seconds", "API requests", "MiB"]);
+    heading(&[
+        "`stats`",
+        "Seconds",
+        "API requests",
+        "Points for each",
+        "MiB",
+    ]);
     row(
         "200 pull requests",
         &[
             &at_most(first, 60.0, 1),
             &at_most(requests, 1_000, 0),
+            &at_most(points, 2.0, 2),
             &at_most(peak_mebibytes(&replay(&pr, "other")), 150.0, 0),
         ],
     );
     row(
         "The same again",
-        &[&at_most(second, 2.0, 2), &at_most(again, 5, 0), &""],
+        &[&at_most(second, 2.0, 2), &at_most(again, 5, 0), &"", &""],
     );
     let (seconds, requests) = timed(&closed_pulls(2_000));
     row(
@@ -60,6 +69,7 @@ pub fn stats() {
         &[
             &at_most(seconds, 12.0 * first, 1),
             &at_most(requests, 10_000, 0),
+            &"",
             &"",
         ],
     );

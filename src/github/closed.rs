@@ -7,6 +7,7 @@ use serde_json::json;
 use super::Client;
 use super::nodes::Object;
 use super::paging::{Page, Paged};
+use super::sizes::{Lengths, Sizes};
 use crate::model::{Oid, Time};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,6 +22,17 @@ pub struct ClosedPull {
     pub updated_at: Time,
 }
 
+/// With what it takes to read no more of it than there is.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    #[serde(flatten)]
+    pub pull: ClosedPull,
+    pub(super) head_ref_oid: Oid,
+    #[serde(flatten)]
+    pub(super) lengths: Lengths,
+}
+
 #[derive(Deserialize)]
 struct Reply {
     repository: Repository,
@@ -30,7 +42,7 @@ struct Reply {
 #[serde(rename_all = "camelCase")]
 struct Repository {
     default_branch_ref: Option<Branch>,
-    pull_requests: Page<ClosedPull>,
+    pull_requests: Page<Listed>,
 }
 
 #[derive(Deserialize)]
@@ -39,29 +51,29 @@ struct Branch {
 }
 
 /// The default branch's tip, and those that closed at `since` or later, in the order of their closing.
-pub fn closed_since(client: &Client, since: Time) -> Result<(Oid, Vec<ClosedPull>)> {
-    let mut pulls = Paged::<ClosedPull>::default();
+pub fn closed_since(client: &Client, since: Time) -> Result<(Oid, Vec<Listed>)> {
+    let mut pulls = Paged::<Listed>::default();
     let mut tip = None;
     // GitHub cannot sort by the closing, but that is an update too.
     while pulls.has_more
         && pulls
             .items
             .last()
-            .is_none_or(|last| last.updated_at >= since)
+            .is_none_or(|last| last.pull.updated_at >= since)
     {
         let Reply { repository } = client.query(
             include_str!("closed.graphql"),
-            json!({"after": pulls.cursor}),
+            json!({"after": pulls.cursor, "replacedHeads": Sizes::WHOLE.replaced_heads}),
         )?;
         tip = repository
             .default_branch_ref
             .map(|branch| branch.target.oid);
         pulls.add(repository.pull_requests)?;
     }
-    pulls.items.retain(|pull| pull.closed_at >= since);
+    pulls.items.retain(|listed| listed.pull.closed_at >= since);
     pulls
         .items
-        .sort_by_key(|pull| (pull.closed_at, pull.number));
-    pulls.items.dedup_by_key(|pull| pull.number);
+        .sort_by_key(|listed| (listed.pull.closed_at, listed.pull.number));
+    pulls.items.dedup_by_key(|listed| listed.pull.number);
     Ok((tip.context("it has no commit")?, pulls.items))
 }

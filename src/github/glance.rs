@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::pull_request::Detail;
+use super::sizes::Sizes;
 use super::{Client, PullRequest};
 use crate::model::{Oid, Post};
 
@@ -10,7 +10,7 @@ pub struct Glance(PullRequest);
 
 impl Glance {
     pub fn at(client: &Client, pull: &PullRequest) -> Result<Self> {
-        pull.read_again(client, Detail::Glance).map(Self)
+        pull.read_again(client, Sizes::GLANCE).map(Self)
     }
 
     pub fn head(&self) -> &Oid {

@@ -18,6 +18,7 @@ mod rest_pull;
 pub mod reviews;
 pub mod runner;
 mod site;
+mod sizes;
 mod writers;
 
 pub use client::{ApiError, Client};

@@ -20,7 +20,7 @@ pub struct Nodes<T> {
     pub nodes: Vec<T>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Count {
     pub total_count: usize,

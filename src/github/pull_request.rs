@@ -8,8 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::base_pushes::BasePushes;
+use super::closed::Listed;
 use super::nodes::{self, Actor, Nodes, Object, Signalled};
 use super::paging::{Page, Paged};
+use super::sizes::Sizes;
 use super::{ApiError, Client};
 use crate::git::Heads;
 use crate::model::limits::Exceeded;
@@ -59,24 +61,6 @@ pub enum State {
 struct Wants {
     reviews: bool,
     bots: Vec<&'static Bot>,
-}
-
-/// GitHub charges a point for each hundred lists that a query could need, whatever the pull request has.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Detail {
-    Whole,
-    /// Without who made each edit, and with statuses and checks only where a bot may still be at work.
-    Glance,
-}
-
-impl Detail {
-    /// On how many commits, replaced heads, and commits of each of those, statuses and checks are read.
-    fn reach(self) -> [usize; 3] {
-        match self {
-            Self::Whole => [50, 8, 10],
-            Self::Glance => [2, 1, 1],
-        }
-    }
 }
 
 #[derive(Clone, Default)]
@@ -185,11 +169,12 @@ struct PullCommit {
 
 impl PullRequest {
     pub fn read(client: &Client, number: u64) -> Result<Self> {
-        Self::read_all(client, number, Wants::default(), Detail::Whole)
+        Self::read_all(client, number, Wants::default(), Sizes::WHOLE)
     }
 
-    /// In one request, with all that these gates may need, and without what was posted after `time`.
-    pub fn read_as_of(client: &Client, number: u64, config: &Config, time: Time) -> Result<Self> {
+    /// In one request, with all that these gates may need, and without what was posted after its closing.
+    pub fn read_closed(client: &Client, listed: &Listed, config: &Config) -> Result<Self> {
+        let number = listed.pull.number;
         let wants = Wants {
             reviews: true,
             bots: config
@@ -198,8 +183,13 @@ impl PullRequest {
                 .map(Bot::named)
                 .collect(),
         };
-        let mut pull = Self::read_all(client, number, wants, Detail::Whole)?;
-        Rc::make_mut(&mut pull.conversation).forget_after(time);
+        let sizes = Sizes::fitting(&listed.lengths);
+        let mut pull = Self::read_all(client, number, wants, sizes)?;
+        // It was opened again since it was listed, and may have more commits than were asked for.
+        if pull.head != listed.head_ref_oid {
+            pull.refresh(client)?;
+        }
+        Rc::make_mut(&mut pull.conversation).forget_after(listed.pull.closed_at);
         Ok(pull)
     }
 
@@ -244,24 +234,24 @@ impl PullRequest {
 
     /// Reads it again. That is one request, unless something on an earlier page has changed.
     pub fn refresh(&mut self, client: &Client) -> Result<()> {
-        *self = self.read_again(client, Detail::Whole)?;
+        *self = self.read_again(client, Sizes::WHOLE)?;
         Ok(())
     }
 
-    pub(super) fn read_again(&self, client: &Client, detail: Detail) -> Result<Self> {
+    pub(super) fn read_again(&self, client: &Client, sizes: Sizes) -> Result<Self> {
         let mut lists = self.lists.clone();
         lists.comments.rewind();
         lists.pushes.rewind();
         lists.reviews.rewind();
         lists.threads.rewind();
-        match Self::read_on(client, self.number, self.wants.clone(), detail, lists)? {
+        match Self::read_on(client, self.number, self.wants.clone(), sizes, lists)? {
             Some(pull) => Ok(pull),
-            None => Self::read_all(client, self.number, self.wants.clone(), detail),
+            None => Self::read_all(client, self.number, self.wants.clone(), sizes),
         }
     }
 
-    fn read_all(client: &Client, number: u64, wants: Wants, detail: Detail) -> Result<Self> {
-        let pull = Self::read_on(client, number, wants, detail, Lists::default())?;
+    fn read_all(client: &Client, number: u64, wants: Wants, sizes: Sizes) -> Result<Self> {
+        let pull = Self::read_on(client, number, wants, sizes, Lists::default())?;
         pull.with_context(|| {
             format!("pull request {number} changed while it was read. Run the job again")
         })
@@ -272,10 +262,9 @@ impl PullRequest {
         client: &Client,
         number: u64,
         wants: Wants,
-        detail: Detail,
+        sizes: Sizes,
         mut lists: Lists,
     ) -> Result<Option<Self>> {
-        let [commits, replaced_heads, replaced_commits] = detail.reach();
         let query =
             include_str!("pull_request.graphql").to_owned() + &nodes::signals_fragment(&wants.bots);
         let is_resumed =
@@ -288,8 +277,9 @@ impl PullRequest {
                 "reviews": lists.reviews.cursor, "threads": lists.threads.cursor, "withReviews": wants.reviews,
                 "withSignals": !wants.bots.is_empty() && signals.is_none(), "withWatched": !watched.is_empty(),
                 "watched": watched.iter().map(|comment| &comment.id).collect::<Vec<_>>(),
-                "withEdits": wants.reviews && detail == Detail::Whole,
-                "commits": commits, "replacedHeads": replaced_heads, "replacedCommits": replaced_commits,
+                "withEdits": wants.reviews && sizes.with_edits,
+                "commentsPage": sizes.comments, "reviewsPage": sizes.reviews, "threadsPage": sizes.threads,
+                "commits": sizes.commits, "replacedHeads": sizes.replaced_heads, "replacedCommits": sizes.replaced_commits,
             });
             let reply: Reply = match client.query(&query, variables) {
                 // A watched comment was deleted.

@@ -11,7 +11,7 @@ use super::progress::progress;
 pub use super::summary::Summary;
 use crate::config;
 use crate::git::{self, Local};
-use crate::github::closed::{ClosedPull, closed_since};
+use crate::github::closed::{ClosedPull, Listed, closed_since};
 use crate::github::{ApiError, Client, KnownWriters, PullRequest, Site};
 use crate::model::words::count;
 use crate::model::{Advised, Config, DEFAULT_PATH, Oid, Time};
@@ -56,7 +56,7 @@ impl Replay<'_> {
             closed_since(&client, self.since).map_err(|error| anyhow::anyhow!(explain(&error)));
         let (tip, mut pulls) =
             listed.with_context(|| format!("cannot list the pull requests of {name}"))?;
-        pulls.retain(|pull| pull.merged || !self.only_merged);
+        pulls.retain(|listed| listed.pull.merged || !self.only_merged);
         let config = self
             .config
             .map_or_else(|| self.default_config(&tip), |text| Ok(text.into()))?;
@@ -74,7 +74,7 @@ impl Replay<'_> {
 
         let cached = |pull: &ClosedPull| {
             Cached::at(
-                "pulls-2",
+                "pulls-3",
                 &[
                     env!("CARGO_PKG_VERSION"),
                     &pull.url,
@@ -85,8 +85,8 @@ impl Replay<'_> {
         };
         let outcomes: Vec<OnceLock<Outcome>> = pulls
             .iter()
-            .map(|pull| {
-                cached(pull)
+            .map(|listed| {
+                cached(&listed.pull)
                     .read()
                     .map(Ok)
                     .map(OnceLock::from)
@@ -111,9 +111,10 @@ impl Replay<'_> {
         let work = || {
             let mut worker = Worker::new(self, &config)?;
             while stop.get().is_none()
-                && let Some((pull, outcome)) = take_next()
+                && let Some((listed, outcome)) = take_next()
             {
-                let replayed = worker.replay(pull);
+                let pull = &listed.pull;
+                let replayed = worker.replay(listed);
                 match &replayed {
                     Ok(summary) => cached(pull).write(summary),
                     // The first cause stays.
@@ -139,7 +140,7 @@ impl Replay<'_> {
             anyhow::Ok(())
         })?;
         let why = stop.into_inner().unwrap_or_default();
-        let settled = |(pull, outcome): (&ClosedPull, OnceLock<Outcome>)| {
+        let settled = |(Listed { pull, .. }, outcome): (&Listed, OnceLock<Outcome>)| {
             (
                 pull.closed_at,
                 outcome
@@ -211,9 +212,8 @@ impl Worker {
         })
     }
 
-    fn replay(&mut self, closed: &ClosedPull) -> Result<Summary> {
-        let pull =
-            PullRequest::read_as_of(&self.client, closed.number, &self.config, closed.closed_at)?;
+    fn replay(&mut self, listed: &Listed) -> Result<Summary> {
+        let pull = PullRequest::read_closed(&self.client, listed, &self.config)?;
         let heads = pull.heads();
         let store = self
             .client
@@ -236,7 +236,7 @@ impl Worker {
         }
         Ok(Summary::of(
             self.client.site.repository(),
-            closed,
+            &listed.pull,
             &opened,
             &report,
         ))

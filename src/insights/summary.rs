@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::github::closed::ClosedPull;
 use crate::model::words::words;
 use crate::model::{
-    Attempt, Command, CountedReview, Decision, FixResult, Phase, Severity, Status, Time, Usage,
+    Attempt, Command, CountedReview, Decision, FixResult, Phase, ReviewSource, Severity, Status,
+    Time, Usage,
 };
 use crate::pull::OpenedPullRequest;
 use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
@@ -118,11 +119,22 @@ impl GateSummary {
         let author = opened.info.author.as_deref();
         let posted = posted::saved_for(opened.info.reviews(), &opened.config, &gate.key.gate);
         let failed = posted.iter().filter(|saved| saved.outcome.is_err());
-        let findings: Vec<_> = gate
+        let is_tests = matches!(gate.spec.source, ReviewSource::Tests);
+        let mut findings: Vec<_> = gate
             .findings
             .iter()
             .map(|listed| FindingSummary::of(listed, report, author))
             .collect();
+        if is_tests {
+            // No reviewer reported these, so none can learn from them.
+            for finding in &mut findings {
+                finding.wrong = None;
+            }
+        }
+        let cost = |round: &CountedReview| match is_tests {
+            true => Some(0.0),
+            false => round.usage.as_ref()?.cost_usd,
+        };
         let named = Usage::sum(gate.rounds.iter().filter_map(|round| round.usage.as_ref()))
             .and_then(|usage| usage.reviewer);
         let is_decided =
@@ -131,12 +143,8 @@ impl GateSummary {
             name: gate.key.gate.to_string(),
             reviewer: named
                 .or(gate.spec.bot().map(|bot| bot.to_string()))
-                .unwrap_or("unnamed".into()),
-            costs: gate
-                .rounds
-                .iter()
-                .map(|round| round.usage.as_ref().and_then(|usage| usage.cost_usd))
-                .collect(),
+                .unwrap_or(if is_tests { "tests" } else { "unnamed" }.into()),
+            costs: gate.rounds.iter().map(cost).collect(),
             failed_costs: failed
                 .filter_map(|saved| Some(saved.scope.usage.as_ref()?.cost_usd))
                 .collect(),

@@ -76,11 +76,11 @@ fn without_a_command_a_report_or_a_test_it_cannot_tell() {
     pr.file(CASES, "").run(&TEST).exits(2).says("finds no test");
 }
 
-fn gated(more: &str) -> Pr {
+pub fn gated(more: &str) -> Pr {
     Pr::with_suite(&format!("{TESTS}[gates.tests]\nsource = \"tests\"\n{more}"))
 }
 
-fn post_result(pr: &Pr) {
+pub fn post_result(pr: &Pr) {
     let review = ["review", "--gate", "tests", "--post", "--no-sandbox"];
     pr.informed(&review, "").says("Posted the review");
 }

@@ -111,7 +111,9 @@ fn total(figures: &Figures) -> usize {
 fn cost(figures: &Figures) -> Option<String> {
     let all = figures.reviews + figures.fixes.total;
     let unknown = figures.reviews_without_cost + figures.fixes_without_cost;
-    (unknown < all).then(|| {
+    // A run of the tests is known to be free, which says nothing of the reviews beside it.
+    let is_known = figures.cost_usd > 0.0 || unknown == 0 && all > 0;
+    is_known.then(|| {
         format!(
             "{}${:.2}",
             if unknown > 0 { "over " } else { "" },

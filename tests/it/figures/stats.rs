@@ -285,3 +285,48 @@ fn a_merge_over_a_rejecting_verdict_had_a_blocker_open() {
     pr.code().reject().put_away(true);
     assert_eq!(figures(&pr, &[], 0)["pull_requests"]["merged_with_open"], 1);
 }
+
+#[test]
+fn a_pull_request_costs_the_points_of_its_own_size_and_a_large_one_is_read_whole() {
+    // Bugbot's check runs are the dearest thing to ask for.
+    let mut it = Scene::new("bugbot");
+    it.finds().change(10).pr.squash();
+    it.passes().pr.put_away(true);
+    let replay = |pr: &Pr| {
+        pr.github().state().requests.clear();
+        let found = figures(pr, &[], 0);
+        let points = pr.github().state().points_of("query PullRequest");
+        (found["findings"].clone(), points)
+    };
+    let (findings, points) = replay(&it.pr);
+    assert_eq!(json!([findings["presumed"], points]), json!([1, 1]));
+
+    it.change(20).finds().change(30).pr.squash().squash();
+    it.pr.touch(PAY).touch(PAY);
+    let report = it.check();
+    for _ in 0..150 {
+        it.pr.comment("Thanks");
+    }
+    let dismissal = format!("/review-gate dismiss {} It is keyed", report.id(0));
+    it.pr.comment(&dismissal).put_away(true);
+    let (findings, _) = replay(&it.pr);
+    assert_eq!(
+        json!([findings["total"], findings["dismissed"]]),
+        json!([2, 1])
+    );
+}
+
+#[test]
+fn a_gate_of_tests_has_findings_and_costs_nothing() {
+    let mut pr = crate::proving::gated("");
+    pr.silence_a_test().github();
+    crate::proving::post_result(&pr);
+    crate::proving::post_result(pr.prove_a_change());
+    let found = figures(pr.put_away(true), &[], 0);
+    let tests = &found["by_reviewer"]["tests"];
+    assert_eq!(
+        json!([tests["blockers"]["fixed"], tests["reviews_without_cost"]]),
+        json!([1, 0]),
+        "{found}"
+    );
+}

@@ -48,9 +48,9 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
             let ours = issue["by"].is_null();
             json!({"number": index + 1, "closed": closed, "body": issue["body"], "viewerDidAuthor": ours})
         };
-        json!({"repository": {"issues": page(state, &variables["issues"], state.issues.iter().enumerate().map(issue))}})
+        json!({"repository": {"issues": page(state.page_size, &variables["issues"], state.issues.iter().enumerate().map(issue))}})
     } else if query.starts_with("query Closed(") {
-        closed(state, &variables["after"])
+        closed(state, variables)
     } else if let Some(earlier) = variables["number"]
         .as_u64()
         .and_then(|number| state.earlier(number))
@@ -94,18 +94,39 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
     Response::json(200, &json!({"data": data}))
 }
 
-fn closed(state: &State, after: &Value) -> Value {
+fn closed(state: &State, variables: &Value) -> Value {
     let mut pulls: Vec<_> = (2..).zip(&state.closed).collect();
     pulls.sort_by_key(|(_, closed)| std::cmp::Reverse(closed.times[2]));
     let node = |(number, super::Closed { times, pull }): (u64, &super::Closed)| {
         let [created, closed, updated] = times.map(time);
+        let [head] = pull.resolve([&pull.head]);
+        let pushes = pull.replaced.iter().take(size(variables, "replacedHeads"));
+        let pushes = pushes.map(|_| json!({"__typename": "HeadRefForcePushedEvent"}));
         json!({
             "number": number, "title": pull.title, "url": format!("https://github.invalid/acme/shop/pull/{number}"),
             "merged": pull.merged_onto.is_some(), "createdAt": created, "closedAt": closed, "updatedAt": updated,
+            "headRefOid": head, "comments": {"totalCount": pull.comments.len()}, "reviews": {"totalCount": pull.reviews.len()},
+            "reviewThreads": {"totalCount": pull.threads.len()}, "commits": {"totalCount": pull.commits().len()},
+            "forcePushes": {"nodes": Vec::from_iter(pushes)},
         })
     };
     let [tip] = state.resolve(["main"]);
-    json!({"repository": {"defaultBranchRef": {"target": {"oid": tip}}, "pullRequests": page(state, after, pulls.into_iter().map(node))}})
+    let mut page = page(
+        state.page_size,
+        &variables["after"],
+        (0..pulls.len()).map(Value::from),
+    );
+    // Counting a pull request's commits starts a git, so only this page's are counted.
+    for place in page["nodes"].as_array_mut().unwrap() {
+        *place = node(pulls[place.as_u64().unwrap() as usize]);
+    }
+    json!({"repository": {"defaultBranchRef": {"target": {"oid": tip}}, "pullRequests": page}})
+}
+
+fn size(variables: &Value, name: &str) -> usize {
+    let size = variables[name].as_u64().unwrap() as usize;
+    assert!((1..=100).contains(&size), "GitHub refuses {name} = {size}");
+    size
 }
 
 fn association(comment: &Comment) -> &'static str {
@@ -185,25 +206,27 @@ fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
         "baseRefName": state.base_branch,
         "baseRefOid": state.merged_onto.as_ref().unwrap_or(&base),
         "baseRef": {"name": state.base_branch, "target": {"oid": base}},
-        "comments": counted_page(state, &variables["comments"], comments),
-        "timelineItems": page(state, &variables["pushes"], pushes),
+        "comments": counted_page(state, variables, "comments", comments),
+        "timelineItems": page(state.page_size, &variables["pushes"], pushes),
         "reviewCount": {"totalCount": state.reviews.len()},
         "retargets": {"nodes": Vec::from_iter(state.retargeted.map(|tick| json!({"createdAt": time(tick)})))},
     });
     if variables["withReviews"] == true {
         pull["reviews"] = counted_page(
             state,
-            &variables["reviews"],
+            variables,
+            "reviews",
             state.reviews.iter().map(review),
         );
         pull["reviewThreads"] = counted_page(
             state,
-            &variables["threads"],
+            variables,
+            "threads",
             state.threads.iter().map(thread),
         );
     }
     if variables["withSignals"] == true {
-        let size = |name: &str| variables[name].as_u64().unwrap() as usize;
+        let size = |name: &str| size(variables, name);
         let event = |(tick, before): &(u64, Option<String>)| json!({"createdAt": time(*tick), "beforeCommit": before.as_ref().map(|oid| json!({"oid": oid}))});
         pull["basePushes"] = json!({"nodes": Vec::from_iter(state.base_pushes.iter().rev().take(11).rev().map(event))});
         let commit = |oid: &str| signals(state, query, oid);
@@ -305,17 +328,23 @@ fn signals(state: &State, query: &str, oid: &str) -> Value {
     commit
 }
 
-fn page(state: &State, after: &Value, all: impl ExactSizeIterator<Item = Value>) -> Value {
+fn page(size: usize, after: &Value, all: impl ExactSizeIterator<Item = Value>) -> Value {
     let total = all.len();
     let start = after.as_str().map_or(0, |cursor| cursor.parse().unwrap());
-    let nodes: Vec<_> = all.skip(start).take(state.page_size).collect();
+    let nodes: Vec<_> = all.skip(start).take(size).collect();
     let end = start + nodes.len();
     let info =
         json!({"hasNextPage": end < total, "endCursor": (end > start).then(|| end.to_string())});
     json!({"nodes": nodes, "pageInfo": info})
 }
 
-fn counted_page(state: &State, after: &Value, all: impl ExactSizeIterator<Item = Value>) -> Value {
+fn counted_page(
+    state: &State,
+    variables: &Value,
+    list: &str,
+    all: impl ExactSizeIterator<Item = Value>,
+) -> Value {
     let total = json!({"totalCount": all.len()});
-    with(page(state, after, all), total)
+    let size = size(variables, &format!("{list}Page")).min(state.page_size);
+    with(page(size, &variables[list], all), total)
 }

@@ -11,10 +11,17 @@ use crate::support::text;
 impl State {
     /// Of all GraphQL requests so far.
     pub fn points(&self) -> u64 {
+        self.points_of("")
+    }
+
+    /// Of those whose query starts so.
+    pub fn points_of(&self, start: &str) -> u64 {
         self.requests
             .iter()
             .filter(|request| request.is_graphql())
-            .map(|request| points(&request.json()))
+            .map(|request| request.json())
+            .filter(|request| text(&request["query"]).starts_with(start))
+            .map(|request| points(&request))
             .sum()
     }
 }

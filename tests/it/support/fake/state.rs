@@ -132,6 +132,8 @@ impl State {
             threads: std::mem::take(&mut self.threads),
             other_statuses: std::mem::take(&mut self.other_statuses),
             other_checks: std::mem::take(&mut self.other_checks),
+            replaced: std::mem::take(&mut self.replaced),
+            push_ticks: std::mem::take(&mut self.push_ticks),
             ..Self::new(self.repository.clone(), &[])
         };
         let opened = self.closed.last().map_or(0, |last| last.times[1]);
@@ -174,7 +176,7 @@ impl State {
         if let Some(commits) = LISTED.lock().unwrap().get(&range) {
             return commits.clone();
         }
-        let listed = self.git(&["rev-list", &range]);
+        let listed = self.git(&["rev-list", "--ignore-missing", &range]);
         let commits: Vec<String> = listed.lines().map(Into::into).collect();
         LISTED.lock().unwrap().insert(range, commits.clone());
         commits
