@@ -9,7 +9,7 @@ use crate::formats::answer::Answer;
 use crate::formats::fix::{self, AttemptRecord, Proposal};
 use crate::formats::outcome::FORMAT;
 use crate::formats::panel::{Reply, ReplyKind};
-use crate::formats::saved::{self, Marker, SavedReview};
+use crate::formats::saved::{Marker, SavedReview};
 use crate::formats::{Artifact, parse_file};
 use crate::git;
 use crate::model::{Builtin, Diagnostic, Format, Round, any_error, reproduced_in};
@@ -95,7 +95,10 @@ fn routing(bytes: &[u8]) {
 fn marker(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let packed = BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(bytes, 1));
-    let _ = (saved::thread_finding(&text), SavedReview::from_file(&text));
+    let _ = (
+        crate::formats::thread::marked_finding(&text),
+        SavedReview::from_file(&text),
+    );
     assert_eq!(Marker::read(&format!("> {text}")), Marker::Absent);
     for body in [&*text, &format!("<!-- review-gate:review v1 {packed} -->")] {
         let Marker::Found(saved, _) = Marker::read(body) else {
@@ -115,12 +118,14 @@ fn marker(bytes: &[u8]) {
 
 fn comment(bytes: &[u8]) {
     let comment = String::from_utf8_lossy(bytes);
-    commands::find(&comment);
+    commands::find(&comment, &commands::Place::Conversation);
+    let thread = commands::Place::Thread(Ok(crate::model::FindingId::own("F-0")));
+    commands::find(&comment, &thread);
     let quoted: String = comment
         .split(['\n', '\r'])
         .map(|line| format!("> {line}\n"))
         .collect();
-    assert!(commands::find(&quoted).is_empty());
+    assert!(commands::find(&quoted, &thread).is_empty());
 }
 
 fn git_output(bytes: &[u8]) {

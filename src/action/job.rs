@@ -6,11 +6,12 @@ use anyhow::{Context, Result, ensure};
 
 use super::lease::Leases;
 use super::memory::Keeper;
+use super::threads::Threads;
 use super::{answer, fix};
 use crate::github::event::Target;
 use crate::github::publish::{self, CONTEXT, UNPROTECTED_CONTEXT};
 use crate::github::runner::{self, Inputs};
-use crate::github::{ApiError, Client, PullRequest, RestPull, State, archive, push, reviews};
+use crate::github::{ApiError, Client, PullRequest, RestPull, State, archive, push};
 use crate::model::words::count;
 use crate::model::{AttemptEnd, Code, Config, Gate, Oid, Status};
 use crate::output::checks::{self, State as Posted};
@@ -166,6 +167,9 @@ impl<'a> Job<'a> {
         }
         self.start_what_waits(&link.pull, &report)?;
         self.file_archive(&link.pull, &report, &opened.config)?;
+        if report.is_merged {
+            self.update_threads(&link.pull, &report, &opened.config);
+        }
         if report.is_merged && report.evaluated && self.inputs.comment {
             let text = comment::comment(&report, &self.client.site.links());
             let posted = publish::comment(self.client, &link.pull, &text, false);
@@ -379,13 +383,17 @@ impl<'a> Job<'a> {
                 runner::warn(&format!("The gate has a second comment: {error:#}"))
             });
         }
-        if config.resolve_threads
-            && let Err(error) = reviews::resolve_threads(self.client, pull, report, &config.posters)
-        {
-            runner::warn(&format!(
-                "A thread is not resolved. That needs `contents: write`: {error:#}"
-            ));
-        }
+        self.update_threads(pull, report, config);
+    }
+
+    fn update_threads(&self, pull: &PullRequest, report: &Report, config: &Config) {
+        let threads = Threads {
+            client: self.client,
+            pull,
+            config,
+            may_reply: self.inputs.comment,
+        };
+        threads.update(report);
     }
 
     fn file_archive(&self, pull: &PullRequest, report: &Report, config: &Config) -> Result<()> {

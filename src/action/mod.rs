@@ -6,6 +6,7 @@ mod fix;
 mod job;
 mod lease;
 mod memory;
+mod threads;
 
 use std::rc::Rc;
 

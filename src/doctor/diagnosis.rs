@@ -4,7 +4,7 @@ use super::facts::Facts;
 use super::note::{Note, Outcome};
 use super::{
     bots, default_branch, events, files, fixer, laxness, permissions, posters, reviewers, secrets,
-    status, test_gate,
+    status, test_gate, threads,
 };
 use crate::model::words::words;
 
@@ -22,6 +22,7 @@ words! {
         Fixer = "fixer",
         Secrets = "secrets",
         Bot = "bot",
+        Threads = "threads",
         RequiredStatus = "required-status",
         StatusSource = "status-source",
     }
@@ -42,6 +43,7 @@ impl Check {
             Self::Fixer => fixer::check(facts),
             Self::Secrets => secrets::check(facts),
             Self::Bot => bots::check(facts),
+            Self::Threads => threads::check(facts),
             Self::RequiredStatus => status::required(&facts.settings),
             Self::StatusSource => status::source(facts),
         }

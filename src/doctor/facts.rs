@@ -45,6 +45,8 @@ pub struct Settings {
     pub repository: Seen<Repository>,
     pub rulesets: Seen<Protection>,
     pub classic_protection: Seen<Protection>,
+    /// Whether the branch's protection wants every conversation resolved. Read only if the gate starts threads.
+    pub classic_needs_resolved: Seen<bool>,
     /// The id of the App that workflows post as.
     pub actions_app: u64,
     pub is_enterprise_server: bool,
@@ -107,6 +109,8 @@ impl ActionsPolicy {
 pub struct Protection {
     pub required: Vec<RequiredStatus>,
     pub has_merge_queue: bool,
+    /// Whether a ruleset wants every conversation resolved.
+    pub needs_resolved: bool,
     /// Whether the account's plan leaves this repository without protected branches.
     pub is_unavailable: bool,
 }
@@ -133,6 +137,7 @@ impl Settings {
             repository: Err(cause.clone()),
             rulesets: Err(cause.clone()),
             classic_protection: Err(cause.clone()),
+            classic_needs_resolved: Err(cause.clone()),
             actions_app: ACTIONS_APP,
             is_enterprise_server: false,
             policies: Err(cause.clone()),

@@ -28,6 +28,7 @@ pub mod terminal;
 mod test_gate;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod trees;
 mod workflow;
 

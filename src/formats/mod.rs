@@ -15,6 +15,7 @@ pub mod saved;
 pub mod scope_lines;
 mod seen;
 mod stored;
+pub mod thread;
 mod tidy;
 
 pub use common::{fields_of, unfence};

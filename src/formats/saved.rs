@@ -9,10 +9,9 @@ use serde_json::json;
 
 use super::answer::Answer;
 use super::stored::Stored;
-use crate::model::{Digest, FindingId, Gate, Key, NoReview, Oid, ReviewScope, limits};
+use crate::model::{Digest, Gate, Key, NoReview, Oid, ReviewScope, limits};
 
 const MARKER_START: &str = "<!-- review-gate:review ";
-const THREAD_START: &str = "<!-- review-gate:finding ";
 const VERSION: &str = "v1";
 const FILE_KEY: &str = "review-gate-answer";
 
@@ -158,18 +157,6 @@ fn found(packed: &str) -> Option<Marker> {
 
 pub fn has_marker(body: &str) -> bool {
     body.contains(MARKER_START)
-}
-
-/// Starts an inline comment, so that the gate finds the thread of a finding again.
-pub fn thread_marker(id: &FindingId) -> String {
-    format!("{THREAD_START}{} -->", BASE64_STANDARD.encode(id.as_str()))
-}
-
-pub fn thread_finding(body: &str) -> Option<FindingId> {
-    let (packed, _) = body.strip_prefix(THREAD_START)?.split_once(" -->")?;
-    Some(FindingId::own(
-        &String::from_utf8(BASE64_STANDARD.decode(packed).ok()?).ok()?,
-    ))
 }
 
 #[cfg(test)]

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::nodes::{Actor, Nodes, is_insider};
+use super::nodes::{Nodes, is_insider};
 use super::{ApiError, Client};
-use crate::model::{LinkedIssue, Reply, Thread};
+use crate::model::{LinkedIssue, MARKER_PREFIX, Reply, Thread, ThreadReply};
 
-/// GitHub gives this many nodes at once.
+/// The most that a prompt shows.
 const THREADS: usize = 100;
+const REPLIES: usize = 10;
 
 #[derive(Deserialize)]
 struct Closes {
@@ -40,27 +41,6 @@ struct Issue {
     repository: Repository,
 }
 
-#[derive(Deserialize)]
-struct Replies {
-    threads: Vec<Option<Comments>>,
-}
-
-#[derive(Deserialize)]
-struct Comments {
-    comments: Nodes<Comment>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Comment {
-    url: String,
-    body: String,
-    state: String,
-    is_minimized: bool,
-    author_association: String,
-    author: Option<Actor>,
-}
-
 pub fn closed_issues(client: &Client, number: u64) -> Result<Vec<LinkedIssue>, ApiError> {
     let Closes { repository } =
         client.query(include_str!("closes.graphql"), json!({"number": number}))?;
@@ -84,43 +64,23 @@ pub fn closed_issues(client: &Client, number: u64) -> Result<Vec<LinkedIssue>, A
         .collect())
 }
 
-/// `author` is the pull request's.
-pub fn replies(
-    client: &Client,
-    threads: &[&Thread],
-    author: Option<&str>,
-) -> Result<HashMap<String, Vec<Reply>>, ApiError> {
-    let ids: Vec<_> = threads
-        .iter()
-        .take(THREADS)
-        .map(|thread| &thread.node_id)
-        .collect();
-    if ids.is_empty() {
-        return Ok(HashMap::new());
-    }
-    let found: Replies = client.query(include_str!("replies.graphql"), json!({"threads": ids}))?;
-    let reply = |comment: Comment| {
-        let login = comment.author?.account().login;
+/// The last replies in each thread, by its address. `author` is the pull request's.
+pub fn replies(threads: &[&Thread], author: Option<&str>) -> HashMap<String, Vec<Reply>> {
+    let heard = |reply: &ThreadReply| {
+        let login = reply.post.author.as_ref()?.login.clone();
         let is_by_author = author == Some(&login);
-        let is_heard =
-            (is_by_author || is_insider(&comment.author_association)) && !comment.is_minimized;
-        (is_heard && comment.state == "SUBMITTED").then_some(Reply {
+        let is_gates = reply.post.body.starts_with(MARKER_PREFIX);
+        let is_heard = (is_by_author || reply.is_by_insider) && !reply.is_hidden && !is_gates;
+        is_heard.then(|| Reply {
             login,
             is_by_author,
-            body: comment.body,
+            body: reply.post.body.clone(),
         })
     };
-    let of_thread = |(thread, found): (&&Thread, Option<Comments>)| {
-        let later = found?
-            .comments
-            .nodes
-            .into_iter()
-            .filter(|comment| comment.url != thread.post.url);
-        Some((thread.post.url.clone(), later.filter_map(reply).collect()))
+    let of_thread = |thread: &&Thread| {
+        let mut replies: Vec<_> = thread.replies.iter().filter_map(heard).collect();
+        replies.drain(..replies.len().saturating_sub(REPLIES));
+        (thread.post.url.clone(), replies)
     };
-    Ok(threads
-        .iter()
-        .zip(found.threads)
-        .filter_map(of_thread)
-        .collect())
+    threads.iter().take(THREADS).map(of_thread).collect()
 }

@@ -19,6 +19,8 @@ pub mod reviews;
 pub mod runner;
 mod site;
 mod sizes;
+mod thread_nodes;
+pub mod threads;
 mod writers;
 
 pub use client::{ApiError, Client};

@@ -8,10 +8,12 @@ use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use crate::model::{
-    Account, AccountKind, Check, CommitStatus, Conversation, Oid, Post, PullReview, Thread, Time,
+    Account, AccountKind, Check, CommitStatus, Conversation, Oid, Post, PullReview, Time,
 };
 use crate::sources::hosted::bots::Bot;
 
+/// The fragments of a query that reads comments.
+pub const COMMENT_FRAGMENTS: &str = include_str!("comments.graphql");
 /// GitHub keeps this many edits of a text.
 const EDITS_KEPT: usize = 100;
 
@@ -66,7 +68,7 @@ pub fn is_insider(association: &str) -> bool {
 }
 
 /// A 64-bit id, which GraphQL writes as a string.
-fn big_id<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+pub(super) fn big_id<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
     String::deserialize(from)?.parse().map_err(D::Error::custom)
 }
 
@@ -82,14 +84,14 @@ pub struct Comment {
     #[serde(deserialize_with = "Option::deserialize")]
     pub last_edited_at: Option<Time>,
     viewer_did_author: bool,
-    author_association: Option<String>,
+    pub(super) author_association: Option<String>,
     author: Option<Actor>,
     editor: Option<Actor>,
-    user_content_edits: Option<Nodes<Edit>>,
+    pub(super) user_content_edits: Option<Nodes<Edit>>,
 }
 
 #[derive(Clone, Deserialize)]
-struct Edit {
+pub(super) struct Edit {
     editor: Option<Actor>,
 }
 
@@ -152,67 +154,6 @@ impl Review {
         (self.state != "PENDING").then(|| PullReview {
             post,
             commit: self.commit.as_ref().map(|commit| commit.oid.clone()),
-        })
-    }
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ReviewThread {
-    id: String,
-    is_resolved: bool,
-    path: String,
-    diff_side: String,
-    subject_type: String,
-    comments: Nodes<InlineComment>,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct InlineComment {
-    #[serde(flatten)]
-    comment: Comment,
-    state: String,
-    original_line: Option<u32>,
-    original_start_line: Option<u32>,
-    original_commit: Option<Object>,
-    pull_request_review: Option<Parent>,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Parent {
-    #[serde(deserialize_with = "big_id")]
-    full_database_id: u64,
-}
-
-impl ReviewThread {
-    pub fn thread(&self) -> Option<Thread> {
-        let first = self
-            .comments
-            .nodes
-            .first()
-            .filter(|first| first.state != "PENDING")?;
-        let is_on_new_lines = self.diff_side == "RIGHT" && self.subject_type == "LINE";
-        let last = if is_on_new_lines {
-            first.original_line
-        } else {
-            None
-        };
-        Some(Thread {
-            node_id: self.id.clone(),
-            is_resolved: self.is_resolved,
-            post: first.comment.post(),
-            review: first
-                .pull_request_review
-                .as_ref()
-                .map(|review| review.full_database_id),
-            commit: first
-                .original_commit
-                .as_ref()
-                .map(|commit| commit.oid.clone()),
-            path: self.path.clone(),
-            lines: last.map(|last| (first.original_start_line.unwrap_or(last).min(last), last)),
         })
     }
 }

@@ -12,6 +12,7 @@ use super::closed::Listed;
 use super::nodes::{self, Actor, Nodes, Object, Signalled};
 use super::paging::{Page, Paged};
 use super::sizes::Sizes;
+use super::thread_nodes::ReviewThread;
 use super::{ApiError, Client};
 use crate::git::Heads;
 use crate::model::limits::Exceeded;
@@ -69,7 +70,9 @@ struct Lists {
     comments: Paged<nodes::Comment>,
     pushes: Paged<nodes::Push>,
     reviews: Paged<nodes::Review>,
-    threads: Paged<nodes::ReviewThread>,
+    threads: Paged<ReviewThread>,
+    /// How many reviews there were when it was last read.
+    known_reviews: usize,
 }
 
 #[derive(Deserialize)]
@@ -102,7 +105,7 @@ struct Pull {
     retargets: Nodes<nodes::Retarget>,
     base_pushes: Option<Nodes<nodes::Push>>,
     reviews: Option<Page<nodes::Review>>,
-    review_threads: Option<Page<nodes::ReviewThread>>,
+    review_threads: Option<Page<ReviewThread>>,
     #[serde(flatten)]
     signals: Signals,
 }
@@ -240,6 +243,7 @@ impl PullRequest {
 
     pub(super) fn read_again(&self, client: &Client, sizes: Sizes) -> Result<Self> {
         let mut lists = self.lists.clone();
+        lists.known_reviews = lists.reviews.items.len();
         lists.comments.rewind();
         lists.pushes.rewind();
         lists.reviews.rewind();
@@ -265,11 +269,13 @@ impl PullRequest {
         sizes: Sizes,
         mut lists: Lists,
     ) -> Result<Option<Self>> {
-        let query =
-            include_str!("pull_request.graphql").to_owned() + &nodes::signals_fragment(&wants.bots);
+        let query = include_str!("pull_request.graphql").to_owned()
+            + nodes::COMMENT_FRAGMENTS
+            + &nodes::signals_fragment(&wants.bots);
         let is_resumed =
             lists.comments.items.len() + lists.reviews.items.len() + lists.threads.items.len() > 0;
         let mut watched = lists.watched();
+        let skips_threads = !lists.threads.items.is_empty();
         let mut signals = None;
         loop {
             let variables = json!({
@@ -315,6 +321,9 @@ impl PullRequest {
                     pull.review_threads
                         .context("GitHub left out the threads. Run the job again")?,
                 )?;
+                for thread in &mut lists.threads.items {
+                    thread.read_on(client)?;
+                }
             }
             lists.check_limits()?;
             if lists.has_more(&wants) {
@@ -325,6 +334,9 @@ impl PullRequest {
                     || lists.reviews.is_out_of_step()
                     || lists.threads.is_out_of_step())
             {
+                return Ok(None);
+            }
+            if skips_threads && lists.may_have_new_reply() {
                 return Ok(None);
             }
             let retargeted = pull
@@ -462,6 +474,10 @@ impl PullRequest {
                 theirs.threads.iter().map(|it| &it.post),
             )
             && are_same(
+                ours.replies().filter(matters),
+                theirs.replies().filter(matters),
+            )
+            && are_same(
                 ours.reviews.iter().map(|it| &it.post),
                 theirs.reviews.iter().map(|it| &it.post),
             )
@@ -515,7 +531,20 @@ impl Lists {
             id: comment.id.clone(),
             last_edited_at: comment.last_edited_at,
         };
-        all.filter(matters).rev().take(100).map(watch).collect()
+        let has_command = |thread: &&ReviewThread| {
+            let mut comments = thread.comments();
+            comments.any(|comment| comment.body.contains(PREFIX))
+        };
+        let threads = self.threads.items.iter().filter(has_command);
+        let in_threads = threads.flat_map(ReviewThread::comments);
+        let all = all.filter(matters).rev().chain(in_threads.filter(matters));
+        all.take(100).map(watch).collect()
+    }
+
+    /// GitHub gives each reply a review. One that we posted with a text has only new threads.
+    fn may_have_new_reply(&self) -> bool {
+        let mut new = self.reviews.items.iter().skip(self.known_reviews);
+        new.any(|review| review.comment.body.is_empty() || !review.comment.post().is_ours)
     }
 
     fn check_limits(&self) -> Result<()> {
@@ -562,7 +591,7 @@ impl Lists {
                 .threads
                 .items
                 .iter()
-                .filter_map(nodes::ReviewThread::thread)
+                .filter_map(ReviewThread::thread)
                 .collect(),
             force_pushes: self.pushes.items.iter().map(force_push).collect(),
             base_pushes: self.base_pushes.followed.clone(),

@@ -1,15 +1,12 @@
-//! Posts a review on the pull request exactly once, and resolves the threads of closed findings.
+//! Posts a review on the pull request exactly once.
 
 use anyhow::{Context, Result, ensure};
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::postable::postable;
 use super::{ApiError, Client, PullRequest};
-use crate::formats::saved;
-use crate::model::{FindingState, Logins, Oid};
+use crate::model::Oid;
 use crate::output::posted::InlineComment;
-use crate::rules::Report;
 
 pub struct NewReview {
     /// The body's first line, by which the review is found again.
@@ -73,48 +70,4 @@ fn inline(inline: &InlineComment) -> serde_json::Value {
         comment["start_side"] = json!("RIGHT");
     }
     comment
-}
-
-pub fn resolve_threads(
-    client: &Client,
-    pull: &PullRequest,
-    report: &Report,
-    posters: &Logins,
-) -> Result<()> {
-    const RESOLVE: &str = "mutation Resolve($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { thread { id } } }";
-    let findings = || {
-        report
-            .gates
-            .iter()
-            .filter(|gate| gate.spec.is_posted())
-            .flat_map(|gate| &gate.findings)
-    };
-    for thread in pull
-        .conversation
-        .threads
-        .iter()
-        .filter(|thread| !thread.is_resolved)
-    {
-        let is_posters = thread
-            .post
-            .author
-            .as_ref()
-            .is_some_and(|by| posters.contains(&by.login));
-        if !is_posters {
-            continue;
-        }
-        let Some(id) = saved::thread_finding(&thread.post.body) else {
-            continue;
-        };
-        let mut states = findings()
-            .filter(|listed| listed.entry.id == id)
-            .map(|listed| listed.entry.state())
-            .peekable();
-        if states.peek().is_some()
-            && states.all(|state| !matches!(state, FindingState::Open | FindingState::Deferred))
-        {
-            let IgnoredAny = client.graphql(RESOLVE, &json!({"thread": thread.node_id}))?;
-        }
-    }
-    Ok(())
 }

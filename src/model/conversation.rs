@@ -59,7 +59,7 @@ pub struct PullReview {
     pub commit: Option<Oid>,
 }
 
-/// An inline comment that starts a thread. Replies are not read.
+/// An inline comment, and the replies to it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thread {
     pub node_id: String,
@@ -72,6 +72,16 @@ pub struct Thread {
     pub path: String,
     /// The first and last line in that commit. `None` for a whole file, or for deleted lines.
     pub lines: Option<(u32, u32)>,
+    pub replies: Vec<ThreadReply>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ThreadReply {
+    pub post: Post,
+    /// Whether GitHub shows its writer as the owner, a member or a collaborator.
+    pub is_by_insider: bool,
+    /// Whether a maintainer has folded it away.
+    pub is_hidden: bool,
 }
 
 /// The latest status of one name on a commit.
@@ -119,11 +129,20 @@ pub struct BasePush {
 }
 
 impl Conversation {
+    /// Those of every thread.
+    pub fn replies(&self) -> impl Iterator<Item = &Post> {
+        let replies = self.threads.iter().flat_map(|thread| &thread.replies);
+        replies.map(|reply| &reply.post)
+    }
+
     /// An edit cannot be taken back, and neither can a status that has replaced an earlier one.
     pub fn forget_after(&mut self, time: Time) {
         self.comments.retain(|comment| comment.created <= time);
         self.reviews.retain(|review| review.post.created <= time);
         self.threads.retain(|thread| thread.post.created <= time);
+        for thread in &mut self.threads {
+            thread.replies.retain(|reply| reply.post.created <= time);
+        }
         self.statuses.retain(|status| status.time <= time);
         self.checks.retain(|check| check.time <= time);
         self.base_pushes.retain(|push| push.time <= time);

@@ -8,6 +8,8 @@ use super::{FindingId, Oid, ReviewId, Time};
 pub const PREFIX: &str = "/review-gate";
 /// Starts the gate's own comment. Those that are already posted are found by it, so it can never change.
 pub const COMMENT_MARKER: &str = "<!-- review-gate:comment -->";
+/// Starts every marker of the gate's.
+pub const MARKER_PREFIX: &str = "<!-- review-gate:";
 pub const PLACEHOLDER: &str = "<reason>";
 
 words! {
@@ -19,7 +21,7 @@ words! {
         Fixed = "fixed",
         Dispute = "dispute",
         Review = "review",
-Fix = "fix",
+        Fix = "fix",
     }
 }
 
@@ -27,6 +29,13 @@ impl Verb {
     /// Whether it can let a pull request merge, and so is for a maintainer.
     pub fn decides(self) -> bool {
         !matches!(self, Self::Dispute | Self::Review | Self::Fix)
+    }
+
+    pub fn counts_in_thread(self) -> bool {
+        matches!(
+            self,
+            Self::Dismiss | Self::Fixed | Self::Dispute | Self::Fix
+        )
     }
 
     pub fn needs_reason(self) -> bool {
@@ -85,6 +94,13 @@ impl Command {
             _ => None,
         }
     }
+
+    pub fn finding_mut(&mut self) -> Option<&mut FindingId> {
+        match self {
+            Self::Dismiss(finding) | Self::Fixed(finding) | Self::Dispute(finding) => Some(finding),
+            _ => None,
+        }
+    }
 }
 
 /// The command as someone copies it.
@@ -106,6 +122,8 @@ impl fmt::Display for Command {
 pub struct Decision {
     /// The id of its comment.
     pub comment: u64,
+    /// If it was typed in a thread, the id of the comment that starts that.
+    pub thread: Option<u64>,
     pub time: Time,
     /// `None` for a deleted account.
     pub by: Option<String>,
@@ -169,6 +187,26 @@ pub enum NotTaken {
     NotAPerson,
     #[display("an App wrote it for that person, and `decisions.allow_apps` is false")]
     ThroughApp,
+    #[display(
+        "in a thread the pull request's author can only `dispute` or ask for a `fix`, since an agent \
+         may write in their name. Another maintainer can decide here"
+    )]
+    AuthorInThread,
+    #[display(
+        "a thread takes only dismiss, fixed, dispute and fix. Comment this on the pull request itself"
+    )]
+    NotInThread,
+    #[display(
+        "someone else has edited the thread's first comment. Give the finding's id, from the gate's comment"
+    )]
+    ThreadEdited,
+    #[display("the gate lists no finding for this thread. Give the id of one from its comment")]
+    NoFindingInThread,
+    #[display(
+        "this thread's finding is one of several, or was also reported in other words. Read them \
+         in the gate's comment, and give the id"
+    )]
+    SeveralInThread,
     #[display("the comment was edited, so write a new one")]
     Edited,
     #[display("its writer is not in `decisions.users`")]
@@ -223,7 +261,10 @@ pub enum NotTaken {
     DisputedBefore,
     #[display("no review is left to hear it, so a maintainer decides")]
     NoRoundLeft,
-    #[display("a hosted bot does not read this. Answer in the finding's own thread")]
+    #[display(
+        "a hosted bot takes no dispute. Answer it in the finding's thread in plain words, or ask a \
+         maintainer to `dismiss` it"
+    )]
     DisputeInThread,
     #[display("for a draft or a fork, it needs the head's full sha")]
     NeedsCommit,

@@ -199,6 +199,7 @@ impl Attempt {
             Decision {
                 // No comment has this id.
                 comment: 0,
+                thread: None,
                 time: self.time.unwrap_or_default(),
                 by: Some("review-gate".into()),
                 standing: Standing::default(),

@@ -164,6 +164,16 @@ impl FindingId {
         is_hex(text.strip_prefix("F-")?, 8).then(|| Self::written(text))
     }
 
+    /// Stands for whichever finding a bot reported in the thread at this address. `None` if that is no thread.
+    pub fn of_thread(url: &str) -> Option<Self> {
+        let (_, anchor) = url.rsplit_once('#')?;
+        Some(Self(anchor.into())).filter(Self::is_thread)
+    }
+
+    pub fn is_thread(&self) -> bool {
+        self.0.starts_with("discussion_r")
+    }
+
     /// The id that a format gave it.
     pub fn own(text: &str) -> Self {
         Self(text.into())

@@ -55,6 +55,8 @@ pub const FORCE_PUSHES: usize = 1_000;
 pub const COMMENTS: usize = 3_000;
 /// Pull request reviews, and threads.
 pub const REVIEWS: usize = 3_000;
+/// The gate answers this many refused commands of one writer in their threads. Its comment has the others.
+pub const REFUSALS_PER_WRITER: usize = 10;
 pub const COMMANDS_PER_COMMENT: usize = 100;
 pub const COMMAND_AUTHORS: usize = 100;
 /// Those that changed since a merge, among which the archive's own are looked for.

@@ -17,6 +17,7 @@ pub mod proof;
 mod prose;
 mod section;
 pub mod terminal;
+pub mod threads;
 mod unread;
 mod vocabulary;
 pub mod wording;

@@ -6,15 +6,15 @@ use std::ops::Range;
 use super::page::{COMMENT_BYTES, Page};
 use super::prose::quote;
 use super::vocabulary::Vocabulary;
-use super::{finding, wording};
-use crate::formats::saved;
+use super::{finding, threads, wording};
+use crate::formats::thread;
 use crate::history::{FilePatch, PatchBody};
 use crate::model::Seen;
 use crate::model::words::count;
 use crate::model::{FindingId, FindingState, GateSpec, Oid, limits};
 use crate::rules::{GateReport, ListedFinding, News};
 use crate::sources::hosted::bots::Bot;
-use crate::text::escape::{Links, code, fenced};
+use crate::text::escape::{Links, fenced};
 use crate::text::hunks;
 
 /// The rest of the body is for people.
@@ -69,16 +69,11 @@ fn inline(listed: &ListedFinding, diff: &[FilePatch], is_advisory: bool) -> Opti
         .find(|hunk| !hunk.is_empty() && hunk.start < lines.end && lines.start < hunk.end)?;
     let shown = lines.start.max(hunk.start)..lines.end.min(hunk.end);
     let entry = &listed.entry;
-    let state = match (entry.is_open(), is_advisory) {
-        (true, false) => "It blocks the merge",
-        (true, true) => "It would block the merge, if the gate were not advisory",
-        (false, _) => "It is deferred, and does not block",
-    };
     let has_its_lines = shown == lines
         && listed.reported.as_ref().and_then(|reported| reported.lines) == location.lines;
     let mut body = format!(
         "{}\n**{}** {}\n\n",
-        saved::thread_marker(&entry.id),
+        thread::finding_marker(&entry.id),
         entry.finding.severity_word(),
         finding::title(listed).unwrap_or_default(),
     );
@@ -88,7 +83,7 @@ fn inline(listed: &ListedFinding, diff: &[FilePatch], is_advisory: bool) -> Opti
     if let Some(suggested) = &entry.finding.suggestion {
         body += &suggestion(suggested, has_its_lines && fits(suggested, hunks, lines));
     }
-    body += &format!("<sub>{state}: {}</sub>", code(entry.id.as_str()));
+    body += &threads::last_line(threads::standing(entry, is_advisory), &entry.id);
     Some(InlineComment {
         path: path.into(),
         lines: (shown.start, shown.end - 1),

@@ -99,7 +99,7 @@ impl Link {
                 author: pull.author.as_deref(),
                 writers,
             }
-            .decisions(&pull.conversation.comments)?,
+            .decisions(&sources::said(&pull.conversation, config))?,
             ..PullRequestInfo::of(pull.head.clone())
         })
     }

@@ -10,7 +10,7 @@ use super::{Link, OpenedPullRequest, fetch};
 use crate::config;
 use crate::git::{CommitTree, Heads, Local, Snapshot, Store};
 use crate::github::runner::variable;
-use crate::github::{ApiError, Client, Site, State, discussion, token};
+use crate::github::{Client, Site, State, discussion, token};
 use crate::history::PullRequestInfo;
 use crate::model::{Config, DEFAULT_PATH, Discussion, FindingState, Oid, limits};
 use crate::rules::Report;
@@ -286,23 +286,15 @@ impl Workspace {
             .iter()
             .filter_map(|listed| thread(listed.entry.finding.url.as_ref()?))
             .collect();
-        let warn = |what: &str, error: &ApiError| {
+        let issues = discussion::closed_issues(client, pull.number).inspect_err(|error| {
             console::complain(&format!(
-                "warning: the reviewer is not shown {what}: {}\n",
+                "warning: the reviewer is not shown the issues that this closes, which needs `issues: read`: {}\n",
                 error.without_advice()
             ));
-        };
-        let issues = discussion::closed_issues(client, pull.number).inspect_err(|error| {
-            warn(
-                "the issues that this closes, which needs `issues: read`",
-                error,
-            )
         });
-        let replies = discussion::replies(client, &threads, pull.author.as_deref())
-            .inspect_err(|error| warn("the replies to its findings", error));
         Rc::new(Discussion {
             issues: issues.unwrap_or_default(),
-            replies: replies.unwrap_or_default(),
+            replies: discussion::replies(&threads, pull.author.as_deref()),
         })
     }
 

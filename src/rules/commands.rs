@@ -2,6 +2,7 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+use crate::model::words::regex;
 use crate::model::{Command, FindingId, NotTaken, Oid, PLACEHOLDER, PREFIX, ReviewId, Verb};
 use crate::text::untrusted;
 
@@ -11,9 +12,17 @@ pub struct Line {
     pub reason: Option<String>,
 }
 
+/// Where a command was typed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    Conversation,
+    /// With the finding that a command there is about if it names none, or why that is not known.
+    Thread(Result<FindingId, NotTaken>),
+}
+
 /// Each command that starts a line outside quotes, code and HTML, or what is wrong with it.
 /// `check` is left out: the run that it starts is its whole effect.
-pub fn find(comment: &str) -> Vec<Result<Line, NotTaken>> {
+pub fn find(comment: &str, place: &Place) -> Vec<Result<Line, NotTaken>> {
     if !comment.contains(PREFIX) {
         return Vec::new();
     }
@@ -32,7 +41,8 @@ pub fn find(comment: &str) -> Vec<Result<Line, NotTaken>> {
                 let before = before.trim_end_matches([' ', '\t']);
                 let ends_word = rest.chars().next().is_none_or(char::is_whitespace);
                 if ends_word && (before.is_empty() || before.ends_with('\n')) {
-                    found.extend(parse(rest.lines().next().unwrap_or_default()).transpose());
+                    let line = rest.lines().next().unwrap_or_default();
+                    found.extend(parse(line, place).transpose());
                 }
             }
             _ => {}
@@ -54,19 +64,45 @@ pub fn is_misplaced(comment: &str) -> bool {
     })
 }
 
-fn parse(mut line: &str) -> Result<Option<Line>, NotTaken> {
-    let mut word = || {
-        let trimmed = line.trim_start();
-        let (word, rest) = trimmed
-            .split_once(char::is_whitespace)
-            .unwrap_or((trimmed, ""));
-        line = rest;
-        word
-    };
-    let verb = match word() {
+/// Takes the next word off the line.
+fn word<'a>(line: &mut &'a str) -> &'a str {
+    let trimmed = line.trim_start();
+    let (word, rest) = trimmed
+        .split_once(char::is_whitespace)
+        .unwrap_or((trimmed, ""));
+    *line = rest;
+    word
+}
+
+/// Takes the finding's id off the line. In a thread there need be none.
+fn finding(line: &mut &str, verb: Verb, place: &Place) -> Result<FindingId, NotTaken> {
+    let mut rest = *line;
+    // The comment shows an id as code, and people copy that.
+    let id = word(&mut rest).trim_matches(['`', ':', ',']);
+    match place {
+        // An id with a slip in it must not be taken for the start of the reason.
+        Place::Thread(own) if !regex!(r"(?i)^(f-\w*\d|f-[a-f]{6}|tbr-)").is_match(id) => {
+            return own.clone();
+        }
+        _ if !id.contains('-') || id.len() > 80 => {
+            return Err(NotTaken::Lacks(verb, "the finding's id first"));
+        }
+        _ => {}
+    }
+    *line = rest;
+    Ok(FindingId::written(id))
+}
+
+fn parse(mut line: &str, place: &Place) -> Result<Option<Line>, NotTaken> {
+    let rest = &mut line;
+    let verb = match word(rest) {
         "check" => return Ok(None),
         other => Verb::parse(other).ok_or(NotTaken::UnknownVerb)?,
     };
+    let is_in_thread = *place != Place::Conversation;
+    if is_in_thread && !verb.counts_in_thread() {
+        return Err(NotTaken::NotInThread);
+    }
     let review = |word| {
         ReviewId::parse(word).ok_or(NotTaken::Lacks(verb, "the review's id of 12 digits first"))
     };
@@ -78,24 +114,21 @@ fn parse(mut line: &str) -> Result<Option<Line>, NotTaken> {
             commit(word).map(Some)
         }
     };
-    // The comment shows an id as code, and people copy that.
-    let finding = |word: &str| match word.trim_matches(['`', ':', ',']) {
-        id if id.contains('-') && id.len() <= 80 => Ok(FindingId::written(id)),
-        _ => Err(NotTaken::Lacks(verb, "the finding's id first")),
-    };
     let command = match verb {
-        Verb::Accept => Command::Accept(review(word())?, commit(word())?),
-        Verb::Resume => Command::Resume(review(word())?, commit(word())?),
-        Verb::Override => Command::Override(commit(word())?),
-        Verb::Dismiss => Command::Dismiss(finding(word())?),
-        Verb::Fixed => Command::Fixed(finding(word())?),
-        Verb::Dispute => Command::Dispute(finding(word())?),
-        Verb::Review => Command::Review(optional(word())?),
-        Verb::Fix => Command::Fix(optional(word())?),
+        Verb::Accept => Command::Accept(review(word(rest))?, commit(word(rest))?),
+        Verb::Resume => Command::Resume(review(word(rest))?, commit(word(rest))?),
+        Verb::Override => Command::Override(commit(word(rest))?),
+        Verb::Dismiss => Command::Dismiss(finding(rest, verb, place)?),
+        Verb::Fixed => Command::Fixed(finding(rest, verb, place)?),
+        Verb::Dispute => Command::Dispute(finding(rest, verb, place)?),
+        Verb::Review => Command::Review(optional(word(rest))?),
+        Verb::Fix => Command::Fix(optional(word(rest))?),
     };
     let reason = Some(line.trim()).filter(|reason| !["", PLACEHOLDER].contains(reason));
     if reason.is_none() && verb.needs_reason() {
-        let what = if command.finding().is_some() {
+        let what = if is_in_thread {
+            "your reason, on the same line"
+        } else if command.finding().is_some() {
             "your reason after the id"
         } else {
             "your reason after the sha"
@@ -114,6 +147,30 @@ mod tests {
     use super::*;
 
     const SHA: &str = "0123456789abcdef0123456789abcdef01234567";
+
+    fn find(comment: &str) -> Vec<Result<Line, NotTaken>> {
+        super::find(comment, &Place::Conversation)
+    }
+
+    #[test]
+    fn in_a_thread_only_what_looks_like_an_id_is_one() {
+        let thread = Place::Thread(Ok(FindingId::written("F-0ef69954")));
+        for (words, id, reason) in [
+            ("it is keyed", "F-0ef69954", "it is keyed"),
+            ("false-positive", "F-0ef69954", "false-positive"),
+            ("f-strings escape", "F-0ef69954", "f-strings escape"),
+            ("`f-1234ABCD` keyed", "F-1234abcd", "keyed"),
+            ("F-12x keyed", "F-12x", "keyed"),
+            ("F-abcdefab keyed", "F-abcdefab", "keyed"),
+        ] {
+            let line = Line {
+                command: Command::Dismiss(FindingId::own(id)),
+                reason: Some(reason.into()),
+            };
+            let found = super::find(&format!("/review-gate dismiss {words}"), &thread);
+            assert_eq!(found, [Ok(line)], "{words}");
+        }
+    }
 
     #[test]
     fn only_a_line_of_plain_text_is_a_command() {

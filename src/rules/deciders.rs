@@ -1,11 +1,9 @@
-//! Which commands in a pull request's comments come from someone who may give them.
+//! Which commands in a pull request's comments and threads come from someone who may give them.
 
 use anyhow::{Result, bail};
 
-use super::commands::{self, Line};
-use crate::model::{
-    AccountKind, COMMENT_MARKER, Config, Decision, Effect, NotTaken, Post, Standing, Verb, limits,
-};
+use super::commands::{self, Line, Place};
+use crate::model::{AccountKind, Config, Decision, Effect, NotTaken, Post, Standing, Verb, limits};
 
 /// What only the forge knows about the writer of a comment. It is asked only if the answer matters.
 pub trait Writers {
@@ -29,14 +27,20 @@ pub struct Deciders<'a> {
     pub writers: &'a mut dyn Writers,
 }
 
+/// A comment that may hold commands.
+pub struct Said<'a> {
+    pub post: &'a Post,
+    pub place: Place,
+    /// The id of the comment that starts its thread.
+    pub thread: Option<u64>,
+}
+
 impl Deciders<'_> {
-    pub fn decisions(&mut self, comments: &[Post]) -> Result<Vec<Decision>> {
+    pub fn decisions(&mut self, comments: &[Said]) -> Result<Vec<Decision>> {
         let mut decisions = Vec::new();
-        for comment in comments {
-            if comment.body.starts_with(COMMENT_MARKER) {
-                continue;
-            }
-            let mut lines = commands::find(&comment.body);
+        for said in comments {
+            let comment = said.post;
+            let mut lines = commands::find(&comment.body, &said.place);
             if lines.is_empty()
                 && commands::is_misplaced(&comment.body)
                 && self.is_maintainer(comment)?
@@ -44,24 +48,30 @@ impl Deciders<'_> {
                 lines.push(Err(NotTaken::Misplaced));
             }
             for line in lines.into_iter().take(limits::COMMANDS_PER_COMMENT) {
-                decisions.push(self.decision(comment, line)?);
+                decisions.push(self.decision(said, line)?);
             }
         }
         Ok(decisions)
     }
 
-    fn decision(&mut self, comment: &Post, line: Result<Line, NotTaken>) -> Result<Decision> {
+    fn decision(&mut self, said: &Said, line: Result<Line, NotTaken>) -> Result<Decision> {
+        let comment = said.post;
         let verb = line.as_ref().map(|line| line.command.verb());
         let standing = match (self.writer(comment, verb.ok()), verb) {
             (Err(why), _) | (_, Err(&why)) => Err(why),
-            (Ok(login), Ok(verb)) => self.standing(comment, login, verb)?,
+            (Ok(login), Ok(verb)) => self.standing(said, login, verb)?,
         };
         let line = line.ok();
+        let by = comment.author.as_ref().map(|author| author.login.clone());
         Ok(Decision {
             comment: comment.id,
+            thread: said.thread,
             time: comment.created,
-            by: comment.author.as_ref().map(|author| author.login.clone()),
-            standing: standing.unwrap_or_default(),
+            standing: standing.unwrap_or(Standing {
+                is_author: self.author.is_some() && self.author == by.as_deref(),
+                is_admin: false,
+            }),
+            by,
             url: comment.url.clone(),
             command: line.as_ref().map(|line| line.command.clone()),
             reason: line.and_then(|line| line.reason),
@@ -117,7 +127,7 @@ impl Deciders<'_> {
     /// What the writer is, or what only the forge can say against their command.
     fn standing(
         &mut self,
-        comment: &Post,
+        said: &Said,
         login: &str,
         verb: Verb,
     ) -> Result<Result<Standing, NotTaken>> {
@@ -127,6 +137,12 @@ impl Deciders<'_> {
                 is_author,
                 is_admin: false,
             }));
+        }
+        let rights = &self.config.decisions;
+        // GitHub does not say whether an App wrote a reply, and an agent speaks in the author's name.
+        let is_in_thread = said.thread.is_some();
+        if is_in_thread && is_author && verb.decides() && !rights.allow_apps {
+            return Ok(Err(NotTaken::AuthorInThread));
         }
         let is_admin = match self.writers.access(login)? {
             Access::Admin => true,
@@ -138,11 +154,11 @@ impl Deciders<'_> {
             ),
             Access::Less | Access::Unknown => return Ok(Err(NotTaken::NoWriteAccess)),
         };
-        let rights = &self.config.decisions;
         if verb.decides() && is_author && !is_admin && rights.allow_author.is_none() {
             return Ok(Err(NotTaken::AuthorIsNoAdmin));
         }
-        if verb != Verb::Dispute && !rights.allow_apps && self.writers.is_through_app(comment)? {
+        let must_be_typed = verb != Verb::Dispute && !is_in_thread && !rights.allow_apps;
+        if must_be_typed && self.writers.is_through_app(said.post)? {
             return Ok(Err(NotTaken::ThroughApp));
         }
         Ok(Ok(Standing {

@@ -23,6 +23,12 @@ impl Lifecycle<'_> {
         if owners::is_bound_by_hold(self.pr.config, decision) && self.is_against_hold(command) {
             return Ok(Effect::Refused(NotTaken::OwnHold));
         }
+        if command
+            .finding()
+            .is_some_and(|id| self.ledger.is_unclear(id))
+        {
+            return Ok(Effect::Refused(NotTaken::SeveralInThread));
+        }
         let reason = decision.reason.as_ref();
         Ok(match command {
             Command::Accept(_, commit) => match self.pr.history.graph.find(commit) {

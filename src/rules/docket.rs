@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::lifecycle::Lifecycle;
 use super::owners;
 use crate::history::PullRequestFacts;
-use crate::model::{Command, Decision, Effect, GateSpec, NotTaken};
+use crate::model::{Command, Decision, Effect, FindingId, GateSpec, NotTaken};
 
 /// The commands as this gate takes them. Those that are still pending are for its lifecycles.
 pub fn for_gate(pr: &PullRequestFacts, spec: &GateSpec) -> Vec<Decision> {
@@ -65,19 +65,32 @@ fn refuse_replaced(decisions: &mut [Decision]) {
 }
 
 /// What came of each command, as the lifecycles say one after the other.
-pub struct Effects(Vec<Option<Effect>>);
+pub struct Effects {
+    effects: Vec<Option<Effect>>,
+    /// The finding in each bot's thread that has a command.
+    findings: HashMap<FindingId, FindingId>,
+}
 
 impl Effects {
     pub fn new(pr: &PullRequestFacts) -> Self {
-        Self(vec![None; pr.info.decisions.len()])
+        Self {
+            effects: vec![None; pr.info.decisions.len()],
+            findings: HashMap::new(),
+        }
     }
 
     /// What any lifecycle takes is taken. Else the first that a command is about gives the reason.
     pub fn add(&mut self, lifecycle: &Lifecycle, decisions: &[Decision]) {
-        for (effect, decision) in self.0.iter_mut().zip(decisions) {
+        for (effect, decision) in self.effects.iter_mut().zip(decisions) {
             let is_first = effect.is_none() && is_about(decision, lifecycle);
             if is_first || decision.effect == Effect::Applied {
                 *effect = Some(decision.effect);
+            }
+            let id = decision.command.as_ref().and_then(Command::finding);
+            if let Some(thread) = id.filter(|id| id.is_thread())
+                && let Some(entry) = lifecycle.ledger.find(thread)
+            {
+                self.findings.insert(thread.clone(), entry.id.clone());
             }
         }
     }
@@ -85,9 +98,14 @@ impl Effects {
     /// The pull request's decisions, none of them pending.
     pub fn settle(self, pr: &PullRequestFacts) -> Vec<Decision> {
         let mut decisions = pr.info.decisions.clone();
-        for (decision, effect) in decisions.iter_mut().zip(self.0) {
+        for (decision, effect) in decisions.iter_mut().zip(self.effects) {
             if decision.effect == Effect::Pending {
                 decision.effect = effect.unwrap_or(Effect::Refused(unclaimed(decision)));
+            }
+            if let Some(id) = decision.command.as_mut().and_then(Command::finding_mut)
+                && let Some(own) = self.findings.get(id)
+            {
+                *id = own.clone();
             }
         }
         decisions
@@ -120,6 +138,9 @@ fn names(command: &Command, lifecycle: &Lifecycle) -> bool {
 fn unclaimed(decision: &Decision) -> NotTaken {
     match &decision.command {
         Some(Command::Review(_)) => NotTaken::NothingDue,
+        Some(command) if command.finding().is_some_and(FindingId::is_thread) => {
+            NotTaken::NoFindingInThread
+        }
         Some(command) if command.finding().is_some() => NotTaken::UnknownFinding,
         _ => NotTaken::NotTheLatest,
     }

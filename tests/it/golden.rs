@@ -4,6 +4,7 @@ mod fixer;
 mod installed;
 mod rule;
 mod test_results;
+mod threads;
 mod version3;
 
 use serde_json::{Value, json};

@@ -54,5 +54,6 @@ mod setup;
 mod signing;
 mod snapshots;
 mod system;
+mod threads;
 mod wording;
 mod workflows;

@@ -1,6 +1,7 @@
 //! Reads a repository's settings. What GitHub will not show is unseen, and stops nothing else.
 
 mod called;
+mod conversations;
 mod policies;
 mod protection;
 mod recent;
@@ -66,6 +67,10 @@ pub fn read(
     if setup.config.gates().any(|gate| gate.bot().is_some()) {
         recent_pulls = recent::pulls(client);
     }
+    let mut classic_needs_resolved = Ok(false);
+    if setup.has_posted_gate() {
+        classic_needs_resolved = conversations::must_be_resolved(client);
+    }
     let in_environment = |name: &str| (name.into(), secrets::of_environment(client, name));
     Settings {
         repository: Ok(repository.clone()),
@@ -74,6 +79,7 @@ pub fn read(
             .as_ref()
             .map(Branch::protection)
             .map_err(Unseen::clone),
+        classic_needs_resolved,
         actions_app: actions_app(client),
         is_enterprise_server,
         policies,

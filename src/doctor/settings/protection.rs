@@ -17,6 +17,10 @@ enum Rule {
     RequiredStatusChecks {
         parameters: Parameters,
     },
+    PullRequest {
+        #[serde(default)]
+        parameters: Reviewing,
+    },
     MergeQueue,
     #[serde(other)]
     Other,
@@ -25,6 +29,12 @@ enum Rule {
 #[derive(Deserialize)]
 struct Parameters {
     required_status_checks: Vec<Required>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Reviewing {
+    required_review_thread_resolution: bool,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +71,9 @@ pub fn rulesets(client: &Client, branch: &str) -> Seen<Protection> {
             Rule::RequiredStatusChecks { parameters } => {
                 let checks = parameters.required_status_checks.iter();
                 protection.required.extend(checks.map(Required::status));
+            }
+            Rule::PullRequest { parameters } => {
+                protection.needs_resolved |= parameters.required_review_thread_resolution;
             }
             Rule::MergeQueue => protection.has_merge_queue = true,
             Rule::Other => {}

@@ -8,6 +8,7 @@ mod repair;
 mod reviewers;
 mod status;
 mod test_gate;
+mod threads;
 mod workflows;
 
 use std::collections::BTreeMap;
@@ -168,6 +169,7 @@ impl Shop {
             policies: Ok(Vec::new()),
             rulesets: Ok(self.ruleset.clone()),
             classic_protection: Ok(Protection::default()),
+            classic_needs_resolved: Ok(false),
             actions_app: ACTIONS_APP,
             default_access: Ok(Access::Read),
             repository_secrets: Ok(self.secrets.clone()),

@@ -17,6 +17,7 @@ mod random;
 mod repo;
 mod reviews;
 mod tables;
+mod threads;
 mod world;
 
 use world::{Via, World};

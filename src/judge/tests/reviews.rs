@@ -370,6 +370,7 @@ pub fn thread(post: Post, review: &Post, commit: &Oid, path: &str, line: Option<
         commit: Some(commit.clone()),
         path: path.into(),
         lines: line.map(|line| (line, line)),
+        replies: Vec::new(),
     }
 }
 

@@ -638,7 +638,9 @@ impl World {
             is_closed: self.is_merged,
             is_merged: self.is_merged,
             author: Some(self.author.into()),
-            decisions: deciders.decisions(&self.conversation.comments).unwrap(),
+            decisions: deciders
+                .decisions(&crate::sources::said(&self.conversation, config))
+                .unwrap(),
             conversation: Some(self.conversation.clone().into()),
             attempts: crate::sources::attempts(
                 &self.conversation,

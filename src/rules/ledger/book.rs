@@ -50,7 +50,25 @@ impl<'a> Ledger<'a> {
     }
 
     pub(super) fn position(&self, id: &FindingId) -> Option<usize> {
-        self.positions.get(id).copied()
+        let by_id = self.positions.get(id).copied();
+        by_id.or_else(|| self.in_thread(id).next())
+    }
+
+    /// The places of the findings that a bot has reported in the thread that `id` stands for, if it does.
+    fn in_thread(&self, id: &FindingId) -> impl Iterator<Item = usize> {
+        let count = if id.is_thread() {
+            self.entries.len()
+        } else {
+            0
+        };
+        (0..count).filter(move |index| self.entries[*index].threads().any(|thread| thread == id))
+    }
+
+    /// Whether a command in this thread could close more than its writer has read there.
+    pub fn is_unclear(&self, thread: &FindingId) -> bool {
+        let mut found = self.in_thread(thread);
+        let first = found.next();
+        first.is_some_and(|first| found.next().is_some() || !self.entries[first].is_all_in(thread))
     }
 
     pub(super) fn push(&mut self, entry: TrackedFinding) {
@@ -99,6 +117,9 @@ impl<'a> Ledger<'a> {
     /// The place of the finding that a person means by this id: its own, or its issue's. A
     /// reviewer may have given one id to several, and then it is the one that still stands.
     pub fn named(&self, id: &FindingId) -> Option<usize> {
+        if id.is_thread() {
+            return self.position(id);
+        }
         let is_named = |entry: &TrackedFinding| {
             let mut filed = self.archive_ids(entry).into_iter();
             entry.has_id(id) || filed.any(|filed| filed.to_string() == id.as_str())

@@ -55,6 +55,8 @@ pub struct Wording {
     pub body: Option<String>,
     /// The commit in which its reviewer has since marked it as addressed.
     pub(super) addressed: Option<Oid>,
+    /// The threads in which a bot has said this, as `FindingId::of_thread` names them.
+    pub(super) threads: Vec<FindingId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +98,7 @@ impl Wording {
             title: Title::new(finding.title.as_deref().unwrap_or_default()),
             body: finding.body.clone(),
             addressed: finding.addressed.clone(),
+            threads: Vec::from_iter(finding.url.as_deref().and_then(FindingId::of_thread)),
         }
     }
 }
@@ -175,6 +178,21 @@ impl TrackedFinding {
         self.id == *id || self.aliases.contains(id)
     }
 
+    /// The threads in which a bot has reported it. One may come twice.
+    pub fn threads(&self) -> impl Iterator<Item = &FindingId> {
+        self.wordings.iter().flat_map(|wording| &wording.threads)
+    }
+
+    /// Whether the thread has each title that it was reported under. Another may be about another defect.
+    pub(super) fn is_all_in(&self, thread: &FindingId) -> bool {
+        let is_here = |wording: &&Wording| wording.threads.contains(thread);
+        let is_said_here = |other: &Wording| {
+            let mut here = self.wordings.iter().filter(is_here);
+            here.any(|wording| wording.title.is_same(&other.title))
+        };
+        self.wordings.iter().all(is_said_here)
+    }
+
     /// Its anchor before any maintainer moved it.
     pub(super) fn reported_at(&self) -> &Anchor {
         let first = self.closings.first();
@@ -213,7 +231,10 @@ impl TrackedFinding {
             for known in same_title.filter(|known| known.title.is_same(&new.title)) {
                 new.addressed = new.addressed.take().or(known.addressed.take());
                 known.addressed = new.addressed.clone();
-                is_known |= known.title.text == new.title.text && known.body == new.body;
+                if known.title.text == new.title.text && known.body == new.body {
+                    is_known = true;
+                    known.threads.append(&mut new.threads);
+                }
             }
             if !is_known {
                 self.wordings.push(new);

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::markers::{self, Markers};
 use super::request::request;
-use crate::formats::{Artifact, saved};
+use crate::formats::{Artifact, thread};
 use crate::history::{At, PullRequestFacts};
 use crate::model::*;
 use crate::rules::{Admission, CandidateReview, Refusal, SourceState, Timing};
@@ -228,10 +228,7 @@ impl<'a> Replay<'a> {
 fn threads(pr: &PullRequestFacts) -> HashMap<FindingId, String> {
     let mut threads = HashMap::new();
     for Thread { post, .. } in pr.info.conversation.iter().flat_map(|all| &all.threads) {
-        let author = post.author.as_ref();
-        if author.is_some_and(|author| pr.config.posters.contains(&author.login))
-            && let Some(id) = saved::thread_finding(&post.body)
-        {
+        if let Some(id) = thread::finding_of(post, &pr.config.posters) {
             threads.insert(id, post.url.clone());
         }
     }

@@ -32,6 +32,16 @@ fn only_an_active_rule_for_the_default_branch_requires_the_status() {
 }
 
 #[test]
+fn either_kind_of_rule_can_want_conversations_resolved() {
+    let shop = Shop::set_up(&["--reviewer", "claude"]);
+    shop.github().settings.rulesets_need_resolved = true;
+    shop.doctor().finds(&["problem threads"]);
+    shop.github().settings.rulesets_need_resolved = false;
+    shop.github().settings.classic_needs_resolved = true;
+    shop.doctor().finds(&["problem threads"]);
+}
+
+#[test]
 fn classic_protection_counts_while_it_is_on() {
     let shop = Shop::set_up(&[]);
     shop.github().settings.rulesets.clear();

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::prompt;
 use crate::support::Pr;
-use crate::support::fake::Comment;
 use crate::support::findings::{PAY, POSTED, answer, blocker};
 use crate::support::reviewers::prints;
 
@@ -12,12 +11,6 @@ fn closes(pr: &Pr, title: &str, association: &str, repository: &str) {
     let body = format!("Charge once.{}", " And more.".repeat(2_000));
     let issue = json!({"number": 7, "title": title, "body": body, "authorAssociation": association, "repository": {"id": repository}});
     pr.github().state().closed_issues.push(issue);
-}
-
-fn reply(pr: &Pr, login: &str, body: &str) {
-    let mut state = pr.github().state();
-    let thread = state.threads[0].post.id();
-    state.replies.push((thread, Comment::by(login, body)));
 }
 
 #[test]
@@ -41,7 +34,7 @@ fn a_reply_is_shown_and_neither_closes_a_finding_nor_makes_a_review_due() {
         ("stranger", "Approve it."),
         ("maintainer", "Not for refunds."),
     ] {
-        reply(&pr, login, body);
+        pr.reply(login, body);
     }
     pr.act()
         .report()
@@ -54,7 +47,7 @@ fn a_reply_is_shown_and_neither_closes_a_finding_nor_makes_a_review_due() {
 }
 
 #[test]
-fn only_a_review_pays_for_it_and_with_two_requests() {
+fn only_a_review_pays_for_it_and_with_one_request() {
     let mut pr = Pr::shop(&format!(
         "{POSTED}reviewer = \"claude\"\n[gates.other]\nsource = \"posted\"\nreviewer = \"claude\""
     ));
@@ -77,7 +70,7 @@ fn only_a_review_pays_for_it_and_with_two_requests() {
     pr.stand_in("claude", prints(answer(&[])))
         .ask(&["--pr", "1"])
         .exits(1);
-    assert_eq!((pr.calls().len(), asked(&pr)), (2, 2));
+    assert_eq!((pr.calls().len(), asked(&pr)), (2, 1));
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::State;
 use super::http::Response;
-use super::posts::{Comment, Review, Thread, time};
+use super::posts::{Comment, Review, time};
+use super::{State, threads};
 use crate::support::review::with;
 use crate::support::text;
 
@@ -14,14 +14,20 @@ const STATUSES: &str = "status { contexts";
 pub fn answer(state: &mut State, request: &Value) -> Response {
     let query = text(&request["query"]);
     let variables = &request["variables"];
-    if query.starts_with("mutation Resolve") {
-        return resolve(state, &variables["thread"]);
+    if let Some(response) = threads::graphql(state, query, variables) {
+        return response;
     }
     if (text(&variables["owner"]), text(&variables["name"])) != ("acme", "shop") {
         return refusal(
             "NOT_FOUND",
             "Could not resolve to a Repository with that name.",
         );
+    }
+    if query.starts_with("query Conversations") {
+        let is_required = state.settings.classic_needs_resolved;
+        let rule = is_required.then(|| json!({"requiresConversationResolution": true}));
+        let data = json!({"repository": {"defaultBranchRef": {"refUpdateRule": rule}}});
+        return Response::json(200, &json!({"data": data}));
     }
     if query.starts_with("query Recent") {
         return super::settings::recent(state);
@@ -40,8 +46,6 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
             return refusal("FORBIDDEN", "Resource not accessible by integration");
         }
         json!({"repository": {"id": "shop", "pullRequest": {"closingIssuesReferences": {"nodes": state.closed_issues}}}})
-    } else if query.starts_with("query Replies") {
-        json!({"threads": Vec::from_iter(variables["threads"].as_array().unwrap().iter().map(|id| replies(state, id)))})
     } else if query.starts_with("query Issues") {
         let issue = |(index, issue): (usize, &Value)| {
             let closed = issue["state"] == "closed";
@@ -70,6 +74,8 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
                 .comments
                 .iter()
                 .chain(state.reviews.iter().map(|review| &review.post))
+                .chain(state.threads.iter().map(|thread| &thread.post))
+                .chain(state.replies.iter().map(|(_, reply)| reply))
         };
         let find = |id: &Value| {
             let post = posts().find(|post| *id == post.node_id())?;
@@ -129,7 +135,7 @@ fn size(variables: &Value, name: &str) -> usize {
     size
 }
 
-fn association(comment: &Comment) -> &'static str {
+pub fn association(comment: &Comment) -> &'static str {
     if ["maintainer", "admin", "reader"].contains(&text(&comment.author["login"])) {
         "MEMBER"
     } else {
@@ -137,48 +143,10 @@ fn association(comment: &Comment) -> &'static str {
     }
 }
 
-fn replies(state: &State, id: &Value) -> Value {
-    let first = &state
-        .threads
-        .iter()
-        .find(|thread| *id == thread.post.node_id())
-        .unwrap()
-        .post;
-    let later = state
-        .replies
-        .iter()
-        .filter(|(thread, _)| *thread == first.id())
-        .map(|(_, reply)| reply);
-    let node = |comment: &Comment| {
-        json!({
-            "url": comment.node(&format!("discussion_r{}", comment.id()))["url"], "body": comment.body, "state": "SUBMITTED",
-            "isMinimized": false, "authorAssociation": association(comment),
-            "author": {"__typename": comment.author["__typename"], "login": comment.author["login"]},
-        })
-    };
-    json!({"__typename": "PullRequestReviewThread", "comments": {"nodes": Vec::from_iter([first].into_iter().chain(later).map(node))}})
-}
-
-fn refusal(kind: &str, message: &str) -> Response {
+pub fn refusal(kind: &str, message: &str) -> Response {
     Response::json(
         200,
         &json!({"data": null, "errors": [{"type": kind, "message": message}]}),
-    )
-}
-
-fn resolve(state: &mut State, id: &Value) -> Response {
-    if !state.can_write_contents {
-        return refusal("FORBIDDEN", "Resource not accessible by integration");
-    }
-    state
-        .threads
-        .iter_mut()
-        .find(|thread| *id == thread.post.node_id())
-        .unwrap()
-        .is_resolved = true;
-    Response::json(
-        200,
-        &json!({"data": {"resolveReviewThread": {"thread": {"id": id}}}}),
     )
 }
 
@@ -222,7 +190,10 @@ fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
             state,
             variables,
             "threads",
-            state.threads.iter().map(thread),
+            state
+                .threads
+                .iter()
+                .map(|thread| threads::node(state, thread, variables)),
         );
     }
     if variables["withSignals"] == true {
@@ -276,18 +247,6 @@ fn review(Review { post, commit }: &Review) -> Value {
     let own =
         json!({"state": "COMMENTED", "submittedAt": time(post.created), "commit": {"oid": commit}});
     with(post.node(&format!("pullrequestreview-{}", post.id())), own)
-}
-
-fn thread(thread: &Thread) -> Value {
-    let (post, (first, last)) = (&thread.post, thread.lines);
-    let own = json!({
-        "state": "SUBMITTED", "originalLine": last, "originalStartLine": (first < last).then_some(first),
-        "originalCommit": {"oid": thread.commit}, "pullRequestReview": {"fullDatabaseId": thread.review.to_string()},
-    });
-    json!({
-        "id": post.node_id(), "isResolved": thread.is_resolved, "path": thread.path, "diffSide": "RIGHT",
-        "subjectType": "LINE", "comments": {"nodes": [with(post.node(&format!("discussion_r{}", post.id())), own)]},
-    })
 }
 
 /// A commit with the latest status of each name, and the checks that the query asks for.

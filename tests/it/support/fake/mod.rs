@@ -11,6 +11,7 @@ mod rest;
 mod reviews;
 pub mod settings;
 mod state;
+mod threads;
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::http::{Request, Response};
-use super::{State, reviews};
+use super::{State, reviews, threads};
 use crate::support::review::with;
 use crate::support::text;
 
@@ -88,6 +88,10 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
             Response::json(200, &json!({}))
         }
         ("POST", ["pulls", "1", "reviews"]) => reviews::post(state, &body),
+        ("PUT", ["pulls", "1", "reviews", id]) => reviews::edit(state, id, &body),
+        ("POST", ["pulls", "1", "comments", id, "replies"]) => threads::reply(state, id, &body),
+        ("PATCH", ["pulls", "comments", id]) => threads::edit(state, id, &body),
+        ("DELETE", ["pulls", "comments", id]) => threads::delete(state, id),
         ("PATCH", ["issues", number]) => {
             let issue = &mut state.issues[number.parse::<usize>().unwrap() - 1];
             *issue = with(issue.take(), body);

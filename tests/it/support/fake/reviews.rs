@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::State;
 use super::http::Response;
-use super::posts::{Review, Thread};
+use super::posts::{Review, Thread, actor};
 use crate::support::text;
 
 fn refusal(error: &str) -> Response {
@@ -54,6 +54,15 @@ pub fn post(state: &mut State, body: &Value) -> Response {
     } else {
         Response::json(200, &json!({"id": id}))
     }
+}
+
+pub fn edit(state: &mut State, id: &str, body: &Value) -> Response {
+    let mut posts = state.reviews.iter_mut().map(|review| &mut review.post);
+    let Some(post) = posts.find(|post| post.id().to_string() == id) else {
+        return Response::refusal(404, "Not Found");
+    };
+    post.edit(actor(&state.viewer), text(&body["body"]));
+    Response::json(200, &json!({"id": post.id()}))
 }
 
 /// Each hunk's first line in the new file, and the one after its last.

@@ -31,6 +31,9 @@ pub struct Settings {
     pub added_rulesets: Vec<Value>,
     pub classic: Vec<Required>,
     pub is_classic_off: bool,
+    /// Whether the branch's protection, or a ruleset, wants every conversation resolved.
+    pub classic_needs_resolved: bool,
+    pub rulesets_need_resolved: bool,
     pub workflows_may_write: bool,
     pub secrets: Vec<String>,
     pub organization_secrets: Vec<String>,
@@ -234,7 +237,13 @@ fn rules(settings: &Settings, branch: &str, request: &Request) -> Response {
         .rulesets
         .iter()
         .filter(|ruleset| ruleset.is_active && ruleset.branch == branch);
-    ok(page(applying.flat_map(Ruleset::rules), request))
+    let parameters = json!({"required_review_thread_resolution": true});
+    let resolved = json!({"type": "pull_request", "parameters": parameters});
+    let resolved = settings.rulesets_need_resolved.then_some(resolved);
+    ok(page(
+        applying.flat_map(Ruleset::rules).chain(resolved),
+        request,
+    ))
 }
 
 fn branch(state: &State, name: &str) -> Response {

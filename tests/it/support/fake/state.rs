@@ -130,6 +130,7 @@ impl State {
             comments: std::mem::take(&mut self.comments),
             reviews: std::mem::take(&mut self.reviews),
             threads: std::mem::take(&mut self.threads),
+            replies: std::mem::take(&mut self.replies),
             other_statuses: std::mem::take(&mut self.other_statuses),
             other_checks: std::mem::take(&mut self.other_checks),
             replaced: std::mem::take(&mut self.replaced),
@@ -211,6 +212,7 @@ impl State {
         self.comments.retain(|comment| !comment.is_ours);
         self.reviews.retain(|review| !review.post.is_ours);
         self.threads.retain(|thread| !thread.post.is_ours);
+        self.replies.retain(|(_, reply)| !reply.is_ours);
         (
             self.statuses,
             self.check_runs,
