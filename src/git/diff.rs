@@ -1,8 +1,7 @@
 //! The files that differ between trees, from one long-lived `git diff-tree`.
 
-use std::fmt::Write;
-use std::io::{BufRead, BufReader, Read};
-use std::process::{ChildStdout, Command};
+use std::io::{BufRead, Read};
+use std::process::Command;
 use std::str::Utf8Chunk;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -68,99 +67,107 @@ impl Differ {
         pairs: &[(&Oid, &Oid)],
         keep: impl Fn(&str) -> bool,
     ) -> Result<Vec<Vec<Change>>> {
-        let diffs = self.ask(pairs, |reply| parse(reply, keep))?;
-        one_for_each(diffs, pairs)
+        self.many_while(pairs, keep, || Ok(()))
     }
 
-    /// The same, while `helper` works on the second half.
-    pub fn many_with(
+    /// The same, and `meanwhile` runs while git works on them.
+    pub fn many_while(
         &mut self,
-        helper: &mut Self,
         pairs: &[(&Oid, &Oid)],
         keep: impl Fn(&str) -> bool,
+        meanwhile: impl FnOnce() -> Result<()>,
     ) -> Result<Vec<Vec<Change>>> {
-        let (first, second) = pairs.split_at(pairs.len() / 2);
-        let mut listing = Listing::default();
-        helper.ask(second, |helpers_reply| {
-            self.ask(first, |reply| listing.read(reply, &keep))?;
-            listing.read(helpers_reply, &keep)
-        })?;
-        one_for_each(listing.diffs, pairs)
-    }
-
-    fn ask<T>(
-        &mut self,
-        pairs: &[(&Oid, &Oid)],
-        read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
-    ) -> Result<T> {
         let mut request = String::new();
         for (from, to) in pairs {
-            writeln!(request, "{from} {to}")?;
+            request.extend([from.as_str(), " ", to.as_str(), "\n"]);
         }
-        writeln!(request, "{END}")?;
-        let reply = self.0.ask(&request, read);
-        reply.map_err(|error| match error.to_string() {
+        request.extend([END, "\n"]);
+        let reply = self.0.ask(&request, |reply| {
+            meanwhile()?;
+            parse(reply, keep)
+        });
+        let diffs = reply.map_err(|error| match error.to_string() {
             said if said.contains("over limit") => TOO_MANY.into(),
             said if said.contains("maximum allowed tree depth") => TOO_DEEP.into(),
             _ => error,
-        })
+        })?;
+        // Git skips a pair whose tree it lacks, and that must not read as "no change".
+        ensure!(
+            diffs.len() == pairs.len(),
+            "the repository lacks a tree of the pull request"
+        );
+        Ok(diffs)
     }
-}
-
-/// Git skips a pair whose tree it lacks, and that must not read as "no change".
-fn one_for_each(diffs: Vec<Vec<Change>>, pairs: &[(&Oid, &Oid)]) -> Result<Vec<Vec<Change>>> {
-    ensure!(
-        diffs.len() == pairs.len(),
-        "the repository lacks a tree of the pull request"
-    );
-    Ok(diffs)
 }
 
 /// For each pair, a line that names it and then one `:mode mode oid oid status`, path for each file.
 pub fn parse(reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<Vec<Vec<Change>>> {
-    let mut listing = Listing::default();
-    listing.read(reply, keep)?;
-    Ok(listing.diffs)
-}
-
-/// The answer to one request, however many gits share it. The limits hold for all of it.
-#[derive(Default)]
-struct Listing {
-    diffs: Vec<Vec<Change>>,
-    listed: usize,
-    kept: usize,
-}
-
-impl Listing {
-    fn read(&mut self, reply: &mut impl BufRead, keep: impl Fn(&str) -> bool) -> Result<()> {
-        loop {
-            if reply.fill_buf()?.first() != Some(&b':') {
-                if read_field(reply, b'\n')? == END {
-                    return Ok(());
-                }
-                self.diffs.push(Vec::new());
-                continue;
+    let mut diffs: Vec<Vec<Change>> = Vec::new();
+    let mut listed = 0;
+    let mut kept = 0;
+    let mut record = Vec::new();
+    let mut path = Vec::new();
+    loop {
+        if reply.fill_buf()?.first() != Some(&b':') {
+            read_into(&mut record, reply, b'\n')?;
+            if record == END.as_bytes() {
+                return Ok(diffs);
             }
-            let record = read_field(reply, 0)?;
-            let path = read_field(reply, 0)?;
-            let fields: Vec<_> = record[1..].split(' ').collect();
-            let ([old_mode, new_mode, old, new, _], Some(diff)) =
-                (&fields[..], self.diffs.last_mut())
-            else {
-                bail!("git printed a malformed difference");
-            };
-            self.listed += 1;
-            Exceeded::check(self.listed, TOO_MANY_LISTED.limit, TOO_MANY_LISTED.what)?;
-            if *old_mode != FOLDER && *new_mode != FOLDER && keep(&path) {
-                self.kept += 1;
-                Exceeded::check(self.kept, TOO_MANY.limit, TOO_MANY.what)?;
-                diff.push(Change {
-                    path,
-                    old: entry(old_mode, old)?,
-                    new: entry(new_mode, new)?,
-                });
-            }
+            diffs.push(Vec::new());
+            continue;
         }
+        read_into(&mut record, reply, 0)?;
+        read_into(&mut path, reply, 0)?;
+        let (Some([old, new]), Some(diff)) = (sides(&record), diffs.last_mut()) else {
+            bail!("git printed a malformed difference");
+        };
+        listed += 1;
+        Exceeded::check(listed, TOO_MANY_LISTED.limit, TOO_MANY_LISTED.what)?;
+        if old.mode == FOLDER || new.mode == FOLDER {
+            continue;
+        }
+        let path = path_text(&path);
+        if keep(&path) {
+            kept += 1;
+            Exceeded::check(kept, TOO_MANY.limit, TOO_MANY.what)?;
+            diff.push(Change {
+                path,
+                old: old.entry()?,
+                new: new.entry()?,
+            });
+        }
+    }
+}
+
+/// What a path is before a change, or after it.
+struct Side<'a> {
+    mode: &'a str,
+    oid: &'a str,
+}
+
+fn sides(record: &[u8]) -> Option<[Side<'_>; 2]> {
+    let record = str::from_utf8(record).ok()?.strip_prefix(':')?;
+    let mut fields = record.split(' ');
+    let modes = [fields.next()?, fields.next()?];
+    let oids = [fields.next()?, fields.next()?];
+    Some([0, 1].map(|side| Side {
+        mode: modes[side],
+        oid: oids[side],
+    }))
+}
+
+impl Side<'_> {
+    fn entry(&self) -> Result<Option<TreeEntry>> {
+        if self.mode == "000000" {
+            return Ok(None);
+        }
+        let kind = [EntryKind::Symlink, EntryKind::Submodule]
+            .into_iter()
+            .find(|kind| mode(*kind) == self.mode);
+        Ok(Some(TreeEntry {
+            kind: kind.unwrap_or(EntryKind::File),
+            oid: Oid::parse(self.oid).context("git printed a malformed object name")?,
+        }))
     }
 }
 
@@ -172,25 +179,17 @@ pub fn mode(kind: EntryKind) -> &'static str {
     }
 }
 
-fn entry(digits: &str, oid: &str) -> Result<Option<TreeEntry>> {
-    if digits == "000000" {
-        return Ok(None);
-    }
-    let kind = [EntryKind::Symlink, EntryKind::Submodule]
-        .into_iter()
-        .find(|kind| mode(*kind) == digits);
-    let kind = kind.unwrap_or(EntryKind::File);
-    Ok(Some(TreeEntry {
-        kind,
-        oid: Oid::parse(oid).context("git printed a malformed object name")?,
-    }))
-}
-
 pub fn read_field(reply: &mut impl BufRead, end: u8) -> Result<String> {
     let mut bytes = Vec::new();
-    reply.take(1 << 20).read_until(end, &mut bytes)?;
-    ensure!(bytes.pop() == Some(end), "git's output ends too early");
+    read_into(&mut bytes, reply, end)?;
     Ok(path_text(&bytes))
+}
+
+fn read_into(field: &mut Vec<u8>, reply: &mut impl BufRead, end: u8) -> Result<()> {
+    field.clear();
+    reply.take(1 << 20).read_until(end, field)?;
+    ensure!(field.pop() == Some(end), "git's output ends too early");
+    Ok(())
 }
 
 /// Of what git prints with `-z`.

@@ -40,9 +40,12 @@ pub fn load<'a>(
         !comparer.merge_bases(head)?.is_empty(),
         "the head shares no history with the base. Name another base"
     );
+    // Another git finds the whole change at the same time. The comparer keeps it.
+    let find_whole_change = || comparer.whole_change(head).map(drop);
+    let bases = &comparer.bases;
+    let watched = watch(store, &graph, bases, head, config, find_whole_change)?;
     let changed = comparer.whole_change(head)?;
     let earlier_configs = EarlierConfigs::read(&graph, &comparer, config)?;
-    let watched = watch(store, &graph, &comparer.bases, head, config)?;
     let is_read = |path: &str| config.is_read(path);
     let read = |change: &Change| change.new.clone().filter(|_| is_read(&change.path));
     let extra: Vec<_> = changed.iter().filter_map(read).collect();
@@ -51,13 +54,8 @@ pub fn load<'a>(
     let mut former = Vec::new();
     let paths = changed.iter().map(|change| change.path.as_str());
     for spec in earlier_configs.former_file_gates(config, paths) {
-        let watched = watch(
-            store,
-            &graph,
-            &comparer.bases,
-            head,
-            &config.with_only(&spec),
-        )?;
+        let former_config = config.with_only(&spec);
+        let watched = watch(store, &graph, bases, head, &former_config, || Ok(()))?;
         let contents = store.contents(watched.entries())?;
         let versions = Versions::new(&graph, watched, &contents, &changed)?.into();
         former.push(FormerFiles { spec, versions });
@@ -124,6 +122,7 @@ fn watch(
     bases: &Bases,
     head: At,
     config: &Config,
+    meanwhile: impl FnOnce() -> Result<()>,
 ) -> Result<Watched> {
     let tree = |at: At| &graph.commit(at).tree;
     let origin = |at: At| {
@@ -148,7 +147,7 @@ fn watch(
         .collect();
     let is_artifact =
         |path: &str| !matches!(config.kind_of(path), PathKind::Work | PathKind::Ignored);
-    let mut changes = store.diff_under(config.artifact_roots(), &pairs, is_artifact)?;
+    let mut changes = store.diff_under(config.artifact_roots(), &pairs, is_artifact, meanwhile)?;
     let mut merged: HashMap<At, Vec<_>> = HashMap::new();
     for ((_, at), changes) in sides.iter().zip(changes.split_off(graph.len())) {
         merged.entry(*at).or_default().push(changes);

@@ -192,6 +192,10 @@ impl Local {
 
     /// The branch that `name` is, or that it points to.
     pub fn branch(&self, name: &str) -> Result<Option<String>> {
+        self.ask_for_branch(name)?.wait()
+    }
+
+    pub fn ask_for_branch(&self, name: &str) -> Result<PendingBranch> {
         let options = [
             "rev-parse",
             "--quiet",
@@ -200,11 +204,7 @@ impl Local {
             "--end-of-options",
             name,
         ];
-        let output = self.git().args(options).attempt(b"")?;
-        Ok(String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .strip_prefix("refs/heads/")
-            .map(Into::into))
+        Started::new(self.git().args(options)).map(PendingBranch)
     }
 
     /// The names that the branch has had, latest first, as far as its reflog goes back.
@@ -363,6 +363,18 @@ pub(super) fn git_in(root: &Path, isolated: bool) -> Command {
     git.args(["-c", "core.hooksPath=/dev/null"]);
     git.args(["-c", "core.fsmonitor=false"]);
     git
+}
+
+/// The answer of `Local::branch`, which git looks up while we do something else.
+pub struct PendingBranch(Started);
+
+impl PendingBranch {
+    pub fn wait(self) -> Result<Option<String>> {
+        let output = self.0.output()?;
+        let full_name = String::from_utf8_lossy(&output.stdout);
+        let branch = full_name.trim_end().strip_prefix("refs/heads/");
+        Ok(branch.map(Into::into))
+    }
 }
 
 impl Fetch for Local {

@@ -19,9 +19,6 @@ use crate::model::limits::{self, Exceeded};
 use crate::system::scratch::{self, Scratch};
 use crate::text::{Content, Source, Unreadable};
 
-/// From here on, a second git saves more time than it takes to start.
-const PAIRS_FOR_TWO: usize = 400;
-
 /// Where the trees and blobs that a partial repository lacks come from.
 pub trait Fetch {
     /// A tree comes with its subtrees, and without their blobs.
@@ -152,19 +149,16 @@ impl Store {
         Ok(missing)
     }
 
-    /// For each pair of trees, the changes under `roots` that `keep` takes.
+    /// For each pair of trees, the changes under `roots` that `keep` takes. `meanwhile` runs while git finds them.
     pub(super) fn diff_under(
         &self,
         roots: Vec<String>,
         pairs: &[(&Oid, &Oid)],
         keep: impl Fn(&str) -> bool,
+        meanwhile: impl FnOnce() -> Result<()>,
     ) -> Result<Vec<Vec<Change>>> {
         let mut differ = self.take_differ(&roots)?;
-        let changes = if pairs.len() < PAIRS_FOR_TWO {
-            differ.many(pairs, keep)?
-        } else {
-            differ.many_with(&mut Differ::start(self.git(), &roots)?, pairs, keep)?
-        };
+        let changes = differ.many_while(pairs, keep, meanwhile)?;
         self.narrow_differ.replace(Some((roots, differ)));
         Ok(changes)
     }
@@ -234,7 +228,10 @@ impl Store {
             &most,
             "--stdin",
         ];
-        let output = self.git().args(options).feed(walk.revisions.as_bytes())?;
+        let mut git = self.git();
+        // Or it writes each commit on its own, and wakes us for each.
+        git.env("GIT_FLUSH", "0");
+        let output = git.args(options).feed(walk.revisions.as_bytes())?;
         let listed: Rc<str> = String::from_utf8_lossy(&output).into();
         self.last_listing.replace(Some((walk, listed.clone())));
         Ok(listed)

@@ -11,8 +11,36 @@ pub struct Globs {
     patterns: Vec<String>,
     roots: Vec<String>,
     /// Compiled on first use: most lists never see a path under their roots.
-    set: OnceCell<Vec<(bool, GlobSet)>>,
+    set: OnceCell<Vec<(bool, Matcher)>>,
 }
+
+#[derive(Clone, Debug)]
+enum Matcher {
+    /// `**` and `folder/**`, the commonest patterns, ask only how a path starts.
+    Prefix(String),
+    Glob(GlobSet),
+}
+
+impl Matcher {
+    fn new(pattern: &str) -> Option<Self> {
+        let is_folder = |prefix: &str| prefix.ends_with('/') && !prefix.contains(SPECIAL);
+        match pattern.strip_suffix("**") {
+            Some(prefix) if prefix.is_empty() || is_folder(prefix) => {
+                Some(Self::Prefix(prefix.into()))
+            }
+            _ => compile(pattern).ok().map(Self::Glob),
+        }
+    }
+
+    fn is_match(&self, path: &str) -> bool {
+        match self {
+            Self::Prefix(prefix) => path.starts_with(prefix),
+            Self::Glob(glob) => glob.is_match(path),
+        }
+    }
+}
+
+const SPECIAL: [char; 6] = ['*', '?', '[', '{', '}', '\\'];
 
 pub fn compile(pattern: &str) -> Result<GlobSet, globset::Error> {
     GlobSet::new([GlobBuilder::new(pattern)
@@ -69,7 +97,7 @@ impl Globs {
     pub fn matches(&self, path: &str) -> bool {
         let compiled = |pattern: &String| {
             let negated = pattern.strip_prefix('!');
-            Some((negated.is_none(), compile(negated.unwrap_or(pattern)).ok()?))
+            Some((negated.is_none(), Matcher::new(negated.unwrap_or(pattern))?))
         };
         if !self.roots.iter().any(|root| path.starts_with(root)) {
             return false;
@@ -85,7 +113,7 @@ impl Globs {
 
 /// The literal folders that a pattern starts with, following its first `braces` plain alternatives.
 fn roots(pattern: &str, braces: usize) -> Vec<String> {
-    let Some(special) = pattern.find(['*', '?', '[', '{', '\\']) else {
+    let Some(special) = pattern.find(SPECIAL) else {
         return vec![pattern.into()];
     };
     let (literal, rest) = pattern.split_at(special);
@@ -114,6 +142,19 @@ mod tests {
             ["a.rs", "docs/a.md", "docs/api/a.md"].map(|path| globs.matches(path)),
             [true, false, true]
         );
+    }
+
+    #[test]
+    fn a_prefix_matches_what_its_glob_would() -> Result<(), globset::Error> {
+        let paths = ["a", "a/b", "a/b/c", "ab/c", "b/a/c", "a/.b", "a/\n", "é/b"];
+        for pattern in ["**", "a/**", "a/b/**", "é/**", "a**", "*/**", "{a,b}/**"] {
+            let globs = Globs::of(&[pattern]);
+            for path in paths {
+                let expected = compile(pattern)?.is_match(path);
+                assert_eq!(globs.matches(path), expected, "{pattern} on {path:?}");
+            }
+        }
+        Ok(())
     }
 
     #[test]

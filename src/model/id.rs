@@ -18,7 +18,12 @@ pub struct Oid(Arc<str>);
 
 impl Oid {
     pub fn parse(text: &str) -> Option<Self> {
-        (is_hex(text, 40) || is_hex(text, 64)).then(|| Self(text.to_ascii_lowercase().into()))
+        if !is_hex(text, 40) && !is_hex(text, 64) {
+            return None;
+        }
+        let mut digits = Arc::<str>::from(text);
+        Arc::get_mut(&mut digits)?.make_ascii_lowercase();
+        Some(Self(digits))
     }
 
     pub fn as_str(&self) -> &str {
@@ -44,7 +49,9 @@ impl TryFrom<String> for Oid {
 }
 
 fn is_hex(text: &str, length: usize) -> bool {
-    text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    // With no early exit, the compiler tests many bytes at once. A long history has millions.
+    let digits = text.bytes().map(|byte| byte.is_ascii_hexdigit());
+    text.len() == length && digits.fold(true, |all, is_digit| all & is_digit)
 }
 
 /// Users store ids made from digests, so what goes into one can never change.

@@ -47,7 +47,6 @@ pub struct Workspace {
 /// The user's names as commits.
 struct Resolved {
     head: Oid,
-    branch: Option<String>,
     base: Option<Oid>,
     previous: Vec<Option<Oid>>,
 }
@@ -83,19 +82,14 @@ impl Wanted<'_> {
     }
 
     fn open_in(&self, local: Local) -> Result<Workspace> {
+        let branch = local.ask_for_branch(self.head.unwrap_or("HEAD"))?;
         let Resolved {
             head,
-            branch,
             base,
             previous,
         } = self.resolve(&local)?;
         let is_checked_out = self.head.is_none() && local.has_work_tree;
         let Some(number) = self.pr else {
-            let pushed = branch
-                .as_ref()
-                .map(|branch| local.pushed_tip(branch))
-                .transpose()?
-                .flatten();
             let (base, base_name) = match base {
                 Some(base) => (base, self.base.map(Into::into)),
                 None => local
@@ -107,6 +101,11 @@ impl Wanted<'_> {
             let config = self
                 .given_config(&store, &base)?
                 .map_or_else(|| read_config(&store, &base, DEFAULT_PATH), Ok)?;
+            let branch = branch.wait()?;
+            let pushed = match &branch {
+                Some(branch) => local.pushed_tip(branch)?,
+                None => None,
+            };
             let info = PullRequestInfo {
                 branch: branch.clone(),
                 base_name,
@@ -138,6 +137,7 @@ impl Wanted<'_> {
         let mut link = Link::open_for_user(connect(Some(&local))?, number.into())?;
         let pull = &link.pull;
         let mut heads = link.pull.heads();
+        let branch = branch.wait()?;
         // A fork's branch is often called main, as the checkout's may be.
         let is_its_branch =
             branch.as_ref() == Some(&pull.head_branch) && pull.head_branch != pull.base_branch;
@@ -208,7 +208,6 @@ impl Wanted<'_> {
         }
         Ok(Resolved {
             head,
-            branch: local.branch(name)?,
             base,
             previous,
         })
