@@ -1,7 +1,6 @@
 //! Answers the rules' questions about the commits of one graph.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
@@ -13,7 +12,7 @@ use super::lines::Lines;
 use super::merge::Sides;
 use super::own::OwnChange;
 use super::{Store, contested, lines, patch};
-use crate::history::{At, Change, FilePatch, Graph, PatchOptions, Repository};
+use crate::history::{At, Change, FilePatch, Graph, Memo, PatchOptions, Repository};
 use crate::model::Oid;
 use crate::text::Content;
 
@@ -25,11 +24,11 @@ pub struct Comparer<'a> {
     graph: Rc<Graph>,
     pub(super) bases: Bases<'a>,
     /// By the old base's tree and the two commits.
-    own_changes: RefCell<HashMap<(Oid, At, At), Rc<OwnChange>>>,
-    corrections: RefCell<HashMap<Question, bool>>,
+    own_changes: Memo<(Oid, At, At), Rc<OwnChange>>,
+    corrections: Memo<Question, bool>,
     /// Of each own change, the files that are work. Many gates ask, and globs are slow.
-    work_paths: RefCell<HashMap<(At, At), Vec<String>>>,
-    whole_changes: RefCell<HashMap<At, Rc<[Change]>>>,
+    work_paths: Memo<(At, At), Rc<[String]>>,
+    whole_changes: Memo<At, Rc<[Change]>>,
     lines: Lines<'a>,
     /// How many comparisons have had to fetch.
     misses: Cell<usize>,
@@ -41,10 +40,10 @@ impl<'a> Comparer<'a> {
             store,
             bases: Bases::new(store, graph.clone()),
             graph,
-            own_changes: RefCell::default(),
-            corrections: RefCell::default(),
-            work_paths: RefCell::default(),
-            whole_changes: RefCell::default(),
+            own_changes: Memo::default(),
+            corrections: Memo::default(),
+            work_paths: Memo::default(),
+            whole_changes: Memo::default(),
             lines: Lines::new(store),
             misses: Cell::new(0),
         }
@@ -63,16 +62,10 @@ impl<'a> Comparer<'a> {
     }
 
     pub fn whole_change(&self, at: At) -> Result<Rc<[Change]>> {
-        if let Some(known) = self.whole_changes.borrow().get(&at) {
-            return Ok(known.clone());
-        }
-        let changes = self.store.diff(&self.base_tree(at)?, self.tree(at))?;
-        Ok(self
-            .whole_changes
-            .borrow_mut()
-            .entry(at)
-            .or_insert(changes.into())
-            .clone())
+        self.whole_changes.get_or_make(at, || {
+            let changes = self.store.diff(&self.base_tree(at)?, self.tree(at))?;
+            Ok(changes.into())
+        })
     }
 
     fn own(&self, from: At, to: At) -> Result<Rc<OwnChange>> {
@@ -85,20 +78,18 @@ impl<'a> Comparer<'a> {
     }
 
     fn own_over(&self, old_base: Oid, from: At, to: At) -> Result<Rc<OwnChange>> {
-        let key = (old_base, from, to);
-        if let Some(known) = self.own_changes.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let carry = Sides {
-            base: &key.0,
-            ours: self.tree(from),
-            theirs: &self.base_tree(to)?,
-        };
-        let own = Rc::new(self.batching(|| {
-            OwnChange::between(self.store, carry, self.tree(to), self.tree(Graph::BASE_TIP))
-        })?);
-        self.own_changes.borrow_mut().insert(key, own.clone());
-        Ok(own)
+        self.own_changes
+            .get_or_make((old_base.clone(), from, to), || {
+                let carry = Sides {
+                    base: &old_base,
+                    ours: self.tree(from),
+                    theirs: &self.base_tree(to)?,
+                };
+                let rules = self.tree(Graph::BASE_TIP);
+                let own =
+                    self.batching(|| OwnChange::between(self.store, carry, self.tree(to), rules))?;
+                Ok(own.into())
+            })
     }
 
     /// One comparison fetches just what it reads. Once a second has had to, more are likely to follow.
@@ -132,28 +123,26 @@ impl Repository for Comparer<'_> {
         counts: &dyn Fn(&str) -> bool,
     ) -> Result<bool> {
         let own = self.own(from, to)?;
-        let mut work_paths = self.work_paths.borrow_mut();
-        let work = work_paths.entry((from, to)).or_insert_with(|| {
-            let paths = own.paths();
-            paths.iter().filter(|path| is_work(path)).cloned().collect()
-        });
-        let key = (from, to, work.iter().map(|path| counts(path)).collect());
-        drop(work_paths);
-        if let Some(known) = self.corrections.borrow().get(&key) {
-            return Ok(*known);
-        }
-        let correction = Correction {
-            store: self.store,
-            own: &own,
-            later: self.tree(to),
-            merge_bases: &self.bases.commits(to)?,
-            base: &self.base_tree(to)?,
-            tip: self.graph.commit(Graph::BASE_TIP),
-            is_work: &|path| is_work(path) && counts(path),
-        };
-        let is_real = self.batching(|| correction.is_real())?;
-        self.corrections.borrow_mut().insert(key, is_real);
-        Ok(is_real)
+        let work = self.work_paths.get_or_make((from, to), || {
+            Ok(own
+                .touched()
+                .filter(|path| is_work(path))
+                .cloned()
+                .collect())
+        })?;
+        let question = (from, to, work.iter().map(|path| counts(path)).collect());
+        self.corrections.get_or_make(question, || {
+            let correction = Correction {
+                store: self.store,
+                own: &own,
+                later: self.tree(to),
+                merge_bases: &self.bases.commits(to)?,
+                base: &self.base_tree(to)?,
+                tip: self.graph.commit(Graph::BASE_TIP),
+                is_work: &|path| is_work(path) && counts(path),
+            };
+            self.batching(|| correction.is_real())
+        })
     }
 
     fn changed_at(&self, at: At) -> Result<Rc<[String]>> {

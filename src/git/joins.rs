@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::Store;
 use super::merge::{Overlap, Sides};
 use super::process::{self, Run};
+use crate::history::Memo;
 use crate::model::Oid;
 
 /// Commits of which none leads to another, sorted.
@@ -17,7 +18,7 @@ pub type Commits = Rc<[Oid]>;
 pub struct Joins<'a> {
     store: &'a Store,
     /// Commits are joined by merging the last into the join of the others. These are that merge's bases.
-    shared: RefCell<HashMap<Commits, Commits>>,
+    shared: Memo<Commits, Commits>,
     trees: RefCell<HashMap<Commits, Oid>>,
     has_deepened: Cell<bool>,
 }
@@ -26,7 +27,7 @@ impl<'a> Joins<'a> {
     pub fn new(store: &'a Store) -> Self {
         Self {
             store,
-            shared: RefCell::default(),
+            shared: Memo::default(),
             trees: RefCell::default(),
             has_deepened: Cell::new(false),
         }
@@ -100,20 +101,18 @@ impl<'a> Joins<'a> {
 
     fn shared(&self, last: &Oid, others: &[Oid]) -> Result<Commits> {
         let commits: Commits = others.iter().chain([last]).cloned().collect();
-        if let Some(shared) = self.shared.borrow().get(&commits) {
-            return Ok(shared.clone());
-        }
-        let mut shared = self.merge_bases(last, others)?;
-        // A shallow fetch is deep enough to find one merge base here. Of several, one may lead to another.
-        // Each cut leads to these commits, so their history is all that is missing.
-        if shared.len() > 1 && !self.store.cuts()?.is_empty() && !self.has_deepened.get() {
-            self.has_deepened.set(true);
-            self.store
-                .need_history(&commits.iter().collect::<Vec<_>>())?;
-            shared = self.merge_bases(last, others)?;
-        }
-        self.shared.borrow_mut().insert(commits, shared.clone());
-        Ok(shared)
+        self.shared.get_or_make(commits.clone(), || {
+            let shared = self.merge_bases(last, others)?;
+            // A shallow fetch is deep enough to find one merge base here. Of several, one may lead to another.
+            // Each cut leads to these commits, so their history is all that is missing.
+            if shared.len() > 1 && !self.store.cuts()?.is_empty() && !self.has_deepened.get() {
+                self.has_deepened.set(true);
+                self.store
+                    .need_history(&commits.iter().collect::<Vec<_>>())?;
+                return self.merge_bases(last, others);
+            }
+            Ok(shared)
+        })
     }
 
     /// Those of `one` with a merge of the `others`.

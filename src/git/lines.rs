@@ -1,8 +1,5 @@
 //! The lines of a file, its name after a rename, and which of them an own change touches.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
@@ -11,49 +8,44 @@ use anyhow::Result;
 use super::hunks::{Detail, Pair};
 use super::own::OwnChange;
 use super::{Store, merge, patch};
-use crate::history::{Change, EntryKind, Hunk, TreeEntry, hash_lines};
+use crate::history::{Change, EntryKind, Hunk, Memo, TreeEntry, hash_lines};
 use crate::model::Oid;
 
 /// The lines of files, each read once.
 pub struct Lines<'a> {
     store: &'a Store,
     /// By the tree and the path.
-    files: RefCell<HashMap<(Oid, String), Option<TreeEntry>>>,
-    blobs: RefCell<HashMap<Oid, Rc<[u64]>>>,
+    files: Memo<(Oid, String), Option<TreeEntry>>,
+    blobs: Memo<Oid, Rc<[u64]>>,
     /// By the blob that is gone and the tree that lacks it.
-    renames: RefCell<HashMap<(Oid, Oid), Option<String>>>,
+    renames: Memo<(Oid, Oid), Option<String>>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(store: &'a Store) -> Self {
         Self {
             store,
-            files: RefCell::default(),
-            blobs: RefCell::default(),
-            renames: RefCell::default(),
+            files: Memo::default(),
+            blobs: Memo::default(),
+            renames: Memo::default(),
         }
     }
 
     fn file(&self, tree: &Oid, path: &str) -> Result<Option<TreeEntry>> {
         let key = (tree.clone(), path.to_owned());
-        if let Some(known) = self.files.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let leaf = self.store.look_up(tree, &[path])?.remove(0);
-        let file = leaf.map(|leaf| leaf.entry);
-        self.files.borrow_mut().insert(key, file.clone());
-        Ok(file)
+        self.files.get_or_make(key, || {
+            let leaf = self.store.look_up(tree, &[path])?.remove(0);
+            Ok(leaf.map(|leaf| leaf.entry))
+        })
     }
 
     pub fn hashes(&self, tree: &Oid, path: &str) -> Result<Option<Rc<[u64]>>> {
         let Some(file) = self.file(tree, path)? else {
             return Ok(None);
         };
-        if let Some(known) = self.blobs.borrow().get(&file.oid) {
-            return Ok(Some(known.clone()));
-        }
-        let hashes = read(self.store, &file)?;
-        self.blobs.borrow_mut().insert(file.oid, hashes.clone());
+        let hashes = self
+            .blobs
+            .get_or_make(file.oid.clone(), || read(self.store, &file))?;
         Ok(Some(hashes))
     }
 
@@ -61,29 +53,26 @@ impl<'a> Lines<'a> {
         let Some(file) = self.file(from, path)? else {
             return Ok(None);
         };
-        let key = (file.oid, to.clone());
-        if let Some(known) = self.renames.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let changes = self.store.diff(from, to)?;
-        let renamed = match find(&changes, path) {
-            Some(change) => successor(self.store, &changes, change)?,
-            None => None,
-        };
-        let new_path = renamed.map(|change| change.path.clone());
-        self.renames.borrow_mut().insert(key, new_path.clone());
-        Ok(new_path)
+        self.renames.get_or_make((file.oid, to.clone()), || {
+            let changes = self.store.diff(from, to)?;
+            let Some(change) = find(&changes, path) else {
+                return Ok(None);
+            };
+            let renamed = successor(self.store, &changes, change)?;
+            Ok(renamed.map(|change| change.path.clone()))
+        })
     }
 
     pub fn prefetch<'t>(&self, trees: impl Iterator<Item = &'t Oid>, paths: &[&str]) -> Result<()> {
-        let mut files = self.files.borrow_mut();
+        let mut blobs = Vec::new();
         for tree in trees.filter(|_| !paths.is_empty()) {
             for (path, leaf) in paths.iter().zip(self.store.look_up(tree, paths)?) {
-                files.insert((tree.clone(), (*path).into()), leaf.map(|leaf| leaf.entry));
+                let file = leaf.map(|leaf| leaf.entry);
+                blobs.extend(file.as_ref().and_then(merge::blob).cloned());
+                self.files.insert((tree.clone(), (*path).into()), file);
             }
         }
-        self.store
-            .need(files.values().flatten().filter_map(merge::blob))
+        self.store.need(&blobs)
     }
 }
 

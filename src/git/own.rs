@@ -69,13 +69,14 @@ impl OwnChange {
         Ok(())
     }
 
+    /// In no order, and a file in conflict may come twice.
+    pub fn touched(&self) -> impl Iterator<Item = &String> {
+        let changed = self.changes.iter().map(|change| &change.path);
+        changed.chain(&self.conflicts)
+    }
+
     pub fn paths(&self) -> Rc<[String]> {
-        let paths: BTreeSet<_> = self
-            .changes
-            .iter()
-            .map(|change| &change.path)
-            .chain(&self.conflicts)
-            .collect();
+        let paths: BTreeSet<_> = self.touched().collect();
         paths.into_iter().cloned().collect()
     }
 }

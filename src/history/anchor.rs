@@ -2,7 +2,7 @@
 //!
 //! Only the two versions of the file are compared, so a rebase, a squash or a revert between them changes nothing.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,7 +10,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-use super::{At, PullRequestFacts};
+use super::{At, Memo, PullRequestFacts};
 use crate::model::Location;
 
 /// A finding's path and lines in one commit. With no lines the file stands for them, and with no path the whole change.
@@ -79,16 +79,16 @@ struct FileDiff {
 
 pub struct Anchors<'a> {
     pub pr: &'a PullRequestFacts<'a>,
-    diffs: RefCell<HashMap<(At, At, String), Rc<FileDiff>>>,
-    same_changes: RefCell<HashMap<(At, At), bool>>,
+    diffs: Memo<(At, At, String), Rc<FileDiff>>,
+    same_changes: Memo<(At, At), bool>,
 }
 
 impl<'a> Anchors<'a> {
     pub fn new(pr: &'a PullRequestFacts<'a>) -> Self {
         Self {
             pr,
-            diffs: RefCell::default(),
-            same_changes: RefCell::default(),
+            diffs: Memo::default(),
+            same_changes: Memo::default(),
         }
     }
 
@@ -155,16 +155,12 @@ impl<'a> Anchors<'a> {
     }
 
     pub fn is_same_change(&self, a: At, b: At) -> Result<bool> {
-        if let Some(known) = self.same_changes.borrow().get(&(a, b)) {
-            return Ok(*known);
+        if a == b {
+            return Ok(true);
         }
-        let is_same = a == b
-            || self
-                .pr
-                .repository
-                .is_same_change(a, b, &|path| self.pr.config.is_work(path))?;
-        self.same_changes.borrow_mut().insert((a, b), is_same);
-        Ok(is_same)
+        let is_work = |path: &str| self.pr.config.is_work(path);
+        self.same_changes
+            .get_or_make((a, b), || self.pr.repository.is_same_change(a, b, &is_work))
     }
 
     pub fn follow(&self, anchor: &Anchor, to: At) -> Result<Followed> {
@@ -244,10 +240,12 @@ impl<'a> Anchors<'a> {
 
     fn diff(&self, from: At, to: At, path: &str) -> Result<Rc<FileDiff>> {
         let key = (from, to, path.to_owned());
+        self.diffs
+            .get_or_make(key, || self.compare(from, to, path).map(Rc::new))
+    }
+
+    fn compare(&self, from: At, to: At, path: &str) -> Result<FileDiff> {
         let repository = self.pr.repository;
-        if let Some(known) = self.diffs.borrow().get(&key) {
-            return Ok(known.clone());
-        }
         let old = repository.line_hashes(from, path)?;
         let mut new = repository.line_hashes(to, path)?;
         let mut name = Some(path.to_owned());
@@ -263,21 +261,13 @@ impl<'a> Anchors<'a> {
             (Some(old), Some(new)) if old != new => Hunk::between(old, new),
             _ => Vec::new(),
         };
-        Ok(self
-            .diffs
-            .borrow_mut()
-            .entry(key)
-            .or_insert(
-                FileDiff {
-                    path: name,
-                    old,
-                    new,
-                    hunks,
-                    places: OnceCell::new(),
-                }
-                .into(),
-            )
-            .clone())
+        Ok(FileDiff {
+            path: name,
+            old,
+            new,
+            hunks,
+            places: OnceCell::new(),
+        })
     }
 }
 

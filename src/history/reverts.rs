@@ -1,7 +1,7 @@
 //! Whether a part of a correction has been taken back, in whichever file it was made.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::anchor::Anchors;
 use super::edits::{Edits, Lines, Reverted};
 use super::graph::At;
+use super::memo::Memo;
 use super::real_change::RealChanges;
 
 /// The pull request's own change from the code that had a finding to the code that fixed it.
@@ -33,13 +34,11 @@ enum Spelling {
     Unformatted,
 }
 
-type Cache<K, V> = RefCell<HashMap<K, Rc<V>>>;
-
 #[derive(Default)]
 pub struct Reverts {
-    files: Cache<Correction, [Corrected]>,
-    lines: Cache<(At, String, Spelling), Lines>,
-    edits: Cache<(Corrected, Spelling), Edits>,
+    files: Memo<Correction, Rc<[Corrected]>>,
+    lines: Memo<(At, String, Spelling), Rc<Lines>>,
+    edits: Memo<(Corrected, Spelling), Rc<Edits>>,
     /// The files that have had another name since. No list of touched files shows when they change.
     renamed: RefCell<HashSet<Corrected>>,
 }
@@ -93,7 +92,7 @@ impl Reverts {
         let mut reverted = Reverted::Nothing;
         for spelling in [Spelling::Exact, Spelling::Unformatted] {
             let lines = |at, path: &str| {
-                cached(&self.lines, (at, path.to_owned(), spelling), || {
+                self.lines.get_or_make((at, path.to_owned(), spelling), || {
                     let hashes = match spelling {
                         Spelling::Exact => repository.line_hashes(at, path)?,
                         Spelling::Unformatted => real.line_hashes(at, path)?,
@@ -101,7 +100,7 @@ impl Reverts {
                     Ok(Lines::new(&hashes.unwrap_or_default()).into())
                 })
             };
-            let edits = cached(&self.edits, (file.clone(), spelling), || {
+            let edits = self.edits.get_or_make((file.clone(), spelling), || {
                 let before = lines(from, &file.old_path)?;
                 let after = lines(to, &file.path)?;
                 Ok(Edits::between(&before, after).into())
@@ -113,7 +112,7 @@ impl Reverts {
 
     fn files(&self, anchors: &Anchors, correction: Correction) -> Result<Rc<[Corrected]>> {
         let Correction { from, to } = correction;
-        cached(&self.files, correction, || {
+        self.files.get_or_make(correction, || {
             let changed = anchors.pr.repository.own_change(from, to)?;
             let is_work = |path: &&String| anchors.pr.config.is_work(path);
             let mut files = Vec::new();
@@ -132,17 +131,4 @@ impl Reverts {
             Ok(files.into())
         })
     }
-}
-
-fn cached<K: std::hash::Hash + Eq, V: ?Sized>(
-    cache: &Cache<K, V>,
-    key: K,
-    make: impl FnOnce() -> Result<Rc<V>>,
-) -> Result<Rc<V>> {
-    if let Some(known) = cache.borrow().get(&key) {
-        return Ok(known.clone());
-    }
-    let made = make()?;
-    cache.borrow_mut().insert(key, made.clone());
-    Ok(made)
 }
