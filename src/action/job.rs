@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
+use super::asking::Asked;
 use super::lease::Leases;
 use super::memory::Keeper;
 use super::threads::Threads;
@@ -38,6 +39,7 @@ pub struct Job<'a> {
     context: &'static str,
     can_write: bool,
     leases: Leases,
+    asked: Asked,
     due: Vec<Gate>,
     /// The last comment that was published, which shows all that a status or a check run does.
     published: Option<String>,
@@ -54,6 +56,7 @@ impl<'a> Job<'a> {
             context: CONTEXT,
             can_write: false,
             leases: Leases::default(),
+            asked: Asked::default(),
             due: Vec::new(),
             published: None,
         }
@@ -331,7 +334,11 @@ impl<'a> Job<'a> {
         } else {
             self.leases.hand_out(pull, report, self.inputs.claim)
         };
-        let text = comment::comment(report, &links) + &self.leases.lines();
+        self.asked.read(pull);
+        if self.can_write && !is_queued {
+            self.asked.ask(self.client, pull, report);
+        }
+        let text = comment::comment(report, &links) + &self.leases.lines() + &self.asked.lines();
         if self.published.as_ref() == Some(&text) {
             return Ok(Publication::Same);
         }

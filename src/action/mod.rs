@@ -2,6 +2,7 @@
 //! and looks again.
 
 mod answer;
+mod asking;
 mod fix;
 mod job;
 mod lease;

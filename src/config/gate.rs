@@ -13,14 +13,18 @@ table! {
     pub struct GateTable {
         /// Where the gate's reviews are.
         source: String = "files".into()
-            => Takes::one_of(&[&["files", "posted", "tests"], BotName::WORDS].concat()),
+            => Takes::one_of(&[&["files", "posted", "tests", "people"], BotName::WORDS].concat()),
         /// The format of its reviews.
         format: Option<Format> = None => Takes::one_of(Format::WORDS),
         /// Whether a change within paths needs this review.
         required: bool = true => Takes::Flag,
         /// The changes that this gate is about. `!` takes some out.
         paths: Option<Globs> = None => Takes::Area.list(),
-        /// When set, only these logins dismiss, accept or resume for this gate.
+        /// The gate is required only from this many added or removed lines of code in its paths.
+        min_lines: Option<usize> = None => Takes::Between(1, 1_000_000),
+        /// How many people must approve.
+        approvals: usize = 1 => Takes::Between(1, 10),
+        /// When set, only these logins approve, dismiss, accept or resume for this gate.
         owners: Logins = Logins::default() => Takes::Login.list(),
         /// This gate is not due until these pass. Their findings are in its prompt.
         after: Vec<String> = Vec::new() => Takes::Text.list(),
@@ -93,6 +97,7 @@ impl GateTable {
         spec.owners = self.owners;
         spec.after = Vec::from_iter(self.after.iter().filter_map(|name| Gate::parse(name)));
         spec.paths = self.paths.unwrap_or(spec.paths);
+        spec.min_lines = self.min_lines;
         spec.artifacts = self.artifacts.unwrap_or(spec.artifacts);
         spec.handoffs = self.handoffs.unwrap_or(spec.handoffs);
 
@@ -117,6 +122,11 @@ impl GateTable {
         }
         if self.source == "tests" {
             return ReviewSource::Tests;
+        }
+        if self.source == "people" {
+            return ReviewSource::People {
+                approvals: self.approvals,
+            };
         }
         let reviewing = Reviewing {
             instructions: self.instructions.clone(),

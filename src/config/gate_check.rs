@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::document::invalid;
 use super::gate::GateTable;
 use super::reviewer::Known;
-use crate::model::words::nearest;
+use crate::model::words::{count, nearest};
 use crate::model::{Builtin, Config, Diagnostic, Format, Gate, GateSpec};
 use crate::text::untrusted::quoted;
 use crate::text::{Faults, Member, Node, pointer_to};
@@ -24,6 +24,7 @@ pub fn check(gate: &Member, reviewers: &Known, faults: &mut Faults) {
                 format!("`{}` cannot apply to {}: {why}", member.key, spec.name),
                 "Remove it, or change the gate's `source` or `format`.",
             )],
+            None if member.key == "approvals" => Vec::from_iter(too_few_owners(&table)),
             None => wrong_names(&member.key, &table, reviewers),
         };
         for error in errors {
@@ -66,6 +67,18 @@ fn readable_part(node: &Node) -> GateTable {
     read(values.into()).unwrap_or_default()
 }
 
+fn too_few_owners(table: &GateTable) -> Option<Diagnostic> {
+    let owners = table.owners.0.len();
+    (owners > 0 && owners < table.approvals).then(|| {
+        let message = format!(
+            "{} cannot give {} approvals",
+            count(owners, "owner"),
+            table.approvals
+        );
+        invalid(message, "Name more `owners`, or lower `approvals`.")
+    })
+}
+
 /// Each reviewer that this key names must exist, and be asked only once.
 fn wrong_names(key: &str, table: &GateTable, reviewers: &Known) -> Vec<Diagnostic> {
     let (names, asked_before) = match key {
@@ -91,6 +104,13 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
     let is_hosted = spec.bot().is_some();
     let is_panel = spec.format == Format::Panel;
     Some(match key {
+        "format" | "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts"
+        | "synthesizer" | "late" | "rounds" | "exhausted" | "block" | "stale"
+            if spec.needs_people() =>
+        {
+            "it counts people's approvals, each of which holds only for its code"
+        }
+        "approvals" if !spec.needs_people() => "only people approve",
         "format" | "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts"
         | "synthesizer" | "late" | "rounds" | "exhausted"
             if spec.runs_tests() =>

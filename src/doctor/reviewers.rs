@@ -30,7 +30,7 @@ pub fn check(facts: &Facts) -> Vec<Note> {
         .setup
         .config
         .gates()
-        .filter(|gate| !gate.runs_tests() && gate.bot().is_none());
+        .filter(|gate| gate.reviewing().is_some());
     gates.flat_map(|gate| check_gate(facts, gate)).collect()
 }
 

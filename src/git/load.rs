@@ -80,6 +80,7 @@ pub fn load<'a>(
     let history = History {
         changed: changed.collect(),
         submodules,
+        measured: Default::default(),
         versions,
         former,
         earlier_configs,

@@ -10,6 +10,7 @@ pub mod event;
 mod glance;
 pub mod nodes;
 mod paging;
+pub mod people;
 mod postable;
 pub mod publish;
 mod pull_request;

@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use crate::model::{
-    Account, AccountKind, Check, CommitStatus, Conversation, Oid, Post, PullReview, Time,
+    Account, AccountKind, Check, CommitStatus, Conversation, Oid, Post, PullReview, Stance, Time,
+    Vote,
 };
 use crate::sources::hosted::bots::Bot;
 
@@ -139,10 +140,26 @@ pub struct Review {
     pub comment: Comment,
     state: String,
     submitted_at: Option<Time>,
+    author_can_push_to_repository: bool,
     commit: Option<Object>,
 }
 
 impl Review {
+    /// `None` for one that only comments.
+    pub fn vote(&self) -> Option<Vote> {
+        let stance = match self.state.as_str() {
+            "APPROVED" => Stance::Approves,
+            "CHANGES_REQUESTED" => Stance::RequestsChanges,
+            "DISMISSED" => Stance::Dismissed,
+            _ => return None,
+        };
+        Some(Vote {
+            review: self.submitted()?,
+            stance,
+            can_push: self.author_can_push_to_repository,
+        })
+    }
+
     /// `None` for a draft that its writer has not submitted.
     pub fn submitted(&self) -> Option<PullReview> {
         let post = self.comment.post();

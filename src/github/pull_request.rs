@@ -11,6 +11,7 @@ use super::base_pushes::BasePushes;
 use super::closed::Listed;
 use super::nodes::{self, Actor, Nodes, Object, Signalled};
 use super::paging::{Page, Paged};
+use super::people::WrittenCommit;
 use super::sizes::Sizes;
 use super::thread_nodes::ReviewThread;
 use super::{ApiError, Client};
@@ -18,7 +19,7 @@ use crate::git::Heads;
 use crate::model::limits::Exceeded;
 use crate::model::{
     Account, AccountKind, COMMENT_MARKER, Config, Conversation, ForcePush, GateSpec, Oid, PREFIX,
-    Post, Time, limits,
+    Post, Stance, Time, limits,
 };
 use crate::sources::hosted::Memory;
 use crate::sources::hosted::bots::Bot;
@@ -62,6 +63,8 @@ pub enum State {
 struct Wants {
     reviews: bool,
     bots: Vec<&'static Bot>,
+    /// Who wrote each commit.
+    people: bool,
 }
 
 #[derive(Clone, Default)]
@@ -73,6 +76,7 @@ struct Lists {
     threads: Paged<ReviewThread>,
     /// How many reviews there were when it was last read.
     known_reviews: usize,
+    written: Paged<WrittenCommit>,
 }
 
 #[derive(Deserialize)]
@@ -106,6 +110,7 @@ struct Pull {
     base_pushes: Option<Nodes<nodes::Push>>,
     reviews: Option<Page<nodes::Review>>,
     review_threads: Option<Page<ReviewThread>>,
+    written: Option<Page<WrittenCommit>>,
     #[serde(flatten)]
     signals: Signals,
 }
@@ -180,6 +185,7 @@ impl PullRequest {
         let number = listed.pull.number;
         let wants = Wants {
             reviews: true,
+            people: config.gates().any(GateSpec::needs_people),
             bots: config
                 .gates()
                 .filter_map(GateSpec::bot)
@@ -219,9 +225,13 @@ impl PullRequest {
             // A gate that takes files now may have taken posted reviews, whose findings stay.
             reviews: self.has_reviews || config.gates().any(|spec| !spec.is_in_files()),
             bots: self.bots(config),
+            people: config.gates().any(GateSpec::needs_people),
         };
         let is_new = |bot: &&Bot| self.wants.bots.iter().all(|known| known.id != bot.id);
-        if wants.reviews && !self.wants.reviews || wants.bots.iter().any(is_new) {
+        if wants.reviews && !self.wants.reviews
+            || wants.people && !self.wants.people
+            || wants.bots.iter().any(is_new)
+        {
             // The comments so far came without their edit history, and only the last page would be read again.
             let is_edited = |comment: &nodes::Comment| {
                 comment.last_edited_at.is_some() && !comment.post().is_ours
@@ -248,6 +258,12 @@ impl PullRequest {
         lists.pushes.rewind();
         lists.reviews.rewind();
         lists.threads.rewind();
+        // A push may have replaced any commit, and a review on any page may have been dismissed.
+        lists.written = Paged::default();
+        let has_vote = lists.reviews.items.iter().any(|it| it.vote().is_some());
+        if self.wants.people && has_vote {
+            lists.reviews = Paged::default();
+        }
         match Self::read_on(client, self.number, self.wants.clone(), sizes, lists)? {
             Some(pull) => Ok(pull),
             None => Self::read_all(client, self.number, self.wants.clone(), sizes),
@@ -277,12 +293,15 @@ impl PullRequest {
         let mut watched = lists.watched();
         let skips_threads = !lists.threads.items.is_empty();
         let mut signals = None;
+        let with_writers = wants.people && sizes.written > 0;
         loop {
             let variables = json!({
                 "number": number, "comments": lists.comments.cursor, "pushes": lists.pushes.cursor,
                 "reviews": lists.reviews.cursor, "threads": lists.threads.cursor, "withReviews": wants.reviews,
                 "withSignals": !wants.bots.is_empty() && signals.is_none(), "withWatched": !watched.is_empty(),
                 "watched": watched.iter().map(|comment| &comment.id).collect::<Vec<_>>(),
+                "withBasePushes": (wants.people || !wants.bots.is_empty()) && signals.is_none(),
+                "withWriters": with_writers, "writtenPage": sizes.written, "written": lists.written.cursor,
                 "withEdits": wants.reviews && sizes.with_edits,
                 "commentsPage": sizes.comments, "reviewsPage": sizes.reviews, "threadsPage": sizes.threads,
                 "commits": sizes.commits, "replacedHeads": sizes.replaced_heads, "replacedCommits": sizes.replaced_commits,
@@ -325,8 +344,14 @@ impl PullRequest {
                     thread.read_on(client)?;
                 }
             }
+            if with_writers {
+                let written = pull.written;
+                lists
+                    .written
+                    .add(written.context("GitHub left out the commits. Run the job again")?)?;
+            }
             lists.check_limits()?;
-            if lists.has_more(&wants) {
+            if lists.has_more(&wants) || with_writers && lists.written.has_more {
                 continue;
             }
             if is_resumed
@@ -345,8 +370,12 @@ impl PullRequest {
                 .last()
                 .map(|event| event.created_at)
                 .max(lists.base_pushes.last_unknown);
+            let opener = pull.header.author.as_ref().map(|it| it.account().login);
+            let written = lists.written.items.iter();
             let conversation = Conversation {
                 retargeted,
+                writers: written.map(|it| it.writers(opener.as_deref())).collect(),
+                has_unlisted_commits: lists.written.is_out_of_step(),
                 ..lists.conversation(&wants, signals)
             };
             let signalled = signals.commits().map(|commit| commit.oid.clone()).collect();
@@ -465,6 +494,7 @@ impl PullRequest {
         self.has_same_commits(other)
             && self.is_draft == other.is_draft
             && ours.retargeted == theirs.retargeted
+            && stances(ours).eq(stances(theirs))
             && are_same(
                 ours.comments.iter().filter(matters),
                 theirs.comments.iter().filter(matters),
@@ -498,6 +528,14 @@ fn unreadable(number: u64, error: ApiError, wants: &Wants) -> anyhow::Error {
         message += &format!(". {needs}");
     }
     anyhow::Error::new(error).context(message)
+}
+
+/// A dismissal changes nothing else of a review.
+fn stances(conversation: &Conversation) -> impl Iterator<Item = (Stance, bool)> {
+    conversation
+        .votes
+        .iter()
+        .map(|vote| (vote.stance, vote.can_push))
 }
 
 /// A glance does not show who made each edit. Any new edit changes the time.
@@ -593,6 +631,12 @@ impl Lists {
                 .iter()
                 .filter_map(ReviewThread::thread)
                 .collect(),
+            votes: self
+                .reviews
+                .items
+                .iter()
+                .filter_map(nodes::Review::vote)
+                .collect(),
             force_pushes: self.pushes.items.iter().map(force_push).collect(),
             base_pushes: self.base_pushes.followed.clone(),
             ..Conversation::default()
@@ -606,6 +650,9 @@ impl Lists {
         conversation
             .reviews
             .sort_by_key(|review| review.post.created);
+        conversation
+            .votes
+            .sort_by_key(|vote| vote.review.post.created);
         conversation.statuses.sort_by_key(|status| status.time);
         conversation.checks.sort_by_key(|check| check.time);
         conversation

@@ -13,6 +13,8 @@ pub struct Sizes {
     pub(super) comments: usize,
     pub(super) reviews: usize,
     pub(super) threads: usize,
+    /// Of the commits with their writers. With 0, those are not read.
+    pub(super) written: usize,
     /// On how many commits, replaced heads, and commits of each of those, statuses and checks are read.
     pub(super) commits: usize,
     pub(super) replaced_heads: usize,
@@ -38,6 +40,7 @@ impl Sizes {
         comments: 100,
         reviews: 100,
         threads: 100,
+        written: 100,
         commits: 50,
         replaced_heads: 8,
         replaced_commits: 10,
@@ -46,6 +49,7 @@ impl Sizes {
 
     /// With statuses and checks only where a bot may still be at work.
     pub(super) const GLANCE: Self = Self {
+        written: 0,
         commits: 2,
         replaced_heads: 1,
         replaced_commits: 1,
@@ -62,6 +66,7 @@ impl Sizes {
             comments: lengths.comments.total_count.clamp(1, whole.comments),
             reviews: lengths.reviews.total_count.clamp(1, whole.reviews),
             threads: lengths.review_threads.total_count.clamp(1, whole.threads),
+            written: lengths.commits.total_count.clamp(1, whole.written),
             commits: lengths.commits.total_count.clamp(1, whole.commits),
             replaced_heads: force_pushes.clamp(1, whole.replaced_heads),
             replaced_commits: match force_pushes {

@@ -1,10 +1,12 @@
 //! What is known of a pull request's commits, as plain data.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::earlier_configs::EarlierConfigs;
 use super::graph::{At, Graph};
+use super::need::ChangedFile;
 use super::review_files::Versions;
 use crate::model::GateSpec;
 use crate::text::Content;
@@ -26,6 +28,8 @@ pub struct History {
     pub changed: BTreeMap<String, Option<Content>>,
     /// Those of them that are submodules at the head.
     pub submodules: Vec<String>,
+    /// The same files with their sizes, once a gate has asked for those.
+    pub measured: OnceCell<Vec<ChangedFile>>,
 }
 
 #[derive(Clone)]

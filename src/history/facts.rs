@@ -6,9 +6,11 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::repository::was_made_by;
-use super::{At, History, Repository};
+use super::{At, ChangedFile, History, PatchOptions, Repository, why_required};
 use crate::formats::saved::SavedReview;
-use crate::model::{Attempt, Config, Conversation, Decision, Oid, PullReview, ReviewScope, Time};
+use crate::model::{
+    Attempt, Config, Conversation, Decision, GateSpec, Need, Oid, PullReview, ReviewScope, Time,
+};
 
 /// What is known of a pull request besides its history.
 #[derive(Clone)]
@@ -131,6 +133,32 @@ impl<'a> PullRequestFacts<'a> {
             .filter(|at| !history.graph.commit(*at).on_base);
         history.changed.keys().all(|path| paths.matches(path))
             && own.all(|at| info.authors_commits.contains(self.oid(at)))
+    }
+
+    /// Why the gate is required here, if it is.
+    pub fn need(&self, spec: &GateSpec) -> Result<Option<Need>> {
+        if !spec.policy.required || self.is_exempt() {
+            return Ok(None);
+        }
+        let paths = || self.history.changed.keys();
+        if spec.min_lines.is_some() && paths().any(|path| self.config.is_reviewable(spec, path)) {
+            return Ok(why_required(self.config, spec, self.measured()?));
+        }
+        let files: Vec<_> = paths().map(|path| ChangedFile::unread(path)).collect();
+        Ok(why_required(self.config, spec, &files))
+    }
+
+    /// It reads every changed file, so it is done once.
+    fn measured(&self) -> Result<&[ChangedFile]> {
+        let history = self.history;
+        if let Some(files) = history.measured.get() {
+            return Ok(files);
+        }
+        let patches = self
+            .repository
+            .patch(None, history.head, &PatchOptions::PLAIN)?;
+        let files = patches.iter().map(ChangedFile::of).collect();
+        Ok(history.measured.get_or_init(|| files))
     }
 
     /// Whether the pull request has changed any of its work between the two commits.

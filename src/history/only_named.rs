@@ -14,15 +14,14 @@ const LOCKFILES: [&str; 27] = [
 pub const LOCKFILE: &str = "a lockfile";
 pub const GENERATED: &str = "generated";
 
+pub fn is_lockfile(path: &str) -> bool {
+    LOCKFILES.contains(&file_name(path))
+}
+
 /// Why its name is all that a reviewer gets of a file, whatever room there is.
 pub fn only_named(patch: &FilePatch) -> Option<&'static str> {
     match &patch.body {
-        _ if patch
-            .paths()
-            .all(|path| LOCKFILES.contains(&file_name(path))) =>
-        {
-            Some(LOCKFILE)
-        }
+        _ if patch.paths().all(|path| is_lockfile(path)) => Some(LOCKFILE),
         PatchBody::Binary => Some("binary"),
         PatchBody::Generated => Some(GENERATED),
         PatchBody::Hunks(_) | PatchBody::TooLarge => None,

@@ -182,4 +182,7 @@ codes! {
     SubmoduleMoved = "SUBMODULE_NOT_REVIEWED":
         "Warning: a submodule points to another commit. A reviewer sees the two commit names, and none of the code."
         => "Read what changed in the submodule yourself.";
+    ApprovalNotCounted = "APPROVAL_NOT_COUNTED":
+        "Warning: a `people` gate does not count this approval. Its writer has no say in the gate or had a part in the change, or it cannot be tied to this code."
+        => "Have the current code approved by someone who may, and who wrote none of it.";
 }

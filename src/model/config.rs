@@ -80,6 +80,8 @@ table! {
         /// The built-in gates, then the others by name.
         gates: Vec<Rc<GateSpec>> = Vec::new(),
         reviewers: Vec<Reviewer> = Vec::new(),
+        /// The files that guidelines link to or import. They are read only for a `people` gate.
+        imported_guidelines: Vec<String> = Vec::new(),
         /// The file's path in the repository, or as it was given.
         path: String = DEFAULT_PATH.into(),
         errors: Vec<Diagnostic> = Vec::new(),

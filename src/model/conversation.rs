@@ -1,6 +1,6 @@
 //! What has been posted on a pull request, as plain data. Every list is oldest first.
 
-use super::Oid;
+use super::{Logins, Oid};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
@@ -12,11 +12,17 @@ pub struct Conversation {
     pub statuses: Vec<CommitStatus>,
     pub checks: Vec<Check>,
     pub force_pushes: Vec<ForcePush>,
-    /// Read only for hosted gates.
+    /// Read only for hosted and `people` gates.
     pub base_pushes: Vec<BasePush>,
     /// When someone last changed the base branch, or force-pushed it in a way that cannot be followed.
     /// GitHub's own change, after the old base was merged, is none.
     pub retargeted: Option<Time>,
+    /// Those of the reviews that approve or request changes, or did so until they were dismissed.
+    pub votes: Vec<Vote>,
+    /// Of each commit. Read only for `people` gates.
+    pub writers: Vec<CommitWriters>,
+    /// Whether there are more commits than GitHub lists.
+    pub has_unlisted_commits: bool,
 }
 
 pub type Time = jiff::Timestamp;
@@ -57,6 +63,36 @@ pub struct PullReview {
     pub post: Post,
     /// GitHub can move this to a later commit.
     pub commit: Option<Oid>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vote {
+    pub review: PullReview,
+    pub stance: Stance,
+    /// Whether its writer has write access now.
+    pub can_push: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stance {
+    Approves,
+    RequestsChanges,
+    Dismissed,
+}
+
+impl Vote {
+    /// `None` for a deleted account.
+    pub fn login(&self) -> Option<&str> {
+        Some(&self.review.post.author.as_ref()?.login)
+    }
+}
+
+/// The accounts that a commit names, by their addresses.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CommitWriters {
+    pub commit: Oid,
+    pub authors: Logins,
+    pub committer: Option<String>,
 }
 
 /// An inline comment, and the replies to it.
@@ -139,6 +175,7 @@ impl Conversation {
     pub fn forget_after(&mut self, time: Time) {
         self.comments.retain(|comment| comment.created <= time);
         self.reviews.retain(|review| review.post.created <= time);
+        self.votes.retain(|vote| vote.review.post.created <= time);
         self.threads.retain(|thread| thread.post.created <= time);
         for thread in &mut self.threads {
             thread.replies.retain(|reply| reply.post.created <= time);

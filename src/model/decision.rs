@@ -221,7 +221,7 @@ pub enum NotTaken {
     )]
     AuthorIsNoAdmin,
     #[display(
-        "the pull request's author cannot decide against a severity in `hold`. Ask another \
+        "the pull request's author cannot decide against a severity in `hold`, or a `people` gate. Ask another \
          maintainer, or with only one, set `decisions.allow_author = true`"
     )]
     OwnHold,

@@ -1,5 +1,6 @@
 //! The vocabulary that every layer shares, as plain types.
 
+mod approvals;
 mod briefing;
 mod code;
 mod config;
@@ -29,11 +30,13 @@ mod rule;
 mod seen;
 pub mod signature;
 mod spec;
+mod steering;
 pub mod table;
 mod testing;
 mod usage;
 pub mod words;
 
+pub use approvals::{Approvals, Need};
 pub use briefing::*;
 pub use code::Code;
 pub use config::*;
@@ -62,5 +65,6 @@ pub use rule::Rule;
 pub use seen::{Seen, SeenFinding};
 pub use signature::Signer;
 pub use spec::*;
+pub use steering::{Steering, argument_names};
 pub use testing::*;
 pub use usage::Usage;

@@ -35,6 +35,8 @@ pub struct Policy {
     pub is_retired: bool,
     /// Whether an admin may decide in place of its owners.
     pub admins_decide: bool,
+    /// Whether the pull request's author cannot `override` it, unless `allow_author` says so.
+    pub binds_author: bool,
 }
 
 impl Policy {

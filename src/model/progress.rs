@@ -93,4 +93,6 @@ pub enum Author {
     /// An account of its own in `posters`.
     Poster(String),
     HostedBot(String),
+    /// Someone who gave it as a review on GitHub.
+    Person(String),
 }

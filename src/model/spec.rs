@@ -35,6 +35,10 @@ pub enum ReviewSource {
     Posted(Reviewing),
     /// The project's own tests, compared with the base's.
     Tests,
+    /// GitHub's own reviews, of which this many have to approve.
+    People {
+        approvals: usize,
+    },
     /// `unrated` is the severity of a finding that has none.
     Hosted {
         bot: BotName,
@@ -55,6 +59,7 @@ impl ReviewSource {
             Self::Files { .. } => "files",
             Self::Posted(_) => "posted",
             Self::Tests => "tests",
+            Self::People { .. } => "people",
             Self::Hosted { bot, .. } => bot.word(),
         }
     }
@@ -69,6 +74,8 @@ pub struct GateSpec {
     pub format: Format,
     pub policy: Policy,
     pub paths: Globs,
+    /// It is required only for a change of at least this many lines.
+    pub min_lines: Option<usize>,
     /// If any, only they decide for this gate.
     pub owners: Logins,
     /// It is not due until these pass.
@@ -85,8 +92,9 @@ impl GateSpec {
         let in_files = matches!(source, ReviewSource::Files { .. });
         let is_hosted = matches!(source, ReviewSource::Hosted { .. });
         let runs_tests = matches!(source, ReviewSource::Tests);
+        let needs_people = matches!(source, ReviewSource::People { .. });
         let format = format.unwrap_or(match builtin {
-            _ if runs_tests => Format::Findings,
+            _ if runs_tests || needs_people => Format::Findings,
             Some(Builtin::Panel) if !is_hosted => Format::Panel,
             Some(_) if in_files => Format::Outcome,
             _ => Format::Findings,
@@ -103,7 +111,12 @@ impl GateSpec {
             late: Late::Block,
             is_retired: false,
             admins_decide: false,
-            rounds: if runs_tests { Policy::ENDLESS } else { 3 },
+            binds_author: needs_people,
+            rounds: if runs_tests || needs_people {
+                Policy::ENDLESS
+            } else {
+                3
+            },
             exhausted: if format == Format::Outcome {
                 Exhausted::Close
             } else {
@@ -127,6 +140,7 @@ impl GateSpec {
             format,
             policy,
             paths: Globs::new(vec!["**".into()]),
+            min_lines: None,
             owners: Logins::default(),
             after: Vec::new(),
             artifacts,
@@ -162,6 +176,10 @@ impl GateSpec {
         matches!(self.source, ReviewSource::Tests)
     }
 
+    pub fn needs_people(&self) -> bool {
+        matches!(self.source, ReviewSource::People { .. })
+    }
+
     pub fn bot(&self) -> Option<BotName> {
         if let ReviewSource::Hosted { bot, .. } = self.source {
             Some(bot)
@@ -176,7 +194,7 @@ impl GateSpec {
             ReviewSource::Files { reviewing, .. } | ReviewSource::Posted(reviewing) => {
                 Some(reviewing)
             }
-            ReviewSource::Tests | ReviewSource::Hosted { .. } => None,
+            ReviewSource::Tests | ReviewSource::People { .. } | ReviewSource::Hosted { .. } => None,
         }
     }
 
@@ -203,6 +221,7 @@ impl GateSpec {
             policy,
             is_named: self.is_named,
             paths: self.paths.clone(),
+            min_lines: self.min_lines,
             ..posted
         }
     }

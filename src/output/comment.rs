@@ -143,7 +143,7 @@ fn ways_out(report: &Report, shown: &Next) -> Vec<String> {
         ));
     }
     for (gate, _) in report.by_urgency().into_iter().take(ROWS) {
-        if let Some(review) = gate.review_id() {
+        if let Some(review) = gate.review_id().filter(|_| !gate.spec.needs_people()) {
             let purpose = format!("Pass {} as it is", wording::key(&gate.key));
             ways.push((purpose, Command::Accept(review.clone(), head.clone())));
         }
@@ -201,7 +201,9 @@ fn vouched(report: &Report) -> Option<String> {
     for gate in &report.gates {
         let author = gate.rounds.last().map(|round| &round.origin.author);
         // That is so on every pull request of the repository, and `doctor` says what it means.
-        if let Some(author) = author.filter(|author| !matches!(author, Author::AnyWorkflow(_))) {
+        let is_usual =
+            |author: &&Author| matches!(author, Author::AnyWorkflow(_) | Author::Person(_));
+        if let Some(author) = author.filter(|author| !is_usual(author)) {
             results = Some(Vocabulary::of(&gate.spec).results);
             authors.insert(author);
         }

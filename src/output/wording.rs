@@ -214,6 +214,7 @@ pub fn gate(gate: &GateReport) -> String {
 pub fn author(author: &Author) -> String {
     match author {
         Author::Nobody => "self-reported".into(),
+        Author::Person(login) => format!("by `{login}`"),
         Author::Signer(key) => format!("signed by `{}`", key.replace('`', "'")),
         Author::AnyWorkflow(login) | Author::Poster(login) | Author::HostedBot(login) => {
             format!("posted by `{login}`")

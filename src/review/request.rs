@@ -104,7 +104,9 @@ impl<'a> ReviewRequest<'a> {
 
 /// A gate of tests is something to review for, unless the user `wants_model`.
 fn asks_no_model(config: &Config, wants_model: bool) -> bool {
-    let is_bot = |spec: &GateSpec| spec.bot().is_some() || wants_model && spec.runs_tests();
+    let is_bot = |spec: &GateSpec| {
+        spec.bot().is_some() || spec.needs_people() || wants_model && spec.runs_tests()
+    };
     let is_unused = |spec: &GateSpec| !spec.policy.required && spec.reviewers().is_empty();
     config.gates().any(is_bot) && config.gates().all(|spec| is_bot(spec) || is_unused(spec))
 }

@@ -43,7 +43,7 @@ pub fn reports(
             diagnostics: Vec::new(),
         });
     }
-    keep_what_matters(pr, spec, &mut gates);
+    keep_what_matters(pr, spec, &mut gates)?;
     let passes = |gate: &&mut GateAtHead| gate.state.status().passes();
     let mut passing: Vec<_> = gates.iter_mut().filter(passes).collect();
     check_staleness(spec, &mut passing)?;
@@ -77,24 +77,22 @@ fn first_state(lifecycle: &Lifecycle, source: &mut SourceState) -> Result<HeadSt
 }
 
 /// A lifecycle with nothing in it is reported only if the gate is required and has no other.
-fn keep_what_matters(pr: &PullRequestFacts, spec: &GateSpec, gates: &mut Vec<GateAtHead>) {
+fn keep_what_matters(
+    pr: &PullRequestFacts,
+    spec: &GateSpec,
+    gates: &mut Vec<GateAtHead>,
+) -> Result<()> {
     let has_content = |gate: &GateAtHead| {
         gate.lifecycle.latest.is_some()
             || !gate.lifecycle.ledger.entries.is_empty()
             || matches!(gate.state, HeadState::Obstructed(_))
     };
-    if !gates.iter().any(has_content) && is_required(pr, spec) {
+    if !gates.iter().any(has_content) && pr.need(spec)?.is_some() {
         gates.retain(|gate| gate.lifecycle.key.plan.is_none());
     } else {
         gates.retain(has_content);
     }
-}
-
-fn is_required(pr: &PullRequestFacts, spec: &GateSpec) -> bool {
-    let mut changed = pr.history.changed.keys();
-    spec.policy.required
-        && !pr.is_exempt()
-        && changed.any(|path| pr.config.is_reviewable(spec, path))
+    Ok(())
 }
 
 /// One fresh review among a gate's passing lifecycles covers them all.

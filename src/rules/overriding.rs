@@ -36,7 +36,10 @@ fn check(config: &Config, report: &Report, decision: &Decision) -> Result<(), No
     if commit != Some(&report.head) || report.uncommitted {
         return Err(NotTaken::NotTheHead);
     }
-    if owners::is_bound_by_hold(config, decision) && may_have_hold(config, report) {
+    let mut blocking = blocking_gates(config, report).into_iter();
+    let binds_author =
+        may_have_hold(config, report) || blocking.any(|spec| spec.policy.binds_author);
+    if binds_author && owners::is_bound_by_hold(config, decision) {
         return Err(NotTaken::OwnHold);
     }
     Ok(())

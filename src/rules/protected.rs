@@ -1,14 +1,9 @@
 //! The files that a fix may not change without a person: those that decide how it is itself tested and judged.
 
 use crate::model::words::regex;
-use crate::model::{Config, Fixing, Globs, TestFiles, Testing, file_name, globs};
+use crate::model::{Config, Fixing, Steering, TestFiles, Testing, argument_names, file_name};
 
-/// Files and folders, at any depth and in lower case, that agents and review bots obey.
-const INSTRUCTIONS: &str = ".agents .claude .claude-plugin .coderabbit.yaml .coderabbit.yml .codex .codex-plugin .cursor \
-    .cursor-plugin .cursorrules .env .gemini .geminiignore .greptile .ignore .mcp.json .rgignore .windsurfrules \
-    agents.md agents.override.md claude.local.md claude.md gemini.md greptile.json review.md";
-
-/// Likewise, what says which tests run and how. With one that ends in a dot, any ending matches.
+/// Files and folders, at any depth and in lower case, that say which tests run and how. With one that ends in a dot, any ending matches.
 const TEST_SETTINGS: &str = ".cargo .coveragerc .mocharc. .npmrc .pytest.ini .pytest.toml .rspec build.gradle build.gradle.kts \
     build.rs cargo.toml conftest.py go.mod jest.config. jest.setup. justfile karma.conf. makefile nextest.toml noxfile.py \
     package.json phpunit.xml phpunit.xml.dist playwright.config. pom.xml pyproject.toml pytest.ini pytest.toml rakefile \
@@ -43,18 +38,10 @@ impl Protection<'_> {
         // On macOS and Windows, another case names the same file.
         let lower = path.to_lowercase();
         let is_in = |list| lower.split('/').any(|name| is_listed(list, name));
-        if lower.split('/').next() == Some(".github") || file_name(&lower) == "codeowners" {
-            Some("is part of the set-up on GitHub")
-        } else if names(&config.path, path) {
-            Some("is the gate's configuration")
-        } else if self.is_guideline(path) {
-            Some("is a guideline")
+        if let Some(how) = Steering::new(config, self.imported).of(path) {
+            Some(how)
         } else if !config.is_work(path) || config.is_handoff(path) {
             Some("is a review file, or one that no review reads")
-        } else if is_in(INSTRUCTIONS) {
-            Some("instructs agents")
-        } else if is_in(".gitattributes .gitmodules") {
-            Some("tells git how to show other files")
         } else if is_in(TEST_SETTINGS) || is_in(CHECK_SETTINGS) || self.is_run_by_a_command(path) {
             Some("says how tests or reviewers run")
         } else if self.fix.protect.matches(path) {
@@ -64,49 +51,27 @@ impl Protection<'_> {
         }
     }
 
-    fn is_guideline(&self, path: &str) -> bool {
-        let matches = |listed: &String| {
-            names(listed, path)
-                || globs::is_glob(listed) && Globs::new(vec![listed.clone()]).matches(path)
-        };
-        let named = self.config.gates().filter(|spec| spec.is_named);
-        let mut listed = named.flat_map(|spec| spec.guidelines());
-        listed.any(matches) || self.imported.iter().any(|file| names(file, path))
-    }
-
     fn is_run_by_a_command(&self, path: &str) -> bool {
         // `pytest tests/test_all.py` names a test, and `sh tests/run.sh` a script.
         if self.testing.files.matches(path) && TestFiles::usual().matches(file_name(path)) {
             return false;
         }
-        let reviewers = self.config.reviewers.iter();
-        let mut lines: Vec<_> = reviewers
-            .flat_map(|reviewer| &reviewer.command)
-            .flatten()
-            .collect();
-        if !self.reported.contains(&path) {
-            let Testing {
-                setup,
-                command,
-                lint,
-                ..
-            } = self.testing;
-            lines.extend([setup, command, lint].into_iter().flatten().flatten());
-            lines.extend(self.scripts);
+        if self.reported.contains(&path) {
+            return false;
         }
+        let Testing {
+            setup,
+            command,
+            lint,
+            ..
+        } = self.testing;
+        let commands = [setup, command, lint].into_iter().flatten().flatten();
+        let mut lines = commands.chain(self.scripts);
         let from_folder = path
             .strip_prefix(&format!("{}/", self.testing.folder))
             .unwrap_or(path);
-        let is_it = |word: &str| names(word, path) || names(word, from_folder);
-        // An argument may be a whole line for a shell.
-        lines
-            .into_iter()
-            .any(|line| is_it(line) || line.split(|c| " \t\n;&|()<>='\"@".contains(c)).any(is_it))
+        lines.any(|line| argument_names(line, path) || argument_names(line, from_folder))
     }
-}
-
-fn names(word: &str, path: &str) -> bool {
-    word.trim_start_matches("./").to_lowercase() == path.to_lowercase()
 }
 
 /// The commands that a `package.json` and a `Makefile` have for testing.

@@ -183,9 +183,9 @@ impl GateReport {
         matches!(self.request, Request::Due | Request::Awaited)
     }
 
-    /// Likewise, or another gate has to pass first.
+    /// Likewise, or people have been asked, or another gate has to pass first.
     pub fn is_pending(&self) -> bool {
-        self.is_awaited() || self.request == Request::Waiting
+        self.is_awaited() || matches!(self.request, Request::FromPeople | Request::Waiting)
     }
 
     pub fn in_state(&self, state: FindingState) -> impl Iterator<Item = &ListedFinding> {
@@ -232,7 +232,7 @@ impl Report {
         steps.sort_by_key(|(gate, _)| {
             let rank = match gate.request {
                 Request::Failed(_) => 0,
-                Request::ByHand => 1,
+                Request::ByHand | Request::FromPeople => 1,
                 Request::Due | Request::Awaited => 2,
                 Request::Waiting => 3,
             };

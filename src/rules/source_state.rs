@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::event::Admission;
 
-use crate::model::{Diagnostic, FindingId, Key, Next, Opinions, Seen, Stage};
+use crate::model::{Approvals, Diagnostic, FindingId, Key, Next, Opinions, Seen, Stage};
 
 #[derive(Clone)]
 pub struct SourceState {
@@ -37,6 +37,7 @@ pub struct SourceDetails {
     /// How each review file at the head counted there. One that counted earlier is an edit.
     pub admissions: HashMap<String, Admission>,
     pub opinions: Option<Opinions>,
+    pub approvals: Option<Approvals>,
     /// A bot's blockers that the pull request does not keep for good yet.
     pub to_store: Vec<Seen>,
 }
@@ -64,6 +65,8 @@ pub enum Request {
     Due,
     /// It comes by itself.
     Awaited,
+    /// People give it in their own time, so no run waits for it.
+    FromPeople,
     /// Not before the gates in its `after` pass.
     Waiting,
     /// It was tried, and failed.

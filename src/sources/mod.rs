@@ -8,6 +8,7 @@ pub mod files;
 mod given;
 pub mod hosted;
 mod local;
+mod people;
 pub mod posted;
 mod retired;
 mod rule;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::feed::{Feed, Replayed};
 use super::hosted::bots::Bot;
-use super::{files, hosted, posted, test_runs};
+use super::{files, hosted, people, posted, test_runs};
 use crate::history::PullRequestFacts;
 use crate::model::{Actor, Code, Diagnostic, GateSpec, Key, Next, ReviewSource};
 use crate::rules::{Obstacle, ObstacleKind, Request, SourceState};
@@ -22,6 +22,7 @@ pub fn replay<'a>(
     for spec in gates {
         all.push(match (&spec.source, &pr.info.conversation) {
             (ReviewSource::Files { .. }, _) => continue,
+            (ReviewSource::People { approvals }, _) => people::replay(pr, spec, *approvals)?,
             (_, None) => out_of_sight(pr, spec),
             (ReviewSource::Posted(_), _) => posted::replay(pr, spec)?,
             (ReviewSource::Tests, _) => test_runs::replay(pr, spec)?,

@@ -33,6 +33,7 @@ mod merged;
 mod network;
 mod outcome;
 mod panel;
+mod people;
 mod platform;
 mod policy;
 mod posted;

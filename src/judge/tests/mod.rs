@@ -10,6 +10,7 @@ mod fixing;
 mod guesses;
 mod ledger;
 mod panel;
+mod people;
 mod policy;
 mod promises;
 mod properties;

@@ -337,6 +337,7 @@ impl Repo {
         let history = History {
             former: gates.into_iter().map(files).collect(),
             submodules: Vec::new(),
+            measured: Default::default(),
             versions: versions_for(config),
             replaced: self.replaced.iter().filter_map(find).collect(),
             head: find(&self.head).unwrap(),

@@ -31,6 +31,8 @@ words! {
         /// The holder of a dedicated account in `posters`.
         DedicatedPoster = "dedicated_poster",
         HostedBot = "hosted_bot",
+        /// The holder of that account.
+        Person = "person",
     }
 }
 
@@ -197,6 +199,7 @@ impl GateReport {
             Author::AnyWorkflow(_) => Assurance::AnyWorkflow,
             Author::Poster(_) => Assurance::DedicatedPoster,
             Author::HostedBot(_) => Assurance::HostedBot,
+            Author::Person(_) => Assurance::Person,
         };
         Self {
             gate: gate.key.gate.to_string(),
@@ -233,9 +236,10 @@ impl Round {
         let (signed_by, posted_by) = match round.origin.author.clone() {
             Author::Nobody => (None, None),
             Author::Signer(key) => (Some(key), None),
-            Author::AnyWorkflow(login) | Author::Poster(login) | Author::HostedBot(login) => {
-                (None, Some(login))
-            }
+            Author::AnyWorkflow(login)
+            | Author::Poster(login)
+            | Author::HostedBot(login)
+            | Author::Person(login) => (None, Some(login)),
         };
         Self {
             mode: round.number.to_string(),

@@ -72,6 +72,7 @@ pub fn state(pr: &PullRequestFacts, track: &Track, progress: &Progress) -> Resul
         path: head.standing.map(|file| file.path.clone()),
         stated: findings.filter_map(|finding| finding.stated).collect(),
         details: SourceDetails {
+            approvals: None,
             to_store: Vec::new(),
             admissions: head.admissions(&refused),
             latest_file: shown.map(|file| file.path.clone()),

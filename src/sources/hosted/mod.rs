@@ -15,5 +15,6 @@ mod stray;
 mod unverifiable;
 mod warnings;
 
+pub use commits::Commits;
 pub use memory::Memory;
 pub use replay::replay;

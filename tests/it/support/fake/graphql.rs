@@ -9,6 +9,8 @@ use super::{State, threads};
 use crate::support::review::with;
 use crate::support::text;
 
+/// Those with write access.
+pub const WRITERS: [&str; 3] = ["maintainer", "author", "admin"];
 const STATUSES: &str = "status { contexts";
 
 pub fn answer(state: &mut State, request: &Value) -> Response {
@@ -184,7 +186,7 @@ fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
             state,
             variables,
             "reviews",
-            state.reviews.iter().map(review),
+            state.reviews.iter().map(|it| review(state, it)),
         );
         pull["reviewThreads"] = counted_page(
             state,
@@ -196,10 +198,15 @@ fn pull_request(state: &State, query: &str, variables: &Value) -> Value {
                 .map(|thread| threads::node(state, thread, variables)),
         );
     }
-    if variables["withSignals"] == true {
-        let size = |name: &str| size(variables, name);
+    if variables["withWriters"] == true {
+        pull["written"] = counted_page(state, variables, "written", written(state).into_iter());
+    }
+    if variables["withBasePushes"] == true {
         let event = |(tick, before): &(u64, Option<String>)| json!({"createdAt": time(*tick), "beforeCommit": before.as_ref().map(|oid| json!({"oid": oid}))});
         pull["basePushes"] = json!({"nodes": Vec::from_iter(state.base_pushes.iter().rev().take(11).rev().map(event))});
+    }
+    if variables["withSignals"] == true {
+        let size = |name: &str| size(variables, name);
         let commit = |oid: &str| signals(state, query, oid);
         let history = |head: &String| {
             let nodes: Vec<_> = state
@@ -243,9 +250,27 @@ fn drop_edits(value: &mut Value) {
     }
 }
 
-fn review(Review { post, commit }: &Review) -> Value {
-    let own =
-        json!({"state": "COMMENTED", "submittedAt": time(post.created), "commit": {"oid": commit}});
+/// A commit is the account's whose login is its author's or its committer's name.
+fn written(state: &State) -> Vec<Value> {
+    let user = |name: &str| json!({"user": {"login": name}});
+    let node = |line: &str| {
+        let [oid, author, committer] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}");
+        };
+        let authors = json!({"nodes": [user(author)]});
+        json!({"commit": {"oid": oid, "committedViaWeb": false, "committer": user(committer), "authors": authors}})
+    };
+    let base = state.merged_onto.as_ref().unwrap_or(&state.base_branch);
+    let range = format!("{base}..{}", state.head);
+    let log = state.git(&["log", "--reverse", "--format=%H%x09%an%x09%cn", &range]);
+    log.lines().map(node).collect()
+}
+
+fn review(state: &State, Review { post, commit }: &Review) -> Value {
+    let own = json!({
+        "state": state.review_states.get(&post.id()).unwrap_or(&"COMMENTED"), "submittedAt": time(post.created),
+        "authorCanPushToRepository": WRITERS.contains(&text(&post.author["login"])), "commit": {"oid": commit},
+    });
     with(post.node(&format!("pullrequestreview-{}", post.id())), own)
 }
 

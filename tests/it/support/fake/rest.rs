@@ -92,6 +92,18 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
         ("POST", ["pulls", "1", "comments", id, "replies"]) => threads::reply(state, id, &body),
         ("PATCH", ["pulls", "comments", id]) => threads::edit(state, id, &body),
         ("DELETE", ["pulls", "comments", id]) => threads::delete(state, id),
+        ("POST", ["pulls", "1", "requested_reviewers"]) => {
+            let logins = body["reviewers"].as_array().unwrap().iter().map(text);
+            let logins: Vec<_> = logins.collect();
+            if !logins
+                .iter()
+                .all(|login| super::graphql::WRITERS.contains(login))
+            {
+                return Response::refusal(422, "Reviews may only be requested from collaborators.");
+            }
+            state.requested.extend(logins.into_iter().map(String::from));
+            Response::json(201, &pull(state))
+        }
         ("PATCH", ["issues", number]) => {
             let issue = &mut state.issues[number.parse::<usize>().unwrap() - 1];
             *issue = with(issue.take(), body);

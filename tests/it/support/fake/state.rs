@@ -39,6 +39,10 @@ pub struct State {
     pub push_ticks: HashMap<usize, u64>,
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
+    /// GraphQL's state of each review that is no mere comment, by its id.
+    pub review_states: HashMap<u64, &'static str>,
+    /// Each login that a review was requested from, as often as that was done.
+    pub requested: Vec<String>,
     pub threads: Vec<Thread>,
     pub other_statuses: Vec<Status>,
     pub other_checks: Vec<Check>,
@@ -129,6 +133,7 @@ impl State {
             title: self.title.clone(),
             comments: std::mem::take(&mut self.comments),
             reviews: std::mem::take(&mut self.reviews),
+            review_states: std::mem::take(&mut self.review_states),
             threads: std::mem::take(&mut self.threads),
             replies: std::mem::take(&mut self.replies),
             other_statuses: std::mem::take(&mut self.other_statuses),
@@ -152,6 +157,16 @@ impl State {
                 .get(usize::try_from(number).ok()?.checked_sub(2)?)?
                 .pull,
         )
+    }
+
+    /// A person's review of the head, which is `APPROVED` or `CHANGES_REQUESTED`. Returns its id.
+    pub fn vote(&mut self, login: &str, state: &'static str) -> u64 {
+        let [commit] = self.resolve([&self.head]);
+        let post = Comment::by(login, "");
+        let id = post.id();
+        self.review_states.insert(id, state);
+        self.reviews.push(Review { post, commit });
+        id
     }
 
     /// A text that the token writes.

@@ -1,0 +1,77 @@
+//! The files that decide how a change is judged.
+
+use super::{Config, Globs, file_name, globs};
+
+/// Files and folders, at any depth and in lower case, that agents and review bots obey.
+const INSTRUCTIONS: &str = ".agents .claude .claude-plugin .coderabbit.yaml .coderabbit.yml .codex .codex-plugin .cursor \
+    .cursor-plugin .cursorrules .env .gemini .geminiignore .greptile .ignore .mcp.json .rgignore .windsurfrules \
+    agents.md agents.override.md claude.local.md claude.md gemini.md greptile.json review.md";
+
+pub struct Steering<'a> {
+    config: &'a Config,
+    guidelines: Vec<&'a String>,
+    guideline_globs: Globs,
+}
+
+impl<'a> Steering<'a> {
+    /// `imported` are the files that guidelines link to or import.
+    pub fn new(config: &'a Config, imported: &'a [String]) -> Self {
+        let named = config.gates().filter(|spec| spec.is_named);
+        let mut guidelines: Vec<_> = named.flat_map(|spec| spec.guidelines()).collect();
+        // One gate's `!` must not take out what another gate reads.
+        let is_pattern = |listed: &&&String| globs::is_glob(listed) && !listed.starts_with('!');
+        let patterns = guidelines.iter().filter(is_pattern);
+        let guideline_globs = Globs::new(patterns.map(|glob| glob.to_string()).collect());
+        guidelines.extend(imported);
+        Self {
+            config,
+            guidelines,
+            guideline_globs,
+        }
+    }
+
+    /// What the file does, if it steers the gates.
+    pub fn of(&self, path: &str) -> Option<&'static str> {
+        // On macOS and Windows, another case names the same file.
+        let lower = path.to_lowercase();
+        let is_in = |list: &str| {
+            let mut names = lower.split('/');
+            names.any(|name| list.split(' ').any(|listed| listed == name))
+        };
+        if lower.split('/').next() == Some(".github") || file_name(&lower) == "codeowners" {
+            Some("is part of the set-up on GitHub")
+        } else if names(&self.config.path, path) {
+            Some("is the gate's configuration")
+        } else if self.is_guideline(path) {
+            Some("is a guideline")
+        } else if is_in(INSTRUCTIONS) {
+            Some("instructs agents")
+        } else if is_in(".gitattributes .gitmodules") {
+            Some("tells git how to show other files")
+        } else if self.is_run_by_a_reviewer(path) {
+            Some("says how tests or reviewers run")
+        } else {
+            None
+        }
+    }
+
+    fn is_guideline(&self, path: &str) -> bool {
+        self.guideline_globs.matches(path) || self.guidelines.iter().any(|it| names(it, path))
+    }
+
+    fn is_run_by_a_reviewer(&self, path: &str) -> bool {
+        let reviewers = self.config.reviewers.iter();
+        let mut arguments = reviewers.flat_map(|reviewer| &reviewer.command).flatten();
+        arguments.any(|argument| argument_names(argument, path))
+    }
+}
+
+/// Whether an argument of a command names this file. It may be a whole line for a shell.
+pub fn argument_names(argument: &str, path: &str) -> bool {
+    let mut words = argument.split(|c| " \t\n;&|()<>='\"@".contains(c));
+    names(argument, path) || words.any(|word| names(word, path))
+}
+
+fn names(word: &str, path: &str) -> bool {
+    word.trim_start_matches("./").to_lowercase() == path.to_lowercase()
+}
