@@ -1,13 +1,14 @@
 //! The one place that writes to the user's repository: a fix, and a review that has to come before it.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::process::{self, Run};
 use super::{Local, Patch, Store};
 use crate::model::Oid;
-use crate::system::{Background, uninterrupted};
+use crate::system::{Background, scratch, uninterrupted};
 
 impl Store {
     /// The objects that `tip` has and `known` lacks. Both are commits, or both trees.
@@ -50,16 +51,10 @@ impl Local {
         tree: &Oid,
         message: &str,
     ) -> Result<Oid> {
-        let mut git = self.git();
-        git.args(["config", "--type=bool", "commit.gpgSign"]);
-        let signs = Background::start(move || git.attempt(b""));
+        let signs = self.signs_commits();
         let pack = store.pack(tree, &patch.head_tree)?;
         uninterrupted(|| self.git().args(["unpack-objects", "-q"]).feed(&pack))?;
-        let signs = signs.wait()?.stdout == b"true\n";
-        let mut git = self.git();
-        git.args(["commit-tree", "-p", patch.head.as_str(), "-m", message])
-            .args(signs.then_some("-S"));
-        let commit = process::oid(&git.arg(tree.as_str()).feed_interactively(b"")?)?;
+        let commit = self.write_commit(tree, &patch.head, message, signs.wait()?)?;
         let options = [
             "--quiet",
             "--ff-only",
@@ -67,6 +62,7 @@ impl Local {
             "--no-overwrite-ignore",
             "--no-verify-signatures",
         ];
+        // Maintenance would go on after we have ended, or be killed with its lock in place.
         uninterrupted(|| {
             self.git()
                 .args(["-c", "maintenance.auto=false", "merge"])
@@ -77,24 +73,52 @@ impl Local {
         Ok(commit)
     }
 
-    /// Commits the work tree's version of just these files.
+    /// Commits the work tree's version of just these files. As above, the branch and the index move together.
     pub fn commit_files(&self, paths: &[String], message: &str) -> Result<()> {
-        self.git()
-            .args(["--literal-pathspecs", "add", "--sparse", "--"])
-            .args(paths)
-            .run()?;
-        self.git()
-            .args([
-                "--literal-pathspecs",
-                "commit",
-                "--quiet",
-                "-m",
-                message,
-                "--",
-            ])
-            .args(paths)
-            .feed_interactively(b"")
-            .map(drop)
+        ensure!(self.merge_heads()?.is_empty(), "finish the merge first");
+        let signs = self.signs_commits();
+        let head = self.first_of(&["HEAD"])?;
+        let head = head.context("the branch has no commit")?;
+        let add = |mut git: Command| {
+            git.args(["--literal-pathspecs", "add", "--sparse", "--"]);
+            git.args(paths).run()
+        };
+        let folder = scratch::folder()?;
+        let aside = || {
+            let mut git = self.git();
+            git.env("GIT_INDEX_FILE", folder.path().join("index"));
+            git.args(["-c", "core.splitIndex=false"]);
+            git
+        };
+        let tree = uninterrupted(|| {
+            aside().args(["read-tree", head.as_str()]).run()?;
+            add(aside())?;
+            process::oid(&aside().args(["write-tree", "--missing-ok"]).run()?)
+        })?;
+        let commit = self.write_commit(&tree, &head, message, signs.wait()?)?;
+        uninterrupted(|| {
+            add(self.git())?;
+            let mut git = self.git();
+            git.args(["update-ref", "-m", &format!("commit: {message}"), "HEAD"]);
+            git.args([commit.as_str(), head.as_str()]).run().map(drop)
+        })
+    }
+
+    fn signs_commits(&self) -> Background<Result<bool>> {
+        let mut git = self.git();
+        git.args(["config", "--type=bool", "commit.gpgSign"]);
+        Background::start(move || Ok(git.attempt(b"")?.stdout == b"true\n"))
+    }
+
+    /// It is on no branch yet, so a signal may end the wait for a passphrase.
+    fn write_commit(&self, tree: &Oid, parent: &Oid, message: &str, signs: bool) -> Result<Oid> {
+        let mut git = self.git();
+        git.args(["commit-tree", "-p", parent.as_str(), "-m", message]);
+        git.args(signs.then_some("-S")).arg(tree.as_str());
+        process::oid(&match signs {
+            true => git.feed_interactively(b"")?,
+            false => uninterrupted(|| git.run())?,
+        })
     }
 
     /// The address under which the user commits.

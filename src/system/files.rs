@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::uninterrupted;
 use crate::formats::panel::Member;
 use crate::model::limits;
 use crate::text::{Content, Source, Unreadable};
@@ -92,7 +93,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         file.write_all(bytes)?;
         file.persist(path).map(drop).map_err(|error| error.error)
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    uninterrupted(write).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Puts these files in place of a panel's run. Its prompt, logs and notes stay.

@@ -1,8 +1,8 @@
 //! A fixer's commit is the one that `git commit` would make, and its paid work is never lost.
 
 use super::delivery::blocked;
-use super::{is_tidy, rejected};
-use crate::support::findings::PAY;
+use super::{is_tidy, project, rejected};
+use crate::support::findings::{FILES, PAY};
 use crate::support::fixes::{ADDS_TEST, FIXES, ID, TEST, fixing};
 use crate::support::markdown::render;
 use crate::support::{Pr, Ran};
@@ -92,13 +92,9 @@ fn a_patch_that_takes_the_change_back_is_offered() {
     pr.in_lab(&["fix"]).exits(1).says("whole change back");
 }
 
-#[test]
-fn a_signal_leaves_the_checkout_alone_and_the_next_run_takes_the_patch_up() {
-    let mut pr = rejected("[tests]\nenv = ['LAB']");
-    let head = pr.head();
-    let waits = r#"[ -e "$LAB/waiting" ] || { touch "$LAB/waiting"; sleep 100; }"#;
-    let edits = format!("{FIXES}echo '{waits}; grep -q key {PAY}' >{TEST}");
-    let mut fix = pr.stand_in("fixer", fixing(&edits)).lab_command(&["fix"]);
+/// Starts `fix`, and sends it a signal once some program has made the file `waiting`.
+fn stop_while_waiting(pr: &Pr) {
+    let mut fix = pr.lab_command(&["fix"]);
     let mut fix = fix.stderr(std::process::Stdio::null()).spawn().unwrap();
     while !pr.outside("waiting").exists() {
         assert!(fix.try_wait().unwrap().is_none());
@@ -107,6 +103,32 @@ fn a_signal_leaves_the_checkout_alone_and_the_next_run_takes_the_patch_up() {
     let id = rustix::process::Pid::from_child(&fix);
     rustix::process::kill_process(id, rustix::process::Signal::TERM).unwrap();
     fix.wait().unwrap();
+}
+
+#[test]
+fn a_signal_while_a_review_is_committed_leaves_no_lock_and_nothing_staged() {
+    let mut pr = project(FILES, "");
+    pr.ask(&[]).exits(1);
+    pr.script(
+        "../bin/signer",
+        "#!/bin/sh\ntouch \"$LAB/waiting\"; exec sleep 20 2>&-\n",
+    );
+    pr.then(&["config", "gpg.program", "signer"])
+        .then(&["config", "commit.gpgSign", "true"]);
+    let state = || (pr.head(), pr.git(&["status", "--porcelain"]));
+    let before = state();
+    stop_while_waiting(&pr);
+    assert_eq!(state(), before);
+    assert!(!pr.root().join(".git/index.lock").exists());
+}
+
+#[test]
+fn a_signal_leaves_the_checkout_alone_and_the_next_run_takes_the_patch_up() {
+    let mut pr = rejected("[tests]\nenv = ['LAB']");
+    let head = pr.head();
+    let waits = r#"[ -e "$LAB/waiting" ] || { touch "$LAB/waiting"; sleep 100; }"#;
+    let edits = format!("{FIXES}echo '{waits}; grep -q key {PAY}' >{TEST}");
+    stop_while_waiting(pr.stand_in("fixer", fixing(&edits)));
     is_tidy(&pr);
     assert_eq!(pr.head(), head);
     pr.in_lab(&["fix"]).exits(0).says("a run that was stopped");
