@@ -32,6 +32,8 @@ pub struct Act<'a> {
 pub struct Ended {
     /// The id and the result of each job that started. A matrix has one for each of its jobs.
     jobs: Vec<(String, String)>,
+    /// With the run's artifacts.
+    folder: TempDir,
 }
 
 impl<'a> Act<'a> {
@@ -69,6 +71,13 @@ impl<'a> Act<'a> {
 
     pub fn secret(mut self, name: &str, value: &str) -> Self {
         self.secrets.push(format!("{name}={value}"));
+        self
+    }
+
+    /// Lets it download the artifacts of an `earlier` run, which has this id.
+    pub fn after(self, earlier: &Ended, id: u64) -> Self {
+        let theirs = earlier.folder.path().join("artifacts");
+        std::os::unix::fs::symlink(theirs, self.path(&format!("artifacts-{id}"))).unwrap();
         self
     }
 
@@ -141,7 +150,7 @@ impl<'a> Act<'a> {
                 &format!("{repository}@{version}={}", folder.display()),
             ]);
         }
-        Ended::read(&run(&mut act, "").both())
+        Ended::read(&run(&mut act, "").both(), self.folder)
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -176,7 +185,7 @@ impl<'a> Act<'a> {
 }
 
 impl Ended {
-    fn read(log: &str) -> Self {
+    fn read(log: &str, folder: TempDir) -> Self {
         let mut jobs = Vec::new();
         for line in log.lines() {
             let entry: Value = serde_json::from_str(line).unwrap_or_default();
@@ -195,7 +204,7 @@ impl Ended {
             }
         }
         assert!(!log.contains(TOKEN), "the token got out");
-        Self { jobs }
+        Self { jobs, folder }
     }
 
     /// Every job that started, as its id and its result.

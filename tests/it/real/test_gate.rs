@@ -68,3 +68,31 @@ fn a_model_reviews_only_once_the_tests_pass() {
             .contains("it fails without this change")
     );
 }
+
+#[test]
+#[ignore = "run by scripts/act/run.sh"]
+fn a_forks_result_is_posted_from_the_default_branch() {
+    let push_from_fork = |pr: &Pr| {
+        let fork = json!({"full_name": "fork/shop"});
+        let mut event = pr.pushed_event();
+        event["pull_request"]["head"]["repo"] = fork.clone();
+        let tested = Act::new(pr).run("review-gate-tests.yml", "pull_request", &event);
+        tested.ran(&[("test", "success")]);
+
+        let ended = json!({
+            "id": 7, "name": "review-gate tests", "event": "pull_request", "conclusion": "success",
+            "head_sha": pr.head(), "head_branch": "work", "head_repository": fork,
+        });
+        let event = json!({"action": "completed", "workflow_run": ended});
+        let act = Act::new(pr).after(&tested, 7);
+        act.run("review-gate-forks.yml", "workflow_run", &event)
+            .ran(&[("evaluate", "success"), ("tests", "success")]);
+    };
+    let mut pr = set_up(&["--forks"]);
+    pr.github().state().is_fork = true;
+    push_from_fork(pr.silence_a_test());
+    stands(&pr, "failure");
+    assert!(pr.github().our_comments()[0].contains("is now skipped"));
+    push_from_fork(pr.prove_a_change());
+    stands(&pr, "success");
+}
