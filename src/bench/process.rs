@@ -28,11 +28,15 @@ pub fn run(command: &mut Command, words: &[String], limit: Duration) -> Result<C
     command.stdout(output.try_clone()?).stderr(output);
     let mut printed = File::open(&path)?;
     let started = Instant::now();
-    let (exit, remark) = match children::spawn_tree(command.stdin(Stdio::null())) {
+    let (exit, mut remark) = match children::spawn_tree(command.stdin(Stdio::null())) {
         Ok(mut child) => wait(&mut child, &mut printed, words, limit)?,
         Err(error) => (Exit::Failure, cannot_start(words, &error)),
     };
-    let log = format!("{}\n{remark}", tail(&mut printed, KEPT_BYTES)?);
+    let end = tail(&mut printed, KEPT_BYTES)?;
+    if end.starts_with("bwrap: execvp ") && end.contains("No such file") {
+        remark = cannot_start(words, &io::ErrorKind::NotFound.into());
+    }
+    let log = format!("{end}\n{remark}");
     Ok(CommandRun {
         exit,
         log: without_secrets(log.trim()),
@@ -58,7 +62,9 @@ pub fn output(command: &mut Command) -> Result<String> {
 fn cannot_start(words: &[String], error: &io::Error) -> String {
     let name = words.first().map_or("", String::as_str);
     match error.kind() {
-        io::ErrorKind::NotFound => format!("`{name}` was not found."),
+        io::ErrorKind::NotFound => {
+            format!("`{name}` was not found. Install it, or put its folder on PATH.")
+        }
         _ => format!("`{name}` cannot start: {error}."),
     }
 }

@@ -159,7 +159,7 @@ pub fn terminal(proof: &Proof, palette: Palette) -> String {
             names(&finding.tests)
         ));
         if let Some(failure) = &finding.failure {
-            lines.push(format!("{indent}{}", cut(&line(failure), 200)));
+            lines.push(format!("{indent}{}", cut(&line(gist(failure)), 200)));
         }
     }
     lines.extend(left_out(proof));
@@ -189,6 +189,14 @@ pub fn markdown(proof: &Proof) -> String {
     blocks.extend(left_out(proof));
     blocks.extend(notes(proof).iter().map(|note| escape::text(note)));
     blocks.join("\n\n") + "\n"
+}
+
+/// Most runners start with the reason. Go's starts with the one word "Failed".
+fn gist(failure: &str) -> &str {
+    let first = failure.lines().next();
+    first
+        .filter(|it| it.trim().contains(' '))
+        .unwrap_or(failure)
 }
 
 pub fn annotations(proof: &Proof) -> Vec<Annotation> {
