@@ -102,13 +102,27 @@ impl<'a> Opening<'a> {
         })
     }
 
+    /// For when a command will soon run. The user's ignored files are taken as they are then.
+    pub fn furnish(self) -> Self {
+        let checking_out = self.room;
+        let room = Background::start(|| {
+            let mut room = checking_out.wait()?;
+            room.furnish()?;
+            Ok(room)
+        });
+        Self { room, ..self }
+    }
+
     pub fn finish(self) -> Result<Bench<'a>> {
-        let mut room = self.room.wait()?;
-        room.furnish()?;
-        Ok(Bench {
-            testing: self.testing,
-            source: self.source,
+        let Self {
+            testing,
+            source,
             room,
+        } = self.furnish();
+        Ok(Bench {
+            testing,
+            source,
+            room: room.wait()?,
         })
     }
 }

@@ -50,6 +50,7 @@ pub struct Room {
     has_layers: bool,
     /// Whether the layers include the user's checkout, for its ignored files.
     stacks_checkout: bool,
+    is_furnished: bool,
     /// Without layers: the untracked files that every run starts with.
     kept: Vec<PathBuf>,
     commit: Oid,
@@ -82,6 +83,7 @@ impl Room {
         let mut room = Self {
             view: View::new(&testing, &checkout, &private, true),
             stacks_checkout: user.is_some(),
+            is_furnished: false,
             testing,
             user,
             sandbox,
@@ -104,8 +106,12 @@ impl Room {
         Ok(room)
     }
 
-    /// Brings in the user's ignored files, as they are now.
+    /// Brings in the user's ignored files, as they are now, unless that has been done.
     pub fn furnish(&mut self) -> Result<()> {
+        if self.is_furnished {
+            return Ok(());
+        }
+        self.is_furnished = true;
         let ignored = self.users_ignored()?;
         let was_tried_with_checkout = self.stacks_checkout;
         self.stacks_checkout = !ignored.is_empty();

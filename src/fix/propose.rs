@@ -40,7 +40,12 @@ pub struct Request<'a> {
     pub is_asked: bool,
 }
 
-pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
+/// `on_answer` is called as soon as the agent has answered, before its edits are read.
+pub fn propose(
+    workspace: &Workspace,
+    request: &Request,
+    on_answer: impl FnOnce(),
+) -> Result<Proposed> {
     let opened = &workspace.opened;
     let fix = request.fix;
     let agent = opened.config.reviewer(&fix.agent);
@@ -88,6 +93,7 @@ pub fn propose(workspace: &Workspace, request: &Request) -> Result<Proposed> {
 
     let work = || {
         let text = answer.map_err(|failure| anyhow::anyhow!(failure.message))?;
+        on_answer();
         // An agent's tools give it absolute paths, and it repeats them.
         let text = text.replace(&format!("{}/", copies.reviewed().display()), "");
         let claims = answer::claims(&text, &ids).map_err(|errors| {

@@ -61,6 +61,11 @@ impl<'a> Tester<'a> {
         }
     }
 
+    /// Likewise does the rest of opening it, for when there is about to be a patch.
+    pub fn furnish_early(&mut self) {
+        self.opening = self.opening.take().map(|it| it.map(Opening::furnish));
+    }
+
     /// Removes the bench while the caller does other work. Another command would get a new one.
     pub fn close_early(&mut self) {
         self.closing = self.bench.take().map(Bench::close);

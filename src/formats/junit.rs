@@ -139,56 +139,64 @@ impl Report {
     }
 }
 
-fn attribute(tag: &BytesStart, name: &str) -> Result<Option<String>, ReportError> {
-    let found = tag.try_get_attribute(name);
-    let Some(found) = found.map_err(|error| unreadable(error.into()))? else {
-        return Ok(None);
-    };
-    // Runners write control characters as references that XML forbids.
-    let value = found.normalized_value(XmlVersion::Explicit1_1);
-    let value = value.unwrap_or_else(|_| found.value.clone());
-    Ok((!value.is_empty()).then(|| value.into_owned()))
+/// The values of these attributes. An empty one is none.
+fn attributes<const N: usize>(
+    tag: &BytesStart,
+    names: [&str; N],
+) -> Result<[Option<String>; N], ReportError> {
+    let mut values = [const { None }; N];
+    for found in tag.attributes().with_checks(false) {
+        let found = found.map_err(|error| unreadable(error.into()))?;
+        let key: &str = found.key.as_ref();
+        let Some(at) = names.iter().position(|name| *name == key) else {
+            continue;
+        };
+        // Runners write control characters as references that XML forbids.
+        let value = found.normalized_value(XmlVersion::Explicit1_1);
+        let value = value.unwrap_or_else(|_| found.value.clone());
+        if values[at].is_none() && !value.is_empty() {
+            values[at] = Some(value.into_owned());
+        }
+    }
+    Ok(values)
 }
 
 fn suite(tag: &BytesStart, outer: &Suite) -> Result<Suite, ReportError> {
+    let [name, file] = attributes(tag, ["name", "file"])?;
     Ok(Suite {
-        name: cut(&attribute(tag, "name")?.unwrap_or_default(), 1_000),
-        file: attribute(tag, "file")?
-            .map(|file| cut(&file, 1_000))
-            .or(outer.file.clone()),
+        name: cut(&name.unwrap_or_default(), 1_000),
+        file: file.map(|file| cut(&file, 1_000)).or(outer.file.clone()),
     })
 }
 
 fn case(tag: &BytesStart, suite: &Suite) -> Result<TestCase, ReportError> {
-    let name = attribute(tag, "name")?.unwrap_or_default();
-    let group = attribute(tag, "classname")?;
-    let outcome = match attribute(tag, "status")?.as_deref() {
+    let [name, group, status, file, line] =
+        attributes(tag, ["name", "classname", "status", "file", "line"])?;
+    let name = name.unwrap_or_default();
+    let outcome = match status.as_deref() {
         Some("notrun" | "disabled" | "skipped") => TestOutcome::Skipped,
         Some("fail" | "failed") => TestOutcome::Failed,
         _ => TestOutcome::Passed,
     };
     // Pytest's `line` counts from 0, and only its tests' names start so.
     let first_line = u32::from(name.starts_with("test"));
-    let line = attribute(tag, "line")?.and_then(|line| line.parse::<u32>().ok());
+    let line = line.and_then(|line| line.parse::<u32>().ok());
     Ok(TestCase {
-        file: attribute(tag, "file")?.or(suite.file.clone()),
+        file: file.or(suite.file.clone()),
         line: line.map(|line| line.saturating_add(first_line)),
         ..TestCase::new(group.as_ref().unwrap_or(&suite.name), &name, outcome)
     })
 }
 
 fn result(tag: &BytesStart, name: &str) -> Result<Element, ReportError> {
-    let kind = attribute(tag, "type")?;
+    let [kind, message] = attributes(tag, ["type", "message"])?;
     let outcome = match (name, &kind) {
         ("skipped", _) => TestOutcome::Skipped,
         // Java's runners call a test's own exception an error, and name its class.
         ("error", None) => TestOutcome::Unloaded,
         _ => TestOutcome::Failed,
     };
-    let parts: Vec<_> = [kind, attribute(tag, "message")?]
-        .into_iter()
-        .flatten()
-        .collect();
+    let parts: Vec<_> = [kind, message].into_iter().flatten().collect();
     Ok(Element::Result(outcome, parts.join(": ") + "\n"))
 }
 

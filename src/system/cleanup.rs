@@ -71,7 +71,10 @@ impl Processes {
     /// They may have ended already, so failure means nothing.
     #[cfg(unix)]
     pub fn kill(self) {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+        use rustix::io::Errno;
+        use rustix::process::{
+            Pid, Signal, kill_process, kill_process_group, test_kill_process_group,
+        };
 
         let (Self::Group(id) | Self::Tree(id) | Self::One(id)) = self;
         let Some(pid) = i32::try_from(id).ok().and_then(Pid::from_raw) else {
@@ -79,6 +82,8 @@ impl Processes {
         };
         let _ = match self {
             Self::Group(_) => kill_process_group(pid, Signal::KILL),
+            // With the group gone, nothing leads to what it started.
+            Self::Tree(_) if test_kill_process_group(pid) == Err(Errno::SRCH) => return,
             Self::Tree(_) => {
                 for group in super::process_tree::groups(id) {
                     Self::Group(group).kill();

@@ -201,7 +201,7 @@ impl OnBranch<'_> {
             patch,
             copies,
             ..
-        } = self.proposal(workspace, &kept, number)?;
+        } = self.proposal(workspace, &kept, number, &mut checkout.tester)?;
         let _removing = Background::start(|| drop(copies));
 
         let delivery = Delivery {
@@ -238,7 +238,13 @@ impl OnBranch<'_> {
         Ok(end)
     }
 
-    fn proposal(&self, workspace: &Workspace, kept: &Kept, number: usize) -> Result<Proposed> {
+    fn proposal(
+        &self,
+        workspace: &Workspace,
+        kept: &Kept,
+        number: usize,
+        tester: &mut Tester,
+    ) -> Result<Proposed> {
         if let Some(proposal) = kept.unfinished(&workspace.opened.heads.head) {
             console::complain(&format!(
                 "Fix attempt {number}: going on with the patch of a run that was stopped.\n"
@@ -260,7 +266,7 @@ impl OnBranch<'_> {
             gate: self.gate,
             is_asked: !self.repeats,
         };
-        let proposed = fix::propose(workspace, &request)?;
+        let proposed = fix::propose(workspace, &request, || tester.furnish_early())?;
         match &proposed.proposal.failure {
             Some(why) if proposed.cannot_run || proposed.proposal.is_outage => bail!(why.clone()),
             _ => Ok(proposed),

@@ -133,7 +133,7 @@ fn save_proposal(args: &Args, path: &Path) -> Result<u8> {
     };
     let Proposed {
         proposal, patch, ..
-    } = fix::propose(&workspace, &request)?;
+    } = fix::propose(&workspace, &request, || ())?;
     let diff = patch.map(|patch| patch.diff).unwrap_or_default();
     files::write(
         path,

@@ -101,7 +101,8 @@ impl Comparison<'_> {
 
     /// Those that no longer run, and those that the change may have altered.
     fn old_tests_in_question(&self) -> (Vec<TestCase>, Vec<Fate>) {
-        let mut successors = Successors::new(self);
+        // It takes a while in a large suite, and most changes lose no test.
+        let mut successors = None;
         let old_tests = self.change.old_tests();
         let edits_support = self.change.edits_support(&self.base);
         let changes_code = self.change.changes_code();
@@ -118,8 +119,13 @@ impl Comparison<'_> {
                 Some(TestOutcome::Failed | TestOutcome::Unloaded) => continue,
                 Some(TestOutcome::Passed) => Fate::Kept,
                 Some(TestOutcome::Skipped) => Fate::Lost(Loss::Skipped),
-                None if successors.is_cut_off(test) => continue,
-                None => successors.fate(test, may_be_altered),
+                None => {
+                    let successors = successors.get_or_insert_with(|| Successors::new(self));
+                    if successors.is_cut_off(test) {
+                        continue;
+                    }
+                    successors.fate(test, may_be_altered)
+                }
             };
             if fate != Fate::Kept || may_be_altered && changes_code {
                 found.0.push(test.clone());

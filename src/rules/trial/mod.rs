@@ -36,8 +36,9 @@ pub fn run(
             log: Some(run.log),
         });
     }
-    let whole = see(lab, Version::whole(patch))?;
+    // The head first, since the bench starts there.
     let head = see(lab, Version::head())?;
+    let whole = see(lab, Version::whole(patch))?;
     let patch = Sorted::new(patch, |file| is_test(testing, file, &head, &whole));
     let mut trial = Trial {
         lab,
