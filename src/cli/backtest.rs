@@ -85,8 +85,8 @@ pub fn run(args: &Args) -> Result<u8> {
     args.format.print(&backtest, &backtest.document());
     if !backtest.has_cases() {
         console::complain(
-            "There is no usable fix. A fix says so in its message, changes a few source files and a test, and its lines lead to \
-             one earlier commit. With --fix SHA, only the last of those has to hold.\n",
+            "There is no usable fix. A fix says so in its message, changes a few lines, adds a test, and its lines lead to \
+             one commit of the year before. With --fix SHA, they only have to lead to one commit.\n",
         );
         return Ok(1);
     } else if let Some(why) = backtest.failure() {

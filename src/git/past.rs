@@ -28,6 +28,8 @@ pub struct BlamedLine {
     pub asked: usize,
     /// As that commit has it.
     pub text: String,
+    /// Whether it is from before the time that blame went back to. `commit` then only has it.
+    pub is_older: bool,
 }
 
 impl Local {
@@ -131,6 +133,7 @@ impl Local {
         path: &str,
         lines: &[usize],
         passed_over: &[Oid],
+        since: Time,
     ) -> Result<Vec<BlamedLine>> {
         // As arguments, git would refuse a commit that it does not have.
         let folder = scratch::folder()?;
@@ -146,7 +149,9 @@ impl Local {
             "-M",
             "-C",
             "--no-textconv",
+            "--root",
         ]);
+        git.arg(format!("--max-age={}", since.as_second().max(0)));
         git.args(["--no-ignore-revs-file", "--ignore-revs-file"])
             .arg(file);
         // Git takes lines for moved only if there are enough of them, so it is asked about their neighbours too.
@@ -170,6 +175,7 @@ fn parse_blame(listed: &str, path: &str) -> Vec<BlamedLine> {
             asked: words.next()?.parse().ok()?,
             path: path.into(),
             text: String::new(),
+            is_older: false,
         })
     };
     let mut blamed = Vec::new();
@@ -183,6 +189,8 @@ fn parse_blame(listed: &str, path: &str) -> Vec<BlamedLine> {
         };
         if let Some(text) = line.strip_prefix('\t') {
             current.text = text.into();
+        } else if line == "boundary" {
+            current.is_older = true;
         } else if let Some(name) = line.strip_prefix("filename ")
             && !name.starts_with('"')
         {

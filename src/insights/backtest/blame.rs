@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::fixes;
-use super::tokens::{Mend, is_earlier_form};
+use super::faulty::{Repair, RepairedFile};
+use super::tokens::{Mend, is_earlier_form, is_rewrite};
 use crate::git::{BlamedLine, Local, PastCommit, Store};
-use crate::model::Oid;
+use crate::model::{Oid, Time};
 use crate::text::hunks;
 
 const IGNORED_REVS: &str = ".git-blame-ignore-revs";
@@ -21,6 +21,12 @@ pub struct Trace {
     pub lines: Vec<BlamedLine>,
     /// Whether a line could not be followed past a commit that only formatted, moved or reworded it.
     pub is_lost: bool,
+    /// Whether a line is from before `since`. It is not among `lines`.
+    pub is_older: bool,
+    /// Whether a line took the place of other code, which may have had the same fault.
+    pub is_rewritten: bool,
+    /// How far back it was followed. Most of blame's time goes into the years before.
+    since: Time,
 }
 
 pub struct Blame<'a> {
@@ -29,7 +35,8 @@ pub struct Blame<'a> {
     /// The commits that the project itself wants passed over.
     ignored: Vec<Oid>,
     patches: HashMap<Oid, Rc<str>>,
-    /// By the fix.
+    /// Both by the fix.
+    repairs: HashMap<Oid, Rc<Repair>>,
     traces: HashMap<Oid, Rc<Trace>>,
 }
 
@@ -48,6 +55,7 @@ impl<'a> Blame<'a> {
             store,
             ignored,
             patches: HashMap::new(),
+            repairs: HashMap::new(),
             traces: HashMap::new(),
         })
     }
@@ -61,44 +69,55 @@ impl<'a> Blame<'a> {
     }
 
     /// `sources` are the fix's files of code.
-    pub fn trace(&mut self, fix: &PastCommit, sources: &[String]) -> Result<Rc<Trace>> {
-        if let Some(known) = self.traces.get(&fix.oid) {
+    pub fn repair(&mut self, fix: &PastCommit, sources: &[String]) -> Result<Rc<Repair>> {
+        if let Some(known) = self.repairs.get(&fix.oid) {
             return Ok(known.clone());
         }
         let mut files = Vec::new();
         for path in sources {
-            files.push(self.local.hunks(&fix.oid, path)?);
+            files.push((path.clone(), self.local.hunks(&fix.oid, path)?));
         }
-        let mut trace = Trace::default();
-        for (index, faulty) in fixes::faulty_lines(&files).iter().enumerate() {
-            if !faulty.is_empty() {
-                let mends = mends(&files[index]);
-                self.follow(&fix.parents[0], &sources[index], faulty, &mends, &mut trace)?;
-            }
+        let repair = Rc::new(Repair::of(files));
+        self.repairs.insert(fix.oid.clone(), repair.clone());
+        Ok(repair)
+    }
+
+    pub fn trace(&mut self, fix: &PastCommit, repair: &Repair, since: Time) -> Result<Rc<Trace>> {
+        if let Some(known) = self.traces.get(&fix.oid)
+            && (known.since <= since || !known.is_older)
+        {
+            return Ok(known.clone());
+        }
+        let mut trace = Trace {
+            since,
+            ..Trace::default()
+        };
+        for file in &repair.files {
+            self.follow(&fix.parents[0], file, &mut trace)?;
         }
         let trace = Rc::new(trace);
         self.traces.insert(fix.oid.clone(), trace.clone());
         Ok(trace)
     }
 
-    fn follow(
-        &mut self,
-        from: &Oid,
-        path: &str,
-        faulty: &[usize],
-        mends: &HashMap<usize, Rc<Mend>>,
-        trace: &mut Trace,
-    ) -> Result<()> {
+    fn follow(&mut self, from: &Oid, file: &RepairedFile, trace: &mut Trace) -> Result<()> {
+        let mends = mends(&file.hunks);
         let mut passed_over = self.ignored.clone();
-        let mut unsettled = faulty.to_vec();
+        let mut unsettled = file.faulty.clone();
         for _ in 0..PASSES {
             if unsettled.is_empty() {
                 break;
             }
-            let blamed = self.local.blame(from, path, &unsettled, &passed_over)?;
+            let blamed =
+                self.local
+                    .blame(from, &file.path, &unsettled, &passed_over, trace.since)?;
             let passed_before = passed_over.len();
             unsettled.clear();
             for line in blamed {
+                if line.is_older {
+                    trace.is_older = true;
+                    continue;
+                }
                 // Past such a commit git guesses the line, and keeps the commit if it finds none.
                 let then = self.as_written(&line)?;
                 if passed_over[..passed_before].contains(&line.commit)
@@ -109,11 +128,16 @@ impl<'a> Blame<'a> {
                 }
                 let patch = self.patch(&line.commit)?;
                 let mend = mends.get(&line.asked);
-                if mend.is_some_and(|mend| mend.was_wrong_before(&then, &patch)) {
-                    unsettled.push(line.asked);
-                    passed_over.push(line.commit);
-                } else {
-                    trace.lines.push(line);
+                match mend.filter(|mend| mend.was_wrong_before(&then, &patch)) {
+                    Some(mend) if mend.is_invisible() => trace.is_lost = true,
+                    Some(_) => {
+                        unsettled.push(line.asked);
+                        passed_over.push(line.commit);
+                    }
+                    None => {
+                        trace.is_rewritten |= is_rewrite(&then, &patch);
+                        trace.lines.push(line);
+                    }
                 }
             }
         }

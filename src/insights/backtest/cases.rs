@@ -4,21 +4,25 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use anyhow::Result;
+use jiff::SignedDuration;
 use serde::Serialize;
 
 use super::blame::{Blame, Trace};
+use super::faulty::Repair;
 use super::fixes;
 use crate::git::{Local, PastCommit};
 use crate::model::words::words;
-use crate::model::{ChangedFile, Oid, TestFiles, file_name};
+use crate::model::{ChangedFile, ChangedLines, Oid, TestFiles, Time, file_name};
 
 /// How far back it looks.
 const COMMITS: usize = 20_000;
 const FIX_FILES: usize = 3;
 /// A larger fix is mostly new work, or a redesign.
-const FIX_LINES: usize = 40;
+const FIX_LINES: usize = 30;
+/// With its comments, and the tests that are in its source files.
+const FIX_FILE_LINES: usize = 200;
 /// What has worked for longer was seldom wrong when it was written.
-const BUG_DAYS: i64 = 2 * 365;
+const BUG_AGE: SignedDuration = SignedDuration::from_hours(365 * 24);
 /// A larger change would be reviewed in parts, and a finding near any line would be luck.
 const CASE_LINES: usize = 1_000;
 const CASE_FILES: usize = 30;
@@ -38,9 +42,9 @@ pub struct Case {
     pub kind: Kind,
     pub commit: Oid,
     pub subject: String,
-    pub date: crate::model::Time,
+    pub date: Time,
     pub fix: Option<Oid>,
-    pub fix_date: Option<crate::model::Time>,
+    pub fix_date: Option<Time>,
     pub fix_subject: Option<String>,
     /// The bug, as `commit` numbers its lines.
     pub lines: Vec<Line>,
@@ -106,7 +110,7 @@ pub fn find(
         search.bugs(wanted, &mut found)?;
     }
     for fix in named {
-        let case = search.case(&local.past(fix, 1)?.remove(0));
+        let case = search.named_case(&local.past(fix, 1)?.remove(0));
         found.add(fix, case);
     }
     search.controls(&mut found)?;
@@ -158,39 +162,75 @@ impl Search<'_> {
         fix: &PastCommit,
         landings: &HashMap<&Oid, &Oid>,
     ) -> Result<Result<Case, &'static str>> {
-        let sources = self.sources(fix)?;
-        if !(1..=FIX_FILES).contains(&sources.len()) {
-            return Ok(Err("it changes no source file, or more than a few"));
+        if let Some(why) = self.doubt_of_fix(fix)? {
+            return Ok(Err(why));
         }
-        if !self.has_test(fix, &sources)? {
-            return Ok(Err("it changes no test"));
+        let trace = self.trace(fix, fix.time.saturating_sub(BUG_AGE)?)?;
+        if trace.is_older {
+            return Ok(Err("its lines had stood for over a year"));
         }
-        let files = self.files(fix)?;
-        if lines_of(files.iter().filter(|file| sources.contains(&file.path))) > FIX_LINES {
-            return Ok(Err("it changes too much code to tell which was the bug"));
-        }
-        let case = match self.case(fix)? {
+        let case = match self.case(fix, &trace)? {
             Ok(case) => case,
             none => return Ok(none),
         };
-        let days = fix.time.duration_since(case.date).as_hours() / 24;
         Ok(if landings.get(&case.commit) == landings.get(&fix.oid) {
             Err("its bug was merged together with it")
         } else if fixes::is_rework(&case.subject) {
             Err("its lines lead to a commit that says it only reworks them")
-        } else if days > BUG_DAYS {
-            Err("its lines had stood for over two years")
+        } else if trace.is_rewritten {
+            Err("its lines replaced code that may have had the bug too")
         } else {
             Ok(case)
         })
     }
 
-    /// The inner error says why this fix gives no case.
-    fn case(&mut self, fix: &PastCommit) -> Result<Result<Case, &'static str>> {
+    /// Why the lines that it changes may not be a bug's. The cheap questions come first.
+    fn doubt_of_fix(&mut self, fix: &PastCommit) -> Result<Option<&'static str>> {
+        const NO_TEST: &str = "it adds no test";
+        const TOO_LARGE: &str = "it changes too much code to tell which was the bug";
+        let sources = self.sources(fix)?;
+        let files = self.files(fix)?;
+        if !(1..=FIX_FILES).contains(&sources.len()) {
+            return Ok(Some("it changes no source file, or more than a few"));
+        }
+        if !fixes::names_defect(fix) {
+            return Ok(Some("its message names no defect"));
+        }
+        let tests = lines_of(files.iter().filter(|file| self.tests.matches(&file.path)));
+        if tests.added == 0 && !sources.iter().any(|path| path.ends_with(".rs")) {
+            return Ok(Some(NO_TEST));
+        }
+        if 2 * tests.removed > tests.added {
+            return Ok(Some(
+                "it changes what tests expect, so that may have been meant",
+            ));
+        }
+        let code = lines_of(files.iter().filter(|file| sources.contains(&file.path)));
+        if code.added + code.removed > FIX_FILE_LINES {
+            return Ok(Some(TOO_LARGE));
+        }
+        let repair = self.repair(fix)?;
+        Ok(if tests.added == 0 && !repair.adds_inline_test {
+            Some(NO_TEST)
+        } else if repair.size() > FIX_LINES {
+            Some(TOO_LARGE)
+        } else if repair.is_mostly_elsewhere() {
+            Some("most of it is new code, away from the lines that it changes")
+        } else {
+            None
+        })
+    }
+
+    fn named_case(&mut self, fix: &PastCommit) -> Result<Result<Case, &'static str>> {
         if fix.parents.len() != 1 {
             return Ok(Err("it is a merge, or the first commit"));
         }
-        let trace = self.trace(fix)?;
+        let trace = self.trace(fix, Time::UNIX_EPOCH)?;
+        self.case(fix, &trace)
+    }
+
+    /// The inner error says why this fix gives no case.
+    fn case(&mut self, fix: &PastCommit, trace: &Trace) -> Result<Result<Case, &'static str>> {
         if trace.is_lost {
             return Ok(Err(
                 "its lines cannot be followed past a commit that only reworked them",
@@ -315,7 +355,7 @@ impl Search<'_> {
                 let changed = self.sources(fix)?;
                 if changed.len() <= FIX_FILES && changed.iter().any(is_shared) {
                     followed += 1;
-                    if self.trace(fix).is_err() {
+                    if self.trace(fix, commit.time).is_err() {
                         return Ok(false);
                     }
                 }
@@ -355,33 +395,35 @@ impl Search<'_> {
             .collect())
     }
 
-    fn has_test(&mut self, fix: &PastCommit, sources: &[String]) -> Result<bool> {
-        let mut has_test = self
-            .files(fix)?
-            .iter()
-            .any(|file| self.tests.matches(&file.path));
-        for path in sources.iter().filter(|path| path.ends_with(".rs")) {
-            has_test = has_test || fixes::adds_inline_test(&self.local.hunks(&fix.oid, path)?);
-        }
-        Ok(has_test)
-    }
-
     /// `None` if it is too large.
     fn size(&mut self, commit: &PastCommit) -> Result<Option<usize>> {
         let files = self.files(commit)?;
-        let lines = lines_of(files.iter());
+        let ChangedLines { added, removed } = lines_of(files.iter());
+        let lines = added + removed;
         Ok((lines <= CASE_LINES && files.len() <= CASE_FILES).then_some(lines))
     }
 
-    fn trace(&mut self, fix: &PastCommit) -> Result<Rc<Trace>> {
+    fn repair(&mut self, fix: &PastCommit) -> Result<Rc<Repair>> {
         let sources = self.sources(fix)?;
-        self.blame.trace(fix, &sources)
+        self.blame.repair(fix, &sources)
+    }
+
+    fn trace(&mut self, fix: &PastCommit, since: Time) -> Result<Rc<Trace>> {
+        let repair = self.repair(fix)?;
+        self.blame.trace(fix, &repair, since)
     }
 }
 
-fn lines_of<'a>(files: impl Iterator<Item = &'a ChangedFile>) -> usize {
-    let counted = files.filter_map(|file| file.lines);
-    counted.map(|lines| lines.added + lines.removed).sum()
+fn lines_of<'a>(files: impl Iterator<Item = &'a ChangedFile>) -> ChangedLines {
+    let mut total = ChangedLines {
+        added: 0,
+        removed: 0,
+    };
+    for lines in files.filter_map(|file| file.lines) {
+        total.added += lines.added;
+        total.removed += lines.removed;
+    }
+    total
 }
 
 /// For each commit, the one on the branch's own line that brought it there.

@@ -1,11 +1,8 @@
-//! What makes a commit a fix, and which of its lines were the bug.
-
-use std::collections::HashSet;
+//! What makes a commit a fix.
 
 use crate::git::PastCommit;
 use crate::model::file_name;
 use crate::model::words::regex;
-use crate::text::hunks;
 
 const SOURCE_ENDINGS: &str = "bash c cc cjs clj cpp cs cts cxx dart erl ex exs fs go groovy h hh hpp hs java jl js jsx kt kts lua m \
     mjs ml mm mts nim php pl pm ps1 py r rb rs scala sh sql svelte swift tf ts tsx vue zig";
@@ -31,13 +28,34 @@ fn names_fix(subject: &str) -> bool {
     regex!(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|bug|regression)\b").is_match(subject)
 }
 
-/// "Fixes #12" also closes a request for a feature.
+/// Whether it may have fixed a bug. What its lines lead to is no control.
 pub fn is_bug_fix(commit: &PastCommit) -> bool {
-    let is_feature = regex!(
-        r"(?i)(?:^|: )(?:feat(?:ure)?|add(?:s|ed)?|allow|support|implement|introduce|polish|warn)\b"
-    )
-    .is_match(&commit.subject);
-    says_fix(commit) && !is_housekeeping(commit) && (!is_feature || names_fix(&commit.subject))
+    let subject = &commit.subject;
+    says_fix(commit) && !is_housekeeping(commit) && (!is_feature(subject) || names_fix(subject))
+}
+
+fn is_feature(subject: &str) -> bool {
+    let pattern = regex!(concat!(
+        r"(?i)(?:^|: )(?:feat(?:ure)?|add(?:s|ed)?|allow|support|implement|introduce|polish|warn",
+        r"|improve|expose|export|enable|deprecate|perf)\b"
+    ));
+    pattern.is_match(subject)
+}
+
+/// Whether its message says that something was wrong. "Fixes #12" also closes a request for a
+/// feature, and `fix:` is put on any change that should be released as a patch.
+pub fn names_defect(commit: &PastCommit) -> bool {
+    let closes_issue = regex!(r"(?i)\W+fix(?:e[sd])?:? \S*#\d+");
+    let subject = closes_issue.replace_all(&commit.subject, "");
+    let is_of_types = regex!(r"(?i)^\w+\((?:types?|typescript)\)").is_match(&subject);
+    if is_feature(&subject) || is_of_types {
+        return false;
+    }
+    let symptom = regex!(concat!(
+        r"(?i)\b(?:bug|regression|crash\w*|panic\w*|wrong\w*|incorrect\w*|broken?|leak\w*",
+        r"|race|deadlock|hangs?|overflow\w*|infinite)\b"
+    ));
+    names_fix(&subject) || symptom.is_match(&subject) || symptom.is_match(&commit.body)
 }
 
 /// Whether its subject is about something that was no bug for users.
@@ -54,45 +72,9 @@ pub fn is_housekeeping(commit: &PastCommit) -> bool {
 pub fn is_rework(subject: &str) -> bool {
     let pattern = regex!(concat!(
         r"(?i)\b(?:refactor\w*|renam\w+|moved?|(?:re)?organi[sz]e\w*|restructure\w*|rewr[io]te|clean(?:ed)? ?ups?|tidy",
-        r"|simplif\w+|reformat\w*|style|extract|split|inline|port|migrate|upgrade|modernize|translation|deps|unused|wording)\b"
+        r"|simplif\w+|reformat\w*|style|extract|split|inline|port|migrate|upgrade|modernize|translation|deps|unused|wording|revert|dry)\b"
     ));
     pattern.is_match(subject)
-}
-
-/// As in a docstring: a run of plain words, where no keyword, quote or operator shows code.
-fn is_prose(line: &str) -> bool {
-    let has_code = regex!(
-        r#"^\s*(?:["'`]|(?:and|assert|elif|for|if|not|or|raise|return|while|yield)\b)|[=({;]"#
-    );
-    regex!(r"(?:[A-Za-z]+[,.]? ){4}[A-Za-z]").is_match(line) && !has_code.is_match(line)
-}
-
-/// Rust keeps its unit tests in the file that they test.
-pub fn adds_inline_test(hunks: &str) -> bool {
-    regex!(r"(?m)^\+\s*#\[(?:\w+::)?test\b").is_match(hunks)
-}
-
-/// For each file's hunks, the lines of code, without imports, that the fix changes or removes, and does not only move.
-pub fn faulty_lines(files: &[String]) -> Vec<Vec<usize>> {
-    let squeezed = |line: &str| line.replace(char::is_whitespace, "");
-    let added: HashSet<_> = files
-        .iter()
-        .flat_map(|hunks| hunks.lines())
-        .filter_map(|line| line.strip_prefix('+'))
-        .map(squeezed)
-        .collect();
-    let is_code = |line: &str| {
-        line.contains(char::is_alphanumeric) && !is_prose(line)
-            && !regex!(r"^\s*(?://|/\*|[#*]\s|--\s|import\s|from \S+ import|use \S+::|#include)|= require\(|^\W*version\W*[=:]\W*[0-9]")
-                .is_match(line)
-    };
-    let faulty = |hunks: &String| {
-        hunks::removed(hunks)
-            .filter(|(_, line)| is_code(line) && !added.contains(&squeezed(line)))
-            .map(|(number, _)| number)
-            .collect()
-    };
-    files.iter().map(faulty).collect()
 }
 
 #[cfg(test)]
@@ -100,19 +82,20 @@ mod tests {
     use super::*;
     use crate::model::Oid;
 
+    fn commit(message: &str) -> PastCommit {
+        let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
+        PastCommit {
+            oid: Oid::parse(&"a".repeat(40)).unwrap(),
+            parents: Vec::new(),
+            time: Default::default(),
+            subject: subject.into(),
+            body: body.into(),
+        }
+    }
+
     #[test]
     fn a_fix_says_so_and_is_no_housekeeping() {
-        let is_fix = |message: &str| {
-            let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
-            let commit = PastCommit {
-                oid: Oid::parse(&"a".repeat(40)).unwrap(),
-                parents: Vec::new(),
-                time: Default::default(),
-                subject: subject.into(),
-                body: body.into(),
-            };
-            is_bug_fix(&commit)
-        };
+        let is_fix = |message: &str| is_bug_fix(&commit(message));
         for message in [
             "Fix the retry",
             "fix(pay): charge once",
@@ -138,15 +121,20 @@ mod tests {
     }
 
     #[test]
-    fn comments_brackets_and_moved_lines_are_not_the_bug() {
-        assert!(
-            is_prose("    It must match the name of the package.")
-                && !is_prose("    if paid is not None and late:")
-        );
-        let one = "@@ -3,4 +3 @@\n-// Twice\n-charge(2);\n-}\n-  log(a, b);\n+charge(1);\n@@ -20 +16,0 @@\n-*total += 1;\n";
-        assert_eq!(
-            faulty_lines(&[one.into(), "@@ -0,0 +1 @@\n+log(a,b);\n".into()]),
-            [vec![4, 20], vec![]]
-        );
+    fn closing_an_issue_or_adding_something_names_no_defect() {
+        for (message, expected) in [
+            ("Fix the retry", true),
+            ("Fixed #12: a retry charges twice", true),
+            (
+                "pay: key the retry\nIt crashed on a timeout.\nFixes #12",
+                true,
+            ),
+            ("Charge once\nFixes #12", false),
+            ("Charge once (fix #12)", false),
+            ("fix(pay): allow refunds", false),
+            ("fix(types): narrow the amount", false),
+        ] {
+            assert_eq!(names_defect(&commit(message)), expected, "{message}");
+        }
     }
 }

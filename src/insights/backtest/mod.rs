@@ -2,6 +2,7 @@
 
 mod blame;
 mod cases;
+mod faulty;
 mod fixes;
 mod report;
 mod tokens;

@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::faulty::is_code;
 use crate::model::words::regex;
 use crate::text::hunks;
 
 /// Fewer could stand in any line.
 const FEW_TOKENS: usize = 3;
+/// Fewer hold no logic that a commit could have carried over.
+const FEW_LINES: usize = 3;
 
 /// A line's words and operators. What a formatter may add, drop or swap is left out.
 pub fn tokens(line: &str) -> Vec<&str> {
@@ -29,6 +32,11 @@ impl Mend {
             removed: owned(without(&old, &new)),
             added: owned(without(&new, &old)),
         }
+    }
+
+    /// Whether the fix changes only what `tokens` leaves out, and so looks like a formatter's work.
+    pub fn is_invisible(&self) -> bool {
+        self.removed.is_empty() && self.added.is_empty()
     }
 
     /// Whether the commit with this patch left what is wrong with `line` as it found it.
@@ -57,13 +65,25 @@ impl Mend {
         };
         let took_out_the_cure = without(&before, &line)
             .iter()
-            .any(|token| self.added.contains(*token));
+            .any(|token| *token != "." && self.added.contains(*token));
         let brought = without(&line, &before);
         let brought = brought
             .iter()
             .filter(|token| self.removed.contains(**token));
         !took_out_the_cure && 2 * brought.count() <= faulty.len()
     }
+}
+
+/// Whether the commit with this patch put `line` in the place of other code, which may have had the
+/// same fault in other words.
+pub fn is_rewrite(line: &str, patch: &str) -> bool {
+    let has_line = |hunk: &&str| signed(hunk, '+').any(|added| added == line);
+    let Some(hunk) = hunks::each(patch).find(has_line) else {
+        return false;
+    };
+    let [removed, added] =
+        ['-', '+'].map(|sign| signed(hunk, sign).filter(|line| is_code(line)).count());
+    removed >= FEW_LINES && 2 * removed >= added && predecessor(&tokens(line), hunk).is_none()
 }
 
 /// Whether they have most of their tokens in common.
@@ -85,7 +105,13 @@ fn predecessor<'a>(line: &[&str], patch: &'a str) -> Option<Vec<&'a str>> {
 }
 
 fn removed_lines(patch: &str) -> impl Iterator<Item = &str> {
-    patch.lines().filter_map(|line| line.strip_prefix('-'))
+    signed(patch, '-')
+}
+
+fn signed(patch: &str, sign: char) -> impl Iterator<Item = &str> {
+    patch
+        .lines()
+        .filter_map(move |line| line.strip_prefix(sign))
 }
 
 /// Whether `then` can be an earlier form of `now`, perhaps before it was wrapped.
@@ -97,8 +123,7 @@ pub fn is_earlier_form(then: &str, now: &str) -> bool {
 
 /// The tokens of the lines that have this sign.
 fn side(hunk: &str, sign: char) -> Vec<&str> {
-    let lines = hunk.lines().filter_map(|line| line.strip_prefix(sign));
-    lines.flat_map(tokens).collect()
+    signed(hunk, sign).flat_map(tokens).collect()
 }
 
 /// Each of `others` takes one equal token away.
@@ -120,6 +145,23 @@ fn without<'a>(tokens: &[&'a str], others: &[&str]) -> Vec<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_that_replaces_other_logic_may_carry_its_fault() {
+        let line = "pay(card, sum(prices))";
+        for (before, expected) in [
+            (
+                "-total = 0\n-for price in prices:\n-  total += price\n",
+                true,
+            ),
+            ("-total = 0\n-log(total)\n-pay(card, max(prices))\n", false),
+            ("-pass\n", false),
+            ("", false),
+        ] {
+            let patch = format!("@@ -1 +1 @@\n{before}+{line}\n");
+            assert_eq!(is_rewrite(line, &patch), expected, "{before}");
+        }
+    }
 
     #[test]
     fn only_a_commit_that_brought_what_the_fix_changes_wrote_the_bug() {

@@ -72,7 +72,7 @@ fn a_fix_leads_through_white_space_and_moves_to_the_commit_that_wrote_its_lines(
         .write("src/charge.py", spaced.replace('\n', "\r\n"))
         .says_of_it("refactor: rename and indent");
     let first = pr.mends(&["charge"], "Fix the retry");
-    let second = pr.mends(&["カート"], "Empty carts\n\nFixes #4");
+    let second = pr.mends(&["カート"], "Empty carts\n\nThey crashed.\nFixes #4");
     let found = pr.backtest(&["--list"], 0);
     assert_eq!(
         cases(&found),
@@ -172,7 +172,7 @@ fn what_is_no_usable_fix_is_named_with_its_reason_and_can_be_named_by_hand() {
         .says("There is no usable fix");
     ran.says("too large")
         .says("several commits")
-        .says("it changes no test")
+        .says("it adds no test")
         .says("merged together with it");
     assert_eq!(
         cases(&pr.backtest(&["--list", "--fix", &by_hand[..9]], 0))[0],
