@@ -20,7 +20,7 @@ pub struct Args {
     /// claude, codex, gemini, or one from [reviewers]; repeat it to compare [default: the gate's `reviewer`]
     #[arg(long, value_name = "NAME")]
     reviewer: Vec<String>,
-    /// Only show the cases, and call no model
+    /// Only show the cases and which changes need no person, and call no model
     #[arg(long)]
     list: bool,
     /// How many bugs, and as many controls
@@ -73,12 +73,13 @@ pub fn run(args: &Args) -> Result<u8> {
     let tests = &config.tests.files;
     console::complain("Looking for fixes in the history.\n");
     let mut cases = backtest::find(&local, &tip, tests, args.cases.into(), &named)?;
+    let unattended = backtest::unattended(&local, &tip, &config, &cases.landings)?;
     let (names, said) = trials
         .filter(|_| !cases.cases.is_empty())
         .map(|trials| (trials.names(), trials.run(&mut cases)))
         .unwrap_or_default();
     let has_review = said.iter().flatten().any(Option::is_some);
-    let backtest = Backtest::new(cases, &names, said);
+    let backtest = Backtest::new(cases, &names, said, unattended);
     if let Some(why) = backtest.failure().filter(|_| !has_review) {
         bail!("no case was reviewed: {why}");
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::figures::{self, Style};
 use crate::insights::closed::{Replay, Skipped};
-use crate::insights::stats::Stats;
+use crate::insights::stats::{Stats, mark_reverted};
 use crate::model::{BotName, Time};
 use crate::system::console;
 
@@ -56,6 +56,7 @@ pub fn run(args: &Args) -> Result<u8> {
     let mut repositories = Vec::new();
     let mut pulls = Vec::new();
     let mut skipped = Vec::new();
+    let mut unread_reverts = None;
     for name in &named {
         let site = figures::site(*name)?;
         let repository = site.repository();
@@ -68,9 +69,18 @@ pub fn run(args: &Args) -> Result<u8> {
             is_here: name.is_none(),
         };
         match replay.run() {
-            Ok(outcomes) => outcomes.into_iter().for_each(|(_, outcome)| {
-                outcome.map_or_else(|why| skipped.push(why), |pull| pulls.push(pull))
-            }),
+            Ok(outcomes) => {
+                let first = pulls.len();
+                for (_, outcome) in outcomes {
+                    match outcome {
+                        Ok(pull) => pulls.push(pull),
+                        Err(why) => skipped.push(why),
+                    }
+                }
+                if let Err(error) = mark_reverted(&replay.site, &mut pulls[first..]) {
+                    unread_reverts = Some(error.to_string());
+                }
+            }
             Err(error) if named.len() == 1 => return Err(error),
             Err(error) => skipped.push(Skipped {
                 repository: repository.clone(),
@@ -85,7 +95,8 @@ pub fn run(args: &Args) -> Result<u8> {
     let unfinished = skipped
         .iter()
         .find(|skipped| skipped.may_pass)
-        .map(|skipped| skipped.why.clone());
+        .map(|skipped| skipped.why.clone())
+        .or(unread_reverts);
     let stats = Stats::new(repositories, args.since, &pulls, skipped);
     args.format.print(&stats, &stats.document());
     let Some(why) = unfinished else { return Ok(0) };

@@ -23,6 +23,7 @@ mod lines;
 mod load;
 mod local;
 mod merge;
+mod merged;
 mod own;
 mod past;
 mod patch;

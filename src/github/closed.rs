@@ -20,15 +20,16 @@ pub struct ClosedPull {
     pub created_at: Time,
     pub closed_at: Time,
     pub updated_at: Time,
+    pub head_ref_oid: Oid,
+    /// After a rebase, the last of its new commits.
+    pub merge_commit: Option<Object>,
 }
 
 /// With what it takes to read no more of it than there is.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Listed {
     #[serde(flatten)]
     pub pull: ClosedPull,
-    pub(super) head_ref_oid: Oid,
     #[serde(flatten)]
     pub(super) lengths: Lengths,
 }

@@ -8,6 +8,7 @@ mod commits;
 pub mod discussion;
 pub mod event;
 mod glance;
+pub mod landed;
 pub mod nodes;
 mod paging;
 pub mod people;

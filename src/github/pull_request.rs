@@ -195,7 +195,7 @@ impl PullRequest {
         let sizes = Sizes::fitting(&listed.lengths);
         let mut pull = Self::read_all(client, number, wants, sizes)?;
         // It was opened again since it was listed, and may have more commits than were asked for.
-        if pull.head != listed.head_ref_oid {
+        if pull.head != listed.pull.head_ref_oid {
             pull.refresh(client)?;
         }
         Rc::make_mut(&mut pull.conversation).forget_after(listed.pull.closed_at);

@@ -23,7 +23,7 @@ pub use edits::Reverted;
 pub use facts::{PullRequestFacts, PullRequestInfo, ReviewedCode};
 pub use graph::{At, Commit, Graph};
 pub use memo::Memo;
-pub use need::{ChangedFile, why_required};
+pub use need::{ChangedFile, Edit, why_required};
 pub use real_change::RealChanges;
 pub use repository::{Repository, hash_lines, was_made_by};
 pub use reverts::{Correction, Reverts};

@@ -74,7 +74,7 @@ impl Replay<'_> {
 
         let cached = |pull: &ClosedPull| {
             Cached::at(
-                "pulls-3",
+                "pulls-4",
                 &[
                     env!("CARGO_PKG_VERSION"),
                     &pull.url,
@@ -258,7 +258,7 @@ fn may_pass(error: &anyhow::Error) -> bool {
 }
 
 /// Without the advice that is meant for a workflow's job.
-fn explain(error: &anyhow::Error) -> String {
+pub(super) fn explain(error: &anyhow::Error) -> String {
     untrusted::line(&match (
         error.downcast_ref::<ApiError>(),
         error.downcast_ref::<Advised>(),

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::github::closed::ClosedPull;
 use crate::model::words::words;
 use crate::model::{
-    Attempt, Command, CountedReview, Decision, FixResult, Phase, ReviewSource, Severity, Status,
-    Time, Usage,
+    AccountKind, Attempt, Command, CountedReview, Decision, FixResult, Phase, Severity, Status,
+    Time, Usage, Vote,
 };
 use crate::pull::OpenedPullRequest;
 use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
@@ -17,6 +17,11 @@ pub struct Summary {
     pub repository: String,
     pub pull: ClosedPull,
     pub is_overridden: bool,
+    /// Whether a person approved it, requested changes or closed a finding, needed or not.
+    pub was_attended: bool,
+    /// `None` until the default branch has been looked at, which each run does anew.
+    #[serde(skip)]
+    pub was_reverted: Option<bool>,
     pub gates: Vec<GateSummary>,
     /// Each attempt's result, unless it never ended, and its cost.
     pub fixes: Vec<(Option<FixResult>, Option<f64>)>,
@@ -28,7 +33,7 @@ pub struct Summary {
 pub struct GateSummary {
     pub name: String,
     pub reviewer: String,
-    /// Of each review that counted.
+    /// Of each review that counted. A person's approval is none.
     pub costs: Vec<Option<f64>>,
     /// Of each run that used a model and gave no review.
     pub failed_costs: Vec<Option<f64>>,
@@ -95,6 +100,8 @@ impl Summary {
             repository,
             pull: pull.clone(),
             is_overridden: report.waiver == Some(Waiver::Override),
+            was_attended: was_attended(opened, report),
+            was_reverted: None,
             gates: report
                 .current()
                 .map(|gate| GateSummary::of(gate, report, opened))
@@ -112,6 +119,40 @@ impl Summary {
             retired: retired.map(|gate| gate.key.gate.to_string()).collect(),
         }
     }
+
+    /// Whether it merged, and no person was needed or took part.
+    pub fn is_unattended(&self) -> bool {
+        self.pull.merged
+            && !self.was_attended
+            && !self
+                .fixes
+                .iter()
+                .any(|(result, _)| is_left_to_person(*result))
+            && !self.gates.iter().any(|gate| gate.needed_person)
+    }
+}
+
+pub fn is_left_to_person(result: Option<FixResult>) -> bool {
+    matches!(result, Some(FixResult::Declined | FixResult::Offered))
+}
+
+fn was_attended(opened: &OpenedPullRequest, report: &Report) -> bool {
+    let conversation = opened.info.conversation.iter();
+    let mut votes = conversation.flat_map(|all| &all.votes);
+    let is_persons = |vote: &Vote| {
+        // A deleted account may have been one.
+        let by = vote.review.post.author.as_ref();
+        by.is_none_or(|by| by.kind == AccountKind::Person)
+    };
+    // An agent may dispute a finding, or ask for a review or a fix.
+    let is_maintainers = |command: &Command| {
+        !matches!(
+            command,
+            Command::Dispute(_) | Command::Review(_) | Command::Fix(_)
+        )
+    };
+    let mut commands = report.decisions.iter().filter_map(Decision::in_force);
+    votes.any(is_persons) || commands.any(is_maintainers)
 }
 
 impl GateSummary {
@@ -119,7 +160,7 @@ impl GateSummary {
         let author = opened.info.author.as_deref();
         let posted = posted::saved_for(opened.info.reviews(), &opened.config, &gate.key.gate);
         let failed = posted.iter().filter(|saved| saved.outcome.is_err());
-        let is_tests = matches!(gate.spec.source, ReviewSource::Tests);
+        let is_tests = gate.spec.runs_tests();
         let mut findings: Vec<_> = gate
             .findings
             .iter()
@@ -144,7 +185,10 @@ impl GateSummary {
             reviewer: named
                 .or(gate.spec.bot().map(|bot| bot.to_string()))
                 .unwrap_or(if is_tests { "tests" } else { "unnamed" }.into()),
-            costs: gate.rounds.iter().map(cost).collect(),
+            costs: match gate.spec.needs_people() {
+                true => Vec::new(),
+                false => gate.rounds.iter().map(cost).collect(),
+            },
             failed_costs: failed
                 .filter_map(|saved| Some(saved.scope.usage.as_ref()?.cost_usd))
                 .collect(),
@@ -153,7 +197,8 @@ impl GateSummary {
                 .iter()
                 .any(|round| round.phase != Phase::Accepted)
                 || findings.iter().any(|finding| finding.was_blocker),
-            needed_person: gate.status == Status::UserDecisionRequired
+            needed_person: gate.spec.needs_people()
+                || gate.status == Status::UserDecisionRequired
                 || gate.rounds.iter().any(is_decided)
                 || findings
                     .iter()

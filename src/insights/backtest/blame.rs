@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::faulty::{Repair, RepairedFile};
-use super::tokens::{Mend, is_earlier_form, is_rewrite};
+use super::faulty::{Repair, RepairedFile, is_code};
+use super::tokens::{Mend, Removed, is_earlier_form, is_rewrite};
 use crate::git::{BlamedLine, Local, PastCommit, Store};
 use crate::model::{Oid, Time};
 use crate::text::hunks;
@@ -25,8 +25,15 @@ pub struct Trace {
     pub is_older: bool,
     /// Whether a line took the place of other code, which may have had the same fault.
     pub is_rewritten: bool,
+    /// Whether the fix is for something that its file gained after a line was written.
+    pub is_outdated: bool,
     /// How far back it was followed. Most of blame's time goes into the years before.
     since: Time,
+}
+
+struct Patch {
+    text: String,
+    removed: Removed,
 }
 
 pub struct Blame<'a> {
@@ -34,7 +41,7 @@ pub struct Blame<'a> {
     store: Store,
     /// The commits that the project itself wants passed over.
     ignored: Vec<Oid>,
-    patches: HashMap<Oid, Rc<str>>,
+    patches: HashMap<Oid, Rc<Patch>>,
     /// Both by the fix.
     repairs: HashMap<Oid, Rc<Repair>>,
     traces: HashMap<Oid, Rc<Trace>>,
@@ -102,6 +109,7 @@ impl<'a> Blame<'a> {
 
     fn follow(&mut self, from: &Oid, file: &RepairedFile, trace: &mut Trace) -> Result<()> {
         let mends = mends(&file.hunks);
+        let now = self.text(from, &file.path)?;
         let mut passed_over = self.ignored.clone();
         let mut unsettled = file.faulty.clone();
         for _ in 0..PASSES {
@@ -119,23 +127,28 @@ impl<'a> Blame<'a> {
                     continue;
                 }
                 // Past such a commit git guesses the line, and keeps the commit if it finds none.
-                let then = self.as_written(&line)?;
+                let file_then = self.text(&line.commit, &line.path)?;
+                let index = (line.number as usize).saturating_sub(1);
+                let then = file_then.lines().nth(index).unwrap_or(&line.text);
                 if passed_over[..passed_before].contains(&line.commit)
-                    || !is_earlier_form(&then, &line.text)
+                    || !is_earlier_form(then, &line.text)
+                    || !is_code(then)
                 {
                     trace.is_lost = true;
                     continue;
                 }
                 let patch = self.patch(&line.commit)?;
                 let mend = mends.get(&line.asked);
-                match mend.filter(|mend| mend.was_wrong_before(&then, &patch)) {
+                match mend.filter(|mend| mend.was_wrong_before(then, &patch.removed)) {
                     Some(mend) if mend.is_invisible() => trace.is_lost = true,
                     Some(_) => {
                         unsettled.push(line.asked);
                         passed_over.push(line.commit);
                     }
                     None => {
-                        trace.is_rewritten |= is_rewrite(&then, &patch);
+                        trace.is_rewritten |= is_rewrite(then, &patch.text);
+                        trace.is_outdated |=
+                            mend.is_some_and(|mend| mend.needs_later_name(&file_then, &now));
                         trace.lines.push(line);
                     }
                 }
@@ -145,20 +158,19 @@ impl<'a> Blame<'a> {
         Ok(())
     }
 
-    /// The line as the commit that is blamed has it.
-    fn as_written(&self, line: &BlamedLine) -> Result<String> {
-        let Some(Ok(file)) = self.store.file(&line.commit, &line.path)? else {
-            return Ok(line.text.clone());
-        };
-        let index = (line.number as usize).saturating_sub(1);
-        Ok(file.text().lines().nth(index).unwrap_or_default().into())
+    /// Empty if it cannot be read.
+    fn text(&self, commit: &Oid, path: &str) -> Result<String> {
+        let file = self.store.file(commit, path)?.and_then(Result::ok);
+        Ok(file.map(|file| file.text().into()).unwrap_or_default())
     }
 
-    fn patch(&mut self, commit: &Oid) -> Result<Rc<str>> {
+    fn patch(&mut self, commit: &Oid) -> Result<Rc<Patch>> {
         if let Some(known) = self.patches.get(commit) {
             return Ok(known.clone());
         }
-        let patch: Rc<str> = self.local.patch(commit)?.into();
+        let text = self.local.patch(commit)?;
+        let removed = Removed::by(&text);
+        let patch = Rc::new(Patch { text, removed });
         self.patches.insert(commit.clone(), patch.clone());
         Ok(patch)
     }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::blame::{Blame, Trace};
 use super::faulty::Repair;
 use super::fixes;
+use super::landings::{Landing, Landings};
 use crate::git::{Local, PastCommit};
 use crate::model::words::words;
 use crate::model::{ChangedFile, ChangedLines, Oid, TestFiles, Time, file_name};
@@ -76,6 +77,8 @@ pub struct Cases {
     pub skipped: Vec<Skipped>,
     /// How many commits were looked through for fixes.
     pub searched: usize,
+    /// The merged changes that brought those commits and the bugs, and all between them.
+    pub landings: Vec<Landing>,
 }
 
 struct Search<'a> {
@@ -106,13 +109,17 @@ pub fn find(
         searched: commits.len(),
         ..Cases::default()
     };
+    let landings = Landings::of(commits);
     if named.is_empty() {
-        search.bugs(wanted, &mut found)?;
+        search.bugs(wanted, &landings, &mut found)?;
     }
     for fix in named {
         let case = search.named_case(&local.past(fix, 1)?.remove(0));
         found.add(fix, case);
     }
+    let bugs: Vec<_> = found.cases.iter().map(|case| &case.commit).collect();
+    let searched = if named.is_empty() { found.searched } else { 0 };
+    found.landings = landings.reaching(&commits[..searched], &bugs);
     search.controls(&mut found)?;
     Ok(found)
 }
@@ -136,16 +143,15 @@ impl Cases {
 }
 
 impl Search<'_> {
-    fn bugs(&mut self, wanted: usize, found: &mut Cases) -> Result<()> {
+    fn bugs(&mut self, wanted: usize, landings: &Landings, found: &mut Cases) -> Result<()> {
         let commits = self.commits;
-        let landings = landings(commits);
         let is_fix = |(_, commit): &(usize, &PastCommit)| {
             commit.parents.len() == 1 && fixes::is_bug_fix(commit)
         };
         for batch in Vec::from_iter(commits.iter().enumerate().filter(is_fix)).chunks(BATCH) {
             self.load(batch.iter().map(|(_, fix)| *fix))?;
             for (index, fix) in batch {
-                let case = self.likely_case(fix, &landings);
+                let case = self.likely_case(fix, landings);
                 found.add(&fix.oid, case);
                 if found.cases.len() == wanted {
                     found.searched = index + 1;
@@ -160,7 +166,7 @@ impl Search<'_> {
     fn likely_case(
         &mut self,
         fix: &PastCommit,
-        landings: &HashMap<&Oid, &Oid>,
+        landings: &Landings,
     ) -> Result<Result<Case, &'static str>> {
         if let Some(why) = self.doubt_of_fix(fix)? {
             return Ok(Err(why));
@@ -173,12 +179,14 @@ impl Search<'_> {
             Ok(case) => case,
             none => return Ok(none),
         };
-        Ok(if landings.get(&case.commit) == landings.get(&fix.oid) {
+        Ok(if landings.are_together(&case.commit, &fix.oid) {
             Err("its bug was merged together with it")
         } else if fixes::is_rework(&case.subject) {
             Err("its lines lead to a commit that says it only reworks them")
         } else if trace.is_rewritten {
             Err("its lines replaced code that may have had the bug too")
+        } else if trace.is_outdated {
+            Err("its fix is for code that came after those lines")
         } else {
             Ok(case)
         })
@@ -387,7 +395,7 @@ impl Search<'_> {
 
     fn sources(&mut self, commit: &PastCommit) -> Result<Vec<String>> {
         let files = self.files(commit)?;
-        let is_source = |path: &String| fixes::has_source_ending(path) && !self.tests.matches(path);
+        let is_source = |path: &String| fixes::is_source(path) && !self.tests.matches(path);
         Ok(files
             .iter()
             .map(|file| file.path.clone())
@@ -424,28 +432,4 @@ fn lines_of<'a>(files: impl Iterator<Item = &'a ChangedFile>) -> ChangedLines {
         total.removed += lines.removed;
     }
     total
-}
-
-/// For each commit, the one on the branch's own line that brought it there.
-fn landings(commits: &[PastCommit]) -> HashMap<&Oid, &Oid> {
-    let by_name: HashMap<_, _> = commits.iter().map(|commit| (&commit.oid, commit)).collect();
-    let line = std::iter::successors(commits.first(), |commit| {
-        by_name.get(commit.parents.first()?).copied()
-    });
-    let mut landings = HashMap::new();
-    for landing in Vec::from_iter(line).into_iter().rev() {
-        let mut unvisited = vec![landing];
-        while let Some(commit) = unvisited.pop() {
-            if !landings.contains_key(&commit.oid) {
-                landings.insert(&commit.oid, &landing.oid);
-                unvisited.extend(
-                    commit
-                        .parents
-                        .iter()
-                        .filter_map(|parent| by_name.get(parent)),
-                );
-            }
-        }
-    }
-    landings
 }

@@ -7,16 +7,19 @@ use crate::model::words::regex;
 const SOURCE_ENDINGS: &str = "bash c cc cjs clj cpp cs cts cxx dart erl ex exs fs go groovy h hh hpp hs java jl js jsx kt kts lua m \
     mjs ml mm mts nim php pl pm ps1 py r rb rs scala sh sql svelte swift tf ts tsx vue zig";
 
-pub fn has_source_ending(path: &str) -> bool {
-    let ending = file_name(path)
-        .rsplit_once('.')
-        .map_or("", |(_, ending)| ending);
-    !path
-        .split('/')
-        .any(|name| ["docs", "doc", "examples", "vendor", "node_modules"].contains(&name))
-        && SOURCE_ENDINGS
-            .split(' ')
-            .any(|known| known.eq_ignore_ascii_case(ending))
+/// What is in these is not shipped, or is no logic.
+const OTHER_FOLDERS: &str = "bench benches benchmark benchmarks doc docs example examples i18n locale locales node_modules vendor";
+
+pub fn is_source(path: &str) -> bool {
+    let name = file_name(path);
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let is_among = |list: &str, word: &str| list.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    let is_set_up = regex!(r"\.(?:conf|config|d)\.[cm]?[jt]s$|^setup\.py$").is_match(name);
+    is_among(SOURCE_ENDINGS, ending)
+        && !is_set_up
+        && !path
+            .split('/')
+            .any(|folder| is_among(OTHER_FOLDERS, folder))
 }
 
 /// Whether its message speaks of a fix at all. Such a commit is no control.

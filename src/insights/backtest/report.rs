@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::cases::{Case, Cases, Kind, Skipped};
 use super::trial::{Reported, Said};
-
+use super::unattended::{self, Unattended};
 use crate::insights::sums::total;
 use crate::model::words::{count, some_of};
 use crate::model::{Severity, Time};
@@ -35,6 +35,7 @@ pub struct Backtest {
     commits_searched: usize,
     cases: Vec<Tried>,
     reviewers: Vec<Score>,
+    unattended: Vec<Unattended>,
     skipped: Vec<Skipped>,
     limits: &'static str,
 }
@@ -206,11 +207,17 @@ impl Score {
 
 impl Backtest {
     /// `said` has, for each of the `reviewers`, what it said of each case.
-    pub fn new(found: Cases, reviewers: &[String], said: Vec<Vec<Option<Said>>>) -> Self {
+    pub fn new(
+        found: Cases,
+        reviewers: &[String],
+        said: Vec<Vec<Option<Said>>>,
+        unattended: Vec<Unattended>,
+    ) -> Self {
         let Cases {
             cases,
             skipped,
             searched,
+            ..
         } = found;
         let mut cases: Vec<_> = cases
             .into_iter()
@@ -235,6 +242,7 @@ impl Backtest {
             commits_searched: searched,
             cases,
             reviewers,
+            unattended,
             skipped,
             limits: LIMITS,
         }
@@ -274,6 +282,7 @@ impl Backtest {
         };
         document.list("Bugs", bugs);
         document.list("Controls", controls);
+        document.blocks.extend(unattended::blocks(&self.unattended));
         document.list("Skipped", self.skipped_items());
         if self.has_cases() {
             document.blocks.push(Block::Text(LIMITS.into()));

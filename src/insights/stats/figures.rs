@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::insights::summary::{Fate, FindingSummary, GateSummary, Summary};
+use crate::insights::summary::{Fate, FindingSummary, GateSummary, Summary, is_left_to_person};
 use crate::insights::sums::total;
 use crate::model::{FixResult, Severity};
 
@@ -18,6 +18,7 @@ pub struct Slice<'a> {
 #[derive(Serialize)]
 pub struct Figures {
     pub pull_requests: PullRequests,
+    pub unattended: Unattended,
     pub findings: Findings,
     /// The findings that have blocked, in the pull requests that merged.
     pub blockers: Fates,
@@ -42,6 +43,14 @@ pub struct PullRequests {
     pub overridden: usize,
     pub merged_with_open: usize,
     pub merged_unreviewed: usize,
+}
+
+/// Those that merged with no person.
+#[derive(Serialize)]
+pub struct Unattended {
+    pub merged: usize,
+    /// Of those. `null` if the default branch could not be read.
+    pub reverted: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -121,7 +130,7 @@ impl<'a> Slice<'a> {
         let was_left = self
             .fixes
             .iter()
-            .any(|(result, _)| matches!(result, Some(FixResult::Declined | FixResult::Offered)));
+            .any(|(result, _)| is_left_to_person(*result));
         self.summary.is_overridden || was_left || self.any(|gate| gate.needed_person)
     }
 }
@@ -173,6 +182,7 @@ impl Figures {
                     is_merged(slice) && slice.any(|gate| gate.was_due)
                 }),
             },
+            unattended: Unattended::of(slices),
             findings: Findings {
                 all: Fates::of(findings()),
                 by_severity: Severity::ALL.iter().map(by_severity).collect(),
@@ -199,6 +209,18 @@ impl Figures {
             ),
             reviews_without_cost: runs.iter().filter(|cost| cost.is_none()).count(),
             fixes_without_cost: fixes.iter().filter(|(_, cost)| cost.is_none()).count(),
+        }
+    }
+}
+
+impl Unattended {
+    fn of(slices: &[Slice]) -> Self {
+        let summaries = slices.iter().map(|slice| slice.summary);
+        let merged: Vec<_> = summaries.filter(|it| it.is_unattended()).collect();
+        let reverted = merged.iter().map(|it| it.was_reverted.map(usize::from));
+        Self {
+            merged: merged.len(),
+            reverted: reverted.sum(),
         }
     }
 }

@@ -25,6 +25,8 @@ pub struct Stats {
     pub(super) by_week: BTreeMap<String, Figures>,
     /// Newest first.
     pub(super) merged_with_open: Vec<MergedOpen>,
+    /// Those that merged with no person and were reverted since, newest first.
+    pub(super) reverted: Vec<Named>,
     /// These are in no figure.
     pub(super) skipped: Vec<Skipped>,
     /// For each gate that the configuration does not read, how many pull requests had its findings. They are in no figure.
@@ -32,11 +34,17 @@ pub struct Stats {
 }
 
 #[derive(Serialize)]
-pub(super) struct MergedOpen {
+pub(super) struct Named {
     pub(super) repository: String,
     pub(super) number: u64,
     pub(super) title: String,
     pub(super) url: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct MergedOpen {
+    #[serde(flatten)]
+    pub(super) pull: Named,
     pub(super) findings: Vec<OpenFinding>,
 }
 
@@ -71,6 +79,11 @@ impl Stats {
                 (!gate.costs.is_empty()).then_some(&gate.reviewer)
             }),
             by_week: by_pull(pulls, |summary| monday(summary.pull.closed_at)),
+            reverted: newest_first
+                .iter()
+                .filter(|summary| summary.is_unattended() && summary.was_reverted == Some(true))
+                .map(|summary| Named::of(summary))
+                .collect(),
             merged_with_open: newest_first
                 .into_iter()
                 .filter_map(MergedOpen::of)
@@ -81,15 +94,21 @@ impl Stats {
     }
 }
 
+impl Named {
+    fn of(summary: &Summary) -> Self {
+        Self {
+            repository: summary.repository.clone(),
+            number: summary.pull.number,
+            title: summary.pull.title.clone(),
+            url: summary.pull.url.clone(),
+        }
+    }
+}
+
 impl MergedOpen {
     fn of(summary: &Summary) -> Option<Self> {
-        let Summary {
-            repository,
-            pull,
-            gates,
-            ..
-        } = summary;
-        let open = gates
+        let open = summary
+            .gates
             .iter()
             .flat_map(|gate| &gate.findings)
             .filter(|finding| finding.fate == Fate::Open);
@@ -99,10 +118,7 @@ impl MergedOpen {
             path: open.path.clone(),
         }));
         (!findings.is_empty()).then(|| Self {
-            repository: repository.clone(),
-            number: pull.number,
-            title: pull.title.clone(),
-            url: pull.url.clone(),
+            pull: Named::of(summary),
             findings,
         })
     }

@@ -3,5 +3,7 @@
 mod figures;
 mod groups;
 mod report;
+mod reverts;
 
 pub use groups::Stats;
+pub use reverts::mark_reverted;

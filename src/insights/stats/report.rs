@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::figures::{Fates, Figures, Spread};
-use super::groups::{MergedOpen, Stats};
+use super::groups::{MergedOpen, Named, Stats};
 use crate::insights::closed::Skipped;
 use crate::insights::summary::Fate;
 use crate::model::words::{count, series, some_of};
@@ -42,6 +42,11 @@ impl Stats {
                 "No pull request closed in that time. To look further back, give an earlier --since.".into(),
             ),
             (0, _) => Block::Text("No pull request could be replayed.".into()),
+            // Its only gates are of people.
+            (_, 0) if pulls.needed_person > pulls.overridden => Block::Lead(vec![(
+                share(all.unattended.merged, pulls.merged),
+                "pull requests merged with no person".into(),
+            )]),
             (_, 0) => Block::Text(
                 "None of them has a review that this configuration reads. For a hosted bot's, pass --source.".into(),
             ),
@@ -53,6 +58,10 @@ impl Stats {
         document.list(
             "Merged with a blocker open",
             self.merged_with_open.iter().map(merged_open).collect(),
+        );
+        document.list(
+            "Merged with no person, and reverted since",
+            self.reverted.iter().map(named).collect(),
         );
         if total(all) > 0 {
             document.blocks.extend(pull_requests(all));
@@ -180,12 +189,18 @@ fn merged_open(merged: &MergedOpen) -> Item {
                 .unwrap_or_default()
         )
     });
-    let name = format!("{}#{}", merged.repository, merged.number);
     Item {
-        name,
-        url: Some(merged.url.clone()),
-        text: merged.title.clone(),
         details: details.collect(),
+        ..named(&merged.pull)
+    }
+}
+
+fn named(pull: &Named) -> Item {
+    Item {
+        name: format!("{}#{}", pull.repository, pull.number),
+        url: Some(pull.url.clone()),
+        text: pull.title.clone(),
+        details: Vec::new(),
     }
 }
 
@@ -210,6 +225,11 @@ fn skipped(skipped: &Skipped) -> Item {
 
 fn pull_requests(all: &Figures) -> Vec<Block> {
     let pulls = &all.pull_requests;
+    let unattended = &all.unattended;
+    let reverted = match unattended.reverted {
+        Some(reverted) => share(reverted, unattended.merged),
+        None => "unknown".into(),
+    };
     let shares = [
         ("Reviewed", share(pulls.reviewed, total(all))),
         ("Blocked at least once", share(pulls.blocked, total(all))),
@@ -223,6 +243,11 @@ fn pull_requests(all: &Figures) -> Vec<Block> {
             "Merged while a review was due",
             share(pulls.merged_unreviewed, pulls.merged),
         ),
+        (
+            "Merged with no person",
+            share(unattended.merged, pulls.merged),
+        ),
+        ("Of those, reverted since", reverted),
     ];
     let rows = [("", "Pull requests".into())]
         .into_iter()

@@ -352,3 +352,35 @@ fn the_search_goes_on_past_many_fixes_that_give_no_case() {
     );
     assert_eq!(found["skipped"].as_array().unwrap().len(), 118);
 }
+
+#[test]
+fn merged_changes_are_measured_as_a_people_gate_would() {
+    let mut pr = on_main("");
+    pr.file(".gitattributes", "gen/** linguist-generated\n");
+    pr.adds("pay");
+    pr.then(&["switch", "--create", "feature"]).adds("cart");
+    pr.adds("tax");
+    pr.then(&["switch", "main"])
+        .then(&["merge", "--no-ff", "--no-edit", "feature"]);
+    pr.file("gen/api.py", "call()\n".repeat(300));
+    pr.then(&["mv", "src/tax.py", "src/税.py"]).commit();
+    pr.file("logo.png", b"\x89PNG\0");
+    let submodule = format!("160000,{},lib", pr.head());
+    pr.then(&["update-index", "--add", "--cacheinfo", &submodule])
+        .then(&["commit", "--quiet", "--message", "Add lib"]);
+    std::fs::create_dir(pr.root().join("lib")).unwrap();
+    pr.mends(&["pay"], "Fix payments");
+    pr.mends(&["cart"], "Fix carts");
+    let row = |min_lines: Value, changes: usize, bugs: usize| json!({"min_lines": min_lines, "changes": changes, "of_changes": 9, "bugs": bugs, "of_bugs": 2});
+    let sizes = pr.backtest(&["--list"], 0);
+    assert_eq!(
+        [&sizes["unattended"][0], &sizes["unattended"][1]],
+        [&row(json!(10), 4, 0), &row(json!(25), 6, 2)]
+    );
+
+    let gates = "[gates.large]\nsource = 'people'\nmin_lines = 20\n\
+        [gates.gen]\nsource = 'people'\npaths = ['gen/**']\n";
+    pr.write("../people.toml", gates);
+    let found = pr.backtest(&["--list", "--config", "../people.toml"], 0);
+    assert_eq!(found["unattended"], json!([row(json!(20), 4, 1)]));
+}

@@ -167,7 +167,7 @@ fn a_second_run_reads_only_what_has_changed_and_the_groups_sum_to_the_whole() {
     pr.github().state().requests.clear();
     assert_eq!(
         (figures(&pr, &[], 0), pr.github().state().requests.len()),
-        (first, 2)
+        (first, 3)
     );
     pr.github().state().closed[0].times[2] += 1;
     stats(&pr, &[]).says("4 pull requests, 1 to replay");
@@ -328,5 +328,54 @@ fn a_gate_of_tests_has_findings_and_costs_nothing() {
         json!([tests["blockers"]["fixed"], tests["reviews_without_cost"]]),
         json!([1, 0]),
         "{found}"
+    );
+}
+
+#[test]
+fn what_merged_with_no_person_is_counted_with_its_reverts() {
+    let mut pr = Pr::with_config("[gates.large]\nsource = 'people'\nmin_lines = 3\n");
+    pr.github();
+    pr.file("undone.py", "a\n").put_away(true);
+    let undone = pr.head();
+    pr.file("kept.py", "a\n").put_away(true);
+    for (name, code) in [("read.py", "a\n"), ("large.py", "a\nb\nc\n")] {
+        pr.file(name, code);
+        pr.github().state().vote("maintainer", "APPROVED");
+        pr.put_away(true);
+    }
+    pr.file("bypassed.py", "a\nb\nc\n").put_away(true);
+    let before = figures(&pr, &[], 0);
+    assert_eq!(before["unattended"], json!({"merged": 2, "reverted": 0}));
+    assert_eq!(
+        json!([
+            before["pull_requests"]["needed_person"],
+            before["reviews"],
+            before["pull_requests"]["merged_unreviewed"]
+        ]),
+        json!([2, 0, 1]),
+        "{before}"
+    );
+
+    pr.on_main(|pr| pr.then(&["revert", "--no-edit", &undone]));
+    let after = figures(&pr, &[], 0);
+    assert_eq!(after["unattended"], json!({"merged": 2, "reverted": 1}));
+    assert_eq!(after["reverted"][0]["number"], 2);
+    stats(&pr, &[]).says("2 of 5 (40%)").says("1 of 2 (50%)");
+}
+
+#[test]
+fn a_command_in_a_thread_counts() {
+    let mut pr = Pr::shop(POSTED);
+    pr.post(&answer(&[blocker()]));
+    let thread = pr.github().state().threads[0].post.id();
+    let reply = Comment::by("maintainer", "/review-gate dismiss It is keyed");
+    pr.github().state().replies.push((thread, reply));
+    let found = figures(pr.put_away(true), &[], 0);
+    assert_eq!(
+        json!([
+            found["blockers"]["dismissed"],
+            found["unattended"]["merged"]
+        ]),
+        json!([1, 0])
     );
 }

@@ -55,6 +55,8 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
             json!({"number": index + 1, "closed": closed, "body": issue["body"], "viewerDidAuthor": ours})
         };
         json!({"repository": {"issues": page(state.page_size, &variables["issues"], state.issues.iter().enumerate().map(issue))}})
+    } else if query.starts_with("query Landed") {
+        landed(state, variables)
     } else if query.starts_with("query Closed(") {
         closed(state, variables)
     } else if let Some(earlier) = variables["number"]
@@ -113,6 +115,7 @@ fn closed(state: &State, variables: &Value) -> Value {
         json!({
             "number": number, "title": pull.title, "url": format!("https://github.invalid/acme/shop/pull/{number}"),
             "merged": pull.merged_onto.is_some(), "createdAt": created, "closedAt": closed, "updatedAt": updated,
+            "mergeCommit": pull.merged_as.as_ref().map(|oid| json!({"oid": oid})),
             "headRefOid": head, "comments": {"totalCount": pull.comments.len()}, "reviews": {"totalCount": pull.reviews.len()},
             "reviewThreads": {"totalCount": pull.threads.len()}, "commits": {"totalCount": pull.commits().len()},
             "forcePushes": {"nodes": Vec::from_iter(pushes)},
@@ -129,6 +132,15 @@ fn closed(state: &State, variables: &Value) -> Value {
         *place = node(pulls[place.as_u64().unwrap() as usize]);
     }
     json!({"repository": {"defaultBranchRef": {"target": {"oid": tip}}, "pullRequests": page}})
+}
+
+/// The tests' commits have dates of their own, so each is taken to have landed now.
+fn landed(state: &State, variables: &Value) -> Value {
+    let log = state.git(&["log", "-z", "--format=%B", "main"]);
+    let node = |message| json!({"message": message, "committedDate": "2027-01-01T00:00:00Z"});
+    let nodes: Vec<_> = log.split_terminator('\0').map(node).collect();
+    let history = page(state.page_size, &variables["after"], nodes.into_iter());
+    json!({"repository": {"defaultBranchRef": {"target": {"history": history}}}})
 }
 
 fn size(variables: &Value, name: &str) -> usize {

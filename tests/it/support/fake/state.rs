@@ -34,6 +34,8 @@ pub struct State {
     pub is_closed: bool,
     /// The base's tip when the pull request merged.
     pub merged_onto: Option<String>,
+    /// Of an earlier pull request: the base's tip after it merged.
+    pub merged_as: Option<String>,
     pub replaced: Vec<Option<String>>,
     /// When each of those was replaced, by its position. Else it was before anything was posted.
     pub push_ticks: HashMap<usize, u64>,
@@ -124,10 +126,11 @@ impl State {
 
     /// Makes pull request 1 an earlier one, as of now, and starts it again with nothing posted.
     pub fn put_away(&mut self) {
-        let [head] = self.resolve([&self.head]);
+        let [head, base] = self.resolve([&self.head, &self.base_branch]);
         let pull = Self {
             head,
             is_closed: true,
+            merged_as: self.merged_onto.is_some().then_some(base),
             merged_onto: self.merged_onto.take(),
             author: self.author.clone(),
             title: self.title.clone(),
