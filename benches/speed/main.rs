@@ -19,6 +19,7 @@ mod shapes;
 mod support;
 
 mod check;
+mod commands;
 mod downloads;
 mod figures;
 mod fix;
@@ -33,6 +34,7 @@ mod test;
 mod waiting;
 
 const TABLES: &[(&str, fn())] = &[
+    ("commands", commands::all),
     ("git", check::against_git),
     ("baseline", check::against_baseline),
     ("growth", check::growth),

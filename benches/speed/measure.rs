@@ -26,7 +26,7 @@ pub fn by_build(program: &OsStr, ours: &Command) -> Command {
 }
 
 /// `REVIEW_GATE` names another build to measure.
-fn measured(ours: Command) -> Command {
+pub fn measured(ours: Command) -> Command {
     match std::env::var_os("REVIEW_GATE") {
         Some(program) => by_build(&program, &ours),
         None => ours,
