@@ -291,11 +291,6 @@ fn on_a_laptop(size: &Size) -> Vec<Timing> {
     run(&mut clock.command("review --reviewer rejects"), "").says(&id);
     clock.keep();
     clock.time("brief", "", &id).beside(LIST_CHANGES);
-    for name in ["dismiss", "dispute"] {
-        clock
-            .time(name, &format!("{id} Keyed"), &id)
-            .beside(LIST_CHANGES);
-    }
     clock
         .time("fix", "--trust --no-sandbox", "Committed")
         .beside(CHECK_OUT);

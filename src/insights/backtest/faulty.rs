@@ -64,16 +64,16 @@ impl Repair {
         let mut elsewhere = 0;
         for file in &self.files {
             for hunk in hunks::each(&file.hunks) {
-                let removed = hunks::removed(hunk);
-                let faulty = removed.filter(|(number, _)| file.faulty.contains(number));
                 let added = added_code(hunk).count();
-                match faulty.count() {
-                    0 => elsewhere += added,
-                    faulty => at_fault += added.max(faulty),
+                if hunks::removed(hunk).any(|(number, _)| file.faulty.contains(&number)) {
+                    at_fault += added;
+                } else {
+                    elsewhere += added;
                 }
             }
         }
-        at_fault > 0 && elsewhere > at_fault
+        let has_fault = self.files.iter().any(|file| !file.faulty.is_empty());
+        has_fault && elsewhere > at_fault
     }
 }
 
