@@ -9,6 +9,9 @@ mod reviewers;
 mod settings;
 mod workflows;
 
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::MutexGuard;
 
@@ -119,15 +122,9 @@ impl Shop {
     /// Every run is held to changing nothing.
     #[track_caller]
     fn run(&self, command: &mut Command) -> Ran {
-        let local = || {
-            [
-                self.0.git(&["status", "--porcelain", "--ignored"]),
-                self.0.git(&["for-each-ref"]),
-            ]
-        };
-        let before = local();
+        let before = files_under(&self.0.root());
         let ran = run(command, "");
-        assert_eq!(local(), before);
+        assert_eq!(files_under(&self.0.root()), before);
         for request in &self.github().requests {
             let is_query =
                 request.is_graphql() && text(&request.json()["query"]).starts_with("query ");
@@ -165,6 +162,20 @@ impl Shop {
         assert_eq!(Some((text(&json["result"]), ran.code)), worst);
         Diagnosis(json)
     }
+}
+
+/// Each file with its content, those of `.git` too.
+fn files_under(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let entry = entry.unwrap();
+        if entry.file_type().unwrap().is_dir() {
+            files.extend(files_under(&entry.path()));
+        } else {
+            files.insert(entry.path(), fs::read(entry.path()).ok());
+        }
+    }
+    files
 }
 
 struct Diagnosis(Value);
