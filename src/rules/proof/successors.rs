@@ -26,7 +26,8 @@ pub(super) struct Successors<'a> {
     arrived: HashMap<&'a str, (bool, Vec<&'a Option<String>>)>,
     /// Where such a family runs.
     gaining: HashSet<&'a Option<String>>,
-    /// The files that lost a test to one that gains.
+    /// The files that lost a test to a file that also runs a test with a new name.
+    /// Their other missing tests may have been moved there and renamed.
     moving: HashSet<&'a Option<String>>,
     /// Those in which a test passes at the head, if the change makes any fail.
     reached: Option<HashSet<&'a Option<String>>>,
@@ -58,17 +59,21 @@ impl<'a> Successors<'a> {
                 gaining.insert(&test.file);
             }
         }
-        let mut moving = HashSet::new();
+
         let old_names: HashSet<_> = base.tests().map(TestCase::own_name).collect();
-        let mut with_new_names = HashSet::new();
+        let mut files_with_new_names = HashSet::new();
         for (name, (any_runs, files)) in &arrived {
             if *any_runs && !old_names.contains(name) {
-                with_new_names.extend(files.iter().copied());
+                files_with_new_names.extend(files.iter().copied());
             }
         }
+
+        let mut moving = HashSet::new();
         for test in base.tests().filter(|test| head.case(test).is_none()) {
-            let files = arrived.get(test.own_name()).map(|(_, files)| files);
-            if files.is_some_and(|files| with_new_names.contains(files[0])) {
+            let Some((_, files)) = arrived.get(test.own_name()) else {
+                continue;
+            };
+            if files.iter().any(|file| files_with_new_names.contains(file)) {
                 moving.insert(&test.file);
             }
         }

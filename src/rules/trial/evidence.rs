@@ -19,7 +19,8 @@ const HANG_FACTOR: u32 = 5;
 const HANG_MARGIN: Duration = Duration::from_secs(20);
 
 impl Trial<'_> {
-    /// Marks each claim whose test fails without the fix and passes with it, or passes without it.
+    /// Marks a fix `Reproduced` if one of its tests fails without it and passes with it.
+    /// Sets `passed_before` on any claim whose tests all pass without the fix.
     pub fn reproduce(&mut self, claims: &mut [Claim]) -> Result<()> {
         let tests: Vec<_> = claims.iter().map(|claim| self.tests_of(claim)).collect();
         if tests.iter().all(Vec::is_empty) {
@@ -28,7 +29,9 @@ impl Trial<'_> {
         let files = files_of(tests.iter().flatten());
         let slowest = self.whole.runs.iter().map(|run| run.command.time).max();
         let limit = slowest.unwrap_or_default() * HANG_FACTOR + HANG_MARGIN;
-        let before = self.see_some(Version::only_tests(&self.patch), &files, limit, 2)?;
+        let without_fix = Version::only_tests(&self.patch);
+        // Twice, to rule out a flaky failure.
+        let before = self.see_some(without_fix, &files, limit, 2)?;
         // With the same files, since a test may fail only for want of the others.
         let after = self.see_some(self.whole.version.clone(), &files, Duration::MAX, 1)?;
 
@@ -36,14 +39,16 @@ impl Trial<'_> {
         let passes_alone = after.always(TestOutcome::Passed);
         let passed_before = before.always(TestOutcome::Passed);
         let mut failed_before = before.always(TestOutcome::Failed);
+        // To fail for want of a name that the fix adds shows nothing about the bug.
         for case in before.cases() {
             if missing_name(&case.message).is_some_and(|name| self.patch.introduces(name)) {
                 failed_before.remove(&case.id());
             }
         }
         // A hang names no test, so it can only be that of the one finding that has any.
-        let has_hung = before.always_exits(Exit::TimedOut)
-            && tests.iter().filter(|own| !own.is_empty()).count() == 1;
+        let claims_with_tests = tests.iter().filter(|own| !own.is_empty()).count();
+        let has_hung = before.always_exits(Exit::TimedOut) && claims_with_tests == 1;
+        // A test that several claims name is evidence for none of them.
         let is_shared = |case: &TestCase| tests.iter().filter(|own| own.contains(case)).count() > 1;
         let reproduces = |case: &TestCase| {
             let id = case.id();

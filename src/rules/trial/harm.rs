@@ -120,13 +120,14 @@ impl Trial<'_> {
         Ok(None)
     }
 
-    /// Each test that the pull request left alone has to pass as it was.
+    /// Objects if the patch passes only because it edits tests. Each test that the pull request
+    /// left alone has to pass with the fix and without those edits.
     pub fn bent_tests(&mut self) -> Result<Option<Obstacle>> {
         const BENT: &str = "it passes only with changed tests";
         if !self.patch.changes_tests() {
             return Ok(None);
         }
-        // Such as the project's first test.
+        // No test passed before and none is edited, as when the patch adds the project's first.
         if self.patch.only_adds_test_files() && self.head.always(TestOutcome::Passed).is_empty() {
             return Ok(None);
         }
@@ -142,12 +143,13 @@ impl Trial<'_> {
         }
         let log = Some(&unedited.last().command);
         let mut suspects = self.suspects(&unedited);
-        if !unedited.has_results() && !self.head.has_results()
-            || !suspects.is_empty() && !self.testing.has_report()
-        {
+        let runs_only_with_edits = !unedited.has_results() && !self.head.has_results();
+        let has_unnamed_suspects = !suspects.is_empty() && !self.testing.has_report();
+        if runs_only_with_edits || has_unnamed_suspects {
             return Ok(Obstacle::offered(BENT, log));
         }
-        if let Some(obstacle) = gone(&unedited.missing_from(&self.whole)) {
+        let removed_by_edits = unedited.missing_from(&self.whole);
+        if let Some(obstacle) = gone(&removed_by_edits) {
             return Ok(Some(obstacle));
         }
         self.keep_left_alone(&mut suspects)?;
@@ -198,7 +200,7 @@ impl Trial<'_> {
         suspects.into_iter().chain(missing).cloned().collect()
     }
 
-    /// Drops those that the pull request itself added or changed, since such a test may pin the bug.
+    /// Drops the suspects that the pull request itself added or changed, since such a test may assert the bug.
     fn keep_left_alone(&mut self, suspects: &mut Vec<TestCase>) -> Result<()> {
         if suspects.is_empty() {
             return Ok(());
@@ -211,6 +213,7 @@ impl Trial<'_> {
             .lab
             .change(&|path| is_test(path) || path.ends_with(".rs"))?;
         let is_new = |case: &TestCase| {
+            // With a line, `line_in` would return it without searching.
             let unplaced = TestCase {
                 line: None,
                 ..case.clone()
@@ -222,25 +225,39 @@ impl Trial<'_> {
             file.is_some_and(|file| has_it(&file.new) && !has_it(&file.old))
         };
         suspects.retain(|case| !is_new(case));
-        let change = Sorted::new(&files, |file| {
-            self.testing.files.includes(&file.path, &runs)
-                || file.new.is_none() && is_test(&file.path)
+        let pr_change = Sorted::new(&files, |file| {
+            let is_deleted_test = file.new.is_none() && is_test(&file.path);
+            self.testing.files.includes(&file.path, &runs) || is_deleted_test
         });
-        if suspects.is_empty() || !change.changes_tests() {
+        if suspects.is_empty() || !pr_change.changes_tests() {
             return Ok(());
         }
+        self.drop_changed_tests(suspects, &pr_change)
+    }
 
-        // The text cannot tell whether a test was changed, since a fixture is part of it. The base's own version can.
-        let fixed = self.whole.version.with_old_tests("", &self.patch);
-        let fixed = fixed.with_old_tests("with the fix and the base's tests", &change);
-        let fixed = see(self.lab, fixed)?;
-        suspects.retain(|case| fixed.outcomes_of(case) != [TestOutcome::Passed].into());
+    /// Drops the suspects that the pull request changed. It runs the base's tests to find them,
+    /// since a test's own text does not show a changed fixture.
+    fn drop_changed_tests(
+        &mut self,
+        suspects: &mut Vec<TestCase>,
+        pr_change: &Sorted,
+    ) -> Result<()> {
+        // The fix has not broken a test whose base version passes with it.
+        let name = "with the fix and the base's tests";
+        let with_head_tests = self.whole.version.with_old_tests(name, &self.patch);
+        let with_base_tests = with_head_tests.with_old_tests(name, pr_change);
+        let fixed = see(self.lab, with_base_tests)?;
+        suspects.retain(|case| !passes_in_full(case, &fixed, &self.head));
         if suspects.is_empty() {
             return Ok(());
         }
-        let unfixed = Version::head().with_old_tests("with the base's tests", &change);
-        let mut unfixed = see(self.lab, unfixed)?;
+
+        // The pull request changed a test whose base version fails on its code, and added one that is absent.
+        let without_fix = Version::head().with_old_tests("with the base's tests", pr_change);
+        let mut unfixed = see(self.lab, without_fix)?;
         confirm(self.lab, &mut unfixed)?;
+        // The cases that the head has beyond these are the pull request's.
+        suspects.retain(|case| !passes_in_full(case, &fixed, &unfixed));
         let failing = unfixed.newly_failing(&self.head);
         let has_loaded = failing
             .iter()
@@ -252,6 +269,13 @@ impl Trial<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether the test passes in `runs`, with as many cases as it has in `before`.
+fn passes_in_full(test: &TestCase, runs: &Seen, before: &Seen) -> bool {
+    let is_this = |case: &&TestCase| case.family() == test.family();
+    runs.outcomes_of(test) == [TestOutcome::Passed].into()
+        && !before.missing_from(runs).iter().any(is_this)
 }
 
 /// Whether a line that both `base` and `head` have is gone from `patched`, with a word that no new line has.

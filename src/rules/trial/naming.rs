@@ -16,12 +16,14 @@ pub fn named<'a>(name: &str, cases: &'a [TestCase]) -> Vec<&'a TestCase> {
     closest.map(|(_, case)| case).collect()
 }
 
-/// `None` if the name is not this test's.
+/// How well `name` fits the test: 0 if it names only its file or group, and 1 if it names the test,
+/// plus 1 for each qualifier that fits. `None` if it names neither. `steps` are the segments of `name`.
 fn closeness(name: &str, steps: &[&str], case: &TestCase) -> Option<usize> {
     let file = case.file.as_deref().unwrap_or_default();
     let is_its_file = |step: &str| file == step || file.ends_with(&format!("/{step}"));
-    let (last, before) = steps.split_last()?;
-    let spellings = [case.name.as_str(), case.family().1, case.own_name()];
+    let (last, qualifiers) = steps.split_last()?;
+    let (_, without_parameters) = case.family();
+    let spellings = [case.name.as_str(), without_parameters, case.own_name()];
     let is_its_name = spellings.contains(&name)
         || spellings.contains(last)
         // Jest joins what a test is nested in with spaces, and Java with a dot.
@@ -29,6 +31,14 @@ fn closeness(name: &str, steps: &[&str], case: &TestCase) -> Option<usize> {
         || *last == format!("{}.{}", case.group, case.own_name());
     if !is_its_name {
         return (is_its_file(name) || case.group == name).then_some(0);
+    }
+    // A test of that name in another file is another test.
+    let is_other_file = |step: &&str| {
+        let is_path = regex!(r"^\S+/\S+\.\w+$").is_match(step);
+        is_path && !is_its_file(step) && !step.ends_with(file)
+    };
+    if qualifiers.first().is_some_and(is_other_file) {
+        return None;
     }
     let places = case
         .group
@@ -40,7 +50,8 @@ fn closeness(name: &str, steps: &[&str], case: &TestCase) -> Option<usize> {
             || places.contains(step)
             || step.contains(' ') && case.name.contains(**step)
     };
-    Some(1 + before.iter().filter(is_its_place).count())
+    let fitting = qualifiers.iter().filter(is_its_place).count();
+    Some(1 + fitting)
 }
 
 #[cfg(test)]
@@ -73,6 +84,8 @@ mod tests {
             ("PayTest#caps", &[5]),
             ("com.shop.PayTest.caps", &[5]),
             ("tests/a.py::test_y", &[]),
+            ("tests/c.py::test_x", &[]),
+            ("shop/tests/b.py::test_x", &[2]),
         ] {
             let expected: Vec<_> = expected.iter().map(|index| &cases[*index]).collect();
             assert_eq!(named(name, &cases), expected, "{name}");

@@ -2,7 +2,8 @@
 //!
 //! Code has lines such as `cap=5`. In a test file, `name key=value` passes if any file has that line, and `name @key`
 //! if the code's value for that key is the one in `fixtures/key`. After those may come `skip`, `flaky`, `imports`
-//! (it does not load unless it passes) or `hangs` (unless it passes). Only `src/` is loaded.
+//! (it does not load unless it passes), `hangs` (unless it passes) or `derived` (it is listed only if it passes).
+//! Only `src/` is loaded.
 
 use core::time::Duration;
 use std::collections::BTreeMap;
@@ -134,6 +135,9 @@ impl Lab for Project {
                     run.cases.clear();
                     return Ok(run);
                 };
+                if words.get(2) == Some(&"derived") && outcome != TestOutcome::Passed {
+                    continue;
+                }
                 if path.ends_with(".js") {
                     let title = words[0].trim_matches(['(', '\'', ',']);
                     run.cases.push(TestCase::new("", title, outcome));
@@ -316,6 +320,25 @@ fn only_a_test_that_ran_and_failed_for_this_finding_alone_reproduces_it() {
                 ["", "", "FIX | tests/new.x: cap cap=5; b fee=1"],
                 "cap b",
                 "reproduced passing",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_case_that_the_fix_drops_is_not_made_up_for_by_another() {
+    const CASES: &str = "tests/p.x: p[a] fee=1; p[b] b=1 derived";
+    let base = format!("src/b.x: b=1 | {CASES}");
+    let patch = format!("FIX | src/b.x: b=2 | {CASES}; p[c] fee=1");
+    let offered = "Offered(it passes only with changed tests";
+    hold(
+        true,
+        &[
+            ([&base, "", &patch], "none", offered),
+            (
+                [&base, "tests/other.x: other fee=1", &patch],
+                "none",
+                offered,
             ),
         ],
     );

@@ -753,7 +753,7 @@ fn mutated_samples_keep_the_invariants() {
         "99999999999999999999",
         "\u{1b}",
     ];
-    for round in 0..240 {
+    for round in 0..crate::support::share_of(240) as usize {
         let mut text = texts[round % texts.len()].clone();
         for _ in 0..below(4) {
             let start = below(text.len() + 1);
