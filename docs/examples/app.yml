@@ -5,15 +5,19 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [opened, synchronize, reopened, edited, closed, ready_for_review]
   issue_comment:
     types: [created, edited, deleted]
+  workflow_run:
+    workflows: [review-gate reviews]
+    types: [completed]
 permissions: {}
 jobs:
   evaluate:
     name: evaluate
     # What an App posts starts runs, so the gate's own comment is left out.
     if: >-
-      github.event_name != 'issue_comment' || (github.event.issue.pull_request &&
+      github.event.workflow_run.conclusion != 'skipped' &&
+      (github.event_name != 'issue_comment' || (github.event.issue.pull_request &&
       github.event.sender.login != 'acme-review-gate[bot]' &&
-      (contains(github.event.comment.body, '/review-gate') || contains(github.event.changes.body.from, '/review-gate')))
+      (contains(github.event.comment.body, '/review-gate') || contains(github.event.changes.body.from, '/review-gate'))))
     runs-on: ubuntu-latest
     timeout-minutes: 30
     environment: review-gate

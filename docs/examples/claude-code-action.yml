@@ -5,6 +5,8 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [opened, synchronize, reopened, edited, closed, ready_for_review]
   pull_request_review:
     types: [edited]
+  pull_request_review_comment:
+    types: [created, edited, deleted]
   issue_comment:
     types: [created, edited, deleted]
   merge_group:
@@ -13,8 +15,8 @@ jobs:
   evaluate:
     name: evaluate
     if: >-
-      github.event_name != 'issue_comment' || (github.event.issue.pull_request &&
-      (contains(github.event.comment.body, '/review-gate') || contains(github.event.changes.body.from, '/review-gate')))
+      !github.event.comment || ((github.event.issue.pull_request || github.event.pull_request) &&
+      (contains(github.event.comment.body, 'review-gate') || contains(github.event.changes.body.from, 'review-gate')))
     runs-on: ubuntu-latest
     permissions:
       contents: read # the history

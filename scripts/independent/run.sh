@@ -7,7 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 npm ci --prefix scripts/independent --ignore-scripts --no-audit --no-fund
-FAKE_GITHUB_LOG=$scratch/traffic cargo test --quiet --test it -- action:: archive:: decisions:: panel:: posted:: hosted:: workflows:: doctor:: said:: exemptions:: fixing::delivery:: figures::
+FAKE_GITHUB_LOG=$scratch/traffic cargo test --quiet --test it -- action:: archive:: decisions:: panel:: posted:: hosted:: workflows:: doctor:: said:: exemptions:: people:: fixing::delivery:: figures::
 program=$PWD/target/debug/review-gate
 node scripts/independent/api.mjs "$scratch/traffic"
 node scripts/independent/events.mjs "$program" "$scratch"
@@ -28,6 +28,7 @@ generate() {
     cp "$user/.github/workflows/review-gate.yml" "$workflows/caller$1.yml"
 }
 generate ""
+generate --people
 for option in reviewer source; do
     names=$(choices "$option")
     for name in $names; do generate "--$option=$name"; done
@@ -45,7 +46,7 @@ cp docs/examples/*.yml "$workflows"
 linted=$scratch/linted
 git init --quiet "$linted"
 echo "lint: ; actionlint" >"$linted/Makefile"
-"$program" -C "$linted" init --reviewer copilot --fallback claude --fix --forks --tests >/dev/null
+"$program" -C "$linted" init --reviewer copilot --fallback claude --fix --forks --tests --people >/dev/null
 (cd "$linted" && actionlint)
 # GitHub added these words after actionlint's release.
 actionlint -ignore 'unexpected key "cache-mode"' -ignore 'unknown permission scope "copilot-requests"' .github/workflows/*.yml "$workflows"/*.yml

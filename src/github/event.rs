@@ -26,6 +26,9 @@ pub enum Event {
     PullRequest(Target),
     /// A run for this `owner:branch` and commit. For a fork, GitHub names no pull request.
     Branch(String, Oid),
+    /// The same for a run that a review or a reply started. Its owner may be the base's, though the
+    /// branch is a fork's.
+    Reviewed(String, Oid),
     /// A status or a check of this commit.
     Commit(Oid),
     PlainIssue,
@@ -45,6 +48,8 @@ struct MergeGroup {
 
 #[derive(Deserialize)]
 struct WorkflowRun {
+    #[serde(default)]
+    event: String,
     head_sha: Oid,
     head_branch: String,
     head_repository: Repository,
@@ -110,10 +115,11 @@ impl Event {
                     .split('/')
                     .next()
                     .unwrap_or_default();
-                return Ok(Self::Branch(
-                    format!("{owner}:{}", run.head_branch),
-                    run.head_sha,
-                ));
+                let branch = format!("{owner}:{}", run.head_branch);
+                if run.event.starts_with("pull_request_review") {
+                    return Ok(Self::Reviewed(branch, run.head_sha));
+                }
+                return Ok(Self::Branch(branch, run.head_sha));
             }
             ("status", None) => return Ok(Self::Commit(Oid::deserialize(&payload["sha"])?)),
             ("check_run" | "check_suite", None) => {
@@ -124,40 +130,53 @@ impl Event {
     }
 
     pub fn targets(&self, client: &Client) -> Result<Vec<Target>> {
-        let mut pulls: Vec<RestPull>;
-        match self {
+        let pulls = match self {
             Self::PullRequest(target) => return Ok(vec![target.clone()]),
             Self::PlainIssue => return Ok(Vec::new()),
-            Self::Branch(branch, sha) => {
-                let route = format!(
-                    "pulls?state=all&per_page=100&head={}",
-                    utf8_percent_encode(branch, NON_ALPHANUMERIC)
-                );
-                pulls = client
-                    .get(&route)
-                    .context("cannot find the run's pull request")?;
-                // An open one is judged as it is now, even if its head has moved on.
-                pulls.retain(|pull| pull.head.sha == *sha || pull.is_open());
-            }
-            Self::Commit(sha) => {
-                pulls = client
-                    .get(&format!("commits/{sha}/pulls?per_page=100"))
-                    .context("cannot find the commit's pull request")?;
-                pulls.retain(RestPull::is_open);
-                // That route may not know a fork's commit.
-                if pulls.is_empty() {
-                    pulls =
-                        client.get("pulls?state=open&sort=updated&direction=desc&per_page=100")?;
-                    pulls.retain(|pull| pull.head.sha == *sha);
+            Self::Branch(branch, sha) => of_branch(client, branch, sha)?,
+            Self::Reviewed(branch, sha) => {
+                let mut pulls = of_branch(client, branch, sha)?;
+                if !pulls.iter().any(|pull| pull.head.sha == *sha) {
+                    pulls.extend(with_head(client, sha)?);
                 }
+                pulls
             }
-        }
-        Ok(pulls
-            .iter()
-            .map(|pull| Target {
-                number: pull.number,
-                ..Target::default()
-            })
-            .collect())
+            Self::Commit(sha) => of_commit(client, sha)?,
+        };
+        let target = |pull: &RestPull| Target {
+            number: pull.number,
+            ..Target::default()
+        };
+        Ok(pulls.iter().map(target).collect())
     }
+}
+
+fn of_branch(client: &Client, branch: &str, sha: &Oid) -> Result<Vec<RestPull>> {
+    let branch = utf8_percent_encode(branch, NON_ALPHANUMERIC);
+    let mut pulls: Vec<RestPull> = client
+        .get(&format!("pulls?state=all&per_page=100&head={branch}"))
+        .context("cannot find the run's pull request")?;
+    // An open one is judged as it is now, even if its head has moved on.
+    pulls.retain(|pull| pull.head.sha == *sha || pull.is_open());
+    Ok(pulls)
+}
+
+fn of_commit(client: &Client, sha: &Oid) -> Result<Vec<RestPull>> {
+    let mut pulls: Vec<RestPull> = client
+        .get(&format!("commits/{sha}/pulls?per_page=100"))
+        .context("cannot find the commit's pull request")?;
+    pulls.retain(RestPull::is_open);
+    // That route may not know a fork's commit.
+    if pulls.is_empty() {
+        return with_head(client, sha);
+    }
+    Ok(pulls)
+}
+
+/// Among the hundred open ones that changed last.
+fn with_head(client: &Client, sha: &Oid) -> Result<Vec<RestPull>> {
+    let mut pulls: Vec<RestPull> =
+        client.get("pulls?state=open&sort=updated&direction=desc&per_page=100")?;
+    pulls.retain(|pull| pull.head.sha == *sha);
+    Ok(pulls)
 }

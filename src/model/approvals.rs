@@ -37,6 +37,8 @@ pub struct Approvals {
     pub need: Option<Need>,
     /// How many approvals pass it.
     pub wanted: usize,
+    /// Whether anyone has given a verdict, whether or not it counts.
+    pub has_votes: bool,
     /// Those whose approval holds for the head.
     pub approved: Vec<String>,
     /// Those who approved other code, each with its commit.

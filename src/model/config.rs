@@ -1,5 +1,6 @@
 //! The configuration, with its defaults, and what it makes of each path.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -82,6 +83,8 @@ table! {
         reviewers: Vec<Reviewer> = Vec::new(),
         /// The files that guidelines link to or import. They are read only for a `people` gate.
         imported_guidelines: Vec<String> = Vec::new(),
+        /// Every gate's `guidelines` that are globs, once they are needed.
+        guideline_globs: OnceCell<Globs> = OnceCell::new(),
         /// The file's path in the repository, or as it was given.
         path: String = DEFAULT_PATH.into(),
         errors: Vec<Diagnostic> = Vec::new(),
@@ -192,6 +195,7 @@ impl Config {
 
     /// Puts the gate in place of the one of its name, or adds it.
     pub fn set_gate(&mut self, spec: GateSpec) {
+        self.guideline_globs.take();
         match self.gates.iter_mut().find(|known| known.name == spec.name) {
             Some(known) => *known = spec.into(),
             None => self.gates.push(spec.into()),
@@ -200,6 +204,12 @@ impl Config {
 
     pub fn gates(&self) -> impl Iterator<Item = &GateSpec> {
         self.gates.iter().map(Rc::as_ref)
+    }
+
+    /// The files and globs of every gate that the file names.
+    pub fn guidelines(&self) -> impl Iterator<Item = &String> {
+        let named = self.gates().filter(|spec| spec.is_named);
+        named.flat_map(GateSpec::guidelines)
     }
 
     pub fn kind_of<'a>(&self, path: &'a str) -> PathKind<'a> {

@@ -9,25 +9,13 @@ const INSTRUCTIONS: &str = ".agents .claude .claude-plugin .coderabbit.yaml .cod
 
 pub struct Steering<'a> {
     config: &'a Config,
-    guidelines: Vec<&'a String>,
-    guideline_globs: Globs,
+    imported: &'a [String],
 }
 
 impl<'a> Steering<'a> {
     /// `imported` are the files that guidelines link to or import.
     pub fn new(config: &'a Config, imported: &'a [String]) -> Self {
-        let named = config.gates().filter(|spec| spec.is_named);
-        let mut guidelines: Vec<_> = named.flat_map(|spec| spec.guidelines()).collect();
-        // One gate's `!` must not take out what another gate reads.
-        let is_pattern = |listed: &&&String| globs::is_glob(listed) && !listed.starts_with('!');
-        let patterns = guidelines.iter().filter(is_pattern);
-        let guideline_globs = Globs::new(patterns.map(|glob| glob.to_string()).collect());
-        guidelines.extend(imported);
-        Self {
-            config,
-            guidelines,
-            guideline_globs,
-        }
+        Self { config, imported }
     }
 
     /// What the file does, if it steers the gates.
@@ -56,7 +44,14 @@ impl<'a> Steering<'a> {
     }
 
     fn is_guideline(&self, path: &str) -> bool {
-        self.guideline_globs.matches(path) || self.guidelines.iter().any(|it| names(it, path))
+        let globs = self.config.guideline_globs.get_or_init(|| {
+            // One gate's `!` must not take out what another gate reads.
+            let is_pattern = |listed: &&String| globs::is_glob(listed) && !listed.starts_with('!');
+            let patterns = self.config.guidelines().filter(is_pattern);
+            Globs::new(patterns.cloned().collect())
+        });
+        let mut files = self.config.guidelines().chain(self.imported);
+        globs.matches(path) || files.any(|file| names(file, path))
     }
 
     fn is_run_by_a_reviewer(&self, path: &str) -> bool {

@@ -70,6 +70,10 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
         let conclusion = match title {
             Status::Accepted => Some(Conclusion::Success),
             _ if title.passes() || !report.blocked => Some(Conclusion::Neutral),
+            // No run at all would leave the one standing that a dismissed review had earned.
+            _ if gates.iter().any(|gate| has_votes(gate)) && title == Status::ReviewRequired => {
+                Some(Conclusion::ActionRequired)
+            }
             _ if gates.iter().all(|gate| gate.is_pending()) => None,
             Status::UserDecisionRequired => Some(Conclusion::ActionRequired),
             _ => Some(Conclusion::Failure),
@@ -92,6 +96,11 @@ pub fn check_runs(report: &Report, links: &Links) -> Vec<CheckRun> {
     names.sort_by_key(|name| report.gates.iter().position(|gate| gate.key.gate == **name));
     names.dedup();
     names.into_iter().filter_map(run).collect()
+}
+
+fn has_votes(gate: &GateReport) -> bool {
+    let approvals = gate.details.approvals.as_ref();
+    approvals.is_some_and(|approvals| approvals.has_votes)
 }
 
 fn summary(gates: &[&GateReport], report: &Report, links: &Links) -> String {

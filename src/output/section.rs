@@ -83,7 +83,20 @@ impl Sections<'_> {
             step += &fence(comment);
         }
         pieces.push(step);
+        pieces.extend(gate.and_then(|gate| self.changes_since_approvals(gate)));
         pieces
+    }
+
+    /// For each person whose approval has ended, a link to what is left for them to read.
+    fn changes_since_approvals(&self, gate: &GateReport) -> Option<String> {
+        let mut lines = String::new();
+        for (login, commit) in gate.details.approvals.as_ref()?.ended.iter().take(10) {
+            let link = self
+                .links
+                .comparison("What has changed", commit, &self.report.head)?;
+            lines += &format!("{link} since {} approved.\n\n", code(login));
+        }
+        Some(lines)
     }
 
     /// `gate` is the one that they are of, if any.

@@ -1,6 +1,6 @@
 //! What the outputs call a gate's reviews, which for a gate of tests are none.
 
-use crate::model::GateSpec;
+use crate::model::{GateSpec, ReviewSource};
 
 pub struct Vocabulary {
     /// As in "the review passed".
@@ -40,8 +40,19 @@ const TESTS: Vocabulary = Vocabulary {
     unchecked: "Not tested yet",
 };
 
+const PEOPLE: Vocabulary = Vocabulary {
+    subject: "a person's review",
+    rejected: "changes requested",
+    unchecked: "Not approved yet",
+    ..REVIEWS
+};
+
 impl Vocabulary {
     pub fn of(spec: &GateSpec) -> &'static Self {
-        if spec.runs_tests() { &TESTS } else { &REVIEWS }
+        match spec.source {
+            ReviewSource::Tests => &TESTS,
+            ReviewSource::People { .. } => &PEOPLE,
+            _ => &REVIEWS,
+        }
     }
 }

@@ -145,6 +145,12 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
 const IN_URL: &AsciiSet = &IN_PATH.remove(b':').remove(b'#').remove(b'%');
 
 impl Links {
+    /// What differs between two commits, whether or not one builds on the other.
+    pub fn comparison(&self, label: &str, from: &Oid, to: &Oid) -> Option<String> {
+        let repository = self.repository.as_ref()?;
+        Some(format!("[{label}]({repository}/compare/{from}..{to})"))
+    }
+
     /// `path:line`, linked to those lines at `commit`.
     pub fn file(&self, commit: &Oid, path: &str, lines: Option<(usize, usize)>) -> String {
         let (shown, anchor) = match lines {

@@ -49,6 +49,7 @@ fn an_approval_lasts_through_clean_updates_and_ends_with_its_code() {
     pr.github().state().vote("maintainer", "APPROVED");
     assert_eq!(state(&pr), "success");
 
+    let approved = pr.head();
     pr.update_branch().rebase().squash();
     move_reviews(&pr);
     assert_eq!(state(&pr), "success");
@@ -59,6 +60,8 @@ fn an_approval_lasts_through_clean_updates_and_ends_with_its_code() {
     });
     move_reviews(&pr);
     assert_eq!(state(&pr), "pending");
+    let link = format!("/compare/{approved}..{})", pr.head());
+    assert!(pr.github().our_comments()[0].contains(&link));
 }
 
 #[test]
@@ -77,6 +80,8 @@ fn a_dismissal_during_a_run_is_seen_on_any_page() {
     drop(github);
     assert_eq!(state(&pr), "pending");
     assert!(pr.github().states().contains(&"success".into()));
+    let last_check = pr.github().state().check_runs.pop().unwrap();
+    assert_eq!(last_check["conclusion"], "action_required");
 }
 
 #[test]

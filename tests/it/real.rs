@@ -4,6 +4,7 @@ mod act;
 mod fixer;
 mod generated;
 mod image;
+mod people;
 mod picture;
 mod runners;
 mod sandbox;

@@ -272,6 +272,34 @@ fn plain_init_names_what_could_review_and_that_command_works() {
 }
 
 #[test]
+fn init_adds_to_what_it_wrote_with_fewer_options() {
+    const CONFIG: &str = ".github/review-gate.toml";
+    let mut pr = Pr::new();
+    let options = [
+        "init",
+        "--tests",
+        "--reviewer",
+        "claude",
+        "--people",
+        "--forks",
+    ];
+    for given in [2, 4, 5, 6] {
+        let said = pr.run(&options[..given]).exits(0).stdout;
+        assert!(!said.contains("which differs"), "{said}");
+    }
+    assert!(
+        pr.read(CONFIG)
+            .contains("min_lines = 50\nafter = [\"tests\", \"code-review\"]\n")
+    );
+
+    pr.write(CONFIG, "# Mine\n")
+        .run(&["init", "--people"])
+        .exits(0)
+        .says("add this to it")
+        .says("[gates.large]\nsource = \"people\"");
+}
+
+#[test]
 fn a_file_that_somebody_edited_is_never_replaced() {
     let mut pr = Pr::new();
     pr.run(&["init"]).exits(0);

@@ -433,3 +433,48 @@ fn a_review_that_is_posted_from_elsewhere_is_judged_and_talk_starts_no_job() {
     assert_eq!(reviewed("edited", "Gone", Some(&body)), ONLY_JUDGED);
     stands(&pr, "failure", 0);
 }
+
+#[test]
+fn a_verdict_or_a_command_in_a_thread_starts_a_job_and_is_relayed_for_a_fork() {
+    let pr = set_up("claude", "");
+    push(&pr).finish(&pr);
+    let reply = |action, body| json!({"action": action, "comment": {"body": body}});
+    let verdict = |action, state| json!({"action": action, "review": {"state": state}});
+    for (event, payload, jobs) in [
+        (
+            "_comment",
+            reply("created", "Is review-gate right?"),
+            NO_JOB,
+        ),
+        (
+            "_comment",
+            reply("created", "/review-gate check"),
+            ONLY_JUDGED,
+        ),
+        (
+            "_comment",
+            reply("deleted", "<!-- review-gate:finding"),
+            ONLY_JUDGED,
+        ),
+        ("", verdict("submitted", "commented"), NO_JOB),
+        ("", verdict("submitted", "changes_requested"), ONLY_JUDGED),
+    ] {
+        let event = format!("pull_request_review{event}");
+        assert_eq!(pull_event(&pr, &event, payload).finish(&pr), jobs);
+    }
+
+    pr.github().state().is_fork = true;
+    let relayed = |listed: Value| {
+        pr.github().state().statuses.clear();
+        let ended = json!({
+            "event": "pull_request_review_comment", "conclusion": "success", "head_sha": pr.head(), "head_branch": "work",
+            "head_repository": {"full_name": "acme/shop"}, "pull_requests": listed,
+        });
+        let event = json!({"action": "completed", "workflow_run": ended});
+        let run = Run::start(&pr, "review-gate-forks.yml", "workflow_run", event);
+        run.unwrap().finish(&pr);
+        pr.github().states().pop()
+    };
+    assert_eq!(relayed(json!([{"head": {"sha": pr.head()}}])), None);
+    assert_eq!(relayed(json!([])).unwrap(), "success");
+}

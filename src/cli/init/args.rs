@@ -1,5 +1,7 @@
 //! The options of `init`.
 
+use std::mem::take;
+
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -21,6 +23,9 @@ pub struct Args {
     /// Gate on the reviews of this hosted bot
     #[arg(long, value_name = "NAME", value_parser = bot())]
     pub source: Option<BotName>,
+    /// Have a person approve each large change, once the other gates pass
+    #[arg(long)]
+    pub people: bool,
     /// With --reviewer or --source: have an agent fix what blocks [default: the reviewer, or claude]
     #[arg(long, value_name = "NAME", value_parser = program(), num_args = 0..=1, conflicts_with = "enterprise_server")]
     pub fix: Option<Option<&'static Program>>,
@@ -33,7 +38,7 @@ pub struct Args {
     /// Call the workflow that `--shared` wrote in that repository. Give the same --reviewer, --fallback, --source or --fix
     #[arg(long, value_name = "REPOSITORY@REF", value_parser = Pinned::parse, conflicts_with = "enterprise_server")]
     pub calls: Option<Pinned>,
-    /// Add a second workflow that posts the status for pull requests from forks
+    /// Post the status for pull requests from forks also where only review files decide. With --tests, take their results
     #[arg(long)]
     pub forks: bool,
     /// With --reviewer: pass the answer on with the artifact actions that GitHub Enterprise Server runs
@@ -68,7 +73,7 @@ impl Args {
             "the shared workflow says where the action comes from. Leave out --from"
         );
         ensure!(
-            self.fix.is_none() || self.chooses_reviewer(),
+            self.fix.is_none() || self.has_findings(),
             "--fix needs --tests, --reviewer or --source"
         );
         Ok(())
@@ -76,12 +81,47 @@ impl Args {
 
     /// Whether anything but review files is to decide.
     pub fn chooses_reviewer(&self) -> bool {
+        self.has_findings() || self.people
+    }
+
+    /// Whether a gate reports findings on the pull request.
+    fn has_findings(&self) -> bool {
         self.reviewer.is_some() || self.source.is_some() || self.tests
+    }
+
+    /// Whether a second workflow posts for forks. A review's event there can post nothing itself.
+    pub fn writes_relay(&self) -> bool {
+        !self.shared && (self.forks || self.chooses_reviewer())
+    }
+
+    /// These options, and the same without each set of them.
+    pub fn subsets(&self) -> Vec<Self> {
+        // Each says whether the option was there.
+        let omissions: [fn(&mut Self) -> bool; 9] = [
+            |args| take(&mut args.tests),
+            |args| args.reviewer.take().is_some(),
+            |args| args.fallback.take().is_some(),
+            |args| args.source.take().is_some(),
+            |args| take(&mut args.people),
+            |args| args.fix.take().is_some(),
+            |args| args.calls.take().is_some(),
+            |args| take(&mut args.forks),
+            |args| take(&mut args.enterprise_server),
+        ];
+        let mut subsets = vec![self.clone()];
+        for omit in omissions {
+            for mut args in subsets.clone() {
+                if omit(&mut args) {
+                    subsets.push(args);
+                }
+            }
+        }
+        subsets
     }
 
     /// Whether a workflow that this writes uses the action itself, and not only through a shared one.
     pub fn names_the_action(&self) -> bool {
-        self.calls.is_none() || self.forks || self.fix.is_some()
+        self.calls.is_none() || self.writes_relay() || self.fix.is_some()
     }
 
     /// `--skill` alone writes nothing else.

@@ -53,9 +53,22 @@ impl Choices<'_> {
         self.args.tests || self.has_fixer()
     }
 
-    /// Whether the workflows post reviews or results of tests.
-    pub fn posts(&self) -> bool {
-        self.args.tests || self.has_reviewer()
+    /// A fork's code can forge its result, so that is taken only if the user says so.
+    pub fn takes_forks_tests(&self) -> bool {
+        self.args.tests && self.args.forks
+    }
+
+    /// Whether the configuration has the gate `code-review`.
+    pub fn has_code_review(&self) -> bool {
+        self.has_reviewer() || self.args.source.is_some() || !self.args.chooses_reviewer()
+    }
+
+    /// As a list in TOML, if there are any.
+    pub fn gates_before_people(&self) -> Option<String> {
+        let tests = self.args.tests.then_some("tests");
+        let review = self.has_code_review().then_some("code-review");
+        let gates: Vec<_> = tests.into_iter().chain(review).collect();
+        (!gates.is_empty()).then(|| format!("{gates:?}"))
     }
 
     /// The reviewer, and its fallback.
@@ -116,7 +129,12 @@ impl Choices<'_> {
             ("fix", self.args.fixer().map(|program| program.name)),
         ];
         let spelled = |(option, value): (_, Option<_>)| Some(format!(" --{option} {}", value?));
-        options.into_iter().filter_map(spelled).collect()
+        let people = self.args.people.then(|| " --people".into());
+        options
+            .into_iter()
+            .filter_map(spelled)
+            .chain(people)
+            .collect()
     }
 }
 

@@ -46,6 +46,12 @@ pub fn run(args: &Args) -> Result<u8> {
         console::print(&advice);
     }
 
+    if has_other_config && args.people {
+        let gate = Text::PeopleGate { it }.filled()?;
+        console::print(&format!(
+            "\nUnless {DEFAULT_PATH} has a `people` gate, add this to it:\n\n{gate}"
+        ));
+    }
     if has_other_config && args.chooses_reviewer() {
         console::print(
             "\nThe configuration that was kept decides who reviews. To check it:\n  review-gate doctor\n",
@@ -61,15 +67,11 @@ pub fn run(args: &Args) -> Result<u8> {
     Ok(0)
 }
 
-/// What an earlier `init` wrote before it was told the reviewer, or where the action comes from.
+/// What an earlier `init` wrote with fewer of these options, or before it was told where the action comes from.
 /// Its output names the command that says so, and that command has to work.
 fn drafts(it: Choices) -> Result<Vec<File>> {
-    let plain = Args {
-        forks: it.args.forks,
-        ..Args::default()
-    };
     let mut drafts = Vec::new();
-    for args in [&plain, it.args] {
+    for args in &it.args.subsets() {
         for origin in [None, it.origin] {
             drafts.extend(plan::files(Choices { args, origin, ..it })?);
         }

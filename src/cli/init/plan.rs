@@ -16,6 +16,8 @@ use crate::model::DEFAULT_PATH;
 pub enum Text<'a> {
     #[template(path = "review-gate.toml")]
     Config { it: Choices<'a> },
+    #[template(path = "people.toml")]
+    PeopleGate { it: Choices<'a> },
     #[template(path = "review-gate.yml")]
     Workflow { it: Choices<'a> },
     #[template(path = "review-gate-shared.yml")]
@@ -85,7 +87,7 @@ pub fn files(it: Choices) -> Result<Vec<File>> {
     {
         add(".github/actionlint.yaml", &settings);
     }
-    if it.args.forks {
+    if it.args.writes_relay() {
         add(
             ".github/workflows/review-gate-forks.yml",
             &Text::ForksWorkflow { it }.filled()?,

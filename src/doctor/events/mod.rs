@@ -1,6 +1,7 @@
 //! Whether everything that can change a verdict starts the gate.
 
 mod needs;
+mod relay;
 
 use std::collections::HashSet;
 
@@ -30,9 +31,7 @@ pub fn check(facts: &Facts) -> Vec<Note> {
     notes.extend(platform::blocked_events(facts));
     notes.extend(never_waits(facts, main));
     notes.extend(filtered(facts, &listeners(&gates, "pull_request")));
-    for listener in listeners(&gates, "workflow_run") {
-        notes.extend(follows_nothing(facts, &listener, main));
-    }
+    notes.extend(relay::check(facts, &gates, main));
     or_fine(notes, "Every event that the gates need starts a run.")
 }
 
@@ -203,25 +202,4 @@ fn objection_to_filter(facts: &Facts, listener: &Listener) -> Option<Note> {
         _ => return None,
     };
     Some(listener.locate(note))
-}
-
-/// The workflow for forks finds the main one by its name.
-fn follows_nothing(facts: &Facts, listener: &Listener, main: &Use) -> Option<Note> {
-    let is_known = |name: &String| {
-        name.contains('*')
-            || facts
-                .setup
-                .workflows
-                .iter()
-                .any(|known| known.name.eq_ignore_ascii_case(name))
-    };
-    if listener.trigger.workflows.iter().any(is_known) {
-        return None;
-    }
-    let message =
-        "`workflow_run` names no workflow that exists, so a fork's pull request gets no status.";
-    Some(listener.locate(Note::problem(
-        message,
-        format!("List {} in its `workflows`.", code(&main.workflow.name)),
-    )))
 }

@@ -2,7 +2,7 @@
 
 use crate::doctor::bots;
 use crate::doctor::facts::Facts;
-use crate::model::{BotName, GateSpec};
+use crate::model::{BotName, Config, GateSpec};
 use crate::sources::hosted::bots::Bot;
 
 pub struct Need {
@@ -14,11 +14,11 @@ pub struct Need {
     pub sign: Option<Sign>,
 }
 
-/// How to tell that a job's `if` drops a bot's events.
+/// How to tell that a job's `if` drops events that a gate needs.
 pub struct Sign {
     /// A condition that mentions this picks among such events.
     pub field: &'static str,
-    /// One that lets the bot's through mentions one of these.
+    /// One that lets them through mentions one of these.
     pub words: Vec<String>,
     /// An expression that does.
     pub expression: String,
@@ -67,6 +67,10 @@ pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
             "a draft that becomes ready is not reviewed",
         ));
     }
+    if config.gates().any(GateSpec::needs_people) && !facts.setup.has_posted_gate() {
+        let harm = "nobody is asked to approve a draft that becomes ready";
+        needs.push(need("pull_request", &["ready_for_review"], harm));
+    }
     if facts
         .settings
         .rulesets
@@ -98,23 +102,38 @@ pub fn of(facts: &Facts, hears_reviews: bool) -> Vec<Need> {
         ));
     }
     needs.extend(bots::hosted(config).flat_map(of_bot));
+    needs.extend(of_people(config));
+    needs
+}
+
+/// For what people say in reviews and in threads.
+pub fn of_people(config: &Config) -> Vec<Need> {
+    let mut needs = Vec::new();
+    if config.gates().any(GateSpec::needs_people) {
+        let harm = "an approval goes unseen, and a dismissed approval stays green";
+        needs.push(Need {
+            sign: Some(Sign::with_verdict()),
+            ..need("pull_request_review", &["submitted", "dismissed"], harm)
+        });
+    }
+    let has_threads = |spec: &GateSpec| spec.is_posted() || spec.bot().is_some();
+    if config.gates().any(has_threads) {
+        needs.push(need(
+            "pull_request_review_comment",
+            &["created", "edited", "deleted"],
+            "commands in threads, and changes to findings, go unseen",
+        ));
+    }
     needs
 }
 
 fn of_bot(bot: &Bot) -> Vec<Need> {
     let unseen = |what: &str| format!("{}'s {what} unseen", bot.title);
-    let mut needs = vec![
-        need(
-            "pull_request_review",
-            &["submitted", "edited", "dismissed"],
-            unseen("reviews, or changes to them, go"),
-        ),
-        need(
-            "pull_request_review_comment",
-            &["edited", "deleted"],
-            unseen("changed findings go"),
-        ),
-    ];
+    let mut needs = vec![need(
+        "pull_request_review",
+        &["submitted", "edited", "dismissed"],
+        unseen("reviews, or changes to them, go"),
+    )];
     if let Some(name) = bot.status {
         needs.push(Need {
             sign: Some(Sign::named("context", name)),
@@ -142,6 +161,14 @@ impl Sign {
             field,
             words: vec![name.into()],
             expression: format!("github.event.{field} == '{name}'"),
+        }
+    }
+
+    fn with_verdict() -> Self {
+        Self {
+            field: "review.body",
+            words: vec!["review.state".into()],
+            expression: "github.event.review.state != 'commented'".into(),
         }
     }
 

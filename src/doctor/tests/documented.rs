@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::{CONFIG, Shop, WORKFLOW, project_file};
+use super::{CONFIG, FORKS, Shop, WORKFLOW, project_file};
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let mut blocks = Vec::<String>::new();
@@ -27,6 +27,7 @@ fn example(name: &str) -> String {
 
 fn as_an_app(mut shop: Shop) -> Shop {
     shop.file(WORKFLOW, example("app"));
+    shop.file(FORKS, example("app-reviews"));
     shop.require("review-gate", Some(7));
     shop.environments.insert(
         "review-gate",
@@ -36,12 +37,17 @@ fn as_an_app(mut shop: Shop) -> Shop {
 }
 
 #[test]
-fn posting_as_an_app_needs_no_review_events() {
+fn an_app_hears_of_reviews_through_a_relay() {
     let mut shop = as_an_app(Shop::set_up(""));
     shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[0])
         .doctor()
         .says("Only a status from the App 7")
         .is_clean();
+    shop.file(CONFIG, "[gates.large]\nsource = 'people'")
+        .edit(FORKS, ", dismissed]", "]")
+        .doctor()
+        .says("cannot reach the App's key")
+        .says("pull_request_review: { types: [submitted, dismissed] }");
 }
 
 #[test]
@@ -69,7 +75,7 @@ fn an_app_must_wait_for_a_bot() {
 
 #[test]
 fn a_vendors_action_lacks_only_its_secret() {
-    let mut shop = Shop::set_up("");
+    let mut shop = Shop::set_up("--forks");
     shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[1]);
     for name in ["claude-code-action", "codex-action"] {
         shop.file(WORKFLOW, example(name))

@@ -4,6 +4,7 @@
 mod documented;
 mod fixer;
 mod laxness;
+mod relay;
 mod repair;
 mod reviewers;
 mod status;

@@ -39,6 +39,7 @@ impl<'a> Tally<'a> {
         };
         let is_needed = tally.approvals.need.is_some();
         let votes = last_votes(pr);
+        tally.approvals.has_votes = !votes.is_empty();
         for &(login, vote) in &votes {
             match (vote.stance, voters.lacks_say(vote, login)) {
                 (Stance::RequestsChanges, None) => tally.add_objection(pr, login, vote)?,

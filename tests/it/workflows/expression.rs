@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::support::text;
 
 static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"'[^']*'|[\w.-]+|&&|\|\||[=!]=|\S").unwrap());
+    LazyLock::new(|| Regex::new(r"'[^']*'|[\w.*-]+|&&|\|\||[=!]=|\S").unwrap());
 static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{\{(.*?)\}\}").unwrap());
 
 pub struct Scope<'a> {
@@ -77,10 +77,7 @@ impl Scope<'_> {
             name if tokens.pop_if(|token| *token == "(").is_some() => {
                 self.call(name, &self.arguments(tokens))
             }
-            path if path.contains('.') => path
-                .split('.')
-                .fold(self.contexts, |value, key| &value[key])
-                .clone(),
+            path if path.contains('.') => at_path(self.contexts, path),
             literal => serde_json::from_str(literal).unwrap(),
         }
     }
@@ -113,6 +110,16 @@ impl Scope<'_> {
             _ => panic!("the function {name} is not played"),
         }
     }
+}
+
+/// A `*` stands for each item of a list.
+fn at_path(root: &Value, path: &str) -> Value {
+    let Some((list, rest)) = path.split_once(".*.") else {
+        return path.split('.').fold(root, |value, key| &value[key]).clone();
+    };
+    let list = at_path(root, list);
+    let items = list.as_array().into_iter().flatten();
+    items.map(|item| at_path(item, rest)).collect()
 }
 
 fn is_truthy(value: &Value) -> bool {

@@ -11,17 +11,23 @@
 {%- if it.bot_is_requested() %}
       (github.event.action != 'review_requested' || github.event.requested_reviewer.id == [[ bot.id ]]) &&
 {%- endif %}
+      (github.event_name != 'pull_request_review_comment' || github.event.action != 'created' ||
+      contains(github.event.comment.body, '/review-gate')) &&
       (github.event_name != 'issue_comment' || (github.event.issue.pull_request && (
 {%- if bot.speaks_in_comments %}
       github.event.comment.user.id == [[ bot.id ]] ||
 {%- endif %}
       contains(github.event.comment.body, '/review-gate') || contains(github.event.changes.body.from, '/review-gate'))))
-{%- else if it.posts() %}
-    # A comment with no command starts no job, and neither does a person's own review.
+{%- else if it.args.chooses_reviewer() %}
+    # A comment with no command starts no job, and neither does a person's review with no verdict.
     if: >-
       (github.event_name != 'issue_comment' || (github.event.issue.pull_request &&
       (contains(github.event.comment.body, '/review-gate') || contains(github.event.changes.body.from, '/review-gate')))) &&
-      (github.event_name != 'pull_request_review' ||
+      (github.event_name != 'pull_request_review_comment' || contains(github.event.comment.body, '/review-gate') ||
+      (github.event.action != 'created' &&
+      (contains(github.event.comment.body, 'review-gate') || contains(github.event.changes.body.from, 'review-gate')))) &&
+      (github.event_name != 'pull_request_review' || github.event.action == 'dismissed' ||
+      github.event.review.state == 'approved' || github.event.review.state == 'changes_requested' ||
       contains(github.event.review.body, 'review-gate:review') || contains(github.event.changes.body.from, 'review-gate:review'))
 {%- else %}
     # A comment with no command starts no job.

@@ -1,21 +1,24 @@
-# A fork's pull request gets a read-only token. This workflow then posts for it, from the default branch.
+# A fork's pull request gets a read-only token, also when someone reviews it. This workflow then posts for it, from the default branch.
 name: review-gate for forks
-{%- if it.args.tests %}
+{%- if it.takes_forks_tests() %}
 # This trigger is safe here: nothing of the pull request is checked out or run.
 {%- else %}
 # This trigger is safe here: nothing of the pull request is checked out, downloaded or run.
 {%- endif %}
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
-    workflows: [review-gate{% if it.args.tests %}, review-gate tests{% endif %}]
+    workflows: [review-gate{% if it.takes_forks_tests() %}, review-gate tests{% endif %}]
     types: [completed]
 permissions: {}
 jobs:
   evaluate:
+    # A review's run may name this repository for a fork too. It then lists no pull request with its commit.
     if: >-
       startsWith(github.event.workflow_run.event, 'pull_request') &&
       github.event.workflow_run.conclusion != 'skipped' &&
-      github.event.workflow_run.head_repository.full_name != github.repository
+      (github.event.workflow_run.head_repository.full_name != github.repository ||
+      (startsWith(github.event.workflow_run.event, 'pull_request_review') &&
+      !contains(github.event.workflow_run.pull_requests.*.head.sha, github.event.workflow_run.head_sha)))
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
@@ -30,7 +33,7 @@ jobs:
         with:
           wait: 600 # seconds, for [[ bot.title ]] to finish
 {%- endif %}
-{%- if it.args.tests %}
+{%- if it.takes_forks_tests() %}
 
   # The fork's own code wrote this result, so it is taken only for the gate `tests` and that run's commit.
   tests:

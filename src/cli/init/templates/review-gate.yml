@@ -16,11 +16,13 @@ on: # zizmor: ignore[dangerous-triggers]
 {%- else %}
     types: [opened, synchronize, reopened, edited, closed]
 {%- endif %}
-{%- if let Some(bot) = it.bot() %}
+{%- if it.args.chooses_reviewer() %}
   pull_request_review:
     types: [submitted, edited, dismissed]
   pull_request_review_comment:
-    types: [edited, deleted]
+    types: [created, edited, deleted]
+{%- endif %}
+{%- if let Some(bot) = it.bot() %}
 {%- if bot.status.is_some() %}
   status:
 {%- endif %}
@@ -28,9 +30,6 @@ on: # zizmor: ignore[dangerous-triggers]
   check_run:
     types: [completed]
 {%- endif %}
-{%- else if it.posts() %}
-  pull_request_review:
-    types: [submitted, edited]
 {%- endif %}
   issue_comment:
   merge_group:
