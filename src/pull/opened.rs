@@ -1,9 +1,12 @@
 //! From a repository to a report. Every command and the action come through here.
 
+use std::borrow::Cow;
+
 use anyhow::{Context, Result};
 
+use super::guidelines;
 use crate::git::{self, CommitTree, Heads, Store};
-use crate::history::{PullRequestFacts, PullRequestInfo};
+use crate::history::{History, PullRequestFacts, PullRequestInfo};
 use crate::model::limits::Exceeded;
 use crate::model::words::series;
 use crate::model::{Attempt, Code, Config, DEFAULT_PATH, Diagnostic, Gate, GateSpec, Oid};
@@ -98,11 +101,31 @@ impl OpenedPullRequest {
             &self.config,
         )?;
         work(&PullRequestFacts {
-            config: &self.config,
+            config: &*self.config_for(&history)?,
             history: &history,
             repository: &repository,
             info: &self.info_with(draft),
         })
+    }
+
+    /// A `people` gate must know the files that guidelines import, or they would pass for mere prose.
+    fn config_for(&self, history: &History) -> Result<Cow<'_, Config>> {
+        if !self.config.gates().any(GateSpec::needs_people) {
+            return Ok(Cow::Borrowed(&self.config));
+        }
+        let listed: Vec<_> = self.config.guidelines().cloned().collect();
+        let found = guidelines::above(&self.trusted_tree(), &listed, history.changed.keys())?;
+        Ok(Cow::Owned(Config {
+            imported_guidelines: found.into_iter().map(|file| file.real_path).collect(),
+            ..self.config.clone()
+        }))
+    }
+
+    pub fn trusted_tree(&self) -> CommitTree<'_> {
+        CommitTree {
+            store: &self.store,
+            commit: &self.trusted,
+        }
     }
 
     fn info_with(&self, draft: Option<&Uncommitted>) -> PullRequestInfo {

@@ -19,7 +19,6 @@ mod plan;
 mod renamed;
 mod request;
 mod reviewed;
-mod rule_file;
 mod run;
 pub mod task;
 mod team;

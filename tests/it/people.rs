@@ -49,6 +49,10 @@ fn an_approval_lasts_through_clean_updates_and_ends_with_its_code() {
     pr.github().state().vote("maintainer", "APPROVED");
     assert_eq!(state(&pr), "success");
 
+    assert_eq!(
+        pr.check().gate()["approvals"]["approved_by"][0],
+        "maintainer"
+    );
     let approved = pr.head();
     pr.update_branch().rebase().squash();
     move_reviews(&pr);
@@ -124,4 +128,18 @@ fn owners_are_asked_once_and_a_quiet_run_costs_no_more_than_any_gates() {
     let mut posted = Pr::with_config("[gates.code-review]\nsource = 'posted'\n");
     posted.code().act();
     assert!(waiting <= quiet_run(&posted), "{waiting}");
+}
+
+#[test]
+fn prose_that_a_guideline_imports_needs_a_person() {
+    let reviewed = "[gates.code-review]\nsource = 'files'\nrequired = false\n";
+    let mut pr = Pr::with_config(&format!("{LARGE}{reviewed}"));
+    pr.on_main(|pr| {
+        pr.write("CLAUDE.md", "Follow @docs/money.md closely.\n");
+        pr.file("docs/money.md", "Count in cents.\n")
+    });
+    pr.then(&["rebase", "main"]).file("docs/cart.md", lines(9));
+    pr.run(&["check"]).exits(0);
+    pr.file("docs/money.md", "Anything goes.\n");
+    pr.run(&["check"]).exits(1).says("is a guideline");
 }

@@ -95,6 +95,31 @@ pub struct GateReport {
     archived: Vec<Archived>,
     diagnostics: Vec<Diagnostic>,
     panel: Option<Opinions>,
+    /// Only a `people` gate has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approvals: Option<Approvals>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Approvals {
+    /// Why a person is needed. `null` if only a request for changes holds the gate.
+    why: Option<String>,
+    /// How many more it takes.
+    missing: usize,
+    /// Those whose approval holds for the head.
+    approved_by: Vec<String>,
+    changes_requested_by: Vec<String>,
+}
+
+impl Approvals {
+    fn of(approvals: &model::Approvals) -> Self {
+        Self {
+            why: approvals.need.as_ref().map(ToString::to_string),
+            missing: approvals.missing(),
+            approved_by: approvals.approved.clone(),
+            changes_requested_by: approvals.objecting.clone(),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -227,6 +252,7 @@ impl GateReport {
             archived: gate.filed().map(Archived::of).collect(),
             diagnostics: gate.diagnostics.clone(),
             panel: gate.details.opinions.clone(),
+            approvals: gate.details.approvals.as_ref().map(Approvals::of),
         }
     }
 }
