@@ -53,7 +53,6 @@ fn an_approval_lasts_through_clean_updates_and_ends_with_its_code() {
         pr.check().gate()["approvals"]["approved_by"][0],
         "maintainer"
     );
-    let approved = pr.head();
     pr.update_branch().rebase().squash();
     move_reviews(&pr);
     assert_eq!(state(&pr), "success");
@@ -64,7 +63,7 @@ fn an_approval_lasts_through_clean_updates_and_ends_with_its_code() {
     });
     move_reviews(&pr);
     assert_eq!(state(&pr), "pending");
-    let link = format!("/compare/{approved}..{})", pr.head());
+    let link = format!("..{}) since `maintainer` approved", pr.head());
     assert!(pr.github().our_comments()[0].contains(&link));
 }
 

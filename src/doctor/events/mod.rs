@@ -1,15 +1,16 @@
 //! Whether everything that can change a verdict starts the gate.
 
+mod listener;
 mod needs;
 mod relay;
 
 use std::collections::HashSet;
 
-use self::needs::Need;
+use self::listener::{Listener, listeners};
+use self::needs::{Need, entry};
 use super::facts::Facts;
 use super::note::{Note, or_fine};
 use super::roles::{StepRole, Use};
-use super::workflow::Trigger;
 use super::{bots, platform};
 use crate::model::words::series;
 use crate::text::escape::code;
@@ -48,42 +49,6 @@ fn unmet(needs: &[Need], gates: &[Use], main: &Use) -> Vec<Note> {
         }
     }
     notes
-}
-
-struct Listener<'a> {
-    gate: Use<'a>,
-    trigger: &'a Trigger,
-}
-
-impl Listener<'_> {
-    fn locate(&self, note: Note) -> Note {
-        note.at(&self.gate.workflow.path, self.trigger.line)
-    }
-}
-
-fn listeners<'a>(gates: &[Use<'a>], event: &str) -> Vec<Listener<'a>> {
-    let all = gates.iter().flat_map(|gate| {
-        gate.workflow.triggers.iter().map(|trigger| Listener {
-            gate: *gate,
-            trigger,
-        })
-    });
-    all.filter(|listener| listener.trigger.is(event)).collect()
-}
-
-/// The entry for `on` that keeps the `present` types and meets every need, so that one edit is enough.
-fn entry(event: &str, mut present: Vec<&str>, needs: &[Need]) -> String {
-    let is_same = |need: &&Need| event.strip_suffix("_target").unwrap_or(event) == need.event;
-    for name in needs.iter().filter(is_same).flat_map(|need| need.types) {
-        if !present.contains(name) {
-            present.push(name);
-        }
-    }
-    code(&if present.is_empty() {
-        format!("{event}:")
-    } else {
-        format!("{event}: {{ types: [{}] }}", present.join(", "))
-    })
 }
 
 fn missing_event(need: &Need, needs: &[Need]) -> Note {

@@ -4,6 +4,7 @@ use crate::doctor::bots;
 use crate::doctor::facts::Facts;
 use crate::model::{BotName, Config, GateSpec};
 use crate::sources::hosted::bots::Bot;
+use crate::text::escape::code;
 
 pub struct Need {
     pub event: &'static str,
@@ -31,6 +32,21 @@ fn need(event: &'static str, types: &'static [&'static str], harm: impl Into<Str
         harm: harm.into(),
         sign: None,
     }
+}
+
+/// The entry for `on` that keeps the `present` types and meets every need, so that one edit is enough.
+pub fn entry(event: &str, mut present: Vec<&str>, needs: &[Need]) -> String {
+    let is_same = |need: &&Need| event.strip_suffix("_target").unwrap_or(event) == need.event;
+    for name in needs.iter().filter(is_same).flat_map(|need| need.types) {
+        if !present.contains(name) {
+            present.push(name);
+        }
+    }
+    code(&if present.is_empty() {
+        format!("{event}:")
+    } else {
+        format!("{event}: {{ types: [{}] }}", present.join(", "))
+    })
 }
 
 /// `hears_reviews`: whether a run that a review starts could post.

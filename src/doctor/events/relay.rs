@@ -1,8 +1,8 @@
 //! Whether a review's event reaches a run that can post. From a fork it has a token that only reads, and
 //! from anywhere it lacks an App's key. So a run on the default branch has to follow it.
 
-use super::needs::{self, Need};
-use super::{Listener, entry, listeners};
+use super::listener::{Listener, listeners};
+use super::needs::{self, Need, entry};
 use crate::doctor::facts::Facts;
 use crate::doctor::note::Note;
 use crate::doctor::roles::Use;

@@ -83,6 +83,8 @@ fn a_posted_gate_needs_a_workflow_that_posts_as_a_poster() {
     let expected = [
         "problem events",
         "problem events",
+        "problem events",
+        "warning events",
         "problem posters",
         "problem reviewer",
     ];

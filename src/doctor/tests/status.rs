@@ -17,6 +17,7 @@ fn requiring_the_job_or_a_check_run_is_not_enough() {
 #[test]
 fn an_app_of_ones_own_must_be_the_source_and_a_poster_and_have_the_permissions() {
     let mut shop = Shop::set_up("--reviewer claude");
+    shop.files.remove(super::FORKS);
     let action = "      - uses: acme/review-gate@main";
     let maker = "      - uses: actions/create-github-app-token@v2\n        id: app\n        with: { private-key: \"${{ secrets.APP_KEY }}\" }\n";
     let pr = "          pr: ${{ ";
@@ -27,6 +28,7 @@ fn an_app_of_ones_own_must_be_the_source_and_a_poster_and_have_the_permissions()
         &format!("          token: ${{{{ steps.app.outputs.token }}}}\n{pr}"),
     );
     let expected = [
+        "warning events",
         "unseen permissions",
         "unseen permissions",
         "problem posters",
@@ -48,7 +50,11 @@ fn an_app_of_ones_own_must_be_the_source_and_a_poster_and_have_the_permissions()
         &format!("{{ {asked}, private-key"),
     );
     shop.doctor()
-        .finds(&["problem permissions"; 2])
+        .finds(&[
+            "warning events",
+            "problem permissions",
+            "problem permissions",
+        ])
         .says("Add `permission-checks: write`");
     shop.edit(
         WORKFLOW,
@@ -56,5 +62,5 @@ fn an_app_of_ones_own_must_be_the_source_and_a_poster_and_have_the_permissions()
         "permission-checks: write, private-key",
     )
     .doctor()
-    .is_clean();
+    .finds(&["warning events"]);
 }

@@ -13,5 +13,6 @@ fn a_gate_that_starts_threads_must_resolve_them_where_the_branch_demands_that() 
     shop.configure("resolve_threads = true");
     shop.doctor().says("may not resolve threads");
     shop.edit(WORKFLOW, "contents: read # the history", "contents: write");
+    shop.edit(super::FORKS, "contents: read", "contents: write");
     shop.doctor().finds(&[]).says("the gate resolves its own");
 }

@@ -185,7 +185,7 @@ fn a_posted_gate_needs_to_hear_of_ready_drafts_and_edited_reviews() {
     let mut shop = Shop::set_up("--reviewer claude");
     shop.edit(WORKFLOW, ", ready_for_review", "").edit(
         WORKFLOW,
-        "types: [submitted, edited]",
+        "types: [submitted, edited, dismissed]",
         "types: submitted",
     );
     shop.doctor()
@@ -251,10 +251,11 @@ fn the_configuration_decides_which_permissions_are_needed() {
         .is_clean();
     shop.configure("resolve_threads = true");
     shop.doctor()
-        .finds(&["problem permissions"; 2])
+        .finds(&["problem permissions"; 3])
         .says("may not resolve threads")
         .says("`contents: write`");
     shop.edit(WORKFLOW, "contents: read # the history", "contents: write")
+        .edit(FORKS, "contents: read", "contents: write")
         .doctor()
         .is_clean();
     shop.edit(WORKFLOW, "pull-requests: read", "pull-requests: none");
