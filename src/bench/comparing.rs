@@ -96,7 +96,7 @@ impl Suite for OnBench<'_> {
             Side::Base => &self.fork,
             Side::Head => head,
         };
-        let tree = store.tree_with(below, &version.files, None)?;
+        let tree = store.tree_with(below, &version.files)?;
         self.bench.check_out(below, &tree)?;
         let run = self.bench.test(files, limit)?;
         let line = run.told(&version.name, files, self.comparing.testing);

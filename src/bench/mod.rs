@@ -93,8 +93,9 @@ impl<'a> Opening<'a> {
         let lender = user.map(Lender::new).transpose()?;
         let settings = testing.clone();
         let sandbox = sandbox.cloned();
+        let tree = store.tree_of(commit)?;
         let commit = commit.clone();
-        let check_out = move || Room::check_out(objects, lender, settings, sandbox, commit);
+        let check_out = move || Room::check_out(objects, lender, settings, sandbox, commit, tree);
         Ok(Self {
             testing,
             source,
@@ -128,7 +129,7 @@ impl<'a> Opening<'a> {
 }
 
 impl Bench<'_> {
-    /// The next runs are of `tree`, which may be a commit. Git's `HEAD` is `commit`.
+    /// The next runs are of `tree`. Git's `HEAD` is `commit`.
     pub fn check_out(&mut self, commit: &Oid, tree: &Oid) -> Result<()> {
         self.source.make_ready(commit)?;
         self.room.choose(commit, tree);

@@ -70,15 +70,16 @@ impl Room {
         testing: Testing,
         sandbox: Option<Sandbox>,
         commit: Oid,
+        tree: Oid,
     ) -> Result<Self> {
         let scratch = scratch::folder()?;
         let folder = real_path(scratch.path())?;
         for name in [HOME, TEMPORARY, REPORTS, MASK, SETUP_LAYER, RUN_LAYER] {
             fs::create_dir(folder.join(name))?;
         }
-        let tree = folder.join(TREE);
-        let worktree = Worktree::create(store, user.as_ref(), &tree, &folder.join("git"))?;
-        let checkout = user.as_ref().map_or(&tree, |user| &user.root).clone();
+        let root = folder.join(TREE);
+        let worktree = Worktree::create(store, user.as_ref(), &root, &folder.join("git"))?;
+        let checkout = user.as_ref().map_or(&root, |user| &user.root).clone();
         let private = private_folders(user.as_ref())?;
         let mut room = Self {
             view: View::new(&testing, &checkout, &private, true),
@@ -90,13 +91,13 @@ impl Room {
             worktree,
             moves: vec![Move {
                 from: checkout.clone(),
-                to: tree,
+                to: root,
             }],
             checkout,
             has_layers: false,
             kept: Vec::new(),
-            commit: commit.clone(),
-            tree: commit,
+            commit,
+            tree,
             is_stale: false,
             folder,
             _scratch: scratch,

@@ -105,9 +105,10 @@ impl<'a> Tester<'a> {
         {
             return Ok(tree.clone());
         }
-        let tree = self
-            .store
-            .tree_with(self.head, &version.files, self.filters.as_ref())?;
+        let tree = match &self.filters {
+            Some(filters) => filters.tree_with(self.head, &version.files)?,
+            None => self.store.tree_with(self.head, &version.files)?,
+        };
         self.trees.push((version.clone(), tree.clone()));
         Ok(tree)
     }

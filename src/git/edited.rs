@@ -8,7 +8,6 @@ use anyhow::{Result, ensure};
 use super::attributes::Attribute;
 use super::copy::folded;
 use super::diff::path_text;
-use super::filters::Filters;
 use super::process::{self, Run};
 use super::store::Store;
 use super::tree::Leaf;
@@ -41,7 +40,7 @@ impl Store {
         let contents = files
             .iter()
             .map(|file| (file.path.clone(), file.new.clone()));
-        let tree = self.tree_with(head, &contents.collect(), None)?;
+        let tree = self.tree_with(head, &contents.collect())?;
         // A file may have pushed a folder of its name out, or a folder a file. Only names are
         // compared, since a partial store lacks the content of what was pushed out.
         let changed = self.differ.borrow_mut().one(&head_tree, &tree)?;
@@ -238,12 +237,21 @@ impl Store {
         }))
     }
 
-    /// The tree of `commit` with these files, of which `None` deletes one. What is not yet stored passes the `filters`.
+    /// The tree of `commit` with these files, of which `None` deletes one.
     pub fn tree_with(
         &self,
         commit: &Oid,
         files: &BTreeMap<String, Option<FileContent>>,
-        filters: Option<&Filters>,
+    ) -> Result<Oid> {
+        self.tree_through(commit, files, |_, content| self.write_blob(&content.bytes))
+    }
+
+    /// The same, with the blob that `to_blob` makes of each path and content.
+    pub(super) fn tree_through(
+        &self,
+        commit: &Oid,
+        files: &BTreeMap<String, Option<FileContent>>,
+        to_blob: impl Fn(&str, &FileContent) -> Result<Oid>,
     ) -> Result<Oid> {
         let tree = self.tree_of(commit)?;
         if files.is_empty() {
@@ -255,10 +263,7 @@ impl Store {
                 leaves.push((path.as_str(), None));
                 continue;
             };
-            let blob = match filters {
-                Some(filters) if !content.is_stored => filters.blob(&tree, path, &content.bytes)?,
-                _ => self.write_blob(&content.bytes)?,
-            };
+            let blob = to_blob(path, content)?;
             leaves.push((path.as_str(), Some((content.mode(), blob))));
         }
         self.need([&tree])?;

@@ -1,7 +1,7 @@
 //! What the user's filters and line endings make of a file that is added.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
@@ -9,10 +9,10 @@ use super::diff::entries;
 use super::edited::keeps_crlf;
 use super::process::{self, Run};
 use super::{Local, Patch, Store};
-use crate::model::Oid;
+use crate::model::{FileContent, Oid};
 use crate::text::untrusted::quoted;
 
-/// For edits of one tree. Its blobs go to the store.
+/// For edits of one commit. Its blobs go to the store.
 pub struct Filters<'a> {
     store: &'a Store,
     user: &'a Local,
@@ -26,8 +26,22 @@ impl<'a> Filters<'a> {
         Self { store, user, known }
     }
 
+    /// As `Store::tree_with`, but what is not yet stored passes the filters.
+    pub fn tree_with(
+        &self,
+        commit: &Oid,
+        files: &BTreeMap<String, Option<FileContent>>,
+    ) -> Result<Oid> {
+        let tree = self.store.tree_of(commit)?;
+        self.store
+            .tree_through(commit, files, |path, content| match content.is_stored {
+                true => self.store.write_blob(&content.bytes),
+                false => self.blob(&tree, path, &content.bytes),
+            })
+    }
+
     /// What `git add` would make of these bytes in a checkout of `tree`.
-    pub(super) fn blob(&self, tree: &Oid, path: &str, bytes: &[u8]) -> Result<Oid> {
+    fn blob(&self, tree: &Oid, path: &str, bytes: &[u8]) -> Result<Oid> {
         let key = (path.to_owned(), bytes.to_vec());
         if let Some(blob) = self.known.borrow().get(&key) {
             return Ok(blob.clone());

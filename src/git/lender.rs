@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::diff::{entries, path_text};
-use super::local::{self, Local};
+use super::local::{self, Answers, Local};
 use super::process::{self, Run};
 use crate::model::Oid;
 
@@ -23,31 +23,26 @@ const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg
 pub struct Lender {
     pub root: PathBuf,
     is_isolated: bool,
-    /// Git is asked once, for all clones.
-    repository: Arc<OnceLock<PathBuf>>,
-    identity: Arc<OnceLock<Option<(String, String)>>>,
+    answers: Arc<Answers>,
 }
 
 impl Lender {
     pub fn new(local: &Local) -> Result<Self> {
-        let root = crate::system::files::real_path(&local.root)?;
-        Ok(Self::at(root, local.isolated))
-    }
-
-    fn at(root: PathBuf, is_isolated: bool) -> Self {
-        Self {
-            root,
-            is_isolated,
-            repository: Arc::default(),
-            identity: Arc::default(),
-        }
+        Ok(Self {
+            root: crate::system::files::real_path(&local.root)?,
+            is_isolated: local.isolated,
+            answers: local.answers.clone(),
+        })
     }
 
     /// `None` unless the user has checked it out.
     pub(super) fn submodule(&self, path: &str) -> Option<Self> {
         let root = self.root.join(path);
-        let is_there = root.join(".git").exists();
-        is_there.then(|| Self::at(root, self.is_isolated))
+        root.join(".git").exists().then(|| Self {
+            root,
+            is_isolated: self.is_isolated,
+            answers: Arc::default(),
+        })
     }
 
     fn git(&self) -> Command {
@@ -56,13 +51,13 @@ impl Lender {
 
     /// The folder that all work trees of the repository share.
     pub fn repository(&self) -> Result<PathBuf> {
-        if let Some(known) = self.repository.get() {
+        if let Some(known) = self.answers.repository.get() {
             return Ok(known.clone());
         }
         let question = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
         let answer = self.git().args(question).run()?;
         let folder = path_text(answer.trim_ascii_end()).into();
-        Ok(self.repository.get_or_init(|| folder).clone())
+        Ok(self.answers.repository.get_or_init(|| folder).clone())
     }
 
     /// The user's name and address, if git knows them.
@@ -73,7 +68,7 @@ impl Lender {
             let (name, rest) = ident.split_once(" <")?;
             Some((name.into(), rest.split_once('>')?.0.into()))
         };
-        self.identity.get_or_init(ask).clone()
+        self.answers.identity.get_or_init(ask).clone()
     }
 
     pub(super) fn settings(&self) -> Result<Vec<(String, String)>> {

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 
@@ -34,6 +35,14 @@ pub struct Local {
     names: Rc<RefCell<Server>>,
     /// For the demo, which nothing of the user's may affect.
     pub(super) isolated: bool,
+    pub(super) answers: Arc<Answers>,
+}
+
+/// What a `Lender` asks git only once about a checkout.
+#[derive(Default)]
+pub(super) struct Answers {
+    pub repository: OnceLock<PathBuf>,
+    pub identity: OnceLock<Option<(String, String)>>,
 }
 
 impl Local {
@@ -144,6 +153,7 @@ impl Local {
                 .collect(),
             names: Rc::new(names.into()),
             isolated,
+            answers: Arc::default(),
         })
     }
 

@@ -127,7 +127,7 @@ impl Store {
             })
     }
 
-    pub(super) fn tree_of(&self, commit: &Oid) -> Result<Oid> {
+    pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
         let raw = self.read(commit)?;
         let line = raw
             .split(|byte| *byte == b'\n')

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
@@ -205,7 +206,10 @@ impl Worktree {
             vouch_for(&self.control.join("index"))?;
         }
         let mut git = self.git();
-        git.args(["-c", "checkout.workers=0", "read-tree", "--reset", "-u"]);
+        // Other work goes on beside this, and workers cost half as much again in all.
+        let workers = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
+        git.args(["-c", &format!("checkout.workers={workers}")]);
+        git.args(["read-tree", "--reset", "-u"]);
         // Given the old tree too, git looks only at the files that differ.
         git.args(self.tree.as_ref().map(Oid::as_str));
         git.arg(tree.as_str())

@@ -42,8 +42,11 @@ fn clean_up_and_exit(code: i32) {
     for processes in &leftovers.processes {
         processes.kill();
     }
-    for folder in &leftovers.folders {
-        remove(folder);
+    // Another thread may write to one again, while a larger one is being removed.
+    for _ in 0..2 {
+        for folder in &leftovers.folders {
+            remove(folder);
+        }
     }
     std::process::exit(code);
 }

@@ -189,19 +189,14 @@ impl OnBranch<'_> {
         let local = workspace.checkout()?;
         let number = report.next_attempt();
         let kept = Kept::new(local)?;
-        let mut checkout = Checkout {
-            workspace,
-            local,
-            lender: Lender::new(local)?,
-            tester: Tester::new(opened, Some(local), self.testing, sandbox),
-        };
-        checkout.tester.open_early();
+        let mut tester = Tester::new(opened, Some(local), self.testing, sandbox);
+        tester.open_early();
         let Proposed {
             proposal,
             patch,
             copies,
             ..
-        } = self.proposal(workspace, &kept, number, &mut checkout.tester)?;
+        } = self.proposal(workspace, &kept, number, &mut tester)?;
         let _removing = Background::start(|| drop(copies));
 
         let delivery = Delivery {
@@ -218,6 +213,7 @@ impl OnBranch<'_> {
             kept.keep(&proposal, patch)?;
             how_to_take = kept.how_to_take(patch)? + "\n";
         }
+        let mut checkout = Checkout::new(workspace, tester)?;
         let end = delivery.deliver_checked(&proposal, &checked, &mut checkout);
         kept.finish()?;
         let end = end.map_err(|error| anyhow!("{error:#}\n{}", how_to_take.trim_end()))?;

@@ -16,10 +16,12 @@ use crate::system::files;
 use crate::text::untrusted::quoted;
 
 pub struct Checkout<'a> {
-    pub workspace: &'a Workspace,
-    pub local: &'a Local,
-    pub lender: Lender,
-    pub tester: Tester<'a>,
+    workspace: &'a Workspace,
+    local: &'a Local,
+    lender: Lender,
+    tester: Tester<'a>,
+    /// As it was when the tests ended.
+    has_hooks: bool,
 }
 
 pub fn has_hooks(lender: &Lender) -> Result<bool> {
@@ -28,7 +30,12 @@ pub fn has_hooks(lender: &Lender) -> Result<bool> {
 
 impl Branch for Checkout<'_> {
     fn test(&mut self, checked: &Checked) -> Result<Option<TestResults>> {
-        self.tester.test(checked)
+        let results = self.tester.test(checked)?;
+        self.has_hooks = has_hooks(&self.lender)?;
+        if !self.has_hooks {
+            self.tester.close_early();
+        }
+        Ok(results)
     }
 
     fn why_closed(&self) -> Result<Option<&'static str>> {
@@ -59,12 +66,11 @@ impl Branch for Checkout<'_> {
             return Ok(Commit::Refused(Objection::Offered(why), None));
         }
         let mut message = message.to_owned();
-        if has_hooks(&self.lender)?
+        if self.has_hooks
             && let Some(instead) = self.run_hooks(patch, &mut message)?
         {
             return Ok(instead);
         }
-        self.tester.close_early();
         if self.has_moved(&patch.head)? {
             return Ok(Commit::HeadMoved);
         }
@@ -77,7 +83,18 @@ impl Branch for Checkout<'_> {
     }
 }
 
-impl Checkout<'_> {
+impl<'a> Checkout<'a> {
+    pub fn new(workspace: &'a Workspace, tester: Tester<'a>) -> Result<Self> {
+        let local = workspace.checkout()?;
+        Ok(Self {
+            workspace,
+            local,
+            lender: Lender::new(local)?,
+            tester,
+            has_hooks: true,
+        })
+    }
+
     /// `None` if they let the patch through as it is. They may rewrite the message.
     fn run_hooks(&mut self, patch: &Patch, message: &mut String) -> Result<Option<Commit>> {
         match self.tester.commit(&Version::whole(&patch.files), message)? {
