@@ -64,6 +64,8 @@ outputs:
     description: A JSON array of the posted gates whose review should run now
   fix-due:
     description: true if an attempt at a fix should start. With `claim-fix`, only if this job has started it
+  apply-due:
+    description: true if a maintainer's `apply` waits for a step with `fix` to push the offered patch
 runs:
   using: docker
   image: Dockerfile

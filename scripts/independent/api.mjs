@@ -8,9 +8,11 @@ import { buildClientSchema, graphqlSync, NoDeprecatedCustomRule, parse, validate
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const traffic = read(process.argv[2]).trim().split("\n").map(JSON.parse);
 const schema = buildClientSchema(JSON.parse(read("node_modules/@octokit/graphql-schema/schema.json")));
-// Ajv refuses some uses of `nullable`. These tests send no null, so leaving it out only makes the check stricter.
+// Ajv refuses `nullable` without a type. Leaving it out there only makes the check stricter.
 const description = read("node_modules/@octokit/openapi/generated/api.github.com.deref.json");
-const openapi = JSON.parse(description, (key, value) => (key === "nullable" ? undefined : value));
+const openapi = JSON.parse(description, function (key, value) {
+  return key === "nullable" && !this.type ? undefined : value;
+});
 const ajv = addFormats(new Ajv({ strict: false, logger: false }));
 const seen = new Map();
 // Where a query asks for no `__typename`, the first of these keys tells the type.
@@ -87,4 +89,4 @@ for (const exchange of traffic) {
   seen.set(kind, (seen.get(kind) ?? 0) + 1);
 }
 for (const [kind, count] of seen) console.log(`${String(count).padStart(5)} ${kind}`);
-assert.equal(seen.size, 41, "each query and route that the program uses, and a refused query");
+assert.equal(seen.size, 47, "each query and route that the program uses, and a refused query");

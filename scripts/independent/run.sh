@@ -7,7 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 npm ci --prefix scripts/independent --ignore-scripts --no-audit --no-fund
-FAKE_GITHUB_LOG=$scratch/traffic cargo test --quiet --test it -- action:: archive:: decisions:: panel:: posted:: hosted:: workflows:: doctor:: said:: exemptions:: people:: fixing::delivery:: figures::
+FAKE_GITHUB_LOG=$scratch/traffic cargo test --quiet --test it -- action:: archive:: decisions:: panel:: posted:: hosted:: workflows:: doctor:: said:: exemptions:: people:: fixing::delivery:: fixing::applying:: threads:: figures::
 program=$PWD/target/debug/review-gate
 node scripts/independent/api.mjs "$scratch/traffic"
 node scripts/independent/events.mjs "$program" "$scratch"

@@ -1,4 +1,5 @@
-//! The two jobs of a fix that can write: one stores the attempt as started, and the other ends it.
+//! The two jobs of a fix that can write: one stores the attempt as started, and the other ends it,
+//! or pushes the patch that a maintainer has asked for.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,21 +7,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::attempts::store;
 use super::lease;
 use crate::fix::{Branch, Checked, Commit, Delivery, MOVED};
-use crate::formats::fix::{self as format, AttemptEvent, AttemptRecord, Proposal};
+use crate::formats::fix::{self as format, AttemptEvent, Proposal};
 use crate::git::Patch;
 use crate::github::push::{self, Pushed};
-use crate::github::reviews::NewReview;
 use crate::github::runner::{self, FixInputs};
 use crate::github::{Client, PullRequest, Site, State};
 use crate::model::{
-    Attempt, AttemptEnd, AttemptStart, FindingState, FixResult, Objection, ResultsFile,
-    TestResults, limits,
+    Application, Applied, Attempt, AttemptEnd, AttemptStart, FindingState, FixResult, Objection,
+    ResultsFile, TestResults, limits,
 };
-use crate::output::{Palette, fixes, posted, terminal};
+use crate::output::{Palette, terminal};
 use crate::pull::{Link, OpenedPullRequest};
-use crate::review::deliver::post;
 use crate::rules::{Fixer, Report, Waiver};
 use crate::system::console;
 use crate::text::untrusted::quoted;
@@ -36,11 +36,12 @@ pub fn claim(link: &mut Link, opened: &mut OpenedPullRequest) -> Result<bool> {
         && let (Some(start), None) = (&last.start, &last.end)
         && start.lease.is_abandoned(runner::current_run())
     {
+        let end = AttemptEnd::failed("its run was started again");
         let ended = Attempt {
-            end: Some(AttemptEnd::failed("its run was started again")),
+            end: Some(end.clone()),
             ..last.clone()
         };
-        store(link, opened, &ended, &report)?;
+        store(link, opened, &ended, AttemptEvent::End(end.into()), &report)?;
         report = opened.evaluate(None)?;
     }
     let (Fixer::Due, Some(fix)) = (&report.fixer, &opened.config.fix) else {
@@ -51,10 +52,10 @@ pub fn claim(link: &mut Link, opened: &mut OpenedPullRequest) -> Result<bool> {
         asked: report.fix_requests(),
     };
     let attempt = Attempt {
-        start: Some(start),
+        start: Some(start.clone()),
         ..Attempt::new(report.next_attempt(), report.head.clone())
     };
-    store(link, opened, &attempt, &report)?;
+    store(link, opened, &attempt, AttemptEvent::Start(start), &report)?;
     // Another run may have stored its start first.
     let is_ours = |known: &Attempt| known.number == attempt.number && known.start == attempt.start;
     Ok(opened.info.attempts.iter().any(is_ours))
@@ -67,6 +68,9 @@ pub fn deliver(
     inputs: &FixInputs,
 ) -> Result<Option<AttemptEnd>> {
     let report = opened.evaluate(None)?;
+    if report.fixer == Fixer::Applying {
+        return apply(link, opened, &report, inputs);
+    }
     let is_ours = |attempt: &&Attempt| {
         let start = attempt.start.as_ref();
         start.is_some_and(|start| start.lease.belongs_to(runner::current_run()))
@@ -84,13 +88,75 @@ pub fn deliver(
         ));
         return Ok(attempt.end.clone());
     }
+    let end = conclude(link, opened, &report, attempt, inputs)?;
     let attempt = Attempt {
-        end: Some(conclude(link, opened, &report, attempt, inputs)?),
-        url: None,
+        end: Some(end.clone()),
         ..attempt.clone()
     };
+    finish(
+        link,
+        opened,
+        attempt,
+        AttemptEvent::End(end.into()),
+        &report,
+    )
+}
+
+/// Carries out a maintainer's `apply`, which the rules have let through.
+fn apply(
+    link: &mut Link,
+    opened: &mut OpenedPullRequest,
+    report: &Report,
+    inputs: &FixInputs,
+) -> Result<Option<AttemptEnd>> {
+    let request = report.apply_request().context("nobody asked for that")?;
+    let mut attempt = report.fixes.last().context("there is no patch")?.clone();
+    let pull = &link.pull;
+    let is_protected = pull.head_branch == pull.default_branch
+        || push::is_protected(&link.client, &pull.head_branch)?;
+    let outcome = if is_protected {
+        Applied::Refused("the branch is protected".into())
+    } else {
+        let mut branch = OnGitHub {
+            link,
+            opened,
+            results: None,
+            push_token: inputs.push_token.clone(),
+        };
+        delivery(opened, report)?.apply(&attempt, &mut branch)?
+    };
+    let application = Application {
+        comment: request.comment,
+        outcome,
+    };
+    attempt.add_application(application.clone());
+    finish(
+        link,
+        opened,
+        attempt,
+        AttemptEvent::Apply(application),
+        report,
+    )
+}
+
+fn delivery<'a>(opened: &'a OpenedPullRequest, report: &'a Report) -> Result<Delivery<'a>> {
+    Ok(Delivery {
+        opened,
+        fix: opened.config.fix.as_ref().context("there is no fixer")?,
+        testing: &opened.config.tests,
+        report,
+    })
+}
+
+fn finish(
+    link: &mut Link,
+    opened: &mut OpenedPullRequest,
+    attempt: Attempt,
+    event: AttemptEvent,
+    report: &Report,
+) -> Result<Option<AttemptEnd>> {
     console::print(&terminal::attempt(&attempt, Palette::default()));
-    store(link, opened, &attempt, &report)?;
+    store(link, opened, &attempt, event, report)?;
     // The API can trail a push by a moment, and the status belongs on the new head.
     if attempt.result() == Some(FixResult::Pushed) {
         link.client.site.retry.wait_until(|look| {
@@ -199,19 +265,13 @@ fn conclude(
         Ok(both) => both,
         Err(why) => return Ok(AttemptEnd::failed(why)),
     };
-    let delivery = Delivery {
-        opened,
-        fix: opened.config.fix.as_ref().context("there is no fixer")?,
-        testing: &opened.config.tests,
-        report,
-    };
     let mut branch = OnGitHub {
         link,
         opened,
         results,
         push_token: inputs.push_token.clone(),
     };
-    delivery.deliver(&proposal, &mut branch)
+    delivery(opened, report)?.deliver(&proposal, &mut branch)
 }
 
 /// The pull request's branch, from the job that can write to it.
@@ -277,36 +337,4 @@ impl Branch for OnGitHub<'_> {
             )),
         })
     }
-}
-
-/// Posts the attempt's end if it has one, and else its start.
-fn store(
-    link: &mut Link,
-    opened: &mut OpenedPullRequest,
-    attempt: &Attempt,
-    report: &Report,
-) -> Result<()> {
-    let event = attempt
-        .end
-        .clone()
-        .map(AttemptEvent::End)
-        .or(attempt.start.clone().map(AttemptEvent::Start));
-    let record = AttemptRecord {
-        attempt: attempt.number,
-        head: attempt.head.clone(),
-        event: event.context("nothing to store")?,
-    };
-    let marker = record.marker_within(posted::MARKER_BYTES);
-    let body = fixes::posted(&marker, attempt, report);
-    post::send(
-        link,
-        opened,
-        NewReview {
-            marker,
-            commit: None,
-            plain_body: body.clone(),
-            body,
-            comments: Vec::new(),
-        },
-    )
 }

@@ -11,7 +11,7 @@ use super::threads::Threads;
 use super::{answer, fix};
 use crate::github::event::Target;
 use crate::github::publish::{self, CONTEXT, UNPROTECTED_CONTEXT};
-use crate::github::runner::{self, Inputs};
+use crate::github::runner::{self, Due, Inputs};
 use crate::github::{ApiError, Client, PullRequest, RestPull, State, archive, push};
 use crate::model::words::count;
 use crate::model::{AttemptEnd, Code, Config, Gate, Oid, Status};
@@ -148,17 +148,23 @@ impl<'a> Job<'a> {
         let fix_step = self.fix_step(&mut link, &mut opened, &mut fetched)?;
         let (report, code) = self.publish_until_settled(&mut link, &mut opened, &mut fetched)?;
         console::print(&terminal::report(&report, Palette::default()));
-        let is_due =
-            report.fixer == Fixer::Due && self.published.is_some() && self.target.queued.is_none();
+        let can_act = self.published.is_some() && self.target.queued.is_none();
+        let is_due = report.fixer == Fixer::Due && can_act;
+        let apply_due = report.fixer == Fixer::Applying && can_act;
         let (fix_due, goes_on) = match fix_step {
-            FixStep::None => (is_due, is_due),
+            FixStep::None => (is_due, is_due || apply_due),
             FixStep::Claimed(is_ours) => (is_ours, false),
             FixStep::Delivered(end) => (
                 is_due,
                 end.is_some_and(|end| end.has_dispute() || !end.needs_person()),
             ),
         };
-        let outputs = runner::publish(&report, &self.due, fix_due, &self.client.site.links());
+        let due = Due {
+            reviews: &self.due,
+            fix: fix_due,
+            apply: apply_due,
+        };
+        let outputs = runner::publish(&report, &due, &self.client.site.links());
         outputs.unwrap_or_else(|error| runner::warn(&format!("{error:#}")));
         if let Some(workflow) = self
             .inputs

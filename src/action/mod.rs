@@ -3,6 +3,7 @@
 
 mod answer;
 mod asking;
+mod attempts;
 mod fix;
 mod job;
 mod lease;

@@ -36,6 +36,15 @@ pub fn check(facts: &Facts) -> Vec<Note> {
         let message = "This step is not given the tests' results, so every attempt fails.";
         notes.push(deliver.locate(Note::problem(message, "Add `fix-tests`.")));
     }
+    if let Some((line, condition)) = &deliver.job.condition
+        && condition.contains("fix-due")
+        && !condition.contains("apply-due")
+    {
+        let message =
+            "This job does not start for `/review-gate apply`, so no offered patch is pushed.";
+        let fix = "Pass the action's output `apply-due` on as you do `fix-due`, and start this job for either.";
+        notes.push(Note::warning(message, fix).at(&deliver.job.path, *line));
+    }
     let mut summary = format!("The fixer runs in {}.", code(&deliver.job.path));
     if setup.config.tests.command.is_none() {
         summary += " There is no `tests.command`, so it only offers its fixes.";

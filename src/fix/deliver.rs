@@ -1,6 +1,6 @@
 //! The last step of a fix, on a laptop and on GitHub: check the proposal, judge it, and commit it.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::check::{Checked, check, check_patch};
 use super::message::message;
@@ -9,14 +9,15 @@ use crate::formats::fix::{Edit, Proposal};
 use crate::git::Patch;
 use crate::model::words::count;
 use crate::model::{
-    AttemptEnd, Claim, FindingId, FixResult, Fixing, Objection, Oid, TestResults, Testing,
+    Applied, Attempt, AttemptEnd, Claim, FindingId, FixResult, Fixing, Objection, Offer, Oid,
+    TestResults, Testing,
 };
 use crate::output::fixes::{DIFF_CHARS, LOG_CHARS};
 use crate::pull::OpenedPullRequest;
 use crate::review::guidelines;
+use crate::rules::Report;
 use crate::rules::patch_rules::Candidate;
 use crate::rules::protected::{Protection, test_scripts};
-use crate::rules::{ListedFinding, Report};
 use crate::system::console;
 use crate::text::untrusted::{self, cut, tail};
 
@@ -127,17 +128,7 @@ impl Delivery<'_> {
                 .map(Turn::Ended);
         }
 
-        let known = self.report.fixable_findings();
-        let title_of = |id: &FindingId| {
-            let is_it = |listed: &&ListedFinding| listed.entry.id == *id;
-            let listed = known.iter().map(|(_, listed)| *listed).find(is_it)?;
-            listed.entry.finding.title.clone()
-        };
-        let earlier = self
-            .opened
-            .store
-            .messages(&self.opened.heads.base, &patch.head)?;
-        let message = message(&findings, title_of, &earlier, &branch.committer());
+        let message = self.message(patch, &findings, branch)?;
         Ok(match branch.commit(patch, &message)? {
             Commit::Made { commit, starts_ci } => {
                 let still_failing = (failing_anyway > 0).then(|| {
@@ -162,6 +153,39 @@ impl Delivery<'_> {
                 Turn::Again(edits, self.held_back(patch, findings, objection, None)?)
             }
         })
+    }
+
+    /// Commits the patch that an attempt has offered, on a maintainer's word.
+    pub fn apply(&self, attempt: &Attempt, branch: &mut dyn Branch) -> Result<Applied> {
+        let refused = |why: &str| Ok(Applied::Refused(reason(why)));
+        let end = attempt.end.as_ref().context("the attempt has not ended")?;
+        let (Some(diff), Some(offer)) = (&end.diff, &end.offer) else {
+            return refused("it was not shown whole");
+        };
+        let Some(patch) = self
+            .opened
+            .store
+            .offered_patch(&attempt.head, diff, offer)?
+        else {
+            return refused("what was shown does not make the patch that was tested");
+        };
+        let message = self.message(&patch, &end.findings, branch)?;
+        match branch.commit(&patch, &message)? {
+            Commit::Made { commit, starts_ci } => Ok(Applied::Pushed { commit, starts_ci }),
+            Commit::HeadMoved => refused(MOVED),
+            Commit::Refused(
+                Objection::Failed(why) | Objection::Offered(why) | Objection::Declined(why),
+                _,
+            ) => refused(&why),
+            Commit::Rewritten(_) => refused("a commit hook changes it"),
+        }
+    }
+
+    fn message(&self, patch: &Patch, claims: &[Claim], branch: &dyn Branch) -> Result<String> {
+        let title_of = |id: &FindingId| self.report.finding(id)?.1.entry.finding.title.clone();
+        let opened = self.opened;
+        let earlier = opened.store.messages(&opened.heads.base, &patch.head)?;
+        Ok(message(claims, title_of, &earlier, &branch.committer()))
     }
 
     /// The claims with their evidence, and why the patch may not be committed.
@@ -241,9 +265,15 @@ impl Delivery<'_> {
                     &self.opened.store.binary_diff(patch)?,
                 ));
         }
+        let is_whole = diff.chars().count() <= DIFF_CHARS && is_shown_exactly(patch);
+        let offer = (result == FixResult::Offered && is_whole).then(|| Offer {
+            tree: patch.tree.clone(),
+            paths: patch.files.iter().map(|file| file.path.clone()).collect(),
+        });
         let log = log.filter(|log| !log.is_empty());
         Ok(AttemptEnd {
             findings,
+            offer,
             diff: (!diff.is_empty()).then(|| cut(&diff, DIFF_CHARS)),
             log: log.map(|log| tail(&shown(&log), LOG_CHARS).into()),
             ..AttemptEnd::new(result, reason(&why))
@@ -257,4 +287,11 @@ fn reason(why: &str) -> String {
 
 fn shown(text: &str) -> String {
     untrusted::lines(&console::concealed(text))
+}
+
+/// Whether its reader sees all that it does, apart from line endings.
+fn is_shown_exactly(patch: &Patch) -> bool {
+    let is_text = patch.changes.iter().all(|file| file.lines.is_some());
+    let text = str::from_utf8(&patch.diff).ok();
+    is_text && text.is_some_and(|text| shown(text) == text.replace("\r\n", "\n"))
 }

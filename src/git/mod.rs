@@ -1,6 +1,7 @@
 //! Reads a repository through the `git` program: plumbing only, in batches.
 
 mod ancestry;
+mod applying;
 mod attributes;
 mod bases;
 mod commits;

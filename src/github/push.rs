@@ -71,6 +71,19 @@ pub fn push(client: &Client, branch: &str, patch: &Patch, message: &str) -> Resu
     })
 }
 
+/// An App's token may be allowed to pass the protection, so GitHub's refusal is not enough.
+pub fn is_protected(client: &Client, branch: &str) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Branch {
+        protected: bool,
+    }
+    let route = format!("branches/{}", utf8_percent_encode(branch, IN_NAME));
+    let Branch { protected } = client
+        .get(&route)
+        .context("cannot tell whether the branch is protected")?;
+    Ok(protected)
+}
+
 fn commit(client: &Client, patch: &Patch, message: &str) -> Result<Oid> {
     let create = |route, body: Value| {
         client

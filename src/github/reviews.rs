@@ -1,6 +1,8 @@
-//! Posts a review on the pull request exactly once.
+//! Posts a review on the pull request exactly once, and edits one.
 
 use anyhow::{Context, Result, ensure};
+use http::Method;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::postable::postable;
@@ -58,6 +60,13 @@ pub fn post(client: &Client, pull: &mut PullRequest, draft: &NewReview) -> Resul
         is_listed,
         "the review was posted, but GitHub does not list it yet. Comment `/review-gate check` in a minute"
     );
+    Ok(())
+}
+
+/// Unlike a new review, this notifies nobody.
+pub fn edit(client: &Client, number: u64, review: u64, body: &str) -> Result<(), ApiError> {
+    let route = format!("pulls/{number}/reviews/{review}");
+    let IgnoredAny = client.write(Method::PUT, &route, &json!({"body": body}))?;
     Ok(())
 }
 

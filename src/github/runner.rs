@@ -145,8 +145,19 @@ fn append(file: &str, text: &str) -> Result<()> {
     written.with_context(|| format!("cannot write to {file}"))
 }
 
-/// `due` are the gates whose review this run hands out.
-pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> Result<()> {
+/// What this run hands out to later jobs.
+pub struct Due<'a> {
+    pub reviews: &'a [Gate],
+    pub fix: bool,
+    pub apply: bool,
+}
+
+pub fn publish(report: &Report, due: &Due, links: &Links) -> Result<()> {
+    let &Due {
+        reviews: due,
+        fix,
+        apply,
+    } = due;
     let Report {
         status,
         blocked,
@@ -164,7 +175,7 @@ pub fn publish(report: &Report, due: &[Gate], fix_due: bool, links: &Links) -> R
     append(
         "GITHUB_OUTPUT",
         &format!(
-            "status={status}\nblocked={blocked}\nhead={head}\npr={pr}\ndue={due}\nfix-due={fix_due}\nreport={output}\n"
+            "status={status}\nblocked={blocked}\nhead={head}\npr={pr}\ndue={due}\nfix-due={fix}\napply-due={apply}\nreport={output}\n"
         ),
     )?;
     append("GITHUB_STEP_SUMMARY", &comment::summary(report, links))?;
@@ -207,14 +218,17 @@ fn report_folder() -> Option<(PathBuf, PathBuf)> {
 
 /// For an event that concerns no pull request. A later job can then rely on `due` being a list.
 pub fn publish_nothing() -> Result<()> {
-    append("GITHUB_OUTPUT", "due=[]\nfix-due=false\n")
+    append("GITHUB_OUTPUT", "due=[]\nfix-due=false\napply-due=false\n")
 }
 
 /// For a run that ends in an error, so that no later step takes silence for a pass.
 pub fn publish_failure(error: &anyhow::Error) {
     let cause = format!("{error:#}");
     log(Weight::Failure, &[], &cause);
-    let _ = append("GITHUB_OUTPUT", "blocked=true\ndue=[]\nfix-due=false\n");
+    let _ = append(
+        "GITHUB_OUTPUT",
+        "blocked=true\ndue=[]\nfix-due=false\napply-due=false\n",
+    );
     let _ = append(
         "GITHUB_STEP_SUMMARY",
         &format!(

@@ -85,6 +85,7 @@ fn blank(config: &Config, info: &PullRequestInfo, unread: Effect) -> Report {
         searched: files::searched(config),
         fixes: info.attempts.clone(),
         fixer: Fixer::Idle,
+        apply: None,
     }
 }
 

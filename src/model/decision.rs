@@ -22,13 +22,19 @@ words! {
         Dispute = "dispute",
         Review = "review",
         Fix = "fix",
+        Apply = "apply",
     }
 }
 
 impl Verb {
     /// Whether it can let a pull request merge, and so is for a maintainer.
     pub fn decides(self) -> bool {
-        !matches!(self, Self::Dispute | Self::Review | Self::Fix)
+        !matches!(self, Self::Dispute | Self::Review | Self::Fix | Self::Apply)
+    }
+
+    /// A patch that is applied is reviewed like any other push, so that decides nothing.
+    pub fn needs_maintainer(self) -> bool {
+        self.decides() || self == Self::Apply
     }
 
     pub fn counts_in_thread(self) -> bool {
@@ -39,7 +45,7 @@ impl Verb {
     }
 
     pub fn needs_reason(self) -> bool {
-        !matches!(self, Self::Resume | Self::Review | Self::Fix)
+        !matches!(self, Self::Resume | Self::Review | Self::Fix | Self::Apply)
     }
 }
 
@@ -55,6 +61,8 @@ pub enum Command {
     Dispute(FindingId),
     Review(Option<Oid>),
     Fix(Option<Oid>),
+    /// Push the patch that the fixer offers.
+    Apply(Oid),
 }
 
 impl Command {
@@ -68,6 +76,7 @@ impl Command {
             Self::Dispute(_) => Verb::Dispute,
             Self::Review(_) => Verb::Review,
             Self::Fix(_) => Verb::Fix,
+            Self::Apply(_) => Verb::Apply,
         }
     }
 
@@ -80,9 +89,10 @@ impl Command {
 
     pub fn commit(&self) -> Option<&Oid> {
         match self {
-            Self::Accept(_, commit) | Self::Resume(_, commit) | Self::Override(commit) => {
-                Some(commit)
-            }
+            Self::Accept(_, commit)
+            | Self::Resume(_, commit)
+            | Self::Override(commit)
+            | Self::Apply(commit) => Some(commit),
             Self::Review(commit) | Self::Fix(commit) => commit.as_ref(),
             Self::Dismiss(_) | Self::Fixed(_) | Self::Dispute(_) => None,
         }
@@ -176,7 +186,7 @@ pub enum NotTaken {
     #[display("`{_0}` needs {_1}")]
     Lacks(Verb, &'static str),
     #[display(
-        "the commands are accept, resume, override, dismiss, fixed, dispute, review, fix and check"
+        "the commands are accept, resume, override, dismiss, fixed, dispute, review, fix, apply and check"
     )]
     UnknownVerb,
     #[display("a command starts a line of its own, with no backticks around it")]
@@ -272,4 +282,16 @@ pub enum NotTaken {
     NothingDue,
     #[display("the configuration has no `[fix]`")]
     NoFixer,
+    #[display("the fixer offers no patch for this commit")]
+    NoOffer,
+    #[display("the patch was offered after it. Read that one, and comment again")]
+    OfferedLater,
+    #[display("the patch cannot be shown whole and exactly as it is, so take it with `git apply`")]
+    NotShownWhole,
+    #[display("the patch changes `.github/` or the configuration, so take it with `git apply`")]
+    PatchesSetUp,
+    #[display("the gate pushes to no fork and no protected branch, so take it with `git apply`")]
+    ClosedBranch,
+    #[display("the patch could not be pushed")]
+    NotPushed,
 }

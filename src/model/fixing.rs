@@ -107,9 +107,39 @@ pub struct Attempt {
     pub end: Option<AttemptEnd>,
     /// Whether `end` only stands for a lease that has run out.
     pub has_expired: bool,
-    /// Of its last marker. `None` on a laptop.
+    /// Of the review that tells of its end. `None` on a laptop.
     pub url: Option<String>,
     pub time: Option<Time>,
+    /// What came of each `apply` of its patch. Once one has pushed it, `end` says so too.
+    pub applications: Vec<Application>,
+}
+
+/// What `apply` needs of a patch whose `diff` is all of it, and hides nothing. It is stored, so its keys can never change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The head's, with the patch.
+    pub tree: Oid,
+    pub paths: Vec<String>,
+}
+
+/// What came of one `apply`. It is stored, so its keys can never change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Application {
+    /// The id of the comment with the command.
+    pub comment: u64,
+    #[serde(flatten)]
+    pub outcome: Applied,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Applied {
+    Pushed {
+        commit: Oid,
+        starts_ci: bool,
+    },
+    /// With a clause that says why.
+    Refused(String),
 }
 
 /// It is stored, so its keys can never change.
@@ -139,6 +169,8 @@ pub struct AttemptEnd {
     /// Whether an outage or a spent quota kept the agent from trying. That uses up no attempt.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_outage: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Offer>,
 }
 
 impl AttemptEnd {
@@ -153,6 +185,7 @@ impl AttemptEnd {
             log: None,
             usage: None,
             is_outage: false,
+            offer: None,
         }
     }
 
@@ -180,6 +213,30 @@ impl Attempt {
             has_expired: false,
             url: None,
             time: None,
+            applications: Vec::new(),
+        }
+    }
+
+    pub fn add_application(&mut self, application: Application) {
+        if let (Applied::Pushed { commit, starts_ci }, Some(end)) =
+            (&application.outcome, &mut self.end)
+        {
+            *end = AttemptEnd {
+                commit: Some(commit.clone()),
+                starts_ci: *starts_ci,
+                findings: std::mem::take(&mut end.findings),
+                usage: end.usage.take(),
+                ..AttemptEnd::new(FixResult::Pushed, None)
+            };
+        }
+        self.applications.push(application);
+    }
+
+    /// Why the last `apply` did not push its patch.
+    pub fn why_not_applied(&self) -> Option<&str> {
+        match &self.applications.last()?.outcome {
+            Applied::Refused(why) => Some(why),
+            Applied::Pushed { .. } => None,
         }
     }
 

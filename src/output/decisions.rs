@@ -105,6 +105,7 @@ fn meant(decision: &Decision, report: &Report) -> Option<Command> {
         Verb::Override => Some(Command::Override(head)),
         Verb::Review => Some(Command::Review(Some(head))),
         Verb::Fix => Some(Command::Fix(Some(head))),
+        Verb::Apply => report.apply.clone(),
         Verb::Accept => Some(Command::Accept(review?, head)),
         Verb::Resume => Some(Command::Resume(review?, head)),
         Verb::Dismiss | Verb::Fixed | Verb::Dispute => None,

@@ -56,6 +56,15 @@ pub(super) fn write_current(page: &mut Page, report: &Report, step: Option<&Next
     let Some(end) = &last.end else { return };
     if current.is_some() && last.head == report.head {
         details(page, end);
+        // With nothing to block, no step has the command.
+        if let Some(command) = report
+            .apply
+            .as_ref()
+            .filter(|_| report.fixable().is_empty())
+        {
+            let command = code(&command.to_string());
+            page.put(&format!("To push it, a maintainer comments {command}.\n\n"));
+        }
     }
     // The project's checks may be all that still holds up a green pull request.
     if end.commit.as_ref() == Some(&report.head) && !end.starts_ci && last.start.is_some() {

@@ -371,7 +371,9 @@ pub fn attempt(attempt: &Attempt) -> String {
     let why = end.why.as_deref().unwrap_or_default().trim_end_matches('.');
     match (end.result, &end.commit) {
         (FixResult::Pushed, commit) => {
-            let verb = if attempt.start.is_some() {
+            let verb = if !attempt.applications.is_empty() {
+                "had its patch applied as"
+            } else if attempt.start.is_some() {
                 "pushed"
             } else {
                 "committed"
@@ -382,7 +384,10 @@ pub fn attempt(attempt: &Attempt) -> String {
                 commit.as_ref().map_or("", Oid::short)
             )
         }
-        (FixResult::Offered, _) => format!("offers a patch for a person to read, since {why}"),
+        (FixResult::Offered, _) => match attempt.why_not_applied() {
+            Some(refusal) => format!("offers a patch that `apply` could not push, since {refusal}"),
+            None => format!("offers a patch for a person to read, since {why}"),
+        },
         (FixResult::Dropped, _) => format!("dropped its work, since {why}"),
         (FixResult::Declined, _) => format!("declined: {why}"),
         (FixResult::Failed, _) => format!("failed: {why}"),

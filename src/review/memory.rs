@@ -265,7 +265,7 @@ impl Memory {
                 continue;
             };
             workspace.opened.info.attempts.push(Attempt {
-                end: Some(end),
+                end: Some(*end),
                 ..Attempt::new(number, head)
             });
         }
@@ -384,7 +384,7 @@ impl Memory {
         self.kept.fixes.push(AttemptRecord {
             attempt: number,
             head: head.clone(),
-            event: AttemptEvent::End(end),
+            event: AttemptEvent::End(end.into()),
         });
         self.save()
     }

@@ -118,6 +118,7 @@ fn parse(mut line: &str, place: &Place) -> Result<Option<Line>, NotTaken> {
         Verb::Accept => Command::Accept(review(word(rest))?, commit(word(rest))?),
         Verb::Resume => Command::Resume(review(word(rest))?, commit(word(rest))?),
         Verb::Override => Command::Override(commit(word(rest))?),
+        Verb::Apply => Command::Apply(commit(word(rest))?),
         Verb::Dismiss => Command::Dismiss(finding(rest, verb, place)?),
         Verb::Fixed => Command::Fixed(finding(rest, verb, place)?),
         Verb::Dispute => Command::Dispute(finding(rest, verb, place)?),

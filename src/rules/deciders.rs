@@ -106,7 +106,7 @@ impl Deciders<'_> {
         if comment.edited.is_some() {
             return Err(NotTaken::Edited);
         }
-        if let Some(verb) = verb.filter(|verb| verb.decides()) {
+        if let Some(verb) = verb.filter(|verb| verb.needs_maintainer()) {
             if !self.is_listed(&writer.login, verb) {
                 return Err(NotTaken::NotListed);
             }
@@ -121,7 +121,9 @@ impl Deciders<'_> {
     fn is_listed(&self, login: &str, verb: Verb) -> bool {
         let users = &self.config.decisions.users;
         let is_owner = self.config.gates().any(|spec| spec.owners.contains(login));
-        users.is_empty() || users.contains(login) || is_owner && verb != Verb::Override
+        users.is_empty()
+            || users.contains(login)
+            || is_owner && !matches!(verb, Verb::Override | Verb::Apply)
     }
 
     /// What the writer is, or what only the forge can say against their command.
@@ -141,7 +143,7 @@ impl Deciders<'_> {
         let rights = &self.config.decisions;
         // GitHub does not say whether an App wrote a reply, and an agent speaks in the author's name.
         let is_in_thread = said.thread.is_some();
-        if is_in_thread && is_author && verb.decides() && !rights.allow_apps {
+        if is_in_thread && is_author && verb.needs_maintainer() && !rights.allow_apps {
             return Ok(Err(NotTaken::AuthorInThread));
         }
         let is_admin = match self.writers.access(login)? {
@@ -154,7 +156,7 @@ impl Deciders<'_> {
             ),
             Access::Less | Access::Unknown => return Ok(Err(NotTaken::NoWriteAccess)),
         };
-        if verb.decides() && is_author && !is_admin && rights.allow_author.is_none() {
+        if verb.needs_maintainer() && is_author && !is_admin && rights.allow_author.is_none() {
             return Ok(Err(NotTaken::AuthorIsNoAdmin));
         }
         let must_be_typed = verb != Verb::Dispute && !is_in_thread && !rights.allow_apps;

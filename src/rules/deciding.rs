@@ -43,7 +43,7 @@ impl Lifecycle<'_> {
             }
             Command::Dispute(id) => self.dispute(id, reason).into(),
             // These change nothing in a lifecycle.
-            Command::Fix(_) | Command::Override(_) => Effect::Applied,
+            Command::Fix(_) | Command::Apply(_) | Command::Override(_) => Effect::Applied,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::lifecycle::Lifecycle;
-use super::owners;
+use super::{offers, owners};
 use crate::history::PullRequestFacts;
 use crate::model::{Command, Decision, Effect, FindingId, GateSpec, NotTaken};
 
@@ -44,6 +44,7 @@ fn screen(pr: &PullRequestFacts, decision: &Decision) -> Effect {
         Command::Review(None) | Command::Fix(None) if pr.info.needs_consent => {
             Effect::Refused(NotTaken::NeedsCommit)
         }
+        Command::Apply(head) => offers::effect(pr, decision, head),
         Command::Fix(_) | Command::Override(_) => Effect::Applied,
         _ => Effect::Pending,
     }

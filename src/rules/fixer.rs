@@ -1,7 +1,7 @@
 //! When the fixer may start. With `limit`, this is the rule that ends its loop.
 
-use super::owners;
 use super::report::{Fixer, GateReport, ListedFinding, Report, Waiver};
+use super::{offers, owners};
 use crate::history::PullRequestFacts;
 use crate::model::{
     Actor, AttemptEnd, Claim, Command, Decision, FindingState, FixOutcome, FixResult, Gate, Next,
@@ -112,7 +112,7 @@ impl Report {
     }
 
     pub fn is_being_fixed(&self) -> bool {
-        matches!(self.fixer, Fixer::Due | Fixer::Running)
+        matches!(self.fixer, Fixer::Due | Fixer::Running | Fixer::Applying)
     }
 
     pub fn next_attempt(&self) -> usize {
@@ -124,6 +124,8 @@ impl Report {
 
 pub fn with_fixer(pr: &PullRequestFacts, mut report: Report) -> Report {
     report.fixer = state(pr, &report);
+    let offer = offers::on_offer(pr).ok();
+    report.apply = offer.map(|attempt| Command::Apply(attempt.head.clone()));
     let mut steps = Vec::new();
     for gate in report.fixable() {
         steps.push((gate.key.clone(), next_step(&report, gate)));
@@ -144,6 +146,9 @@ fn next_step(report: &Report, gate: &GateReport) -> Option<Next> {
             "An attempt is due, and starts in a run of its own. If none does, run `review-gate doctor`."
         }
         Fixer::Running => "An attempt is under way. A push now makes it drop its work.",
+        Fixer::Applying => {
+            "Its patch is pushed by a run of its own. If none starts, run `review-gate doctor`."
+        }
         Fixer::IfAsked(_) => return left_to_person(report, gate),
         Fixer::Idle => return gate.next.clone(),
     };
@@ -161,7 +166,7 @@ fn left_to_person(report: &Report, gate: &GateReport) -> Option<Next> {
         );
     }
     if end.is_some_and(|end| end.result == FixResult::Offered) {
-        return Some(take_offer());
+        return Some(take_offer(report));
     }
     let open = gate.sorted(FindingState::Open);
     if !open.iter().all(|listed| report.is_set_aside(listed)) {
@@ -177,10 +182,19 @@ fn left_to_person(report: &Report, gate: &GateReport) -> Option<Next> {
     Some(owners::name_owners(&gate.spec, next))
 }
 
-fn take_offer() -> Next {
-    let instruction = "The fixer offers a patch, for a person to read and to take with `git apply` if it is right.";
-    Next::new(Actor::Maintainer, "read the patch", instruction)
-        .headline("a maintainer has to read the fixer's patch")
+fn take_offer(report: &Report) -> Next {
+    let instruction = match report.apply {
+        Some(_) => "The fixer offers a patch. Read it, and if it is right, have it pushed:",
+        None => {
+            "The fixer offers a patch, for a person to read and to take with `git apply` if it is right."
+        }
+    };
+    let next = Next::new(Actor::Maintainer, "read the patch", instruction)
+        .headline("a maintainer has to read the fixer's patch");
+    match &report.apply {
+        Some(command) => next.with(command),
+        None => next,
+    }
 }
 
 fn state(pr: &PullRequestFacts, report: &Report) -> Fixer {
@@ -189,6 +203,8 @@ fn state(pr: &PullRequestFacts, report: &Report) -> Fixer {
     };
     if report.fixes.iter().any(|attempt| attempt.end.is_none()) {
         return Fixer::Running;
+    } else if report.apply_request().is_some() {
+        return Fixer::Applying;
     } else if !report.is_ready_for_fix() {
         return Fixer::Idle;
     }

@@ -19,6 +19,7 @@ mod head_state;
 mod ledger;
 mod lifecycle;
 mod listing;
+pub mod offers;
 mod overriding;
 mod owners;
 pub mod patch_rules;

@@ -38,6 +38,8 @@ pub struct Report {
     /// The fixer's attempts, oldest first.
     pub fixes: Vec<Attempt>,
     pub fixer: Fixer,
+    /// The command that pushes the patch on offer, if there is one that `apply` may push.
+    pub apply: Option<Command>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +50,8 @@ pub enum Fixer {
     IfAsked(Command),
     Due,
     Running,
+    /// A maintainer has asked for the patch on offer, and it has yet to be pushed.
+    Applying,
 }
 
 #[derive(Clone, Debug)]

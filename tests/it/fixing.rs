@@ -1,5 +1,6 @@
 //! `fix`, with shell scripts for agents and tests.
 
+pub mod applying;
 pub mod bench;
 mod branch;
 mod choosing;

@@ -49,3 +49,11 @@ fn a_required_check_that_would_wait_is_a_warning_until_an_app_pushes() {
     .says("Its pushes start your own workflows")
     .is_clean();
 }
+
+#[test]
+fn a_workflow_that_never_applies_a_patch_is_a_warning() {
+    let mut shop = with_workflows();
+    let condition = " || needs.claim.outputs.apply-due == 'true'";
+    shop.edit(FIXER, condition, "");
+    shop.doctor().finds(&["warning fixer"]).says("`apply-due`");
+}

@@ -59,7 +59,11 @@ impl World {
                         },
                     ),
                 };
-                (running.number, running.head.clone(), AttemptEvent::End(end))
+                (
+                    running.number,
+                    running.head.clone(),
+                    AttemptEvent::End(end.into()),
+                )
             }
         };
         let marker = AttemptRecord {

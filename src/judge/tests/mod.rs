@@ -9,6 +9,7 @@ mod findings;
 mod fixing;
 mod guesses;
 mod ledger;
+mod offers;
 mod panel;
 mod people;
 mod policy;

@@ -648,6 +648,7 @@ impl World {
                 Time::from_second(self.clock as i64).unwrap(),
             ),
             needs_consent: self.is_draft,
+            branch: Some("work".into()),
             ..PullRequestInfo::of(self.head())
         };
         let reviewed: Vec<_> = self

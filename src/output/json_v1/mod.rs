@@ -186,7 +186,11 @@ impl Report {
             diagnostics: report.diagnostics.clone(),
             next: report.next.clone(),
             decisions: report.decisions.iter().map(Decision::of).collect(),
-            fixes: report.fixes.iter().map(Fix::of).collect(),
+            fixes: report
+                .fixes
+                .iter()
+                .map(|attempt| Fix::of(attempt, report))
+                .collect(),
             searched: report.searched.clone(),
             truncated: false,
         }
@@ -321,11 +325,30 @@ struct Fix {
     findings: Vec<Claim>,
     usage: Option<Usage>,
     url: Option<String>,
+    /// Only for the last attempt, while it offers a patch for the head.
+    patch: Option<OfferedPatch>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct OfferedPatch {
+    /// For `git apply`, as it is shown at `url`.
+    diff: String,
+    /// If false, all of it is `diff` in the artifact `fix` of the attempt's run.
+    whole: bool,
+    /// The comment by which a maintainer has it pushed. `null` if the gate may not push it.
+    apply: Option<String>,
 }
 
 impl Fix {
-    fn of(attempt: &Attempt) -> Self {
+    fn of(attempt: &Attempt, report: &rules::Report) -> Self {
         let end = attempt.end.as_ref();
+        let is_on_offer = attempt.result() == Some(FixResult::Offered)
+            && attempt.head == report.head
+            && report
+                .fixes
+                .last()
+                .is_some_and(|last| last.number == attempt.number);
+        let diff = end.and_then(|end| end.diff.clone()).filter(|_| is_on_offer);
         Self {
             attempt: attempt.number,
             head: attempt.head.clone(),
@@ -335,6 +358,11 @@ impl Fix {
             findings: end.map(|end| end.findings.clone()).unwrap_or_default(),
             usage: end.and_then(|end| end.usage.clone()),
             url: attempt.url.clone(),
+            patch: diff.map(|diff| OfferedPatch {
+                whole: !diff.ends_with('…'),
+                apply: report.apply.as_ref().map(ToString::to_string),
+                diff,
+            }),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::data::{self, Prompt, TAG};
 use super::fixing;
 use crate::model::words::count;
 use crate::model::{
-    Actor, Command, Diagnostic, FindingState, FixOutcome, Format, Next, Policy, Status,
+    Actor, Command, Diagnostic, FindingState, FixOutcome, FixResult, Format, Next, Policy, Status,
 };
 use crate::output::wording;
 use crate::rules::{Dispute, GateReport, ListedFinding, Report};
@@ -78,6 +78,7 @@ pub fn brief(report: &Report) -> Option<String> {
             prompt.data("deferred findings", &deferred);
         }
     }
+    offered_patch(&mut prompt, report);
     let is_only_shown = |gate: &GateReport| match gate.spec.runs_tests() {
         true => report.number.is_none(),
         false => gate.spec.policy.rounds == Policy::ENDLESS,
@@ -94,7 +95,7 @@ pub fn brief(report: &Report) -> Option<String> {
         .unwrap_or_default();
     prompt.say(format!(
         "# Then\n\nCommit the work, and push it. Edit no review. `review-gate check{pr}` says what is next. If it says that \
-         a maintainer has to act, stop: accept, resume, dismiss and override are not yours to comment."
+         a maintainer has to act, stop: accept, resume, dismiss, apply and override are not yours to comment."
     ));
     Some(prompt.finish())
 }
@@ -118,6 +119,21 @@ fn fixer_notes(prompt: &mut Prompt, report: &Report, gate: &GateReport) {
         );
         prompt.data("the fixer's notes", &notes);
     }
+}
+
+fn offered_patch(prompt: &mut Prompt, report: &Report) {
+    let Some(last) = report.fixes.last().filter(|last| last.head == report.head) else {
+        return;
+    };
+    let (Some(FixResult::Offered), Some(url), Some(number)) =
+        (last.result(), &last.url, report.number)
+    else {
+        return;
+    };
+    prompt.say(format!(
+        "# The fixer's patch\n\nIt offers one for this commit, at {url}. It is also the last `patch.diff` under `fixes` in \
+         `review-gate check --pr {number} --format json`. Read it first, and take it with `git apply` only if it is right."
+    ));
 }
 
 fn errors(prompt: &mut Prompt, diagnostics: &[Diagnostic]) {

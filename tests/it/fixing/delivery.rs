@@ -232,9 +232,9 @@ fn after_an_offer_a_person_is_told_what_to_do_and_hostile_words_stay_text() {
     pr.deliver(&digest, "offered", "conftest.py");
     assert!(pr.github().state().dispatched.is_empty() && !pr.claim());
     let comment = pr.github().our_comments().remove(0);
-    let review = pr.github().state().reviews[2].post.body.clone();
+    let review = pr.github().state().reviews[1].post.body.clone();
     assert!(
-        comment.contains("The fixer offers a patch, for a person to read")
+        comment.contains("The fixer offers a patch")
             && comment.contains("```\n/review-gate fix\n```"),
         "{comment}"
     );
@@ -334,6 +334,34 @@ fn a_run_that_is_started_again_ends_its_attempt_and_another_run_cannot() {
         [&fixes[0]["result"], &fixes[1]["result"]],
         [&json!("failed"), &Value::Null]
     );
+}
+
+#[test]
+fn a_start_notifies_nobody_and_keeps_what_another_run_has_stored() {
+    let pr = blocked("");
+    let before = pr.github().state().reviews.clone();
+    let review_id = pr.check().gate()["review_id"].clone();
+    assert!(pr.claim());
+    assert_eq!(pr.github().state().reviews.len(), 1);
+    assert_eq!(pr.check().gate()["review_id"], review_id);
+
+    // That start comes only after the next run has read the pull request.
+    let started = std::mem::replace(&mut pr.github().state().reviews, before);
+    let mut started = Some(started);
+    let mut queries = 0;
+    pr.github().state().on_request = Some(Box::new(move |state, request| {
+        queries += usize::from(request.is_graphql());
+        if let Some(started) = started.take_if(|_| queries == 3) {
+            state.reviews = started;
+        }
+    }));
+    let job = pr.job_of_fix().env("INPUT_CLAIM-FIX", "true");
+    assert_eq!(
+        job.env("GITHUB_RUN_ID", "8").run().outputs["fix-due"],
+        "false"
+    );
+    let review = pr.github().state().reviews[0].post.body.clone();
+    assert_eq!(review.matches("review-gate:fix").count(), 2);
 }
 
 #[test]

@@ -18,6 +18,27 @@ fn a_wrong_finding_stays_disputed() {
 }
 
 #[test]
+fn an_offer_stays_one_that_apply_may_push() {
+    let mut pr = blocked("");
+    let report = post_stored(&mut pr, "v4/fix-offered.md").act().report();
+    let command = format!("/review-gate apply {}", pr.head());
+    assert_eq!(report.0["fixes"][0]["patch"]["apply"], command);
+    assert!(pr.github().our_comments()[0].contains("since the branch is protected"));
+}
+
+#[test]
+fn an_apply_and_a_dead_start_stay_in_the_review_that_they_were_added_to() {
+    let mut pr = blocked("");
+    let report = post_stored(&mut pr, "v4/fix-applied.md").check();
+    let fixes = &report.0["fixes"];
+    assert_eq!(fixes[0]["commit"], "2".repeat(40));
+    assert_eq!(
+        [&fixes[0]["result"], &fixes[1]["result"]],
+        ["pushed", "failed"]
+    );
+}
+
+#[test]
 fn an_outage_stays_no_attempt() {
     let mut pr = blocked("limit = 1");
     post_stored(&mut pr, "v4/fix-outage.md");

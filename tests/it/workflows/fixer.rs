@@ -50,6 +50,25 @@ fn a_blocker_is_found_fixed_and_passed_with_nobody_involved() {
 }
 
 #[test]
+fn an_offered_patch_is_pushed_on_a_maintainers_word_with_no_second_attempt() {
+    let mut pr = Pr::with_fixer(&fixing(&format!("{FIXES}{ADDS_TEST}echo >conftest.py")));
+    push(&pr).finish(&pr);
+    play_dispatched(&mut pr);
+    stands(&pr, "failure", 2);
+    comment(
+        &pr,
+        "maintainer",
+        &format!("/review-gate apply {}", pr.head()),
+    )
+    .finish(&pr);
+    assert_eq!(
+        play_dispatched(&mut pr),
+        ["review-gate-fix.yml", "review-gate.yml"]
+    );
+    stands(&pr, "success", 3);
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_fixer_that_never_succeeds_stops_at_the_limit_until_a_person_asks() {
     let mut pr = Pr::with_fixer(&fixing(&format!("{FIXES}{ADDS_TEST}{BREAKS}")));

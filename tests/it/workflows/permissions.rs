@@ -38,7 +38,7 @@ fn scopes(request: &Request) -> Vec<&'static str> {
     match request.path.split('/').skip(6).collect::<Vec<_>>()[..] {
         // Every token can read the metadata.
         ["collaborators", _, "permission"] => vec![],
-        ["git", ..] => vec!["contents"],
+        ["git" | "branches", ..] => vec!["contents"],
         ["actions", ..] => vec!["actions"],
         ["statuses", _] => vec!["statuses"],
         ["check-runs", ..] => vec!["checks"],

@@ -21,6 +21,7 @@ jobs:
       issues: write # archived findings, if it has merged meanwhile
     outputs:
       fix-due: ${{ steps.gate.outputs.fix-due }}
+      apply-due: ${{ steps.gate.outputs.apply-due }}
     steps:
       - uses: [[ it.action("") ]]
         id: gate
@@ -106,7 +107,7 @@ jobs:
   # This job can push, so it has no model's key, and runs nothing of the pull request. It applies every rule again.
   deliver:
     needs: [claim, propose, test]
-    if: always() && needs.claim.outputs.fix-due == 'true'
+    if: always() && (needs.claim.outputs.fix-due == 'true' || needs.claim.outputs.apply-due == 'true')
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:

@@ -261,7 +261,7 @@ fn branch(state: &State, name: &str) -> Response {
         "checks": classic.iter().map(|(name, app)| json!({"context": name, "app_id": app})).collect::<Vec<_>>(),
     });
     ok(
-        json!({"commit": {"sha": tip.trim()}, "protection": {"enabled": is_enabled, "required_status_checks": required}}),
+        json!({"commit": {"sha": tip.trim()}, "protected": is_enabled, "protection": {"enabled": is_enabled, "required_status_checks": required}}),
     )
 }
 
