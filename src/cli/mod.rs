@@ -13,6 +13,7 @@ pub mod init;
 mod learn;
 mod options;
 mod prompt;
+mod rebut;
 mod record;
 mod review;
 mod schema;
@@ -32,6 +33,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::action;
+use crate::review::RebuttalKind;
 use crate::system::{console, files};
 
 pub use arguments::{Style, full_sha, gate, local_config, modes, plan};
@@ -67,6 +69,10 @@ enum Task {
     TestFix(test_fix::Args),
     /// Print the open findings as instructions for the implementer
     Brief(check::Judged),
+    /// Set aside a finding of a review that was only shown on this machine
+    Dismiss(rebut::Args),
+    /// Have the reviewer look again at a finding of such a review
+    Dispute(rebut::Args),
     /// Check review files or panel run folders on their own, without git
     Validate(validate::Args),
     /// Print instructions for the reviewer of the round that is due
@@ -117,6 +123,8 @@ fn run(cli: Cli) -> Result<u8> {
         Task::Fix(args) => fix::run(&args),
         Task::TestFix(args) => test_fix::run(&args),
         Task::Brief(args) => brief::run(&args),
+        Task::Dismiss(args) => rebut::run(RebuttalKind::Dismiss, &args),
+        Task::Dispute(args) => rebut::run(RebuttalKind::Dispute, &args),
         Task::Validate(args) => validate::run(&args),
         Task::Prompt(args) => prompt::run(&args),
         Task::Record(args) => record::run(&args),

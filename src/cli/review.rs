@@ -262,6 +262,9 @@ fn tell(
             say("This code has been reviewed, so no model was called. `--fresh` starts again.\n")
         }
     }
+    if reviewed.place == Place::Terminal && gate.as_ref().is_some_and(can_be_rebutted) {
+        say("If a finding is wrong, run `review-gate dispute ID REASON`, or `dismiss` it so.\n");
+    }
     let code = if gate.as_ref().is_some_and(is_approved) {
         0
     } else {
@@ -270,9 +273,17 @@ fn tell(
     Ok((code, gate))
 }
 
+fn can_be_rebutted(gate: &GateReport) -> bool {
+    let mut entries = gate.findings.iter().map(|listed| &listed.entry);
+    !gate.spec.runs_tests() && entries.any(|entry| entry.is_answerable())
+}
+
 fn is_approved(gate: &GateReport) -> bool {
-    let last_phase = gate.rounds.last().map(|round| round.phase);
-    last_phase == Some(Phase::Accepted) && gate.status != Status::UserDecisionRequired
+    let Some(last) = gate.rounds.last() else {
+        return false;
+    };
+    let is_dismissed = last.decision.is_some() && gate.status == Status::Accepted;
+    is_dismissed || last.phase == Phase::Accepted && gate.status != Status::UserDecisionRequired
 }
 
 /// Keeps what the reviewer printed, and says where.

@@ -150,6 +150,8 @@ pub struct Decision {
 pub struct Standing {
     pub is_author: bool,
     pub is_admin: bool,
+    /// Whether they typed it on this machine, about a review that only this machine remembers.
+    pub is_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

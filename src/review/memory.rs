@@ -1,4 +1,4 @@
-//! Reviews that were only shown, and fixes made on this machine, kept under the git directory for one branch.
+//! Reviews that were only shown, the user's answers to them, and fixes made on this machine, kept under the git directory for one branch.
 //! `sources::local` gives them to the rules. `check` never reads them.
 
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::rebuttal::Rebuttal;
 use super::renamed::Former;
 use super::request::{Destination, ReviewRequest};
 use crate::agents;
@@ -48,6 +49,8 @@ enum Versioned<T> {
 struct Kept {
     looks: Vec<Look>,
     fixes: Vec<AttemptRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rebuttals: Vec<Rebuttal>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -180,6 +183,9 @@ impl Memory {
                 kept.looks.push(look);
             }
         }
+        // One goes with the reviews that it answered, or it would answer a later report of that finding.
+        let oldest = kept.looks.first().map(|look| look.time);
+        kept.rebuttals.retain(|rebuttal| oldest.is_some_and(|oldest| oldest <= rebuttal.time));
         Ok(Self {
             file: Some(file),
             kept,
@@ -287,6 +293,10 @@ impl Memory {
             let known = config
                 .gate(gate)
                 .filter(|spec| spec.format == review.format);
+            // A run of the tests counts only for a gate of tests.
+            if known.is_some_and(GateSpec::runs_tests) {
+                continue;
+            }
             config.set_gate(known.map_or_else(new, GateSpec::only_shown));
         }
         workspace.assume_nothing_posted();
@@ -324,6 +334,8 @@ impl Memory {
             // It may have been amended, rebased or never committed.
             opened.heads.pushed.extend(look.review.commit());
         }
+        let rebuttals = self.kept.rebuttals.iter();
+        opened.info.decisions.extend(rebuttals.map(Rebuttal::decision));
     }
 
     /// Who has been shown the code that the gate last saw. `setup` is that of the reviewer to ask.
@@ -386,6 +398,11 @@ impl Memory {
             head: head.clone(),
             event: AttemptEvent::End(end.into()),
         });
+        self.save()
+    }
+
+    pub fn keep_rebuttal(&mut self, rebuttal: Rebuttal) -> Result<()> {
+        self.kept.rebuttals.push(rebuttal);
         self.save()
     }
 

@@ -16,6 +16,7 @@ mod packing;
 mod parts;
 pub mod place;
 mod plan;
+mod rebuttal;
 mod renamed;
 mod request;
 mod reviewed;
@@ -26,5 +27,6 @@ mod testing;
 
 pub use ask::review;
 pub use memory::Memory;
+pub use rebuttal::{Rebuttal, RebuttalKind};
 pub use request::{Destination, ReviewRequest};
 pub use reviewed::{Notes, Reviewed};

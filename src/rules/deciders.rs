@@ -70,6 +70,7 @@ impl Deciders<'_> {
             standing: standing.unwrap_or(Standing {
                 is_author: self.author.is_some() && self.author == by.as_deref(),
                 is_admin: false,
+                is_local: false,
             }),
             by,
             url: comment.url.clone(),
@@ -138,6 +139,7 @@ impl Deciders<'_> {
             return Ok(Ok(Standing {
                 is_author,
                 is_admin: false,
+                is_local: false,
             }));
         }
         let rights = &self.config.decisions;
@@ -166,6 +168,7 @@ impl Deciders<'_> {
         Ok(Ok(Standing {
             is_author,
             is_admin,
+                is_local: false,
         }))
     }
 }

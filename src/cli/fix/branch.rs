@@ -87,7 +87,8 @@ impl OnBranch<'_> {
         }
         let is_wanted = |gate: &&GateReport| self.gate.is_none_or(|only| gate.key.gate == *only);
         let why = if report.fixable().iter().any(is_wanted) {
-            "The fixer has called what is open wrong, or left it to a person. `review-gate brief` lists it."
+            "The fixer has called what is open wrong, or left it to a person. `review-gate brief` lists it. \
+             To go on, fix it by hand, or run `review-gate dismiss ID REASON` or `review-gate dispute ID REASON`."
         } else if self.repeats {
             "No finding is open on this code for a fixer to take."
         } else {

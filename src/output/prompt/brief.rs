@@ -168,8 +168,15 @@ fn findings(prompt: &mut Prompt, gate: &GateReport) {
         "findings",
         &open.iter().copied().map(data::to_fix).collect::<String>(),
     );
-    // Nobody is there to hear a dispute of a review that was only shown, or of a run of tests.
+    if gate.spec.runs_tests() {
+        return;
+    }
+    // Only a review that this machine remembers has no end of rounds.
     if gate.spec.policy.rounds == Policy::ENDLESS {
+        prompt.say(
+            "If a finding is wrong, do not bend the code to it. Run `review-gate dispute ID REASON`, with your evidence \
+             as the reason. Each finding can be disputed once. `review-gate dismiss` is the user's to run.",
+        );
         return;
     }
     prompt.say(format!(
