@@ -14,7 +14,9 @@ use crate::system::console;
 use crate::text::untrusted::quoted;
 
 #[derive(clap::Args)]
-#[command(after_help = "This holds on this machine only. Exit 0: taken. Exit 1: not taken. Exit 2: could not run.")]
+#[command(
+    after_help = "This holds on this machine only. Exit 0: taken. Exit 1: not taken. Exit 2: could not run."
+)]
 pub struct Args {
     /// The finding's id, as `review` or `brief` shows it
     id: String,
@@ -27,7 +29,10 @@ pub struct Args {
 
 pub fn run(verb: RebuttalKind, args: &Args) -> Result<u8> {
     let reason = args.reason.join(" ").trim().to_owned();
-    ensure!(!reason.is_empty() && reason != PLACEHOLDER, "give a reason after the id");
+    ensure!(
+        !reason.is_empty() && reason != PLACEHOLDER,
+        "give a reason after the id"
+    );
     let rebuttal = Rebuttal {
         verb,
         finding: FindingId::written(&args.id),
@@ -51,12 +56,18 @@ pub fn run(verb: RebuttalKind, args: &Args) -> Result<u8> {
 }
 
 /// What to tell the user if the rules take it, or else why they do not.
-fn try_out(rebuttal: &Rebuttal, workspace: &mut Workspace, memory: &mut Memory) -> Result<Result<String, String>> {
+fn try_out(
+    rebuttal: &Rebuttal,
+    workspace: &mut Workspace,
+    memory: &mut Memory,
+) -> Result<Result<String, String>> {
     let decision = rebuttal.decision();
     let real = workspace.opened.examine(None, |_, report| Ok(report))?;
     if real.finding(&rebuttal.finding).is_some() {
         let command = decision.command.context("a rebuttal is a command")?;
-        return Ok(Err(format!("it is the gate's own finding. Comment `{command}` on the pull request")));
+        return Ok(Err(format!(
+            "it is the gate's own finding. Comment `{command}` on the pull request"
+        )));
     }
     if !memory.has_reviews() {
         return Ok(Err(
@@ -67,19 +78,28 @@ fn try_out(rebuttal: &Rebuttal, workspace: &mut Workspace, memory: &mut Memory) 
     workspace.opened.info.decisions.push(decision);
     let report = with_uncommitted_work(workspace)?;
     let Some((gate, listed)) = report.finding(&rebuttal.finding) else {
-        return Ok(Err("no finding has that id. `review-gate brief` lists those that are open".into()));
+        return Ok(Err(
+            "no finding has that id. `review-gate brief` lists those that are open".into(),
+        ));
     };
     if rebuttal.verb == RebuttalKind::Dispute && gate.spec.runs_tests() {
-        return Ok(Err("a run of the tests hears no dispute. Use `dismiss`".into()));
+        return Ok(Err(
+            "a run of the tests hears no dispute. Use `dismiss`".into()
+        ));
     }
     if let Some(why) = report.decisions.last().and_then(Decision::not_taken) {
         return Ok(Err(why.to_string()));
     }
     let finding = terminal::finding(listed);
     Ok(Ok(match rebuttal.verb {
-        RebuttalKind::Dismiss => format!("Dismissed {finding}, on this machine only.\n{}\n", what_is_left(&report)),
+        RebuttalKind::Dismiss => format!(
+            "Dismissed {finding}, on this machine only.\n{}\n",
+            what_is_left(&report)
+        ),
         RebuttalKind::Dispute => {
-            format!("Disputed {finding}.\n`review-gate review` or `fix --loop` has the reviewer hear it.\n")
+            format!(
+                "Disputed {finding}.\n`review-gate review` or `fix --loop` has the reviewer hear it.\n"
+            )
         }
     }))
 }
@@ -88,6 +108,9 @@ fn what_is_left(report: &Report) -> String {
     let open = |gate: &GateReport| gate.in_state(FindingState::Open).count();
     match report.gates.iter().map(open).sum() {
         0 => "No finding is open.".into(),
-        left => format!("That leaves {}. `review-gate fix --loop` goes on.", count(left, "open finding")),
+        left => format!(
+            "That leaves {}. `review-gate fix --loop` goes on.",
+            count(left, "open finding")
+        ),
     }
 }

@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<u8> {
     }
     let spec = workspace.opened.spec(&args.which.gate)?;
     ensure!(
-        spec.bot().is_none(),
+        spec.bot().is_none() || spec.has_agent_behind_bot(),
         "{} is reviewed by a hosted bot, which posts its own reviews",
         spec.name
     );

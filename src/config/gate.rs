@@ -46,7 +46,7 @@ table! {
         guidelines: Vec<String> = Reviewing::default().guidelines => Takes::Path.list(),
         /// Who `review-gate review` asks. The findings format and a panel may have several.
         reviewer: Names = Names::Several(Vec::new()) => Takes::Text.or_list(),
-        /// Who is asked, in this order, while there is no answer.
+        /// Who is asked, in this order, while there is no answer. For a hosted bot, also about what it leaves undone.
         fallback: Vec<String> = Vec::new() => Takes::Text.list(),
         /// Past this many parts, files are left out and a maintainer decides.
         max_parts: usize = Reviewing::default().max_parts => Takes::Between(1, limits::PARTS as _),
@@ -114,12 +114,6 @@ impl GateTable {
     }
 
     fn review_source(&self, top: &Config) -> ReviewSource {
-        if let Some(bot) = BotName::parse(&self.source) {
-            return ReviewSource::Hosted {
-                bot,
-                unrated: self.unrated,
-            };
-        }
         if self.source == "tests" {
             return ReviewSource::Tests;
         }
@@ -136,6 +130,22 @@ impl GateTable {
             synthesizer: self.synthesizer.clone(),
             max_parts: self.max_parts,
         };
+        if let Some(bot) = BotName::parse(&self.source) {
+            // The first stands in for the bot, and the others for that one.
+            let fallback = self
+                .fallback
+                .split_first()
+                .map(|(first, others)| Reviewing {
+                    reviewers: vec![first.clone()],
+                    fallback: others.into(),
+                    ..reviewing
+                });
+            return ReviewSource::Hosted {
+                bot,
+                unrated: self.unrated,
+                fallback,
+            };
+        }
         if self.source == "posted" {
             return ReviewSource::Posted(reviewing);
         }

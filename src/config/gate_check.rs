@@ -119,8 +119,11 @@ fn misfit(key: &str, spec: &GateSpec) -> Option<&'static str> {
         }
         "after" if is_hosted => "a hosted bot runs by itself, and waits for no gate",
         "format" if is_hosted && !spec.takes_findings() => "a hosted bot writes in its own format",
-        "instructions" | "guidelines" | "reviewer" | "fallback" | "max_parts" | "synthesizer"
-            if is_hosted =>
+        "reviewer" if is_hosted => {
+            "its reviewer is the hosted bot. An agent behind that goes in `fallback`"
+        }
+        "instructions" | "guidelines" | "max_parts"
+            if is_hosted && !spec.has_agent_behind_bot() =>
         {
             "a hosted bot runs by itself, and takes no prompt from the gate"
         }

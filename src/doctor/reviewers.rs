@@ -71,14 +71,19 @@ fn check_gate(facts: &Facts, gate: &GateSpec) -> Vec<Note> {
         return notes;
     };
     if is_posted && posters::nobody_posts(facts.setup) {
+        let key = gate.bot().map_or("reviewer", |_| "fallback");
         let message = format!(
-            "{} has a `reviewer`, but no workflow runs `review-gate review` for it.",
+            "{} has a `{key}`, but no workflow runs `review-gate review` for it.",
             gate.name
         );
         let program = programs::find(first).map_or("NAME", |program| program.name);
+        let option = match gate.bot() {
+            Some(bot) => format!("--source {bot} --fallback"),
+            None => "--reviewer".into(),
+        };
         return vec![Note::problem(
             message,
-            format!("Delete the workflow, and run `review-gate init --reviewer {program}`."),
+            format!("Delete the workflow, and run `review-gate init {option} {program}`."),
         )];
     }
     notes.extend(names.iter().filter_map(|name| on_this_machine(facts, name)));

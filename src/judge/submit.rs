@@ -10,7 +10,7 @@ use crate::history::PullRequestFacts;
 use crate::model::{Code, Diagnostic, GateSpec, Key, Round, Status, any_error};
 use crate::rules::{self, Admission, GateReport, Refusal, Step};
 use crate::sources::posted::{self, Replay};
-use crate::sources::{GivenReview, Replayed};
+use crate::sources::{GivenReview, Replayed, hosted};
 
 pub enum Submission<'a> {
     /// A review that would come after all that this gate has.
@@ -46,7 +46,8 @@ pub fn submit(submission: Submission) -> Result<Submitted> {
 pub struct PostedGate<'a> {
     pr: &'a PullRequestFacts<'a>,
     spec: Rc<GateSpec>,
-    replay: Replay<'a>,
+    /// `None` for a bot's gate, whose reviews are put in order anew.
+    replay: Option<Replay<'a>>,
     /// As it stands. `None` if it has no review, and needs none.
     pub before: Option<GateReport>,
 }
@@ -54,8 +55,13 @@ pub struct PostedGate<'a> {
 impl<'a> PostedGate<'a> {
     pub fn replay(pr: &'a PullRequestFacts<'a>, spec: &GateSpec) -> Result<Self> {
         let spec = Rc::new(spec.clone());
-        let replay = Replay::so_far(pr, &spec)?;
-        let before = report(pr, &spec, replay.clone())?;
+        let (replay, replayed) = if spec.bot().is_some() {
+            (None, hosted::replay(pr, &spec, None)?.0)
+        } else {
+            let replay = Replay::so_far(pr, &spec)?;
+            (Some(replay.clone()), replay.finish()?)
+        };
+        let before = report(pr, &spec, replayed)?;
         Ok(Self {
             pr,
             spec,
@@ -76,15 +82,20 @@ impl<'a> PostedGate<'a> {
                 return Ok(Submitted::Known(before.clone()));
             }
         }
-        let mut replay = self.replay.clone();
-        let admission = replay.add(vec![given.clone()])?;
+        let (replayed, admission) = match self.replay.clone() {
+            Some(mut replay) => {
+                let admission = replay.add(given.clone())?;
+                (replay.finish()?, admission)
+            }
+            None => hosted::replay(self.pr, &self.spec, Some(given.clone()))?,
+        };
         let is_valid = given.artifact().is_some_and(|file| file.is_review());
         let admission = match admission {
             Some(Admission::Refused(Refusal::Invalid(round))) => return Ok(invalid(&given, round)),
             Some(admission) if is_valid => admission,
             _ => return Ok(invalid(&given, Round::INITIAL)),
         };
-        let Some(after) = report(self.pr, &self.spec, replay)? else {
+        let Some(after) = report(self.pr, &self.spec, replayed)? else {
             return Ok(Submitted::Ignored);
         };
         Ok(self.weigh(admission, after))
@@ -115,8 +126,12 @@ fn adds_findings(before: Option<&GateReport>, after: &GateReport) -> bool {
     statements(known) != statements(&after.findings)
 }
 
-fn report(pr: &PullRequestFacts, spec: &GateSpec, replay: Replay) -> Result<Option<GateReport>> {
-    let Replayed { feed, state } = replay.finish()?;
+fn report(
+    pr: &PullRequestFacts,
+    spec: &GateSpec,
+    replayed: Replayed,
+) -> Result<Option<GateReport>> {
+    let Replayed { feed, state } = replayed;
     let mut gates = rules::reports(pr, spec, vec![(&feed.lifecycle, state)])?;
     rules::add_excerpts(pr, &mut gates)?;
     Ok(gates.pop())

@@ -43,6 +43,8 @@ pub enum ReviewSource {
     Hosted {
         bot: BotName,
         unrated: Severity,
+        /// The agent that is asked where the bot gives no answer.
+        fallback: Option<Reviewing>,
     },
 }
 
@@ -167,9 +169,14 @@ impl GateSpec {
         matches!(self.source, ReviewSource::Files { .. })
     }
 
-    /// Whether its reviews are kept on the pull request, in markers.
+    /// Whether it has reviews that are kept on the pull request, in markers.
     pub fn is_posted(&self) -> bool {
         matches!(self.source, ReviewSource::Posted(_) | ReviewSource::Tests)
+            || self.has_agent_behind_bot()
+    }
+
+    pub fn has_agent_behind_bot(&self) -> bool {
+        self.bot().is_some() && self.reviewing().is_some()
     }
 
     pub fn runs_tests(&self) -> bool {
@@ -194,7 +201,8 @@ impl GateSpec {
             ReviewSource::Files { reviewing, .. } | ReviewSource::Posted(reviewing) => {
                 Some(reviewing)
             }
-            ReviewSource::Tests | ReviewSource::People { .. } | ReviewSource::Hosted { .. } => None,
+            ReviewSource::Tests | ReviewSource::People { .. } => None,
+            ReviewSource::Hosted { fallback, .. } => fallback.as_ref(),
         }
     }
 

@@ -43,7 +43,7 @@ pub fn key(
     hint: Option<Plan>,
 ) -> Result<Key> {
     ensure!(
-        spec.bot().is_none(),
+        spec.bot().is_none() || spec.has_agent_behind_bot(),
         "{} is reviewed by a hosted bot, which runs by itself",
         spec.name
     );

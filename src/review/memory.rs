@@ -185,7 +185,8 @@ impl Memory {
         }
         // One goes with the reviews that it answered, or it would answer a later report of that finding.
         let oldest = kept.looks.first().map(|look| look.time);
-        kept.rebuttals.retain(|rebuttal| oldest.is_some_and(|oldest| oldest <= rebuttal.time));
+        kept.rebuttals
+            .retain(|rebuttal| oldest.is_some_and(|oldest| oldest <= rebuttal.time));
         Ok(Self {
             file: Some(file),
             kept,
@@ -335,7 +336,10 @@ impl Memory {
             opened.heads.pushed.extend(look.review.commit());
         }
         let rebuttals = self.kept.rebuttals.iter();
-        opened.info.decisions.extend(rebuttals.map(Rebuttal::decision));
+        opened
+            .info
+            .decisions
+            .extend(rebuttals.map(Rebuttal::decision));
     }
 
     /// Who has been shown the code that the gate last saw. `setup` is that of the reviewer to ask.

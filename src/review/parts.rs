@@ -55,7 +55,9 @@ impl<'a> Parts<'a> {
         part_bytes: usize,
         shows_all: bool,
     ) -> Result<Self> {
-        if !whole.spec.takes_findings() || !whole.change.is_large {
+        // Behind a bot, an agent is paid only for what the bot has not done.
+        let is_asked_as_one = !whole.change.is_large && whole.spec.bot().is_none();
+        if !whole.spec.takes_findings() || is_asked_as_one {
             let share = Share {
                 task: whole.clone(),
                 files: whole.change.own_files.iter().cloned().collect(),

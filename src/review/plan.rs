@@ -96,7 +96,7 @@ fn gates_to_review<'a>(
 ) -> Result<Vec<&'a GateSpec>> {
     let takes_review = |spec: &&GateSpec| match request.destination {
         Destination::PullRequest => spec.is_posted(),
-        Destination::Here | Destination::File(_) => spec.bot().is_none() && !spec.needs_people(),
+        Destination::Here | Destination::File(_) => spec.reviewing().is_some(),
     };
     let takes_review = |spec: &&GateSpec| takes_review(spec) && !spec.runs_tests();
     let has_chosen = !request.reviewers.is_empty();

@@ -70,8 +70,13 @@ impl<'a> ReviewRequest<'a> {
         if self.uncommitted {
             workspace.take_uncommitted()?;
         }
+        // Neither a branch that is merged nor uncommitted work takes a review file.
         if workspace.opened.info.is_merged || self.uncommitted {
-            only_show(&mut workspace.opened.config);
+            only_show(&mut workspace.opened.config, GateSpec::is_in_files);
+        }
+        // A bot reviews only what is pushed, so a look is the agent's.
+        if self.destination == Destination::Here {
+            only_show(&mut workspace.opened.config, GateSpec::has_agent_behind_bot);
         }
         if self.has_no_gate(&workspace.opened)? {
             self.make_up_gate(&mut workspace.opened.config);
@@ -111,9 +116,8 @@ fn asks_no_model(config: &Config, wants_model: bool) -> bool {
     config.gates().any(is_bot) && config.gates().all(|spec| is_bot(spec) || is_unused(spec))
 }
 
-/// Neither a branch that is merged nor uncommitted work takes a review file.
-fn only_show(config: &mut Config) {
-    for spec in config.gates.iter_mut().filter(|spec| spec.is_in_files()) {
+fn only_show(config: &mut Config, applies: fn(&GateSpec) -> bool) {
+    for spec in config.gates.iter_mut().filter(|spec| applies(spec)) {
         *spec = spec.only_shown().into();
     }
 }

@@ -23,6 +23,7 @@ impl Lifecycle<'_> {
             } => return self.decide(decision, is_ordered).map(Admission::Decided),
             Event::Block(block) => self.tighten(block),
             Event::Findings(candidate) => self.list_findings(candidate)?,
+            Event::AskAgain => self.is_asked_again = self.has_overlooked()?,
             Event::Reset => *self = Self::new(self.pr, &self.spec, &self.key),
             Event::Head => {
                 self.tighten(self.policy().block);

@@ -168,7 +168,7 @@ impl Deciders<'_> {
         Ok(Ok(Standing {
             is_author,
             is_admin,
-                is_local: false,
+            is_local: false,
         }))
     }
 }

@@ -20,6 +20,8 @@ pub enum Event<'a> {
         /// Whether it is known which reviews came before its comment.
         is_ordered: bool,
     },
+    /// A finding that the latest review overlooked is to be judged, with no further change.
+    AskAgain,
     /// The reviews so far were another pull request's.
     Reset,
     /// No further review has come, and the code is now the head's.

@@ -106,6 +106,7 @@ impl HeadState {
             Self::Unreviewed => ask(""),
             Self::Uncorrected(_) => Some(source.correct.clone()),
             Self::Corrected(_) if lifecycle.ledger.has_dispute() => ask("A finding is disputed."),
+            Self::Corrected(_) if lifecycle.is_asked_again => ask(""),
             Self::Corrected(_) => ask("The code has changed."),
             Self::Incomplete(_) => ask("Only a part of the change has been reviewed."),
             Self::Stale => ask("The code has changed since it passed."),

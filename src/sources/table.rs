@@ -5,7 +5,6 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::feed::{Feed, Replayed};
-use super::hosted::bots::Bot;
 use super::{files, hosted, people, posted, test_runs};
 use crate::history::PullRequestFacts;
 use crate::model::{Actor, Code, Diagnostic, GateSpec, Key, Next, ReviewSource};
@@ -26,9 +25,7 @@ pub fn replay<'a>(
             (_, None) => out_of_sight(pr, spec),
             (ReviewSource::Posted(_), _) => posted::replay(pr, spec)?,
             (ReviewSource::Tests, _) => test_runs::replay(pr, spec)?,
-            (ReviewSource::Hosted { bot, unrated }, Some(conversation)) => {
-                hosted::replay(pr, spec, Bot::named(*bot), *unrated, conversation)?
-            }
+            (ReviewSource::Hosted { .. }, _) => hosted::replay(pr, spec, None)?.0,
         });
     }
     Ok(all)

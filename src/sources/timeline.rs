@@ -33,6 +33,8 @@ pub struct Timeline<'a> {
     /// Each with the first decision that names it, in the order of those.
     decided: Vec<(UnverifiableReview, Decision)>,
     undecided: Vec<UnverifiableReview>,
+    /// The newest code that has been reviewed.
+    pub newest: Option<At>,
 }
 
 impl<'a> Timeline<'a> {
@@ -45,6 +47,7 @@ impl<'a> Timeline<'a> {
             verbs: BETWEEN_REVIEWS.into(),
             decided: Vec::new(),
             undecided: Vec::new(),
+            newest: None,
         }
     }
 
@@ -66,6 +69,12 @@ impl<'a> Timeline<'a> {
         let is_earlier = |(_, other): &(_, Decision)| other.comment <= decision.comment;
         let place = self.decided.partition_point(is_earlier);
         self.decided.insert(place, (doubt, decision.clone()));
+    }
+
+    /// Whether newer code than `at` had been reviewed by `time`, or else by now.
+    pub fn is_overtaken(&self, at: At, time: Option<Time>) -> bool {
+        self.newest
+            .is_some_and(|newest| is_older(self.pr, at, newest, time))
     }
 
     /// Counts the review, if it counts. One with no time comes after every decision.

@@ -2,6 +2,7 @@
 
 mod fixer;
 mod installed;
+mod rebuttals;
 mod rule;
 mod test_results;
 mod threads;

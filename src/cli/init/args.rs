@@ -17,8 +17,8 @@ pub struct Args {
     /// Have this agent program review each push
     #[arg(long, value_name = "NAME", value_parser = program(), conflicts_with = "source")]
     pub reviewer: Option<&'static Program>,
-    /// With --reviewer: ask this program when that one gives no answer
-    #[arg(long, value_name = "NAME", value_parser = program(), requires = "reviewer")]
+    /// With --reviewer or --source: ask this program when that one gives no answer
+    #[arg(long, value_name = "NAME", value_parser = program())]
     pub fallback: Option<&'static Program>,
     /// Gate on the reviews of this hosted bot
     #[arg(long, value_name = "NAME", value_parser = bot())]
@@ -62,6 +62,10 @@ pub fn bot() -> impl TypedValueParser<Value = BotName> {
 impl Args {
     /// What clap cannot check.
     pub fn ensure_valid(&self) -> Result<()> {
+        ensure!(
+            self.fallback.is_none() || self.reviewer.is_some() || self.source.is_some(),
+            "--fallback needs --reviewer or --source"
+        );
         if let Some((first, second)) = self.reviewer.zip(self.fallback) {
             ensure!(
                 first.name != second.name,

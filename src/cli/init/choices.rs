@@ -41,8 +41,9 @@ impl Choices<'_> {
         self.origin.is_none() && self.args.names_the_action()
     }
 
+    /// Whether the workflow starts an agent to review, if only behind a bot.
     pub fn has_reviewer(&self) -> bool {
-        self.args.reviewer.is_some()
+        self.args.reviewer.is_some() || self.args.fallback.is_some()
     }
 
     pub fn has_fixer(&self) -> bool {

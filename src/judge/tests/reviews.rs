@@ -374,6 +374,6 @@ pub fn thread(post: Post, review: &Post, commit: &Oid, path: &str, line: Option<
     }
 }
 
-fn parse(answer: &Value, format: Format) -> Answer {
+pub fn parse(answer: &Value, format: Format) -> Answer {
     Answer::parse(Rc::new(Source::new(&answer.to_string())), format, "-").unwrap()
 }

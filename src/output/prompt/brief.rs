@@ -187,7 +187,7 @@ fn findings(prompt: &mut Prompt, gate: &GateReport) {
         .iter()
         .find(|listed| listed.entry.dispute != Dispute::Heard);
     prompt.say(match may_dispute {
-        _ if gate.spec.bot().is_some() => {
+        _ if gate.spec.bot().is_some() && !gate.spec.has_agent_behind_bot() => {
             "A finding below Security closes once its own lines have changed, and the bot does not repeat it. If one is \
              wrong, or was fixed elsewhere, say so in its thread. A maintainer can then dismiss it."
                 .into()

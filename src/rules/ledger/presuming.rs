@@ -70,7 +70,9 @@ impl Ledger<'_> {
         entry: &TrackedFinding,
         statement: &Statement,
     ) -> Result<bool> {
-        if entry.finding.severity.is_at_least(Severity::Security) {
+        // One that a reviewer gave when asked is not this reviewer's, which may never have seen it.
+        let is_anothers = entry.finding.posted.is_none();
+        if is_anothers || entry.finding.severity.is_at_least(Severity::Security) {
             return Ok(false);
         }
         for anchor in entry.earlier_anchors.iter().chain([&entry.anchor]) {

@@ -17,7 +17,7 @@ use crate::rules::{Admission, CandidateReview, Timing};
 use crate::sources::feed::Feed;
 use crate::sources::hosted::bots::{Bot, ListKind};
 use crate::sources::rule;
-use crate::sources::timeline::{Timeline, is_older};
+use crate::sources::timeline::Timeline;
 
 /// The findings of one review.
 pub struct Said {
@@ -44,8 +44,6 @@ pub struct Candidates<'a, 'g> {
     pub timeline: Timeline<'a>,
     /// Findings that no review has brought to the ledger yet.
     carried: Vec<BotFinding>,
-    /// The newest code that has been reviewed.
-    newest: Option<At>,
     /// The last group that was offered, and its commit.
     last: Option<(&'g Group<'g>, At)>,
 }
@@ -67,7 +65,10 @@ impl<'a, 'g> Candidates<'a, 'g> {
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect();
-        let timeline = Timeline::new(pr, spec);
+        let mut timeline = Timeline::new(pr, spec);
+        if spec.has_agent_behind_bot() {
+            timeline = timeline.taking_requests();
+        }
         Self {
             scopes: Scopes::new(pr),
             rules: HashMap::new(),
@@ -82,7 +83,6 @@ impl<'a, 'g> Candidates<'a, 'g> {
             timeline,
             last: None,
             carried: Vec::new(),
-            newest: None,
         }
     }
 
@@ -102,8 +102,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
     pub fn offer(&mut self, group: &'g Group<'g>, at: At, said: Said) -> Result<()> {
         self.last = Some((group, at));
         self.note_kinds(&said.findings);
-        let is_overtaken = |newest| is_older(self.pr, at, newest, Some(*group.time));
-        if group.state == State::Unfinished || self.newest.is_some_and(is_overtaken) {
+        if group.state == State::Unfinished || self.timeline.is_overtaken(at, Some(*group.time)) {
             return self.amend(group, at, said.findings);
         }
         let review = Review {
@@ -119,7 +118,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
         };
         let candidate = self.wrap(group, at, Timing::InTurn, review)?;
         if let Admission::Counted(_) = self.timeline.offer(&candidate)? {
-            self.newest = Some(at);
+            self.timeline.newest = Some(at);
             self.carried.clear();
         } else {
             self.carry(said.findings);
@@ -193,7 +192,7 @@ impl<'a, 'g> Candidates<'a, 'g> {
     }
 
     /// What no review has brought to the ledger by now is listed all the same.
-    pub fn finish(mut self) -> Result<Feed<'a>> {
+    pub fn list_carried(&mut self) -> Result<()> {
         if let Some((group, at)) = self.last.filter(|_| !self.carried.is_empty()) {
             let review = Review {
                 findings: self.findings(&self.carried),
@@ -201,7 +200,13 @@ impl<'a, 'g> Candidates<'a, 'g> {
             };
             self.timeline
                 .list(&self.wrap(group, at, Timing::Late, review)?)?;
+            self.carried.clear();
         }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Feed<'a>> {
+        self.list_carried()?;
         self.timeline.finish()
     }
 

@@ -67,6 +67,7 @@ impl Memory {
             let source = ReviewSource::Hosted {
                 bot: seen.bot,
                 unrated: seen.unrated,
+                fallback: None,
             };
             let mut spec = GateSpec::new(seen.gate.clone(), source, None);
             spec.policy.block = seen.rule.block;
@@ -130,7 +131,7 @@ impl Memory {
         spec: &GateSpec,
         findings: impl Iterator<Item = &'a BotFinding>,
     ) -> Vec<Seen> {
-        let ReviewSource::Hosted { bot, unrated } = spec.source else {
+        let ReviewSource::Hosted { bot, unrated, .. } = spec.source else {
             return Vec::new();
         };
         let block = spec.policy.block;

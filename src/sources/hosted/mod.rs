@@ -4,6 +4,7 @@ pub mod bots;
 mod candidates;
 mod commits;
 mod coverage;
+mod fallback;
 mod groups;
 mod items;
 mod memory;

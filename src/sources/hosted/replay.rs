@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::bots::Bot;
 use super::candidates::{Candidates, Said};
@@ -11,24 +11,31 @@ use super::groups::{self, Group, State};
 use super::items;
 use super::memory::Memory;
 use super::reported::{Reported, Tally, Threads};
-use super::{coverage, objection, status_signals, stray, unverifiable, warnings};
+use super::{coverage, fallback, objection, status_signals, stray, unverifiable, warnings};
 use crate::history::PullRequestFacts;
-use crate::model::{Command, Conversation, GateSpec, Next, NotTaken, Severity};
-use crate::rules::{Lifecycle, Request, SourceState, TrackedFinding};
+use crate::model::{Command, GateSpec, Next, NotTaken, ReviewSource};
+use crate::rules::{Admission, Lifecycle, Request, SourceState, TrackedFinding};
 use crate::sources::advice;
 use crate::sources::feed::Replayed;
+use crate::sources::given::GivenReview;
+use crate::sources::posted::PostedReviews;
 
 const NOT_REPEATED: &str = "The bot did not repeat every finding, but one closes only if its own \
     lines have really changed, the bot read its file, and it is below `Security`. A fixer's change \
-    also needs a test that failed first. If it was fixed otherwise, a maintainer comments `fixed`.";
+    also needs a test that failed first.";
 
+/// `handed_in` is one more review by the agent behind the bot. The result says how that counts.
 pub fn replay<'a>(
     pr: &'a PullRequestFacts<'a>,
     spec: &Rc<GateSpec>,
-    bot: &Bot,
-    unrated: Severity,
-    conversation: &Conversation,
-) -> Result<Replayed<'a>> {
+    handed_in: Option<GivenReview<'a>>,
+) -> Result<(Replayed<'a>, Option<Admission>)> {
+    let (&ReviewSource::Hosted { bot, unrated, .. }, Some(conversation)) =
+        (&spec.source, &pr.info.conversation)
+    else {
+        bail!("{} has no hosted bot whose posts were read", spec.name);
+    };
+    let bot = Bot::named(bot);
     let commits = Commits {
         graph: &pr.history.graph,
         repository: pr.repository,
@@ -52,9 +59,18 @@ pub fn replay<'a>(
     }
     let said = read(pr, bot, &groups, &mut candidates);
     let to_store = memory.due(pr, spec, said.iter().flat_map(|said| &said.findings));
+    // Once the gate is gone, its agent's reviews are replayed as a posted gate's.
+    let mut agent = None;
+    if spec.has_agent_behind_bot() && !spec.policy.is_retired {
+        let timeline = &mut candidates.timeline;
+        let mut reviews = PostedReviews::of(pr, spec, timeline, &memory.doubts)?;
+        reviews.add(Vec::from_iter(handed_in), timeline)?;
+        agent = Some(reviews);
+    }
     let is_finished = |group: &Group| group.state == State::Finished;
     let last_finished = groups.iter().rposition(is_finished);
     for (index, (group, said)) in groups.iter().zip(said).enumerate() {
+        fallback::offer_before(Some(*group.time), agent.as_mut(), &mut candidates)?;
         // Findings of an unknown commit may be about any code up to that of the next review, or
         // else up to the head.
         if group.commit.is_none() && Some(index) < last_finished {
@@ -64,8 +80,8 @@ pub fn replay<'a>(
         let at = group.commit.unwrap_or(pr.history.head);
         candidates.offer(group, at, said)?;
     }
+    fallback::offer_before(None, agent.as_mut(), &mut candidates)?;
     let mut feed = candidates.finish()?;
-    feed.refuse_disputes(NotTaken::DisputeInThread);
 
     let ask = ask(pr, bot, &feed.lifecycle)?;
     let mut state = SourceState::new(ask, Request::Awaited, correct(pr, &feed.lifecycle));
@@ -74,7 +90,14 @@ pub fn replay<'a>(
     state
         .diagnostics
         .extend(coverage::warning(pr, bot, &groups)?);
-    Ok(Replayed { feed, state })
+    let Some(agent) = agent else {
+        feed.refuse_disputes(NotTaken::DisputeInThread);
+        return Ok((Replayed { feed, state }, None));
+    };
+    let admission = agent.admission;
+    let has_declined = warnings::has_declined(bot, &items, &groups, pr.history.head);
+    let state = fallback::state(pr, bot, has_declined, agent, &mut feed, state)?;
+    Ok((Replayed { feed, state }, admission))
 }
 
 /// What each review says. The timeline is told of each doubt, which it has to know before the first.
@@ -138,14 +161,16 @@ fn ask(pr: &PullRequestFacts, bot: &Bot, lifecycle: &Lifecycle) -> Result<Next> 
 }
 
 fn correct(pr: &PullRequestFacts, lifecycle: &Lifecycle) -> Next {
-    let is_left_over = |entry: &TrackedFinding| {
+    let is_left_over = |entry: &&TrackedFinding| {
         entry.is_open() && Some(&entry.stated_in.0) != lifecycle.review_id()
     };
     let fix = advice::FIX_AND_PUSH;
-    let instruction = if lifecycle.ledger.entries.iter().any(is_left_over) {
-        format!("{fix} {NOT_REPEATED} For the details:")
-    } else {
-        format!("{fix} For the details:")
+    let instruction = match lifecycle.ledger.entries.iter().find(is_left_over) {
+        Some(entry) => format!(
+            "{fix} {NOT_REPEATED} If it was fixed otherwise, a maintainer comments `{}`. For the details:",
+            Command::Fixed(entry.id.clone())
+        ),
+        None => format!("{fix} For the details:"),
     };
     advice::correct_with_brief(pr, &lifecycle.spec, &instruction)
 }

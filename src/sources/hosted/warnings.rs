@@ -11,6 +11,26 @@ use crate::text::untrusted;
 const MOST: usize = 5;
 
 pub fn of(bot: &Bot, items: &[Item], groups: &[Group], head: At) -> Vec<Diagnostic> {
+    let mut warnings: Vec<Diagnostic> = Vec::new();
+    for warning in current(bot, items, groups, head)
+        .into_iter()
+        .filter_map(|item| warning(bot, item))
+    {
+        if warnings.len() < MOST && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    warnings
+}
+
+/// Whether the bot has said that it will not review, and has not reviewed since.
+pub fn has_declined(bot: &Bot, items: &[Item], groups: &[Group], head: At) -> bool {
+    let current = current(bot, items, groups, head);
+    current.iter().any(|item| item.reading.notice.is_some())
+}
+
+/// The posts that nothing has outdated, newest first.
+fn current<'a>(bot: &Bot, items: &'a [Item], groups: &[Group], head: At) -> Vec<&'a Item> {
     let finished = || groups.iter().filter(|group| group.state == State::Finished);
     let last_finish = finished().map(|group| group.time).max();
     let is_head_reviewed = finished().any(|group| group.commit == Some(head));
@@ -22,18 +42,7 @@ pub fn of(bot: &Bot, items: &[Item], groups: &[Group], head: At) -> Vec<Diagnost
         Surface::Review if item.reading.unrecognised.is_some() && !bot.shares_account => true,
         Surface::Review | Surface::Comment => last_finish.is_none_or(|time| item.time > *time),
     };
-    let mut warnings: Vec<Diagnostic> = Vec::new();
-    for warning in items
-        .iter()
-        .rev()
-        .filter(|item| is_current(item))
-        .filter_map(|item| warning(bot, item))
-    {
-        if warnings.len() < MOST && !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
-    }
-    warnings
+    items.iter().rev().filter(|item| is_current(item)).collect()
 }
 
 /// Whether the bot has run again on that commit.

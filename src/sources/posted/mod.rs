@@ -5,4 +5,4 @@ mod replay;
 mod request;
 
 pub use markers::{gates_in, has_review, reviewed_commits, reviews_of, saved_for};
-pub use replay::{Replay, not_counted, replay};
+pub use replay::{PostedReviews, Replay, not_counted, replay};

@@ -1,6 +1,6 @@
 //! Gives a posted gate its reviews, in the order of time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -10,10 +10,10 @@ use super::request::request;
 use crate::formats::{Artifact, thread};
 use crate::history::{At, PullRequestFacts};
 use crate::model::*;
-use crate::rules::{Admission, CandidateReview, Refusal, SourceState, Timing};
+use crate::rules::{Admission, CandidateReview, Lifecycle, Refusal, SourceState, Timing};
 use crate::sources::feed::Replayed;
 use crate::sources::given::GivenReview;
-use crate::sources::timeline::{Timeline, is_older};
+use crate::sources::timeline::{Timeline, UnverifiableReview};
 use crate::sources::{advice, local, rule};
 
 pub fn replay<'a>(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Replayed<'a>> {
@@ -23,12 +23,43 @@ pub fn replay<'a>(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<R
 /// A posted gate after the reviews that it has so far.
 #[derive(Clone)]
 pub struct Replay<'a> {
+    timeline: Timeline<'a>,
+    reviews: PostedReviews<'a>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn so_far(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Self> {
+        let mut timeline = Timeline::new(pr, spec).taking_requests();
+        let mut reviews = PostedReviews::of(pr, spec, &mut timeline, &[])?;
+        reviews.offer_before(None, &mut timeline)?;
+        Ok(Self { timeline, reviews })
+    }
+
+    /// Takes one more review, and says how it counted.
+    pub fn add(&mut self, given: GivenReview<'a>) -> Result<Option<Admission>> {
+        self.reviews.add(vec![given], &mut self.timeline)?;
+        self.reviews.offer_before(None, &mut self.timeline)?;
+        Ok(self.reviews.admission)
+    }
+
+    pub fn finish(self) -> Result<Replayed<'a>> {
+        let mut feed = self.timeline.finish()?;
+        feed.decide_each(&[Verb::Dispute], |_| true)?;
+        let state = self.reviews.state(&feed.lifecycle)?;
+        Ok(Replayed { feed, state })
+    }
+}
+
+/// One gate's posted reviews, as they are given to its timeline.
+#[derive(Clone)]
+pub struct PostedReviews<'a> {
     pr: &'a PullRequestFacts<'a>,
     spec: Rc<GateSpec>,
-    timeline: Timeline<'a>,
+    /// Those that are not given yet, oldest first.
+    waiting: VecDeque<(At, Read<'a>)>,
     warnings: Vec<Diagnostic>,
-    /// The newest code that has been reviewed.
-    newest: Option<At>,
+    /// How the one that was handed in has counted.
+    pub admission: Option<Admission>,
     /// The last review that counted.
     latest: Option<Rc<Artifact>>,
     /// Why the review after that did not.
@@ -38,6 +69,7 @@ pub struct Replay<'a> {
 }
 
 /// A review that was given, parsed.
+#[derive(Clone)]
 struct Read<'a> {
     given: GivenReview<'a>,
     /// `None` if its commit cannot be found.
@@ -46,21 +78,29 @@ struct Read<'a> {
     review: Option<Rc<Review>>,
 }
 
-impl<'a> Replay<'a> {
-    pub fn so_far(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>) -> Result<Self> {
+impl<'a> PostedReviews<'a> {
+    /// `known` are the doubts that the timeline has already.
+    pub fn of(
+        pr: &'a PullRequestFacts<'a>,
+        spec: &Rc<GateSpec>,
+        timeline: &mut Timeline<'a>,
+        known: &[UnverifiableReview],
+    ) -> Result<Self> {
         let markers = Markers::of(pr);
-        let mut replay = Self {
+        let mut reviews = Self {
             pr,
             spec: spec.clone(),
-            timeline: Timeline::new(pr, spec).taking_requests(),
+            waiting: VecDeque::new(),
             warnings: markers.warnings(),
-            newest: None,
+            admission: None,
             latest: None,
             uncounted: None,
             failed: None,
         };
         for doubt in markers.doubts {
-            replay.timeline.doubt(doubt);
+            if known.iter().all(|other| other.url != doubt.url) {
+                timeline.doubt(doubt);
+            }
         }
         let mut given = markers.trusted;
         given.retain(|given| given.saved.gate == spec.name);
@@ -71,34 +111,52 @@ impl<'a> Replay<'a> {
             given.may_count &=
                 given.saved.scope.tests == spec.runs_tests() || spec.policy.is_retired;
         }
-        replay.add(given)?;
-        Ok(replay)
+        reviews.add(given, timeline)?;
+        Ok(reviews)
     }
 
-    /// Takes these reviews, and says how the last of them counted.
-    pub fn add(&mut self, given: Vec<GivenReview<'a>>) -> Result<Option<Admission>> {
-        // The timeline has to know every doubt before the first review.
-        let reviews: Vec<_> = given.into_iter().filter_map(|one| self.read(one)).collect();
+    /// Puts these reviews in line. The timeline has to know every doubt before the first review.
+    pub fn add(&mut self, given: Vec<GivenReview<'a>>, timeline: &mut Timeline<'a>) -> Result<()> {
+        let reviews: Vec<_> = given
+            .into_iter()
+            .filter_map(|one| self.read(one, timeline))
+            .collect();
         self.prefetch(&reviews)?;
-        for lost in reviews.iter().filter(|read| read.at.is_none()) {
-            let candidate = self.candidate(lost, self.pr.history.head, Timing::Late)?;
-            self.timeline.list(&candidate)?;
-        }
-        let mut admission = None;
-        for read in &reviews {
+        for read in reviews {
             match read.at {
-                Some(at) if read.given.may_count => admission = Some(self.offer(read, at)?),
-                Some(at) => self
-                    .timeline
-                    .list(&self.candidate(read, at, Timing::Late)?)?,
-                None => {}
+                Some(at) => self.waiting.push_back((at, read)),
+                None => {
+                    timeline.list(&self.candidate(&read, self.pr.history.head, Timing::Late)?)?
+                }
             }
         }
-        Ok(admission)
+        Ok(())
+    }
+
+    /// Whether one that is not given yet is older than `time`. Any is, without a time.
+    pub fn has_one_before(&self, time: Option<Time>) -> bool {
+        let Some((_, next)) = self.waiting.front() else {
+            return false;
+        };
+        time.is_none_or(|time| next.given.time.is_some_and(|own| own < time))
+    }
+
+    /// Gives those to the timeline.
+    pub fn offer_before(&mut self, time: Option<Time>, timeline: &mut Timeline<'a>) -> Result<()> {
+        while self.has_one_before(time)
+            && let Some((at, read)) = self.waiting.pop_front()
+        {
+            if read.given.may_count {
+                self.offer(&read, at, timeline)?;
+            } else {
+                timeline.list(&self.candidate(&read, at, Timing::Late)?)?;
+            }
+        }
+        Ok(())
     }
 
     /// `None` if it holds no review for this gate.
-    fn read(&mut self, given: GivenReview<'a>) -> Option<Read<'a>> {
+    fn read(&mut self, given: GivenReview<'a>, timeline: &mut Timeline) -> Option<Read<'a>> {
         let history = self.pr.history;
         let at = given
             .saved
@@ -107,7 +165,7 @@ impl<'a> Replay<'a> {
         let format = given.stored().map(|stored| stored.format);
         if format.is_some_and(|format| format != self.spec.format) {
             let why = "A posted review is in another format than the gate now has";
-            self.doubt(&given, why);
+            doubt(timeline, &given, why);
             return None;
         }
         if at == Some(history.head) && given.may_count {
@@ -116,12 +174,13 @@ impl<'a> Replay<'a> {
         let artifact = given.artifact()?;
         if at.is_none() {
             let why = "A posted review is about a commit that cannot be found";
-            self.doubt(&given, why);
+            doubt(timeline, &given, why);
         }
         let mut review = artifact.review();
         // A ruling has no findings that could be listed apart from it.
         if !given.may_count && review.as_ref().is_some_and(Review::rejects) {
-            self.doubt(
+            doubt(
+                timeline,
                 &given,
                 "A review was posted by an account that is no longer in `posters`",
             );
@@ -138,12 +197,6 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn doubt(&mut self, given: &GivenReview, why: &str) {
-        if let Some(post) = given.post {
-            self.timeline.doubt(markers::doubt(post, why));
-        }
-    }
-
     fn prefetch(&self, reviews: &[Read]) -> Result<()> {
         let valid = reviews.iter().filter_map(|read| read.review.as_ref());
         let findings = valid.flat_map(|review| &review.findings);
@@ -152,22 +205,28 @@ impl<'a> Replay<'a> {
         self.pr.prefetch(commits, paths)
     }
 
-    fn offer(&mut self, read: &Read, at: At) -> Result<Admission> {
-        let is_overtaken = |newest| is_older(self.pr, at, newest, read.given.time);
-        let is_late = !read.given.is_local && self.newest.is_some_and(is_overtaken);
+    fn offer(&mut self, read: &Read, at: At, timeline: &mut Timeline) -> Result<()> {
+        let is_late = !read.given.is_local && timeline.is_overtaken(at, read.given.time);
         let timing = if is_late {
             Timing::Late
         } else {
             Timing::InTurn
         };
         let candidate = self.candidate(read, at, timing)?;
-        let admission = self.timeline.offer(&candidate)?;
+        let admission = timeline.offer(&candidate)?;
+        if read.given.time.is_none() {
+            self.admission = Some(admission);
+        }
         match admission {
             Admission::Refused(Refusal::Invalid(_)) => {
-                self.doubt(&read.given, "A posted review is not valid for its round");
+                doubt(
+                    timeline,
+                    &read.given,
+                    "A posted review is not valid for its round",
+                );
             }
             Admission::Refused(refusal) => {
-                self.timeline.list(&candidate)?;
+                timeline.list(&candidate)?;
                 self.uncounted = Some(refusal);
             }
             _ => {
@@ -177,11 +236,11 @@ impl<'a> Replay<'a> {
                 let history = self.pr.history;
                 let is_gone = read.given.is_local && !history.graph.descends(history.head, at);
                 if !is_late {
-                    self.newest = Some(at).filter(|_| !is_gone);
+                    timeline.newest = Some(at).filter(|_| !is_gone);
                 }
             }
         }
-        Ok(admission)
+        Ok(())
     }
 
     fn candidate(&self, read: &Read, at: At, timing: Timing) -> Result<CandidateReview> {
@@ -202,12 +261,9 @@ impl<'a> Replay<'a> {
         })
     }
 
-    pub fn finish(self) -> Result<Replayed<'a>> {
+    /// What there is to say at the head, where the workflow gets the next review.
+    pub fn state(self, lifecycle: &Lifecycle) -> Result<SourceState> {
         let pr = self.pr;
-        let mut feed = self.timeline.finish()?;
-        feed.decide_each(&[Verb::Dispute], |_| true)?;
-        let lifecycle = &feed.lifecycle;
-
         let (ask, request) = request(pr, &lifecycle.key, lifecycle.stage()?, self.failed.as_ref());
         let correct = advice::correct(pr, lifecycle, advice::FIX_AND_PUSH)?;
         let mut state = SourceState::new(ask, request, correct);
@@ -220,7 +276,13 @@ impl<'a> Replay<'a> {
             let is_changed = |path: &str| pr.history.changed.contains_key(path);
             state.details.opinions = artifact.body.opinions(None, &is_changed);
         }
-        Ok(Replayed { feed, state })
+        Ok(state)
+    }
+}
+
+fn doubt(timeline: &mut Timeline, given: &GivenReview, why: &str) {
+    if let Some(post) = given.post {
+        timeline.doubt(markers::doubt(post, why));
     }
 }
 

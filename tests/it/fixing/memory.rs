@@ -215,7 +215,8 @@ fn a_look_at_a_pull_request_continues_what_is_posted_there() {
 /// A fixer that leaves the blocker to a person, which stops the loop.
 fn left_to_a_person() -> Pr {
     let mut pr = rejected("");
-    let claim = json!({"id": ID, "outcome": "needs_person", "note": "It takes a queue.", "test": null});
+    let claim =
+        json!({"id": ID, "outcome": "needs_person", "note": "It takes a queue.", "test": null});
     pr.stand_in("fixer", prints(json!({"findings": [claim]})));
     pr.in_lab(&["fix", "--loop"]).exits(1);
     pr
@@ -225,26 +226,41 @@ fn left_to_a_person() -> Pr {
 fn a_dismissal_lets_the_loop_end_with_no_model_and_is_told_to_the_next_reviewer() {
     let mut pr = left_to_a_person();
     pr.run(&["brief"]).exits(0).says("It takes a queue.");
-    pr.run(&["dismiss", "F-00000000", "no"]).exits(1).says("no finding has that id");
+    pr.run(&["dismiss", "F-00000000", "no"])
+        .exits(1)
+        .says("no finding has that id");
     pr.run(&["dismiss", ID, " "]).exits(2).says("give a reason");
-    pr.run(&["dismiss", ID, "the gateway", "drops repeats"]).exits(0).says("No finding is open");
-    pr.run(&["dismiss", ID, "twice"]).exits(1).says("is not open");
+    pr.run(&["dismiss", ID, "the gateway", "drops repeats"])
+        .exits(0)
+        .says("No finding is open");
+    pr.run(&["dismiss", ID, "twice"])
+        .exits(1)
+        .says("is not open");
     pr.in_lab(&["fix", "--loop"]).exits(0);
     assert_eq!(pr.calls(), ["mine", "fixer"]);
 
     look(pr.touch(CART), &[]).1.states(&["dismissed"]);
-    assert!(pr.noted("mine.prompt").contains("the gateway drops repeats"));
+    assert!(
+        pr.noted("mine.prompt")
+            .contains("the gateway drops repeats")
+    );
     pr.ask(&["--fresh"]).exits(1);
 }
 
 #[test]
 fn a_dispute_is_heard_in_the_loop() {
     let mut pr = left_to_a_person();
-    pr.run(&["dispute", ID, "the gateway drops repeats"]).exits(0);
-    pr.run(&["dispute", ID, "again"]).exits(1).says("can be disputed once");
+    pr.run(&["dispute", ID, "the gateway drops repeats"])
+        .exits(0);
+    pr.run(&["dispute", ID, "again"])
+        .exits(1)
+        .says("can be disputed once");
     pr.stand_in("mine", prints(closing(ID, "withdrawn", &[])));
     pr.in_lab(&["fix", "--loop"]).exits(0).says("withdrawn");
-    assert!(pr.noted("mine.prompt").contains("Disputed by the author: the gateway drops repeats"));
+    assert!(
+        pr.noted("mine.prompt")
+            .contains("Disputed by the author: the gateway drops repeats")
+    );
 }
 
 #[test]
@@ -256,14 +272,31 @@ fn a_dismissal_on_a_laptop_never_reaches_a_review_file() {
     assert!(!pr.noted("mine.prompt").contains("keyed upstream"));
     pr.git(&["add", "."]);
     pr.git(&["commit", "--message", "Record the review"]);
-    pr.run(&["dismiss", ID, "no"]).exits(1).says("Comment `/review-gate dismiss");
+    pr.run(&["dismiss", ID, "no"])
+        .exits(1)
+        .says("Comment `/review-gate dismiss");
 }
 
 #[test]
 fn a_look_explains_a_medium_finding_and_only_lists_a_lesser_one() {
     let mut pr = project(POSTED, "");
-    let explained = |severity, body| with(finding(severity, body, CART, 1), json!({"body": format!("Since {body}.")}));
-    pr.stand_in("mine", prints(answer(&[explained("Medium", "it is slow"), explained("Low", "a typo")])));
-    let shown = pr.ask(&[]).exits(0).says("why: Since it is slow.").says("Low a typo");
+    let explained = |severity, body| {
+        with(
+            finding(severity, body, CART, 1),
+            json!({"body": format!("Since {body}.")}),
+        )
+    };
+    pr.stand_in(
+        "mine",
+        prints(answer(&[
+            explained("Medium", "it is slow"),
+            explained("Low", "a typo"),
+        ])),
+    );
+    let shown = pr
+        .ask(&[])
+        .exits(0)
+        .says("why: Since it is slow.")
+        .says("Low a typo");
     assert!(!shown.stdout.contains("Since a typo"));
 }

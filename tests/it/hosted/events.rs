@@ -4,13 +4,20 @@ use serde_json::{Value, json};
 
 use super::cast::{PAY, Scene, sampled_cast};
 use crate::support::Pr;
+use crate::support::findings::{CART, answer, closing};
 use crate::support::review::with;
+use crate::support::reviewers::prints;
 use crate::workflows::Run;
 
 fn set_up(name: &str) -> Scene {
+    set_up_with(name, &[])
+}
+
+fn set_up_with(name: &str, options: &[&str]) -> Scene {
     let mut pr = Pr::shop("");
     pr.on_main(|pr| {
-        pr.run(&["init", "--source", name]).exits(0);
+        pr.run(&[&["init", "--source", name], options].concat())
+            .exits(0);
         pr.commit()
     });
     pr.file(
@@ -176,4 +183,30 @@ fn a_fine_grained_token_fails_only_for_a_gate_that_needs_more_and_is_told_why() 
         .exits(2)
         .says("reads its check run, which a fine-grained token cannot");
     check("coderabbit").exits(2).says("`Commit statuses: read`");
+}
+
+#[test]
+fn the_workflow_has_an_agent_do_what_the_bot_leaves_undone() {
+    let mut it = set_up_with("coderabbit", &["--fallback", "claude"]);
+    // The workflow's own lines must install and change nothing here.
+    for tool in ["npm", "sudo"] {
+        it.pr.script(&format!("../bin/{tool}"), "#!/bin/sh\n");
+    }
+    it.pr.stand_in("claude", prints(answer(&[])));
+    it.status("success\nReview rate limited");
+    hears(&it, "success");
+    assert!(it.pr.noted("claude.prompt").contains("+pay(10);"));
+
+    hears(it.change(10).finds(), "failure");
+    let id = it.check().id(0);
+    it.pr.stand_in("claude", prints(closing(&id, "fixed", &[])));
+    hears(it.change(30).passes(), "success");
+    let prompt = it.pr.noted("claude.prompt");
+    assert!(
+        prompt.contains(&id) && prompt.contains(&format!("{CART} (reviewed before")),
+        "{prompt}"
+    );
+    assert_eq!(it.pr.calls().len(), 2);
+
+    it.pr.ask(&[]).says("only a look");
 }

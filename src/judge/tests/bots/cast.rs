@@ -3,19 +3,20 @@
 use std::rc::Rc;
 
 use Place::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Checked, text};
+use crate::formats::saved::SavedReview;
 use crate::judge::tests::repo::{File, GAP};
-use crate::judge::tests::reviews::{account, thread};
+use crate::judge::tests::reviews::{account, parse, thread};
 use crate::judge::tests::world::{Via, World, parsed};
 use crate::model::{
-    Account, AccountKind, BotName, Check, CommitStatus, Config, Conversation, Oid, PREFIX, Post,
-    PullReview, WORKFLOW_ACCOUNT,
+    Account, AccountKind, BotName, Check, CommitStatus, Config, Conversation, Format, NoReview,
+    Oid, PREFIX, Post, PullReview, ReviewScope, WORKFLOW_ACCOUNT,
 };
 use crate::output::comment::comment;
 use crate::output::{json_v1, posted};
-use crate::rules::Report;
+use crate::rules::{ListedFinding, Report};
 use crate::sources::hosted::bots::Bot;
 use crate::text::escape::Links;
 
@@ -224,6 +225,51 @@ impl Scene {
             self.posts().reviews.push(PullReview { post, commit: None });
         }
         due.len()
+    }
+
+    /// Posts a review by the agent behind the bot. It `finds`, `passes` or `fails`, or gives each open finding a state.
+    pub fn agent(&mut self, word: &str) -> &mut Self {
+        let report = self.report();
+        let listed: Vec<_> = report
+            .gates
+            .iter()
+            .flat_map(|gate| &gate.findings)
+            .collect();
+        let state = |listed: &&ListedFinding| {
+            let is_answered =
+                listed.entry.is_open() && ["fixed", "open", "withdrawn"].contains(&word);
+            is_answered.then(|| json!({"id": listed.entry.id, "state": word}))
+        };
+        let found = json!({"severity": "High", "title": "Refunds skip the ledger", "body": "So.", "path": PAY, "line": 30});
+        let answer = json!({
+            "summary": "Read.",
+            "findings": Vec::from_iter((word == "finds").then_some(found)),
+            "earlier": listed.iter().filter_map(state).collect::<Vec<_>>(),
+        });
+        let disputed = listed
+            .iter()
+            .filter(|listed| listed.entry.waiting_dispute().is_some());
+        let scope = ReviewScope {
+            heard: disputed.map(|listed| listed.entry.id.clone()).collect(),
+            rerun: self.world.conversation.reviews.len(),
+            ..ReviewScope::of(&self.commit())
+        };
+        let saved = match word {
+            "fails" => SavedReview {
+                gate: self.world.key().gate,
+                scope,
+                outcome: Err(NoReview::failed("Overloaded")),
+            },
+            _ => SavedReview::of(&parse(&answer, Format::Findings), &self.world.key(), scope),
+        };
+        let workflow = Account {
+            login: WORKFLOW_ACCOUNT.into(),
+            kind: AccountKind::Bot(None),
+        };
+        let post = self.world.post(Some(workflow), &saved.marker());
+        let commit = Some(self.commit());
+        self.posts().reviews.push(PullReview { post, commit });
+        self
     }
 
     pub fn report(&self) -> Report {

@@ -3,6 +3,7 @@
 mod cast;
 mod closing;
 mod each;
+mod fallback;
 mod grouping;
 mod memory;
 mod trust;

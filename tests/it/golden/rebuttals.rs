@@ -1,0 +1,33 @@
+//! What `dismiss` and `dispute` keep on a laptop.
+
+use super::stored_file;
+use crate::support::Pr;
+use crate::support::findings::{POSTED, answer};
+use crate::support::reviewers::prints;
+
+const MEMORY: &str = ".git/review-gate/053917166f1f36c9bd7f54fdc6d1794c.json";
+
+#[test]
+fn a_remembered_dismissal_and_dispute_reach_the_next_review() {
+    let mut pr = Pr::shop(POSTED);
+    pr.write(MEMORY, stored_file("v4/remembered-rebuttals.json"))
+        .stand_in("claude", prints(answer(&[])));
+    let ran = pr.ask(&["--reviewer", "claude", "--format", "json"]);
+    ran.exits(1).report().states(&["dismissed", "open"]);
+    let prompt = pr.noted("claude.prompt");
+    assert!(prompt.contains("The gateway drops repeats"), "{prompt}");
+    assert!(prompt.contains("Disputed by the author: The cart is freed on exit"), "{prompt}");
+}
+
+#[test]
+fn tmp_generate() {
+    use crate::support::findings::*;
+    let mut pr = Pr::shop(POSTED);
+    pr.stand_in("claude", prints(answer(&[blocker(), finding("High", "The cart leaks", CART, 2)])));
+    let report = pr.ask(&["--reviewer", "claude", "--format", "json"]).report();
+    println!("{}", pr.ask(&["--reviewer", "claude"]).both());
+    println!("{}", pr.run(&["dismiss", &report.id(0), "The gateway drops repeats"]).exits(0).both());
+    println!("{}", pr.run(&["brief"]).both());
+    println!("{}", pr.run(&["dispute", &report.id(1), "The cart is freed on exit"]).exits(0).both());
+    std::fs::write("tests/data/stored/v4/remembered-rebuttals.json", pr.read(MEMORY)).unwrap();
+}
