@@ -12,16 +12,18 @@ use crate::system::console;
 
 pub fn run(args: &Judged) -> Result<u8> {
     let (mut workspace, mut report) = args.report()?;
+    let mut memory = Memory::open(&workspace, false)?;
+    memory.recall_fixes(&mut workspace);
+    // For the notes of a fixer that ran on this machine.
+    report.fixes = workspace.opened.info.attempts.clone();
     // A review that was only shown never takes the place of what the gate itself asks for.
     if report.evaluated
         && !report.is_being_fixed()
         && (brief(&report).is_none() || unseen(&report).is_some())
+        && memory.has_reviews()
     {
-        let mut memory = Memory::open(&workspace, false)?;
-        if memory.has_reviews() {
-            memory.take_over(&mut workspace);
-            report = with_uncommitted_work(&workspace)?;
-        }
+        memory.take_over(&mut workspace);
+        report = with_uncommitted_work(&workspace)?;
     }
     if let (false, Some(error)) = (report.evaluated, report.failure()) {
         bail!(

@@ -74,6 +74,7 @@ fn try_out(
             "no review of this branch is remembered. Give the same --pr as to `review`, if you gave one".into(),
         ));
     }
+    memory.recall_fixes(workspace);
     memory.take_over(workspace);
     workspace.opened.info.decisions.push(decision);
     let report = with_uncommitted_work(workspace)?;

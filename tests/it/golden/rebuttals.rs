@@ -1,7 +1,7 @@
 //! What `dismiss` and `dispute` keep on a laptop.
 
 use super::stored_file;
-use crate::support::Pr;
+use crate::support::{Pr, Report};
 use crate::support::findings::{POSTED, answer};
 use crate::support::reviewers::prints;
 
@@ -13,7 +13,7 @@ fn a_remembered_dismissal_and_dispute_reach_the_next_review() {
     pr.write(MEMORY, stored_file("v4/remembered-rebuttals.json"))
         .stand_in("claude", prints(answer(&[])));
     let ran = pr.ask(&["--reviewer", "claude", "--format", "json"]);
-    ran.exits(1).report().states(&["dismissed", "open"]);
+    Report(ran.exits(1).json()).states(&["dismissed", "open"]);
     let prompt = pr.noted("claude.prompt");
     assert!(prompt.contains("The gateway drops repeats"), "{prompt}");
     assert!(prompt.contains("Disputed by the author: The cart is freed on exit"), "{prompt}");
@@ -24,7 +24,7 @@ fn tmp_generate() {
     use crate::support::findings::*;
     let mut pr = Pr::shop(POSTED);
     pr.stand_in("claude", prints(answer(&[blocker(), finding("High", "The cart leaks", CART, 2)])));
-    let report = pr.ask(&["--reviewer", "claude", "--format", "json"]).report();
+    let report = Report(pr.ask(&["--reviewer", "claude", "--format", "json"]).json());
     println!("{}", pr.ask(&["--reviewer", "claude"]).both());
     println!("{}", pr.run(&["dismiss", &report.id(0), "The gateway drops repeats"]).exits(0).both());
     println!("{}", pr.run(&["brief"]).both());

@@ -33,9 +33,10 @@ fn each_notice_of_each_bot_calls_the_agent_and_nothing_else_does() {
         assert_eq!(it.change(10).turn(), "bot");
         assert_eq!(it.passes().turn(), "ACCEPTED");
 
+        let mut notices = 0;
         for (name, text) in Scene::new(bot.name).samples() {
             let mut it = Scene::with(bot.name, FALLBACK);
-            match &*name {
+            match name.split(':').next().unwrap() {
                 "notice review" => it.review(&text, &[]),
                 "notice comment" => it.comment(&text),
                 "notice status" => it.status(&text),
@@ -44,7 +45,9 @@ fn each_notice_of_each_bot_calls_the_agent_and_nothing_else_does() {
             }
             assert_eq!(it.turn(), "agent", "{text}");
             assert_eq!(it.agent("passes").turn(), "ACCEPTED", "{text}");
+            notices += 1;
         }
+        assert!(notices > 0, "{}", bot.name);
     }
 }
 
@@ -113,7 +116,7 @@ fn the_agent_hears_a_dispute_but_a_dispute_takes_no_push_past_the_bot() {
 fn the_agent_may_close_what_the_bot_found_before_it_gave_up() {
     let mut it = Scene::with("bugbot", FALLBACK);
     it.review("", &["blocker"]);
-    it.change(10).check_run("notice check");
+    it.change(10).check_run("notice check: Error");
     assert_eq!(it.turn(), "agent");
     assert_eq!(
         ledger(&it.agent("fixed").check().is("ACCEPTED", "")),
