@@ -311,7 +311,7 @@ impl<'a> Job<'a> {
     }
 
     fn post_pending(&mut self) {
-        let posted = self.status(Posted::Pending, "PENDING: reading the reviews");
+        let posted = self.status(Posted::Pending, "Reading the pull request.");
         self.can_write |= posted
             .inspect_err(|error| tracing::info!("{error}"))
             .is_ok();

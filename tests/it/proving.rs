@@ -106,6 +106,23 @@ fn a_finding_of_the_gate_closes_when_a_run_lacks_it_and_no_round_is_the_last() {
 }
 
 #[test]
+fn the_comment_says_why_the_tests_could_not_run() {
+    let mut pr = gated("");
+    let review = ["review", "--gate", "tests", "--post", "--no-sandbox"];
+    pr.file(CASES, "").informed(&review, "").exits(2);
+    let comment = pr.markdown();
+    for words in [
+        "### Merge blocked: the tests could not run",
+        "finds no test",
+        "**Maintainer:**",
+    ] {
+        assert!(comment.contains(words), "{comment}");
+    }
+    assert!(!comment.contains("reviewer"), "{comment}");
+    assert_eq!(pr.comment("/review-gate review").check().0["pending"], true);
+}
+
+#[test]
 fn a_reviewer_waits_for_the_tests_and_is_told_what_they_found() {
     let mut pr = gated(
         "[gates.code-review]\nsource = \"posted\"\nreviewer = \"claude\"\nafter = [\"tests\"]\n",

@@ -12,7 +12,7 @@ use crate::output::posted;
 use crate::output::prompt::Diff;
 use crate::pull::{Link, OpenedPullRequest};
 use crate::review::{invalid, task};
-use crate::rules::GateReport;
+use crate::rules::{GateReport, Request};
 use crate::system::console;
 use crate::text::escape::Links;
 use crate::text::untrusted;
@@ -155,7 +155,11 @@ pub fn failure(
         if !is_head {
             return Ok((!tried.invalid_answers.is_empty()).then(|| ReviewScope::of(commit)));
         }
-        let is_due = report.due().any(|due| due.key.gate == *gate);
+        // A run of the tests is awaited, and never handed out.
+        let is_asked_for = |known: &GateReport| {
+            known.request == Request::Due || known.spec.runs_tests() && known.is_awaited()
+        };
+        let is_due = report.gate(&Key::of(gate)).is_some_and(is_asked_for);
         is_due
             .then(|| task::scope(pr, opened.spec(gate)?, None, pr.history.head, None))
             .transpose()

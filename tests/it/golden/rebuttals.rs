@@ -1,9 +1,9 @@
 //! What `dismiss` and `dispute` keep on a laptop.
 
 use super::stored_file;
-use crate::support::{Pr, Report};
 use crate::support::findings::{POSTED, answer};
 use crate::support::reviewers::prints;
+use crate::support::{Pr, Report};
 
 const MEMORY: &str = ".git/review-gate/053917166f1f36c9bd7f54fdc6d1794c.json";
 
@@ -16,18 +16,41 @@ fn a_remembered_dismissal_and_dispute_reach_the_next_review() {
     Report(ran.exits(1).json()).states(&["dismissed", "open"]);
     let prompt = pr.noted("claude.prompt");
     assert!(prompt.contains("The gateway drops repeats"), "{prompt}");
-    assert!(prompt.contains("Disputed by the author: The cart is freed on exit"), "{prompt}");
+    assert!(
+        prompt.contains("Disputed by the author: The cart is freed on exit"),
+        "{prompt}"
+    );
 }
 
 #[test]
 fn tmp_generate() {
     use crate::support::findings::*;
     let mut pr = Pr::shop(POSTED);
-    pr.stand_in("claude", prints(answer(&[blocker(), finding("High", "The cart leaks", CART, 2)])));
+    pr.stand_in(
+        "claude",
+        prints(answer(&[
+            blocker(),
+            finding("High", "The cart leaks", CART, 2),
+        ])),
+    );
     let report = Report(pr.ask(&["--reviewer", "claude", "--format", "json"]).json());
     println!("{}", pr.ask(&["--reviewer", "claude"]).both());
-    println!("{}", pr.run(&["dismiss", &report.id(0), "The gateway drops repeats"]).exits(0).both());
+    println!(
+        "{}",
+        pr.run(&["dismiss", &report.id(0), "The gateway drops repeats"])
+            .exits(0)
+            .both()
+    );
     println!("{}", pr.run(&["brief"]).both());
-    println!("{}", pr.run(&["dispute", &report.id(1), "The cart is freed on exit"]).exits(0).both());
-    std::fs::write("tests/data/stored/v4/remembered-rebuttals.json", pr.read(MEMORY)).unwrap();
+    println!(
+        "{}",
+        pr.run(&["dispute", &report.id(1), "The cart is freed on exit"])
+            .exits(0)
+            .both()
+    );
+    std::fs::write(
+        "tests/data/stored/v4/remembered-rebuttals.json",
+        pr.read(MEMORY),
+    )
+    .unwrap();
 }
