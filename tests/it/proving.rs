@@ -108,6 +108,7 @@ fn a_finding_of_the_gate_closes_when_a_run_lacks_it_and_no_round_is_the_last() {
 #[test]
 fn the_comment_says_why_the_tests_could_not_run() {
     let mut pr = gated("");
+    pr.github();
     let review = ["review", "--gate", "tests", "--post", "--no-sandbox"];
     pr.file(CASES, "").informed(&review, "").exits(2);
     let comment = pr.markdown();

@@ -233,7 +233,7 @@ fn a_dismissal_lets_the_loop_end_with_no_model_and_is_told_to_the_next_reviewer(
     pr.run(&["dismiss", ID, "the gateway", "drops repeats"])
         .exits(0)
         .says("No finding is open");
-    pr.run(&["dismiss", ID, "twice"])
+    pr.run(&["dispute", ID, "too late"])
         .exits(1)
         .says("is not open");
     pr.in_lab(&["fix", "--loop"]).exits(0);

@@ -21,36 +21,3 @@ fn a_remembered_dismissal_and_dispute_reach_the_next_review() {
         "{prompt}"
     );
 }
-
-#[test]
-fn tmp_generate() {
-    use crate::support::findings::*;
-    let mut pr = Pr::shop(POSTED);
-    pr.stand_in(
-        "claude",
-        prints(answer(&[
-            blocker(),
-            finding("High", "The cart leaks", CART, 2),
-        ])),
-    );
-    let report = Report(pr.ask(&["--reviewer", "claude", "--format", "json"]).json());
-    println!("{}", pr.ask(&["--reviewer", "claude"]).both());
-    println!(
-        "{}",
-        pr.run(&["dismiss", &report.id(0), "The gateway drops repeats"])
-            .exits(0)
-            .both()
-    );
-    println!("{}", pr.run(&["brief"]).both());
-    println!(
-        "{}",
-        pr.run(&["dispute", &report.id(1), "The cart is freed on exit"])
-            .exits(0)
-            .both()
-    );
-    std::fs::write(
-        "tests/data/stored/v4/remembered-rebuttals.json",
-        pr.read(MEMORY),
-    )
-    .unwrap();
-}
