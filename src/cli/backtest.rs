@@ -17,7 +17,7 @@ use crate::system::{console, files};
     after_help = "Exit 1: the history has no usable fix. Exit 2: could not run, or a review is missing."
 )]
 pub struct Args {
-    /// claude, codex, gemini, or one from [reviewers]; repeat it to compare [default: the gate's `reviewer`]
+    /// claude, codex, gemini, copilot, or one from [reviewers]; repeat it to compare [default: the gate's `reviewer`]
     #[arg(long, value_name = "NAME")]
     reviewer: Vec<String>,
     /// Only show the cases and which changes need no person, and call no model

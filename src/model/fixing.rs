@@ -14,7 +14,7 @@ table! {
     /// `[fix]`. Each command is a program and its arguments.
     #[derive(Debug)]
     pub struct Fixing {
-        /// claude, codex, gemini, or a name from [reviewers].
+        /// claude, codex, gemini, copilot, or a name from [reviewers].
         agent: String = String::new() => Takes::Text.required(),
         /// Start after each rejection, and not only after `/review-gate fix`.
         auto: bool = false => Takes::Flag,

@@ -20,7 +20,7 @@ use crate::system::{console, files};
     after_help = "Exit 0: it committed, or with --loop the last review passed. Exit 2: could not run. Exit 1: anything else."
 )]
 pub struct Args {
-    /// claude, codex, gemini, or one from [reviewers] [default: `fix.agent`]
+    /// claude, codex, gemini, copilot, or one from [reviewers] [default: `fix.agent`]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Only this gate's findings
