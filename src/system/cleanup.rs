@@ -27,17 +27,9 @@ pub fn leftovers() -> MutexGuard<'static, Leftovers> {
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-static WRITING: Mutex<()> = Mutex::new(());
-
-/// A signal waits until `write` has returned, so that it leaves nothing half done.
-pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
-    let _writing = WRITING.lock();
-    write()
-}
-
 /// Keeps the lock to the end. So other threads start nothing more, and report no killed child as a failure.
 fn clean_up_and_exit(code: i32) {
-    let _finished = WRITING.lock();
+    let _finished = signals::WRITING.lock();
     let leftovers = leftovers();
     for processes in &leftovers.processes {
         processes.kill();

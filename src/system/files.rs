@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::uninterrupted;
+use super::signals::uninterrupted;
 use crate::formats::panel::Member;
 use crate::model::limits;
 use crate::text::{Content, Source, Unreadable};

@@ -14,4 +14,4 @@ pub mod scratch;
 mod signals;
 
 pub use background::Background;
-pub use cleanup::uninterrupted;
+pub use signals::uninterrupted;

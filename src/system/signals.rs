@@ -1,8 +1,18 @@
 //! Hears the signals that ask a program to end.
 
 use std::io;
+use std::sync::Mutex;
 
 use signal_hook::consts::signal::*;
+
+/// Whoever answers a signal takes this first.
+pub static WRITING: Mutex<()> = Mutex::new(());
+
+/// A signal waits until `write` has returned, so that it leaves nothing half done. Calls must not nest.
+pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
+    let _writing = WRITING.lock();
+    write()
+}
 
 /// Calls `on_signal` on a thread of its own, with the exit code that shells use for that signal.
 /// No signal is missed once this has returned.
