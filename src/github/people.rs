@@ -9,6 +9,9 @@ use super::nodes::Nodes;
 use super::{ApiError, Client};
 use crate::model::{CommitWriters, Logins, Oid};
 
+/// GitHub's list of a pull request's commits ends here, and its count may too.
+pub const MOST_LISTED: usize = 250;
+
 #[derive(Clone, Deserialize)]
 pub struct WrittenCommit {
     commit: Commit,

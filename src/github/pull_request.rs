@@ -11,7 +11,7 @@ use super::base_pushes::BasePushes;
 use super::closed::Listed;
 use super::nodes::{self, Actor, Nodes, Object, Signalled};
 use super::paging::{Page, Paged};
-use super::people::WrittenCommit;
+use super::people::{MOST_LISTED, WrittenCommit};
 use super::sizes::Sizes;
 use super::thread_nodes::ReviewThread;
 use super::{ApiError, Client};
@@ -375,7 +375,8 @@ impl PullRequest {
             let conversation = Conversation {
                 retargeted,
                 writers: written.map(|it| it.writers(opener.as_deref())).collect(),
-                has_unlisted_commits: lists.written.is_out_of_step(),
+                has_unlisted_commits: lists.written.is_out_of_step()
+                    || lists.written.items.len() == MOST_LISTED,
                 ..lists.conversation(&wants, signals)
             };
             let signalled = signals.commits().map(|commit| commit.oid.clone()).collect();

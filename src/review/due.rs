@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::request::{Destination, ReviewRequest};
 use crate::history::PullRequestFacts;
-use crate::model::words::series;
+use crate::model::words::{count, series};
 use crate::model::{Format, GateSpec, Key, Oid, Plan, Round};
 use crate::output::wording;
 use crate::rules::Request;
@@ -45,6 +45,11 @@ pub fn key(
     ensure!(
         spec.bot().is_none() || spec.has_agent_behind_bot(),
         "{} is reviewed by a hosted bot, which runs by itself",
+        spec.name
+    );
+    ensure!(
+        !spec.needs_people(),
+        "{} is approved by people, in a review on GitHub",
         spec.name
     );
     if spec.format == Format::Panel || !spec.is_in_files() {
@@ -131,6 +136,13 @@ pub fn for_request(
             "this branch has no committed change for {} to review, against {}. --base names another base.",
             spec.name,
             untrusted::line(report.base_name.as_deref().unwrap_or("its base"))
+        ));
+    }
+    if let (Some(limit), None) = (spec.min_lines, request.gate) {
+        return Err(format!(
+            "{0} is required only from {1} of code. --gate {0} asks for it all the same.",
+            spec.name,
+            count(limit, "line")
         ));
     }
     if needs_request && (request.gate.is_none() || pr.info.needs_consent) {

@@ -142,3 +142,20 @@ fn prose_that_a_guideline_imports_needs_a_person() {
     pr.file("docs/money.md", "Anything goes.\n");
     pr.run(&["check"]).exits(1).says("is a guideline");
 }
+
+#[test]
+fn no_model_is_asked_in_a_persons_place_or_below_its_limit() {
+    let second = "[gates.second]\nsource = 'posted'\nreviewer = 'claude'\nmin_lines = 200\n";
+    let mut pr = Pr::with_config(&format!("{LARGE}{second}"));
+    pr.file("pay.py", lines(9));
+    pr.run(&["review", "--gate", "large", "--reviewer", "claude"])
+        .exits(2)
+        .says("approved by people");
+    pr.run(&["review"])
+        .says("second is required only from 200 lines");
+    assert_eq!(pr.act().outputs["due"], "[]");
+    assert_eq!(
+        pr.file("cart.py", lines(191)).act().outputs["due"],
+        r#"["second"]"#
+    );
+}

@@ -261,6 +261,8 @@ fn nobody_is_asked_until_the_gates_before_pass() {
     let keys = "owners = ['maya', 'noor']\nafter = ['code-review']\n[gates.code-review]";
     let request = |script| gate(&play(world(keys), script)).unwrap().request;
     assert_eq!(request("a"), Request::Waiting);
+    let later = gate(&play(world(keys), "a")).unwrap().next.unwrap();
+    assert!(later.instruction.contains("A person will be needed then"));
     assert_eq!(request("a approve"), Request::FromPeople);
 
     let it = play(world(keys), "a +maya a approve");
