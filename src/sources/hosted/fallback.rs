@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::bots::Bot;
 use super::candidates::Candidates;
 use crate::history::PullRequestFacts;
-use crate::model::{Author, Stage, Time, Verb};
+use crate::model::{Author, Code, CountedReview, Stage, Time, Verb};
 use crate::rules::{Event, Lifecycle, SourceState};
 use crate::sources::feed::Feed;
 use crate::sources::posted::PostedReviews;
@@ -34,14 +34,21 @@ pub fn state(
     of_bot: SourceState,
 ) -> Result<SourceState> {
     feed.decide_each(&[Verb::Dispute], |_| true)?;
-    // Only once, or an agent that overlooks a finding too would be asked for ever.
     let last = feed.lifecycle.rounds.last();
-    if last.is_some_and(|last| matches!(last.origin.author, Author::HostedBot(_))) {
+    let is_bots = |round: &CountedReview| matches!(round.origin.author, Author::HostedBot(_));
+    let has_stood_in = last.is_some_and(|last| !is_bots(last) && !last.is_partial);
+    // Only once, or an agent that overlooks a finding too would be asked for ever.
+    if last.is_some_and(is_bots) {
         feed.apply(Event::AskAgain)?;
     }
 
     let mut state = agent.state(&feed.lifecycle)?;
     state.diagnostics.extend(of_bot.diagnostics);
+    if has_stood_in {
+        // These tell people to ask the bot for what the agent has since done.
+        let is_outdated = |code| matches!(code, Code::BotNotice | Code::BotSkippedFiles);
+        state.diagnostics.retain(|found| !is_outdated(found.code));
+    }
     state.details.to_store = of_bot.details.to_store;
     let why = match left_undone(pr, &feed.lifecycle)? {
         Some(why) => why,

@@ -4,6 +4,8 @@ use super::cast::{PAY, Scene, sampled_cast};
 use super::{SKIPPED, ledger};
 use crate::support::Pr;
 use crate::support::fake::posts::tick;
+use crate::support::findings::answer;
+use crate::support::reviewers::prints;
 
 const CART: &str = "src/cart.rs";
 
@@ -33,6 +35,34 @@ fn a_file_that_was_skipped_is_still_due_and_a_finding_in_it_is_not_late() {
             "{review}"
         );
     }
+}
+
+#[test]
+fn the_agent_behind_the_bot_is_shown_only_the_file_that_was_skipped() {
+    let mut it = Scene::with(
+        "copilot",
+        "fallback = [\"claude\"]\ninstructions = \"Mind the money.\"",
+    );
+    it.pr
+        .file(CART, "cart(1);\n")
+        .stand_in("claude", prints(answer(&[])));
+    it.pr
+        .ask(&["--pr", "1", "--post"])
+        .exits(0)
+        .says("No review is due");
+    it.review("skipped", &[]);
+    it.pr
+        .ask(&["--pr", "1", "--post"])
+        .exits(0)
+        .says("Posted the review");
+    let prompt = it.pr.noted("claude.prompt");
+    assert!(
+        prompt.contains("+pay(1);") && prompt.contains("Mind the money."),
+        "{prompt}"
+    );
+    assert!(!prompt.contains("+cart(1);"), "{prompt}");
+    it.check().is("ACCEPTED", "").codes(&[]);
+    assert!(!it.pr.markdown().contains("Not read"));
 }
 
 #[test]
