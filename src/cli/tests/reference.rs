@@ -1,13 +1,14 @@
-//! The manual's tables of commands, options, inputs and outputs. `INSTA_UPDATE=always` writes them again.
+//! The manual's commands, and its tables of options, inputs and outputs. `INSTA_UPDATE=always` writes the tables again.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory, Parser};
 use yaml_rust2::YamlLoader;
 
 use crate::cli::Cli;
+use crate::support::markdown::render;
 
 /// An option that this many commands have is listed once.
 const SHARED_BY: usize = 4;
@@ -149,4 +150,33 @@ fn the_inputs_and_outputs_are_as_the_action_declares_them() {
         }
     }
     assert_generated("docs/github.md", "action.yml", &tables);
+}
+
+/// The program's command lines in a page's shell blocks, without what a shell would take off.
+fn command_lines(page: &Path) -> Vec<String> {
+    let blocks = render(&fs::read_to_string(page).unwrap()).fences;
+    let scripts = blocks.iter().filter(|(info, _)| info == "sh");
+    scripts
+        .flat_map(|(_, script)| script.lines())
+        .filter(|line| line.starts_with("review-gate "))
+        .map(|line| line.split(['>', '|']).next().unwrap())
+        .map(|line| line.replace("$SHA", &"a".repeat(40)))
+        .collect()
+}
+
+#[test]
+fn the_program_takes_each_command_line_in_the_manual() {
+    let mut pages = vec![project_path("README.md")];
+    for folder in ["docs", "docs/guides"] {
+        let entries = fs::read_dir(project_path(folder)).unwrap();
+        let paths = entries.map(|entry| entry.unwrap().path());
+        pages.extend(paths.filter(|path| path.is_file()));
+    }
+    let lines: Vec<_> = pages.iter().flat_map(|page| command_lines(page)).collect();
+    assert!(lines.len() > 20);
+    for line in lines {
+        if let Err(error) = Cli::try_parse_from(shlex::split(&line).unwrap()) {
+            panic!("{line}\n{error}");
+        }
+    }
 }

@@ -21,6 +21,12 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
     blocks
 }
 
+/// The recipe's configuration that has these words.
+fn config_with(words: &str) -> String {
+    let mut configs = blocks("docs/recipes.md", "toml").into_iter();
+    configs.find(|config| config.contains(words)).unwrap()
+}
+
 fn example(name: &str) -> String {
     project_file(&format!("docs/examples/{name}.yml")).replace("OWNER", "acme")
 }
@@ -39,7 +45,7 @@ fn as_an_app(mut shop: Shop) -> Shop {
 #[test]
 fn an_app_hears_of_reviews_through_a_relay() {
     let mut shop = as_an_app(Shop::set_up(""));
-    shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[0])
+    shop.file(CONFIG, config_with("posters ="))
         .doctor()
         .says("Only a status from the App 7")
         .is_clean();
@@ -76,7 +82,7 @@ fn an_app_must_wait_for_a_bot() {
 #[test]
 fn a_vendors_action_lacks_only_its_secret() {
     let mut shop = Shop::set_up("--forks");
-    shop.file(CONFIG, &blocks("docs/recipes.md", "toml")[1]);
+    shop.file(CONFIG, blocks("docs/recipes.md", "toml").last().unwrap());
     for name in ["claude-code-action", "codex-action"] {
         shop.file(WORKFLOW, example(name))
             .doctor()

@@ -1,9 +1,11 @@
 //! `doctor --fix`.
 
-use super::Shop;
+use regex::Regex;
+
+use super::{BOTS, Shop};
 use crate::support::fake::settings::{ACTIONS_APP, Ruleset};
-use crate::support::fake::{Fault, Injection};
-use crate::support::{Ran, run};
+use crate::support::fake::{Comment, Fault, Injection, posts};
+use crate::support::{Ran, project_file, run};
 
 fn unprotected() -> Shop {
     let shop = Shop::set_up(&[]);
@@ -53,6 +55,43 @@ fn three_steps_lead_to_a_required_gate() {
     let rulesets = shop.github().settings.rulesets.clone();
     assert_eq!(rulesets[0].required, [("test", None)]);
     assert_eq!(rulesets[1].required, [("review-gate", Some(ACTIONS_APP))]);
+}
+
+#[test]
+fn each_way_in_the_readme_leads_to_a_required_gate() {
+    let readme = project_file("README.md");
+    let command = Regex::new("`review-gate (init [^`]+)`").unwrap();
+    let ways: Vec<_> = command.captures_iter(&readme).collect();
+    assert!(ways.len() >= 5);
+    for way in ways {
+        let way = &way[1];
+        let mut shop = Shop::bare();
+        shop.file("go.mod", "module shop\n")
+            .file("pay_test.go", "package shop\n");
+        let mut arguments: Vec<_> = way.split(' ').collect();
+        arguments.extend(["--from", "acme/review-gate@v1"]);
+        let steps = shop.0.run(&arguments).exits(0).stdout;
+        shop.0.commit();
+
+        let needs_key = way.contains("--reviewer claude");
+        assert_eq!(steps.contains("gh secret set"), needs_key, "{way}");
+        let mut github = shop.github();
+        if needs_key {
+            github.settings.secrets.extend(["ANTHROPIC_API_KEY".into()]);
+        }
+        if let Some((name, id)) = BOTS
+            .iter()
+            .find(|(name, _)| way.ends_with(&format!("--source {name}")))
+        {
+            let greeting = Comment::of(posts::bot(name, *id), "Hello");
+            github.comments.push(greeting);
+        }
+        drop(github);
+
+        fix(&shop, &[], "y\n").exits(0);
+        let required = shop.github().settings.rulesets[0].required.clone();
+        assert_eq!(required, [("review-gate", Some(ACTIONS_APP))], "{way}");
+    }
 }
 
 #[test]
