@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the workflows that `init` writes under nektos/act, against the fake GitHub on loopback and no other network.
 # Needs Linux with user namespaces, ip, node, and act or else micromamba or conda.
-# Arguments go to the tests, which are generated.rs, fixer.rs, people.rs and test_gate.rs in tests/it/real. --nocapture shows act's log.
+# Arguments go to the tests, which are generated.rs, fixer.rs, people.rs, scene.rs and test_gate.rs in tests/it/real. --nocapture shows act's log.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -19,4 +19,4 @@ fi
 # Cargo may have crates to download, and act calls out unless it cannot.
 cargo test --quiet --locked --test it --no-run
 ACT=$(command -v act) unshare --map-root-user --net bash -c \
-    'ip link set lo up && exec cargo test --frozen --test it -- --ignored real::generated:: real::fixer:: real::people:: real::test_gate:: "$@"' - "$@"
+    'ip link set lo up && exec cargo test --frozen --test it -- --ignored real::generated:: real::fixer:: real::people:: real::scene:: real::test_gate:: "$@"' - "$@"

@@ -8,6 +8,7 @@ mod people;
 mod picture;
 mod runners;
 mod sandbox;
+mod scene;
 mod test_gate;
 
 use crate::support::Pr;

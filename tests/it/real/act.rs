@@ -207,6 +207,14 @@ impl Ended {
         Self { jobs, folder }
     }
 
+    /// Some job started, and none failed.
+    #[track_caller]
+    pub fn succeeded(&self) {
+        let mut results = self.jobs.iter().map(|(_, result)| result);
+        let all = results.all(|result| result == "success");
+        assert!(all && !self.jobs.is_empty(), "{:?}", self.jobs);
+    }
+
     /// Every job that started, as its id and its result.
     #[track_caller]
     pub fn ran(&self, expected: &[(&str, &str)]) {
