@@ -137,7 +137,7 @@ fn suggestion(lines: &str, covers_its_lines: bool) -> String {
     }
 }
 
-/// `inline` are the comments that go with it. Every other finding is explained here.
+/// `inline` are the comments that GitHub shows below it. Every other finding is listed and explained here.
 pub fn body(marker: &str, gate: &GateReport, inline: &[InlineComment], links: &Links) -> String {
     let mut page = Page::new(COMMENT_BYTES);
     let said = gate
@@ -155,32 +155,40 @@ pub fn body(marker: &str, gate: &GateReport, inline: &[InlineComment], links: &L
             .map(|stop| quote("**Why it stopped:** ", &stop.reason)),
     );
     page.list(gate.summary.iter().map(|summary| quote("", summary)));
-    let stated = |state| {
-        gate.sorted(state)
-            .into_iter()
-            .filter(|listed| listed.news == News::Stated)
+    let is_inline = |listed: &&ListedFinding| {
+        let mut comments = inline.iter();
+        comments.any(|comment| comment.finding == listed.entry.id)
     };
-    for (heading, state) in [
-        ("Blocking", FindingState::Open),
-        ("Deferred", FindingState::Deferred),
-    ] {
-        if stated(state).next().is_some() {
+    let is_stated = |listed: &&ListedFinding| listed.news == News::Stated;
+    // One that an earlier review found may be all that this one rejects for.
+    let (below, blocking): (Vec<_>, Vec<_>) = gate
+        .sorted(FindingState::Open)
+        .into_iter()
+        .partition(is_inline);
+    let mut deferred = gate.sorted(FindingState::Deferred);
+    deferred.retain(|listed| is_stated(listed) && !is_inline(listed));
+    let heading = if below.is_empty() {
+        "Blocking"
+    } else {
+        "Also blocking"
+    };
+    for (heading, findings) in [(heading, &blocking), ("Deferred", &deferred)] {
+        if !findings.is_empty() {
             page.put(&format!("**{heading}**\n\n"));
         }
-        page.list(stated(state).map(|listed| format!("- {}\n", finding::line(listed, links))));
+        page.list(
+            findings
+                .iter()
+                .map(|listed| format!("- {}\n", finding::line(listed, links))),
+        );
     }
-    page.list(
-        gate.findings
-            .iter()
-            .filter(|listed| listed.news == News::Closed)
-            .map(finding::closed),
-    );
-    let rest = stated(FindingState::Open).chain(stated(FindingState::Deferred));
-    let rest = rest.filter(|listed| {
-        inline
-            .iter()
-            .all(|comment| comment.finding != listed.entry.id)
-    });
+    let is_closed = |listed: &&ListedFinding| listed.news == News::Closed;
+    let closed: Vec<_> = gate.findings.iter().filter(is_closed).collect();
+    if !closed.is_empty() {
+        page.put("**Closed**\n\n");
+    }
+    page.list(closed.into_iter().map(finding::closed));
+    let rest = blocking.into_iter().chain(deferred).filter(is_stated);
     page.fold(
         "Explanations",
         rest.map(|listed| {

@@ -140,6 +140,10 @@ fn a_pull_request_turns_green_by_a_fix_and_by_a_reply_to_a_wrong_finding() {
     );
     // Two reviews, the attempt's end, two threads, the comment and those replies.
     assert_eq!(it.log.matches("======== New").count(), 9, "{}", it.log);
+    assert!(
+        it.log
+            .contains("> The retry is keyed.\n\n**Blocking**\n\n- **High** An empty cart")
+    );
     assert_eq!(it.pr.calls().len(), 3);
     let state = it.pr.github().state();
     assert!(state.dispatched.is_empty() && state.issues.is_empty());
