@@ -45,6 +45,7 @@ const TABLES: &[(&str, fn())] = &[
     ("files", requests::files),
     ("posted", requests::posted),
     ("hosted", requests::hosted),
+    ("unchanged", requests::unchanged),
     ("wait", waiting::polls),
     ("bases", downloads::bases),
     ("tangles", downloads::tangles),

@@ -6,7 +6,7 @@ use crate::measure::act;
 use crate::shapes::{Import, traffic};
 use crate::support::Pr;
 use crate::support::fake::posts::{Comment, Review, Thread};
-use crate::support::findings::{POSTED, answer, blocker};
+use crate::support::findings::{PAY, POSTED, answer, blocker, finding};
 use crate::table::{at_most, heading, row};
 
 const RUNS: usize = 5;
@@ -102,6 +102,36 @@ pub fn posted() {
             ],
         );
     }
+}
+
+/// A run after which everything stands as it did before.
+pub fn unchanged() {
+    heading(&[
+        "A run that changes nothing",
+        "API requests",
+        "GraphQL points",
+    ]);
+    let pr = Pr::shop(POSTED);
+    let measure = |name: &str, budget: usize| {
+        pr.act();
+        pr.github().state().requests.clear();
+        pr.act();
+        let points = pr.github().state().points();
+        row(name, &[&api_requests(&pr, budget), &points]);
+    };
+    let bug = |line| finding("High", &format!("Bug {line}"), PAY, line);
+    pr.post(&answer(&Vec::from_iter((1..=25).map(bug))));
+    measure("25 threads", 6);
+    let reply_to_all = |login, body| {
+        for thread in 0..25 {
+            pr.github().state().reply(thread, Comment::by(login, body));
+        }
+    };
+    reply_to_all("author", "It has a key");
+    measure("A reply in each", 6);
+    reply_to_all("maintainer", "/review-gate dismiss It has a key");
+    // As for any command, it asks once for its writer's permission.
+    measure("A dismissal in each, and the gate's reply", 7);
 }
 
 /// The bot has reported its sample blocker in this many files.
