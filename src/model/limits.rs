@@ -1,4 +1,4 @@
-//! Every bound on input, in one place. `docs/limits.md` lists them.
+//! Every bound on input, in one place. `docs/limits.md` lists those that a user may meet.
 
 use derive_more::{Display, Error};
 
@@ -7,6 +7,7 @@ pub const PAYLOAD_BYTES: usize = 128 * 1024;
 pub const FINDINGS: usize = 20;
 /// In the findings format, for each part. `FINDINGS` is the outcome format's.
 pub const REPORTED_FINDINGS: usize = 100;
+/// The rest are counted.
 pub const ERRORS_PER_FILE: usize = 500;
 pub const PANEL_REVIEWS: usize = 200;
 /// A reviewer tool's envelope also holds usage figures and the answer a second time.
@@ -34,6 +35,7 @@ pub const PROPOSAL_BYTES: usize = 8 * PATCH_BYTES;
 /// Of the reports of one run of the tests.
 pub const REPORT_BYTES: u64 = 256 * 1024 * 1024;
 pub const REPORTED_TESTS: usize = 1_000_000;
+/// A command that prints more is stopped, and has failed.
 pub const TEST_OUTPUT_BYTES: u64 = 1024 * 1024 * 1024;
 /// Of the user's ignored files, where they have to be copied for the tests.
 pub const IGNORED_BYTES: u64 = 4 * 1024 * 1024 * 1024;
@@ -57,11 +59,12 @@ pub const COMMENTS: usize = 3_000;
 pub const REVIEWS: usize = 3_000;
 /// The gate answers this many refused commands of one writer in their threads. Its comment has the others.
 pub const REFUSALS_PER_WRITER: usize = 10;
+/// The rest are not read.
 pub const COMMANDS_PER_COMMENT: usize = 100;
 pub const COMMAND_AUTHORS: usize = 100;
-/// Those that changed since a merge, among which the archive's own are looked for.
+/// Those that changed since a merge, among which the archive's own are looked for. Past it, nothing is filed.
 pub const ISSUES: usize = 10_000;
-/// The changed files that are searched for a finding's lines, in case they only moved.
+/// The changed files that are searched for a finding's lines, in case they only moved. Past it, none is presumed fixed.
 pub const MOVED_FILES: usize = 300;
 
 /// A pull request that is too large to judge. Trying again cannot help, so `override` applies.
