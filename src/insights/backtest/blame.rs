@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::faulty::{Repair, RepairedFile, is_code};
-use super::tokens::{Mend, Removed, is_earlier_form, is_rewrite};
+use super::tokens::{Mend, Patch, is_earlier_form};
 use crate::git::{BlamedLine, Local, PastCommit, Store};
 use crate::model::{Oid, Time};
 use crate::text::hunks;
@@ -23,17 +23,12 @@ pub struct Trace {
     pub is_lost: bool,
     /// Whether a line is from before `since`. It is not among `lines`.
     pub is_older: bool,
-    /// Whether a line took the place of other code, which may have had the same fault.
+    /// Whether two commits shaped a line, and the fault may be the other one's.
     pub is_rewritten: bool,
     /// Whether the fix is for something that its file gained after a line was written.
     pub is_outdated: bool,
     /// How far back it was followed. Most of blame's time goes into the years before.
     since: Time,
-}
-
-struct Patch {
-    text: String,
-    removed: Removed,
 }
 
 pub struct Blame<'a> {
@@ -139,16 +134,20 @@ impl<'a> Blame<'a> {
                 }
                 let patch = self.patch(&line.commit)?;
                 let mend = mends.get(&line.asked);
-                match mend.filter(|mend| mend.was_wrong_before(then, &patch.removed)) {
+                match mend.filter(|mend| mend.was_wrong_before(then, &patch)) {
                     Some(mend) if mend.is_invisible() => trace.is_lost = true,
                     Some(_) => {
+                        trace.is_rewritten |= !patch.only_rewords(then);
                         unsettled.push(line.asked);
                         passed_over.push(line.commit);
                     }
                     None => {
-                        trace.is_rewritten |= is_rewrite(then, &patch.text);
+                        trace.is_rewritten |=
+                            mend.is_some_and(|mend| mend.may_be_inherited(then, &patch));
                         trace.is_outdated |=
                             mend.is_some_and(|mend| mend.needs_later_name(&file_then, &now));
+                        // Blame takes a copy for its original, which may have been right in its place.
+                        trace.is_rewritten |= copies(&line.text, &now) > copies(then, &file_then);
                         trace.lines.push(line);
                     }
                 }
@@ -168,12 +167,15 @@ impl<'a> Blame<'a> {
         if let Some(known) = self.patches.get(commit) {
             return Ok(known.clone());
         }
-        let text = self.local.patch(commit)?;
-        let removed = Removed::by(&text);
-        let patch = Rc::new(Patch { text, removed });
+        let patch = Rc::new(Patch::new(self.local.patch(commit)?));
         self.patches.insert(commit.clone(), patch.clone());
         Ok(patch)
     }
+}
+
+fn copies(line: &str, file: &str) -> usize {
+    let same = file.lines().filter(|other| other.trim() == line.trim());
+    same.count()
 }
 
 /// By the number of each line that the fix removes.

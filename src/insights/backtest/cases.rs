@@ -181,10 +181,12 @@ impl Search<'_> {
         };
         Ok(if landings.are_together(&case.commit, &fix.oid) {
             Err("its bug was merged together with it")
-        } else if fixes::is_rework(&case.subject) {
+        } else if fixes::is_rework(&case.subject) || fixes::is_housekeeping(&case.subject) {
             Err("its lines lead to a commit that says it only reworks them")
+        } else if fixes::names_fix(&case.subject) && !fixes::names_regression(fix) {
+            Err("its lines lead to another fix, so the bug may be older")
         } else if trace.is_rewritten {
-            Err("its lines replaced code that may have had the bug too")
+            Err("several commits shaped its lines, and any may have brought the bug")
         } else if trace.is_outdated {
             Err("its fix is for code that came after those lines")
         } else {
@@ -312,7 +314,7 @@ impl Search<'_> {
             commit.parents.len() == 1
                 && !is_taken
                 && !fixes::says_fix(commit)
-                && !fixes::is_housekeeping(commit)
+                && !fixes::is_housekeeping(&commit.subject)
         });
         near.sort_by_key(|index| index.abs_diff(place));
         for batch in near.chunks(BATCH) {

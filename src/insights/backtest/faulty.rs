@@ -95,7 +95,7 @@ fn added_code(hunks: &str) -> impl Iterator<Item = &str> {
 pub fn is_code(line: &str) -> bool {
     let does_nothing = regex!(concat!(
         r"^\s*(?://|/\*|[#*]\s|--\s|import\s|from \S+ import|use \S+::|#include)",
-        r#"|= require\(|^\W*version\W*[=:]\W*[0-9]|^\t"[\w./-]+"\s*$"#
+        r#"|= require\(|^\W*(?i:version)\W*[=:]\W*[0-9]|^\t"[\w./-]+"\s*$"#
     ));
     line.contains(char::is_alphanumeric) && !is_prose(line) && !does_nothing.is_match(line)
 }
@@ -108,11 +108,13 @@ fn is_prose(line: &str) -> bool {
     regex!(r"(?:[A-Za-z]+[,.]? ){4}[A-Za-z]").is_match(line) && !has_code.is_match(line)
 }
 
-/// The line without its white space, its comment and the words of its messages.
+/// The line without its white space, its comment and the words of its messages. An `if` is the same
+/// after a new branch is put before it.
 fn behaviour(line: &str) -> String {
     let wording =
         regex!(r#"\s#\s.*|\s//\s[A-Za-z]+\s[A-Za-z].*|"[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*"|\s"#);
-    wording.replace_all(line, "").into_owned()
+    let line = regex!(r"^\W*(?:else |els?)if\b").replace(line, "if");
+    wording.replace_all(&line, "").into_owned()
 }
 
 #[cfg(test)]
@@ -142,6 +144,8 @@ mod tests {
             ("pay(a)  # type: int", "pay(a)  # type: float", false),
             ("fail(\"it is paid\")", "fail(\"it is not due\")", false),
             ("\t\"net/url\"", "\t\"regexp\"", false),
+            ("if due {", "} else if due {", false),
+            ("Version = \"4.1\"", "Version = \"4.2\"", false),
             ("pay(\"eur\")", "pay(\"usd\")", true),
             ("a = b // 2", "a = b / 2", true),
             ("a = b // count", "a = b // total", true),

@@ -27,14 +27,14 @@ pub fn says_fix(commit: &PastCommit) -> bool {
     names_fix(&commit.subject) || regex!(r"(?im)^\W*fix(?:e[sd])?\b").is_match(&commit.body)
 }
 
-fn names_fix(subject: &str) -> bool {
+pub fn names_fix(subject: &str) -> bool {
     regex!(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|bug|regression)\b").is_match(subject)
 }
 
 /// Whether it may have fixed a bug. What its lines lead to is no control.
 pub fn is_bug_fix(commit: &PastCommit) -> bool {
     let subject = &commit.subject;
-    says_fix(commit) && !is_housekeeping(commit) && (!is_feature(subject) || names_fix(subject))
+    says_fix(commit) && !is_housekeeping(subject) && (!is_feature(subject) || names_fix(subject))
 }
 
 fn is_feature(subject: &str) -> bool {
@@ -58,17 +58,23 @@ pub fn names_defect(commit: &PastCommit) -> bool {
         r"(?i)\b(?:bug|regression|crash\w*|panic\w*|wrong\w*|incorrect\w*|broken?|leak\w*",
         r"|race|deadlock|hangs?|overflow\w*|infinite)\b"
     ));
-    names_fix(&subject) || symptom.is_match(&subject) || symptom.is_match(&commit.body)
+    let says_what = regex!(r"\w\W+\w").is_match(&regex!(r"#\d+").replace_all(&subject, ""));
+    names_fix(&subject) && says_what || symptom.is_match(&subject) || symptom.is_match(&commit.body)
+}
+
+pub fn names_regression(commit: &PastCommit) -> bool {
+    let pattern = regex!(r"(?i)\b(?:regression|introduced (?:in|by))\b");
+    pattern.is_match(&commit.subject) || pattern.is_match(&commit.body)
 }
 
 /// Whether its subject is about something that was no bug for users.
-pub fn is_housekeeping(commit: &PastCommit) -> bool {
+pub fn is_housekeeping(subject: &str) -> bool {
     let pattern = regex!(concat!(
         r"(?i)\b(?:typos?|spelling|grammar|doc(?:s|strings?|umentation)?|readme|changelog|lint(?:s|ers?|ing)?|clippy|flake8|mypy|pyright",
-        r"|eslint|rustfmt|gofmt|prettier|typing|type (?:hints?|annotations?)|code style|deprecation warnings?|flaky|revert|bump|clarify|(?:un-)?deprecate)\b",
+        r"|eslint|rustfmt|gofmt|prettier|typing|type (?:hints?|annotations?)|code style|deprecation warnings?|flaky|revert|bump(?:s|ed)?|clarify|(?:un-)?deprecate)\b",
         r"|^(?:ux|style|chore|ci|tests?|build|deps|refactor|release)\b|\bfix(?:e[sd])? (?:the |some |failing )?(?:(?:\w+ )?tests?|ci|build|style|formatting|comments?|warnings?)\b"
     ));
-    pattern.is_match(&commit.subject)
+    pattern.is_match(subject)
 }
 
 /// Whether its subject says that it changes no behaviour. Blame often ends at such a commit, and is seldom right.
@@ -134,6 +140,7 @@ mod tests {
             ),
             ("Charge once\nFixes #12", false),
             ("Charge once (fix #12)", false),
+            ("Fixed #12", false),
             ("fix(pay): allow refunds", false),
             ("fix(types): narrow the amount", false),
         ] {

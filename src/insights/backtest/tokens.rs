@@ -6,6 +6,12 @@ use super::faulty::is_code;
 use crate::model::words::regex;
 use crate::text::hunks;
 
+/// The percent of their tokens that two lines share, if one is a form of the other.
+const ALIKE: usize = 60;
+/// The same, if one took the other's place.
+const RELATED: usize = 40;
+/// The same, if a fix brings back what was there.
+const RESTORED: usize = 80;
 /// Comparing lines takes the product of their lengths, and a minified file is one line.
 const LINE_TOKENS: usize = 200;
 /// Fewer could stand in any line.
@@ -24,14 +30,14 @@ pub fn tokens(line: &str) -> Vec<&str> {
 }
 
 /// The code that a commit removes, as tokens. Each faulty line is compared with all of it.
-pub struct Removed {
+struct Removed {
     /// Each hunk's, however its lines were wrapped.
     hunks: Vec<Vec<String>>,
     lines: Vec<Vec<String>>,
 }
 
 impl Removed {
-    pub fn by(patch: &str) -> Self {
+    fn by(patch: &str) -> Self {
         let mut removed = Self {
             hunks: Vec::new(),
             lines: Vec::new(),
@@ -56,18 +62,44 @@ impl Removed {
             .any(|old| shared(tokens, old) == tokens.len())
     }
 
-    /// The line that is most like this one, if any is like it.
-    fn predecessor(&self, line: &[&str]) -> Option<Vec<&str>> {
-        let best = self
-            .lines
-            .iter()
-            .max_by_key(|old| percent_shared(line, old))?;
-        are_alike(line, best).then(|| best.iter().map(String::as_str).collect())
+    /// The line that is most like this one, if they share so many percent of their tokens.
+    fn predecessor(&self, line: &[&str], percent: usize) -> Option<Vec<&str>> {
+        let lines = self.lines.iter();
+        let best = lines.max_by_key(|old| percent_shared(line, old))?;
+        (percent_shared(line, best) >= percent).then(|| borrowed(best))
+    }
+}
+
+/// All that a commit changes.
+pub struct Patch {
+    text: String,
+    removed: Removed,
+}
+
+impl Patch {
+    pub fn new(text: String) -> Self {
+        let removed = Removed::by(&text);
+        Self { text, removed }
+    }
+
+    /// `None` for a line of a new file.
+    fn hunk_of(&self, line: &str) -> Option<&str> {
+        hunks::each(&self.text).find(|hunk| signed(hunk, '+').any(|added| added == line))
+    }
+
+    /// Whether it moved the line, wrapped it or changed names in it, and did no more there.
+    pub fn only_rewords(&self, line: &str) -> bool {
+        let own = tokens(line);
+        let keeps_length = |hunk: &str| side(hunk, '-').len() == side(hunk, '+').len();
+        self.removed.lines.iter().any(|old| *old == own)
+            || self.hunk_of(line).is_some_and(keeps_length)
     }
 }
 
 /// What a fix does to the hunk that holds a faulty line.
 pub struct Mend {
+    old: Vec<String>,
+    new: Vec<String>,
     removed: HashSet<String>,
     added: HashSet<String>,
 }
@@ -79,6 +111,8 @@ impl Mend {
         Self {
             removed: owned(without(&old, &new)),
             added: owned(without(&new, &old)),
+            old: owned(old),
+            new: owned(new),
         }
     }
 
@@ -96,22 +130,19 @@ impl Mend {
         names.any(|name| now.contains(name) && !then.contains(name))
     }
 
-    /// Whether the commit that removed this code left what is wrong with `line` as it found it.
-    pub fn was_wrong_before(&self, line: &str, removed: &Removed) -> bool {
+    /// Whether the commit with this patch left what is wrong with `line` as it found it.
+    pub fn was_wrong_before(&self, line: &str, patch: &Patch) -> bool {
+        let removed = &patch.removed;
         let line = tokens(line);
         if line.is_empty() || removed.has_run(&line) {
             return true;
         }
         // The part that the fix takes out may have stood in another line.
-        let faulty: Vec<_> = line
-            .iter()
-            .copied()
-            .filter(|token| self.removed.contains(*token))
-            .collect();
+        let faulty = self.faulty(&line);
         if faulty.len() >= FEW_TOKENS && removed.has_line_with(&faulty) {
             return true;
         }
-        let Some(before) = removed.predecessor(&line) else {
+        let Some(before) = removed.predecessor(&line, ALIKE) else {
             return false;
         };
         let took_out_the_cure = without(&before, &line)
@@ -123,20 +154,49 @@ impl Mend {
             .filter(|token| self.removed.contains(**token));
         !took_out_the_cure && 2 * brought.count() <= faulty.len()
     }
-}
 
-/// Whether the commit with this patch put `line` in the place of other code, which may have had the
-/// same fault in other words.
-pub fn is_rewrite(line: &str, patch: &str) -> bool {
-    let has_line = |hunk: &&str| signed(hunk, '+').any(|added| added == line);
-    let Some(hunk) = hunks::each(patch).find(has_line) else {
-        return false;
-    };
-    let [removed, added] =
-        ['-', '+'].map(|sign| signed(hunk, sign).filter(|line| is_code(line)).count());
-    removed >= FEW_LINES
-        && 2 * removed >= added
-        && Removed::by(hunk).predecessor(&tokens(line)).is_none()
+    /// Whether the commit with this patch put `line` in the place of code that may have had the same
+    /// fault. That is the commonest way in which blame is wrong.
+    pub fn may_be_inherited(&self, line: &str, patch: &Patch) -> bool {
+        let Some(hunk) = patch.hunk_of(line) else {
+            return false;
+        };
+        let line = tokens(line);
+        let replaced = Removed::by(hunk);
+        if replaced
+            .hunks
+            .iter()
+            .chain(&replaced.lines)
+            .any(|old| self.restores(old))
+        {
+            return false;
+        }
+        let in_place = replaced.predecessor(&line, RELATED);
+        if let Some(before) = in_place.or_else(|| patch.removed.predecessor(&line, ALIKE)) {
+            let faulty = self.faulty(&line);
+            let brought = without(&line, &before);
+            let corrects_what_came =
+                !faulty.is_empty() && shared(&faulty, &brought) == faulty.len();
+            return !corrects_what_came || !are_alike(&borrowed(&self.old), &self.new);
+        }
+        let [removed, added] =
+            ['-', '+'].map(|sign| signed(hunk, sign).filter(|line| is_code(line)).count());
+        removed >= FEW_LINES && 2 * removed >= added
+    }
+
+    fn restores(&self, earlier: &[String]) -> bool {
+        let earlier = borrowed(earlier);
+        let percent = percent_shared(&earlier, &self.new);
+        percent >= RESTORED && percent > percent_shared(&earlier, &self.old)
+    }
+
+    /// Those of the line's tokens that the fix takes out.
+    fn faulty<'a>(&self, line: &[&'a str]) -> Vec<&'a str> {
+        let tokens = line.iter().copied();
+        tokens
+            .filter(|token| self.removed.contains(*token))
+            .collect()
+    }
 }
 
 /// Whether `then` can be an earlier form of `now`, perhaps before it was wrapped.
@@ -148,7 +208,7 @@ pub fn is_earlier_form(then: &str, now: &str) -> bool {
 
 /// Whether they have most of their tokens in common.
 fn are_alike(one: &[&str], other: &[impl AsRef<str>]) -> bool {
-    percent_shared(one, other) >= 60
+    percent_shared(one, other) >= ALIKE
 }
 
 fn percent_shared(one: &[&str], other: &[impl AsRef<str>]) -> usize {
@@ -161,6 +221,10 @@ fn shared(one: &[&str], other: &[impl AsRef<str>]) -> usize {
 
 fn owned<All: FromIterator<String>>(tokens: Vec<&str>) -> All {
     tokens.into_iter().map(String::from).collect()
+}
+
+fn borrowed(tokens: &[String]) -> Vec<&str> {
+    tokens.iter().map(String::as_str).collect()
 }
 
 fn signed(patch: &str, sign: char) -> impl Iterator<Item = &str> {
@@ -199,18 +263,45 @@ mod tests {
 
     #[test]
     fn a_line_that_replaces_other_logic_may_carry_its_fault() {
-        let line = "pay(card, sum(prices))";
-        for (before, expected) in [
+        let line = "pay(card, sum(prices) * 2)";
+        let looping = "-total = 0\n-for price in all:\n-  total += price\n";
+        for (before, fixed, expected) in [
+            ("", "pay(card, sum(prices))", false),
+            ("-pass\n", "pay(card, sum(prices))", false),
+            (looping, "pay(card, sum(prices))", true),
+            // The fix corrects what came, or brings back what went.
+            ("-pay(card, max(prices))\n", "pay(card, sum(prices))", false),
             (
-                "-total = 0\n-for price in prices:\n-  total += price\n",
+                "-pay(card, key, max(prices) * 2)\n",
+                "pay(card, key, sum(prices) * 2)",
+                false,
+            ),
+            // The key was missing before, too.
+            (
+                "-pay(card, max(prices))\n",
+                "pay(card, key, sum(prices) * 2)",
                 true,
             ),
-            ("-total = 0\n-log(total)\n-pay(card, max(prices))\n", false),
-            ("-pass\n", false),
-            ("", false),
         ] {
-            let patch = format!("@@ -1 +1 @@\n{before}+{line}\n");
-            assert_eq!(is_rewrite(line, &patch), expected, "{before}");
+            let mend = Mend::of(&format!("@@ -1 +1 @@\n-{line}\n+{fixed}\n"));
+            let patch = Patch::new(format!("@@ -1 +1 @@\n{before}+{line}\n"));
+            assert_eq!(
+                mend.may_be_inherited(line, &patch),
+                expected,
+                "{before} {fixed}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_commit_that_drops_a_part_of_a_line_does_more_than_reword_it() {
+        for (before, expected) in [
+            ("write(\n-out,\n-)", true),
+            ("write(stream)", true),
+            ("inner.write(out)", false),
+        ] {
+            let patch = Patch::new(format!("@@ -1 +1 @@\n-{before}\n+write(out)\n"));
+            assert_eq!(patch.only_rewords("write(out)"), expected, "{before}");
         }
     }
 
@@ -230,7 +321,7 @@ mod tests {
         ] {
             let patch = format!("@@ -1 +1 @@\n-{before}\n+{line}\n");
             assert_eq!(
-                mend.was_wrong_before(line, &Removed::by(&patch)),
+                mend.was_wrong_before(line, &Patch::new(patch)),
                 was_wrong,
                 "{before}"
             );
