@@ -275,7 +275,7 @@ fn on_a_laptop(size: &Size) -> Vec<Timing> {
     let mut clock = Clock::new(&pr);
     clock.time("init", "--skill", "SKILL.md");
     clock
-        .time("doctor", "", "review-gate.toml")
+        .time("doctor", "", "required-status")
         .beside(LIST_FILES);
     clock.time("check", "", "code-review").beside(LIST_CHANGES);
     clock.time("prompt", in_files, "// Step").beside(DIFF);
@@ -292,7 +292,7 @@ fn on_a_laptop(size: &Size) -> Vec<Timing> {
     clock.keep();
     clock.time("brief", "", &id).beside(LIST_CHANGES);
     clock
-        .time("fix", "--trust --no-sandbox", "Committed")
+        .time("fix", "--trust --no-sandbox", "attempt 1 committed")
         .beside(CHECK_OUT);
     clock.timings
 }
