@@ -33,6 +33,16 @@ impl Remote {
         Ok(store)
     }
 
+    /// Adds a pull request to a store that `download` made with a `local`, whose history is whole.
+    pub fn download_another(
+        &self,
+        store: &Store,
+        heads: &Heads,
+        config_commit: &Oid,
+    ) -> Result<()> {
+        self.download_into(store, heads, config_commit, &[])
+    }
+
     /// A store with one commit and its tree, which fetches blobs as they are needed.
     pub fn download_commit(&self, commit: &Oid) -> Result<Store> {
         let store = Store::new(

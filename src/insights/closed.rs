@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::progress::progress;
 pub use super::summary::Summary;
 use crate::config;
-use crate::git::{self, Local};
+use crate::git::{self, Heads, Local, Store};
 use crate::github::closed::{ClosedPull, Listed, closed_since};
 use crate::github::{ApiError, Client, KnownWriters, PullRequest, Site};
 use crate::model::words::count;
@@ -22,6 +22,8 @@ use crate::text::{Source, untrusted};
 
 /// Most of a replay is waiting, and GitHub limits how many requests may be open at once.
 const AT_ONCE: usize = 4;
+/// So many pull requests share a store. Each fetch adds a pack, and many of those slow git down.
+const STORE_USES: usize = 50;
 
 pub struct Replay<'a> {
     pub site: Site,
@@ -195,6 +197,8 @@ struct Worker {
     client: Rc<Client>,
     config: Config,
     local: Option<Local>,
+    /// That of the last pull request, and how many it has served.
+    spare: Option<(Store, usize)>,
     writers: KnownWriters,
 }
 
@@ -208,18 +212,26 @@ impl Worker {
             client: Client::new(replay.site.clone())?.into(),
             config: parse(config),
             local,
+            spare: None,
             writers: KnownWriters::presuming(),
         })
+    }
+
+    /// Beside a clone a store is used again, which spares starting its gits and fetching the base anew.
+    /// Without one, each has a history that is cut to fit its pull request.
+    fn download(&mut self, heads: &Heads) -> Result<(Store, usize)> {
+        let remote = self.client.site.remote();
+        if let Some((store, uses)) = self.spare.take() {
+            remote.download_another(&store, heads, &heads.base)?;
+            return Ok((store, uses + 1));
+        }
+        Ok((remote.download(heads, &heads.base, self.local.as_ref())?, 1))
     }
 
     fn replay(&mut self, listed: &Listed) -> Result<Summary> {
         let pull = PullRequest::read_closed(&self.client, listed, &self.config)?;
         let heads = pull.heads();
-        let store = self
-            .client
-            .site
-            .remote()
-            .download(&heads, &heads.base, self.local.as_ref())?;
+        let (store, uses) = self.download(&heads)?;
         let writers = std::mem::replace(&mut self.writers, KnownWriters::presuming());
         let mut link = Link {
             client: self.client.clone(),
@@ -234,12 +246,12 @@ impl Worker {
         {
             bail!("{}", error.message);
         }
-        Ok(Summary::of(
-            self.client.site.repository(),
-            &listed.pull,
-            &opened,
-            &report,
-        ))
+        let repository = self.client.site.repository();
+        let summary = Summary::of(repository, &listed.pull, &opened, &report);
+        if self.local.is_some() && uses < STORE_USES {
+            self.spare = Some((opened.store, uses));
+        }
+        Ok(summary)
     }
 }
 

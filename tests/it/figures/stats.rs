@@ -379,3 +379,20 @@ fn a_command_in_a_thread_counts() {
         json!([1, 0])
     );
 }
+
+#[test]
+fn pull_requests_that_share_a_store_give_the_figures_of_their_own() {
+    let pr = closed_pulls(9);
+    let apart = figures(pr.filtered(), &["--repo", "acme/shop"], 0);
+    // This clone has only the base, so each pull request is fetched into a store that others used.
+    let origin = format!("file://{}", pr.root().display());
+    pr.git(&[
+        "clone",
+        "--single-branch",
+        "--branch=main",
+        &origin,
+        "../clone",
+    ]);
+    std::fs::remove_dir_all(pr.outside("cache")).unwrap();
+    assert_eq!(figures(&pr, &["-C", "../clone"], 0), apart);
+}
