@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use crate::history::source;
 use crate::measure::{measured, median, milliseconds, review_gate, shell, time};
 use crate::past::{closed_pulls, history};
-use crate::review::reviewer;
 use crate::shapes::Import;
 use crate::support::action::Job;
 use crate::support::findings::{FILES, POSTED, answer, finding};
@@ -158,7 +157,8 @@ impl<'a> Clock<'a> {
             } else {
                 gits = ran.stderr.matches("git [").count();
             }
-            ran.says(words);
+            let said = ran.says(words).stderr;
+            assert!(!said.contains("error: "), "{said}");
             run(&mut shell(self.pr, &self.undo), "").exits(0);
         }
         self.add(name, times, gits)
@@ -215,7 +215,8 @@ fn rejection(size: &Size) -> Value {
 
 /// A pull request with one test, a reviewer that rejects it, and that answer in `../answer.json`.
 fn project(size: &Size) -> Pr {
-    let rejects = reviewer("rejects", 0, &rejection(size));
+    let script = json!(["sh", "-c", "cat >/dev/null; cat \"$LAB/answer.json\""]);
+    let rejects = format!("[reviewers.rejects]\ncommand = {script}\n");
     let fixer = "[fix]\nagent = \"claude\"\nauto = true";
     let mut pr = Pr::with_config(&format!("{POSTED}{rejects}{fixer}\n{TESTS}"));
     let mut import = Import::default();
@@ -247,8 +248,8 @@ fn add_fixer(pr: &mut Pr, id: &str) {
 /// It is the same at any size.
 fn blockers_id() -> String {
     let pr = project(&SMALL);
-    let review = ["review", "--reviewer", "rejects", "--format", "json"];
-    Report(run(&mut review_gate(&pr, &review), "").json()).id(0)
+    let mut review = Clock::new(&pr).command("review --reviewer rejects --format json");
+    Report(run(&mut review, "").json()).id(0)
 }
 
 fn without_a_repository(size: &Size) -> Vec<Timing> {
@@ -291,6 +292,11 @@ fn on_a_laptop(size: &Size) -> Vec<Timing> {
     run(&mut clock.command("review --reviewer rejects"), "").says(&id);
     clock.keep();
     clock.time("brief", "", &id).beside(LIST_CHANGES);
+    for name in ["dismiss", "dispute"] {
+        clock
+            .time(name, &format!("{id} Keyed"), &id)
+            .beside(LIST_CHANGES);
+    }
     clock
         .time("fix", "--trust --no-sandbox", "attempt 1 committed")
         .beside(CHECK_OUT);
