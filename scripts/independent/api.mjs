@@ -16,7 +16,7 @@ const openapi = JSON.parse(description, function (key, value) {
 const ajv = addFormats(new Ajv({ strict: false, logger: false }));
 const seen = new Map();
 // Where a query asks for no `__typename`, the first of these keys tells the type.
-const TYPES = { oid: "Commit", id: "IssueComment", beforeCommit: "HeadRefForcePushedEvent", createdAt: "BaseRefChangedEvent" };
+const TYPES = { oid: "Commit", history: "Commit", id: "IssueComment", beforeCommit: "HeadRefForcePushedEvent", createdAt: "BaseRefChangedEvent" };
 
 // Running the query over the fake's own reply checks the query, its variables, and that reply.
 function checkQuery({ body, reply }) {
