@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::section::fence;
-use super::wording;
+use super::{finding, wording};
 use crate::model::words::count;
 use crate::model::{Command, Decision, NotTaken, Verb};
 use crate::rules::{GateReport, Report};
@@ -51,9 +51,12 @@ pub fn write_past(page: &mut Page, report: &Report) {
 
 fn item(decision: &Decision, report: &Report) -> String {
     let why = wording::why(decision).map(|why| format!(": {}", text(&why)));
+    let named = decision.command.as_ref().and_then(Command::finding);
+    let title = named.and_then(|id| finding::title(report.finding(id)?.1));
     format!(
-        "- **{}:** {}{}\n",
+        "- **{}:** {}{}{}\n",
         link(wording::label(decision, report), &decision.url),
+        title.map(|title| title + " · ").unwrap_or_default(),
         text(&wording::decision(decision)),
         why.unwrap_or_default()
     )
@@ -73,7 +76,11 @@ fn holds(decision: &Decision, report: &Report) -> bool {
 
 /// The newest command, if it was not taken and no review has come since.
 fn just_refused(report: &Report) -> Option<&Decision> {
-    let newest = report.decisions.last()?;
+    // One in a thread is answered there.
+    let newest = report
+        .decisions
+        .last()
+        .filter(|last| last.thread.is_none())?;
     newest.not_taken()?;
     let mut rounds = report.gates.iter().flat_map(|gate| &gate.rounds);
     let is_old = rounds.any(|round| round.time.is_some_and(|time| time > newest.time));

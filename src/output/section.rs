@@ -5,7 +5,7 @@ use super::prose::quote;
 use super::vocabulary::Vocabulary;
 use super::{finding, opinions, unread, wording};
 use crate::model::words::count;
-use crate::model::{Code, Diagnostic, FindingState, Next, PREFIX, Severity, Status};
+use crate::model::{Code, Command, Diagnostic, FindingState, Next, PREFIX, Severity, Status};
 use crate::rules::Request;
 use crate::rules::{GateReport, ListedFinding, News, Report, State};
 use crate::text::escape::{Links, code, link, text};
@@ -81,6 +81,13 @@ impl Sections<'_> {
         }
         for comment in comments {
             step += &fence(comment);
+        }
+        let can_be_dismissed_in_thread = |listed: &ListedFinding| {
+            let dismiss = Command::Dismiss(listed.entry.id.clone()).to_string();
+            listed.entry.finding.url.is_some() && next.commands.contains(&dismiss)
+        };
+        if gate.is_some_and(|gate| gate.findings.iter().any(can_be_dismissed_in_thread)) {
+            step += "A reply in the finding's own thread does too, and needs no id.\n\n";
         }
         pieces.push(step);
         pieces.extend(gate.and_then(|gate| self.changes_since_approvals(gate)));

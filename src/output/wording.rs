@@ -51,11 +51,8 @@ fn reason(report: &Report) -> String {
     {
         return state(gate, findings_to_fix(&report.gates));
     }
-    let is_decided = |gate: &GateReport| {
-        gate.rounds
-            .last()
-            .is_some_and(|round| round.decision.is_some())
-    };
+    let last_rounds = report.gates.iter().filter_map(|gate| gate.rounds.last());
+    let decided: Vec<_> = last_rounds.filter_map(|round| round.decision).collect();
     match report.status {
         Status::ClosedWithTbr => {
             let filed = report.gates.iter().map(|gate| gate.filed().count()).sum();
@@ -64,9 +61,8 @@ fn reason(report: &Report) -> String {
                 count(filed, "finding")
             )
         }
-        Status::Accepted if report.gates.iter().any(is_decided) => {
-            "a maintainer let it pass".into()
-        }
+        Status::Accepted if decided.contains(&Verb::Accept) => "a maintainer let it pass".into(),
+        Status::Accepted if !decided.is_empty() => closed(report),
         Status::Accepted => {
             let mut subjects = Vec::new();
             for gate in &report.gates {
@@ -79,6 +75,28 @@ fn reason(report: &Report) -> String {
         }
         other => status(other).into(),
     }
+}
+
+/// Such as "1 finding fixed and 2 dismissed".
+fn closed(report: &Report) -> String {
+    let mut parts = Vec::new();
+    for state in [
+        FindingState::Fixed,
+        FindingState::Withdrawn,
+        FindingState::Dismissed,
+    ] {
+        let number = report
+            .gates
+            .iter()
+            .flat_map(|gate| gate.in_state(state))
+            .count();
+        match (number, parts.is_empty()) {
+            (0, _) => {}
+            (_, true) => parts.push(format!("{} {state}", count(number, "finding"))),
+            (_, false) => parts.push(format!("{number} {state}")),
+        }
+    }
+    series(parts, "and")
 }
 
 /// Where one gate stands, in a clause.

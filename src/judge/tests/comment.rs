@@ -47,6 +47,10 @@ fn the_status_is_a_sentence() {
                 "Merge blocked: a maintainer has to read the fixer's patch.",
             ),
             ("a []", "Merge allowed: the review passed."),
+            (
+                "a [+H1,+H2] fix1 [-1,=2] dismiss2",
+                "Merge allowed: 1 finding fixed and 1 dismissed.",
+            ),
         ],
     );
     let mut draft = World::new(Via::Posted, "");
@@ -78,7 +82,7 @@ fn what_the_fixer_left_is_a_maintainers_step_and_is_folded_once_it_is_over() {
             &["Fix attempt"],
         );
         world.play("dismiss1").shows(
-            &["Merge allowed", "Decided"],
+            &["Merge allowed", "Decided", "card again · `dismiss`"],
             &["a person", "Fix attempt", "queue"],
         );
         assert!(
