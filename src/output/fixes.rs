@@ -115,7 +115,7 @@ fn notes(report: &Report) -> Vec<&Claim> {
         .iter()
         .flat_map(|gate| gate.sorted(FindingState::Open))
     {
-        if report.is_set_aside(listed) && listed.entry.waiting_dispute().is_none() {
+        if report.is_declined_by_fixer(listed) && listed.entry.waiting_dispute().is_none() {
             notes.extend(report.claims_on(listed).last().map(|(_, claim)| claim));
         }
     }

@@ -108,23 +108,29 @@ pub fn for_request(
     if let Some(why) = moved_on(request.commit, report) {
         return Err(why);
     }
-    // No workflow pays for the review of what has merged.
-    let is_only_a_look = request.destination == Destination::Here && request.commit.is_none();
-    if pr.info.is_closed && !(pr.info.is_merged && is_only_a_look) {
+    // What has merged can still be reviewed by hand, but no workflow pays for that.
+    let is_by_hand = request.destination == Destination::Here && request.commit.is_none();
+    let may_review_merged = pr.info.is_merged && is_by_hand;
+    if pr.info.is_closed && !may_review_merged {
         return Err("the pull request is closed.".into());
     }
     if report.waiver == Some(Waiver::ExemptBranch) {
         return Err("this branch is exempt.".into());
     }
     // A review for the pull request waits until the gate asks for it. Tests cost nothing.
-    let needs_request =
+    let waits_for_gate =
         request.destination != Destination::Here && spec.is_posted() && !spec.runs_tests();
     if let Some(gate) = report.gate(key) {
+        if waits_for_gate && gate.request != Request::Due {
+            return Err(not_due(gate));
+        }
+        if let Some(due) = round(Some(gate)) {
+            return Ok(due);
+        }
         // Whoever runs it by hand may ask again about a finding that the last review overlooked.
-        let last = gate.rounds.last().map(|round| round.number);
-        let again = last.filter(|_| gate.has_overlooked && !needs_request);
-        return match round(Some(gate)).or(again) {
-            Some(round) if !needs_request || gate.request == Request::Due => Ok(round),
+        let may_repeat = gate.has_overlooked && !waits_for_gate;
+        return match gate.rounds.last() {
+            Some(last) if may_repeat => Ok(last.number),
             _ => Err(not_due(gate)),
         };
     }
@@ -145,7 +151,8 @@ pub fn for_request(
             count(limit, "line")
         ));
     }
-    if needs_request && (request.gate.is_none() || pr.info.needs_consent) {
+    let may_start = request.gate.is_some() && !pr.info.needs_consent;
+    if waits_for_gate && !may_start {
         return Err(format!("{} is not required here.", spec.name));
     }
     Ok(Round::INITIAL)

@@ -227,20 +227,24 @@ impl Memory {
         });
     }
 
-    /// Nothing says what a gate was renamed to, so the likeliest one takes the findings of a gate that is gone.
+    /// Moves the remembered reviews of a gate that is gone to the gate that it was most likely
+    /// renamed to. Nothing records a rename.
     fn follow_renamed_gates(&mut self, request: &ReviewRequest, config: &Config) {
         let takes_looks = |spec: &GateSpec| spec.is_posted() && spec.takes_findings();
         let looks = &mut self.kept.looks;
-        let unlikeliness = |spec: &&GateSpec| {
+        // Prefers a gate in use, then one with no remembered review, then the requested one,
+        // then one with a reviewer. Of equals, the first wins.
+        let rank = |spec: &&GateSpec| {
             let is_requested = request.gate == Some(&spec.name);
-            let is_idle = !is_requested && spec.reviewers().is_empty() && !spec.policy.required;
-            let is_old = looks.iter().any(|look| look.review.gate == spec.name);
-            (is_idle, is_old, !is_requested, spec.reviewers().is_empty())
+            let has_reviewer = !spec.reviewers().is_empty();
+            let is_in_use = is_requested || has_reviewer || spec.policy.required;
+            let is_new = looks.iter().all(|look| look.review.gate != spec.name);
+            std::cmp::Reverse((is_in_use, is_new, is_requested, has_reviewer))
         };
         let heirs = config
             .gates()
             .filter(|spec| spec.is_named && takes_looks(spec) && !spec.runs_tests());
-        let Some(heir) = heirs.min_by_key(unlikeliness) else {
+        let Some(heir) = heirs.min_by_key(rank) else {
             return;
         };
         for look in looks {

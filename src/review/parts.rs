@@ -36,7 +36,7 @@ pub struct Share<'a> {
 }
 
 /// What to make parts of, and how large.
-struct SplitOrder {
+struct SplitOptions {
     files: HashSet<String>,
     /// The earlier findings to ask about.
     findings: HashSet<FindingId>,
@@ -76,7 +76,7 @@ impl<'a> Parts<'a> {
         if shows_all || files.is_empty() && !has_open {
             files.extend(whole.change.own_files.iter().cloned());
         }
-        let order = SplitOrder {
+        let options = SplitOptions {
             files,
             findings: asked.iter().map(|listed| listed.entry.id.clone()).collect(),
             about_others: "reviewed before, and unchanged since",
@@ -86,7 +86,7 @@ impl<'a> Parts<'a> {
                 .reviewing()
                 .map_or(1, |reviewing| reviewing.max_parts),
         };
-        split(whole, pr, &order)
+        split(whole, pr, &options)
     }
 
     /// Notes in the scope what the jobs were shown. A file counts only if every job that had it
@@ -138,7 +138,7 @@ pub fn halve<'a>(
     }
     let known = whole.gate.iter().flat_map(|gate| &gate.findings);
     let was_asked = |id: &&FindingId| too_long.iter().any(|share| share.task.asks_about(id));
-    let order = SplitOrder {
+    let options = SplitOptions {
         files: too_long
             .iter()
             .flat_map(|share| &share.files)
@@ -153,7 +153,7 @@ pub fn halve<'a>(
         part_bytes,
         max_parts: limits::PARTS,
     };
-    let parts = split(whole, pr, &order)?;
+    let parts = split(whole, pr, &options)?;
     Ok((!parts.is_cut).then_some(parts.shares))
 }
 
@@ -210,12 +210,17 @@ struct Sorted {
 }
 
 impl Sorted {
-    fn of(all: Vec<FilePatch>, whole: &Task, pr: &PullRequestFacts, order: &SplitOrder) -> Self {
+    fn of(
+        all: Vec<FilePatch>,
+        whole: &Task,
+        pr: &PullRequestFacts,
+        options: &SplitOptions,
+    ) -> Self {
         let mut sorted = Self::default();
         for patch in all {
             if !is_gates_own(&patch, pr.config, whole.spec) {
                 sorted.context.push(patch);
-            } else if !patch.paths().any(|path| order.files.contains(path)) {
+            } else if !patch.paths().any(|path| options.files.contains(path)) {
                 sorted.skipped.push(patch);
             } else if only_named(&patch).is_some() {
                 sorted.named.push(patch);
@@ -228,17 +233,19 @@ impl Sorted {
 }
 
 /// Sorts the files by how they are shown, packs those with a diff into parts, and makes a task of each part.
-fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, order: &SplitOrder) -> Result<Parts<'a>> {
+fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, options: &SplitOptions) -> Result<Parts<'a>> {
     let head = task::head(pr)?;
-    let mut all = task::patch_of(pr, None, head, &|path| order.files.contains(path))?;
+    // Every changed file, of which those to review get their room first.
+    let is_to_review = |path: &str| options.files.contains(path);
+    let mut all = task::patch_of(pr, None, head, &is_to_review)?;
     all.retain(|patch| patch.paths().any(|path| pr.config.is_work(path)));
     let changed: Vec<_> = all
         .iter()
         .map(|patch| (patch.path.clone(), only_named(patch)))
         .collect();
 
-    let mut sorted = Sorted::of(all, whole, pr, order);
-    let packed = pack(sorted.shown, order.part_bytes, order.max_parts);
+    let mut sorted = Sorted::of(all, whole, pr, options);
+    let packed = pack(sorted.shown, options.part_bytes, options.max_parts);
     let mut left_out = BTreeSet::new();
     for mut patch in packed.left_out {
         if patch.kind == PatchKind::Deleted {
@@ -262,20 +269,20 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, order: &SplitOrder) -> Res
         skipped: paths(&sorted.skipped),
         left_out,
     };
-    let all_files = layout.list(&changed, order.about_others);
+    let all_files = layout.list(&changed, options.about_others);
     let since_last_review = match task::last_reviewed(pr, whole.gate) {
         Some(at) if parts.len() > 1 => Some(task::patch(pr, whole.spec, Some(at), head)?),
         _ => None,
     };
-    let of = parts.len();
+    let part_count = parts.len();
     let mut shares = Vec::new();
     for (index, mut patches) in parts.into_iter().enumerate() {
         let files = paths(&patches);
         // One long line can make a part larger than the others.
         let shown = patches.iter().filter(|patch| only_named(patch).is_none());
-        let room = order.part_bytes.max(shown.map(FilePatch::size).sum());
-        // Other gates' files get only the room that is left over, and the last part has the most.
-        if index + 1 == of {
+        let room = options.part_bytes.max(shown.map(FilePatch::size).sum());
+        // Other gates' files get only the room that is left over in the last part.
+        if index + 1 == part_count {
             patches.append(&mut sorted.context);
         }
         let mut task = whole.clone();
@@ -284,19 +291,16 @@ fn split<'a>(whole: &Task<'a>, pr: &PullRequestFacts, order: &SplitOrder) -> Res
             let own = since
                 .iter()
                 .filter(|patch| layout.goes_to(index, Some(&patch.path)));
-            let room = order.part_bytes.min(limits::PROMPT_CORRECTION_BYTES);
-            task.correction = Some(Diff::select(
-                own.cloned().collect(),
-                room,
-                pr.config,
-                whole.spec,
-            ));
+            let own = own.cloned().collect();
+            let correction_room = options.part_bytes.min(limits::PROMPT_CORRECTION_BYTES);
+            let correction = Diff::select(own, correction_room, pr.config, whole.spec);
+            task.correction = Some(correction);
         }
         task.part = Some(Part {
             number: index + 1,
-            of,
+            of: part_count,
             all_files: all_files.clone(),
-            findings: layout.findings_of(index, whole.gate, &order.findings),
+            findings: layout.findings_of(index, whole.gate, &options.findings),
         });
         shares.push(Share { task, files }.into());
     }

@@ -127,7 +127,8 @@ impl Deciders<'_> {
             || is_owner && !matches!(verb, Verb::Override | Verb::Apply)
     }
 
-    /// What the writer is, or what only the forge can say against their command.
+    /// Whether the writer is the author or an admin, or why their command is refused.
+    /// It follows `writer`, and adds the checks that may need the forge. The outer error is a failed lookup.
     fn standing(
         &mut self,
         said: &Said,
@@ -158,11 +159,13 @@ impl Deciders<'_> {
             ),
             Access::Less | Access::Unknown => return Ok(Err(NotTaken::NoWriteAccess)),
         };
-        if verb.needs_maintainer() && is_author && !is_admin && rights.allow_author.is_none() {
+        // `writer` has already refused the author if `allow_author` is false.
+        let author_must_be_admin = rights.allow_author.is_none();
+        if verb.needs_maintainer() && is_author && !is_admin && author_must_be_admin {
             return Ok(Err(NotTaken::AuthorIsNoAdmin));
         }
-        let must_be_typed = verb != Verb::Dispute && !is_in_thread && !rights.allow_apps;
-        if must_be_typed && self.writers.is_through_app(said.post)? {
+        let refuses_apps = verb != Verb::Dispute && !is_in_thread && !rights.allow_apps;
+        if refuses_apps && self.writers.is_through_app(said.post)? {
             return Ok(Err(NotTaken::ThroughApp));
         }
         Ok(Ok(Standing {

@@ -40,8 +40,10 @@ impl Report {
         findings
     }
 
-    /// Those for the next attempt, worst first. Only one that a person asks for takes what the fixer has
-    /// called wrong or left to a person, or starts for deferred findings alone.
+    /// The findings for the next attempt: open ones, worst first, then deferred ones.
+    ///
+    /// An attempt that a person asks for may take deferred findings alone. It also retries the open
+    /// ones that the fixer called wrong or left to a person, if no other is open.
     pub fn findings_to_fix(
         &self,
         only: Option<&Gate>,
@@ -53,15 +55,19 @@ impl Report {
             .into_iter()
             .partition(|(_, listed)| listed.entry.state() == FindingState::Open);
         open.retain(|(gate, _)| gate.status == Status::ChangesRequested);
-        if !is_asked || !open.iter().all(|(_, listed)| self.is_set_aside(listed)) {
-            open.retain(|(_, listed)| !self.is_set_aside(listed));
+        let are_all_declined = open
+            .iter()
+            .all(|(_, listed)| self.is_declined_by_fixer(listed));
+        let retries_declined = is_asked && are_all_declined;
+        if !retries_declined {
+            open.retain(|(_, listed)| !self.is_declined_by_fixer(listed));
         }
         // No review closes a deferred finding for certain, so one fix of it is enough.
         deferred.retain(|(gate, listed)| {
             let is_fixed = self
                 .claims_on(listed)
                 .any(|(end, _)| end.result == FixResult::Pushed);
-            !is_fixed && !self.is_set_aside(listed) && gate.due().is_none()
+            !is_fixed && !self.is_declined_by_fixer(listed) && gate.due().is_none()
         });
         if open.is_empty() && !is_asked {
             return Vec::new();
@@ -83,7 +89,7 @@ impl Report {
     }
 
     /// Whether the fixer last called it wrong, or left it to a person.
-    pub fn is_set_aside(&self, listed: &ListedFinding) -> bool {
+    pub fn is_declined_by_fixer(&self, listed: &ListedFinding) -> bool {
         let last = self.claims_on(listed).last();
         last.is_some_and(|(_, claim)| claim.outcome != FixOutcome::Fixed)
     }
@@ -169,7 +175,10 @@ fn left_to_person(report: &Report, gate: &GateReport) -> Option<Next> {
         return Some(take_offer(report));
     }
     let open = gate.sorted(FindingState::Open);
-    if !open.iter().all(|listed| report.is_set_aside(listed)) {
+    if !open
+        .iter()
+        .all(|listed| report.is_declined_by_fixer(listed))
+    {
         return Some(correct);
     }
     let instruction = "The fixer left this to a person, and its notes say why. \
