@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::model::words::regex;
-use crate::model::{TestCase, file_name};
+use crate::model::{NODE_GROUP, TestCase, file_name};
 
 pub struct Locator<'a> {
     tracked: &'a [String],
     /// By file name without its last ending.
     by_stem: HashMap<&'a str, Vec<&'a str>>,
-    /// The Go and Rust files that declare a test function of each name.
+    /// The Go, Rust and Node files that declare a test of each name.
     by_function: OnceCell<HashMap<String, Vec<&'a str>>>,
     /// The checkout, as the tests saw it.
     root: &'a str,
@@ -46,6 +46,10 @@ impl<'a> Locator<'a> {
         let mut by_group = HashMap::new();
         for case in cases {
             let named = case.file.take().and_then(|file| self.by_path(&file));
+            // Else tests of one name in two files would be one test.
+            if let Some(file) = named.filter(|_| case.group == NODE_GROUP) {
+                case.group = file.into();
+            }
             let of_group = || {
                 let find = || self.by_path(&case.group).or(self.by_module(&case.group));
                 *by_group.entry(case.group.clone()).or_insert_with(find)
@@ -125,12 +129,20 @@ impl<'a> Locator<'a> {
         let declaration = regex!(
             r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(|#\[[\w:]*test\b[^\]]*\](?:\s*#\[[^\]]*\])*\s*(?:pub )?(?:async )?fn (\w+)"
         );
+        let title = regex!(r#"\b(?:test|it)(?:\.\w+)?\(\s*(?:'([^'\n]*)'|"([^"\n]*)")"#);
         let mut declared: HashMap<_, Vec<_>> = HashMap::new();
         for path in self.tracked {
-            if !path.ends_with("_test.go") && !path.ends_with(".rs") {
+            let is_script = regex!(r"(?:test|spec).*\.[cm]?[jt]s$").is_match(path);
+            if !is_script && !path.ends_with("_test.go") && !path.ends_with(".rs") {
                 continue;
             }
             let source = (self.read)(path).unwrap_or_default();
+            // Before version 24, Node's own runner names no file.
+            let declaration = match is_script {
+                true if source.contains("node:test") => &title,
+                true => continue,
+                false => &declaration,
+            };
             for found in declaration.captures_iter(&source) {
                 let (_, [name]) = found.extract();
                 let files = declared.entry(name.to_owned()).or_default();
@@ -169,6 +181,7 @@ mod tests {
         let tracked: Vec<_> = tracked.split(' ').map(String::from).collect();
         let read = |path: &str| match path.ends_with(".go") {
             true => Some("func TestSum(t) {}".into()),
+            false if path == "test.js" => Some("require('node:test'); it.skip('adds', f)".into()),
             false => Some("#[test]\n#[ignore]\nfn sums() {}".into()),
         };
         let locator = Locator::new(&tracked, "/home/shop", "web", &read);
@@ -188,6 +201,7 @@ mod tests {
                 "old/cart.test.ts",
             ),
             ("test", "up", "", ""),
+            ("test", "cart > adds", "", "test.js"),
             ("spec.pay", "pays", "./spec/pay_spec.rb", "spec/pay_spec.rb"),
             (
                 "com.shop.PayTest$A",

@@ -5,10 +5,12 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::model::words::regex;
-use crate::model::{ReportError, TestCase, TestOutcome, limits};
+use crate::model::{NODE_GROUP, ReportError, TestCase, TestOutcome, limits};
 use crate::text::untrusted::{cut, line, quoted};
 
 const MESSAGE_CHARS: usize = 500;
+/// A traceback names its cause last.
+const READ_CHARS: usize = 10_000;
 
 /// Each case's `file` is as the report spells it.
 pub fn read(bytes: &[u8]) -> Result<Vec<TestCase>, ReportError> {
@@ -78,6 +80,8 @@ enum Element {
 #[derive(Clone, Default)]
 struct Suite {
     name: String,
+    /// Its name after those of the suites around it, each followed by ` > `.
+    nesting: String,
     file: Option<String>,
 }
 
@@ -108,9 +112,9 @@ impl Report {
 
     fn add_text(&mut self, text: &str) {
         if let Some(Element::Result(_, message)) = self.open.last_mut()
-            && message.len() < 4 * MESSAGE_CHARS
+            && message.len() < READ_CHARS
         {
-            *message += &cut(text, 4 * MESSAGE_CHARS);
+            *message += &cut(text, READ_CHARS);
         }
     }
 
@@ -163,8 +167,10 @@ fn attributes<const N: usize>(
 
 fn suite(tag: &BytesStart, outer: &Suite) -> Result<Suite, ReportError> {
     let [name, file] = attributes(tag, ["name", "file"])?;
+    let name = cut(&name.unwrap_or_default(), 1_000);
     Ok(Suite {
-        name: cut(&name.unwrap_or_default(), 1_000),
+        nesting: cut(&format!("{}{name} > ", outer.nesting), 1_000),
+        name,
         file: file.map(|file| cut(&file, 1_000)).or(outer.file.clone()),
     })
 }
@@ -181,6 +187,13 @@ fn case(tag: &BytesStart, suite: &Suite) -> Result<TestCase, ReportError> {
     // Pytest's `line` counts from 0, and only its tests' names start so.
     let first_line = u32::from(name.starts_with("test"));
     let line = line.and_then(|line| line.parse::<u32>().ok());
+    // Only the suites around them tell Node's tests of one name apart. Pytest has that group for `test.py`.
+    let is_nodes = group.as_deref() == Some(NODE_GROUP) && suite.name != "pytest";
+    let name = if is_nodes {
+        format!("{}{name}", suite.nesting)
+    } else {
+        name
+    };
     Ok(TestCase {
         file: file.or(suite.file.clone()),
         line: line.map(|line| line.saturating_add(first_line)),
@@ -206,11 +219,18 @@ fn record(case: &mut TestCase, outcome: TestOutcome, message: &str) {
         return;
     }
     let message = message.trim();
-    case.message = cut(message, MESSAGE_CHARS);
+    case.message = cut(collection_error(message).unwrap_or(message), MESSAGE_CHARS);
     case.outcome = match outcome {
         TestOutcome::Failed if is_failure_to_load(case, message) => TestOutcome::Unloaded,
         outcome => outcome,
     };
+}
+
+/// For any file that does not load, pytest starts with the same two words.
+fn collection_error(message: &str) -> Option<&str> {
+    let traceback = message.strip_prefix("collection failure")?;
+    let mut errors = traceback.lines().filter_map(|line| line.strip_prefix("E "));
+    errors.next_back().map(str::trim)
 }
 
 /// Runners also report as a plain failure that a test lacks a module, a function or a file.
@@ -266,6 +286,19 @@ mod tests {
         assert_eq!(found, expected.map(|(name, it)| (name.to_owned(), it)));
         assert_eq!(cases[0].line, Some(3));
         assert_eq!(cases[2].message, "assert 8 == 5\na & b");
+    }
+
+    #[test]
+    fn nodes_tests_are_named_with_their_suites_and_pytests_load_failure_by_its_cause() {
+        let report = r#"<testsuites><testsuite name="add"><testsuite name="of two">
+            <testcase name="works" classname="test"/></testsuite></testsuite>
+            <testsuite name="pytest"><testcase name="test_a" classname="test">
+            <error message="collection failure">a.py:1: in x&#10;E     def (&#10;E   SyntaxError: invalid</error>
+            </testcase></testsuite></testsuites>"#;
+        let cases = read(report.as_bytes()).unwrap();
+        assert_eq!(cases[0].name, "add > of two > works");
+        assert_eq!(cases[1].name, "test_a");
+        assert_eq!(cases[1].message, "SyntaxError: invalid");
     }
 
     #[test]

@@ -15,6 +15,9 @@ pub const FILES: &str = "{files}";
 /// The name of the one test that a command without a report is.
 pub const WHOLE_COMMAND: &str = "the test command";
 
+/// The group that Node's runner gives every test.
+pub const NODE_GROUP: &str = "test";
+
 /// Whatever lies here, or is called so, belongs to the tests.
 const USUAL_PLACES: [&str; 3] = [
     "**/{test,tests,__tests__,spec,specs,testdata,test_data,test-data,fixtures,__fixtures__,__mocks__,snapshots,__snapshots__,golden}/**",
@@ -188,16 +191,26 @@ impl TestCase {
 
     /// Where it stands in `source`, which is the text of its file.
     pub fn line_in(&self, source: &str) -> Option<u32> {
+        if self.line.is_some() {
+            return self.line;
+        }
         let name = self.own_name();
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let declares = |line: &str| {
-            line.match_indices(name).any(|(start, _)| {
-                !line[..start].ends_with(is_word)
-                    && !line[start + name.len()..].starts_with(is_word)
-            })
-        };
-        let found = source.lines().position(declares);
-        self.line.or(found.map(|index| index as u32 + 1))
+        let mut mentions = Vec::new();
+        for (index, line) in source.lines().enumerate() {
+            for (start, _) in line.match_indices(name) {
+                let before = &line[..start];
+                if !before.ends_with(is_word) && !line[start + name.len()..].starts_with(is_word) {
+                    mentions.push((index, before));
+                }
+            }
+        }
+        // A title such as `add` may first be mentioned in an import.
+        let start_of_test =
+            regex!(r#"\b(def|func|fn|fun|void) $|\b(it|test)(\.\w+)?[( ]\s*['"`]$"#);
+        let declaration = mentions.iter().find(|it| start_of_test.is_match(it.1));
+        let found = declaration.or(mentions.first()).map(|(index, _)| *index);
+        found.map(|index| index as u32 + 1)
     }
 }
 

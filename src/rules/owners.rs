@@ -6,9 +6,8 @@ use crate::model::{Config, Decision, GateSpec, Next, NotTaken, Verb};
 
 /// Why the decision's writer has no say in this gate.
 pub fn objection(config: &Config, spec: &GateSpec, decision: &Decision) -> Option<NotTaken> {
-    // A review file is for everyone, though one of its findings may have the same id.
     if decision.standing.is_local {
-        return (!spec.is_posted()).then_some(NotTaken::UnknownFinding);
+        return None;
     }
     let verb = decision.command.as_ref()?.verb();
     if !verb.decides() || verb == Verb::Override {

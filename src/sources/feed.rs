@@ -23,9 +23,17 @@ pub struct Feed<'a> {
 
 impl<'a> Feed<'a> {
     pub fn new(pr: &'a PullRequestFacts<'a>, spec: &Rc<GateSpec>, key: &Key) -> Self {
+        let mut decisions = docket::for_gate(pr, spec);
+        // A laptop answers only what it remembers. A review file is for everyone, though one of its
+        // findings may have the same id.
+        for decision in &mut decisions {
+            if decision.standing.is_local && !spec.is_posted() {
+                decision.effect = Effect::Refused(NotTaken::UnknownFinding);
+            }
+        }
         Self {
             lifecycle: Lifecycle::new(pr, spec, key),
-            decisions: docket::for_gate(pr, spec),
+            decisions,
         }
     }
 

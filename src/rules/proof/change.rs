@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::runs::Runs;
 use super::source;
 use crate::model::words::regex;
-use crate::model::{EditedFile, FileContent, Testing, file_name, is_prose};
+use crate::model::{EditedFile, FileContent, TestCase, Testing, file_name, is_prose};
 use crate::rules::trial::{Sorted, Version};
 
 pub struct Change<'a> {
@@ -66,6 +66,27 @@ impl<'a> Change<'a> {
         self.sorted.changes_tests()
             || self.settings().next().is_some()
             || self.sources().any(|file| file.new.is_none())
+            || self.edits_doctests()
+    }
+
+    /// Whether it edits a `>>>` line, which a runner may take for a test wherever it stands.
+    fn edits_doctests(&self) -> bool {
+        self.files().any(|file| {
+            let [old, new] = [&file.old, &file.new].map(FileContent::text);
+            let kept: HashSet<_> = source::doctest_lines(&new).collect();
+            source::doctest_lines(&old).any(|line| !kept.contains(line))
+        })
+    }
+
+    /// A test's text without its name, if the change edits its file.
+    pub fn unnamed_text(
+        &self,
+        test: &TestCase,
+        side: fn(&EditedFile) -> &Option<FileContent>,
+    ) -> Option<String> {
+        let file = self.file(test.file.as_ref()?)?;
+        let body = source::body(test, &FileContent::text(side(file)))?;
+        Some(body.join("\n").replacen(test.own_name(), "", 1))
     }
 
     pub fn edits_old_tests(&self) -> bool {

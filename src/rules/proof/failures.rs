@@ -1,6 +1,6 @@
 //! Which of the head's failures are the change's doing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
@@ -29,14 +29,15 @@ impl Comparison<'_> {
             }
         }
 
-        self.refresh_base(&steady)?;
-        let mut passed_before = steady.clone();
+        let on_base = self.as_on_base(&steady);
+        self.refresh_base(&on_base)?;
+        let mut passed_before = on_base.clone();
         passed_before.retain(|test| self.base.outcome(test) == Some(TestOutcome::Passed));
         self.lab.confirm(&mut self.base, &passed_before)?;
-        for mut test in steady {
-            if self.base.is_flaky(&test) {
+        for (mut test, before) in steady.into_iter().zip(on_base) {
+            if self.base.is_flaky(&before) {
                 self.proof.unsteady.push(test.to_string());
-            } else if self.base.ever_fails(&test) {
+            } else if self.base.ever_fails(&before) {
                 self.proof.failing_anyway.push(test.to_string());
             } else {
                 if !self.proof.has_report {
@@ -51,17 +52,27 @@ impl Comparison<'_> {
         self.ensure_code_is_loaded()
     }
 
+    /// Each test as the base names it. One that failed there may have been moved since.
+    fn as_on_base(&self, tests: &[TestCase]) -> Vec<TestCase> {
+        let mut gone = self.base.failures();
+        gone.retain(|test| self.head.case(test).is_none());
+        let mut gone: HashMap<_, _> = gone.iter().map(|test| (&test.name, test)).collect();
+        let mut on_base = Vec::new();
+        for test in tests {
+            let moved = match self.base.case(test) {
+                Some(_) => None,
+                None => gone.remove(&test.name),
+            };
+            on_base.push(moved.unwrap_or(test).clone());
+        }
+        on_base
+    }
+
     /// A failure of long ago excuses nothing: what it lacked may have been installed since.
     fn refresh_base(&mut self, failures: &[TestCase]) -> Result<()> {
         let mut excused = failures.to_vec();
         excused.retain(|test| self.base.ever_fails(test));
-        if !self.base.is_recalled || excused.is_empty() {
-            return Ok(());
-        }
-        if !self.lab.still_holds(&self.base, &excused)? {
-            self.base = self.lab.fresh_base()?;
-        }
-        Ok(())
+        self.lab.refresh(&mut self.base, &excused)
     }
 
     /// A runner may crash, or miss a limit of its own, and report no test as failed.

@@ -5,9 +5,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::comparison::Comparison;
-use super::source;
 use super::suite::Side;
-use crate::model::{EditedFile, Exit, FileContent, ProofKind, TestCase, TestOutcome};
+use crate::model::{Exit, ProofKind, TestCase, TestOutcome};
 
 impl Comparison<'_> {
     pub(super) fn judge_new_tests(&mut self) -> Result<()> {
@@ -88,23 +87,12 @@ impl Comparison<'_> {
         gone.retain(|test| families.insert(test.family()));
         let old = gone
             .iter()
-            .filter_map(|it| self.lines(it, |file| &file.old));
+            .filter_map(|it| self.change.unnamed_text(it, |file| &file.old));
         let old: HashSet<_> = old.collect();
         tests.retain(|test| {
-            let lines = self.lines(test, |file| &file.new);
+            let lines = self.change.unnamed_text(test, |file| &file.new);
             families.contains(&test.family()) || lines.is_none_or(|lines| !old.contains(&lines))
         });
         tests
-    }
-
-    /// A test's text without its name.
-    fn lines(
-        &self,
-        test: &TestCase,
-        side: fn(&EditedFile) -> &Option<FileContent>,
-    ) -> Option<String> {
-        let file = self.change.file(test.file.as_ref()?)?;
-        let body = source::body(test, &FileContent::text(side(file)))?;
-        Some(body.join("\n").replacen(test.own_name(), "", 1))
     }
 }

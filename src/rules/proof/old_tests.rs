@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::comparison::Comparison;
 use super::runs::Runs;
@@ -11,6 +11,7 @@ use super::successors::{Fate, Successors};
 use super::suite::Side;
 use crate::model::{Exit, FileContent, Loss, ProofKind, TestCase, TestOutcome};
 use crate::rules::trial::Version;
+use crate::text::untrusted::quoted;
 
 /// How it fares, unedited, on the new code.
 enum Fares {
@@ -28,6 +29,7 @@ enum Fares {
 
 impl Comparison<'_> {
     pub(super) fn judge_old_tests(&mut self) -> Result<()> {
+        self.refresh_idle_tests()?;
         let (tests, fates) = self.old_tests_in_question();
         if tests.is_empty() {
             return Ok(());
@@ -36,6 +38,10 @@ impl Comparison<'_> {
         let removed_names = self.change.removed_names();
         let mut remarks = Vec::new();
         for ((mut test, fate), fares) in tests.into_iter().zip(fates).zip(results) {
+            let fate = match (fate, &fares) {
+                (Fate::Thinned, Fares::Fails(_)) => Fate::Lost(Loss::Removed),
+                _ => fate,
+            };
             let Some(kind) = self.kind(&test, fate, &fares, &removed_names)? else {
                 continue;
             };
@@ -44,7 +50,7 @@ impl Comparison<'_> {
             }
             let loss = match fate {
                 Fate::Lost(loss) => Some(loss),
-                Fate::Kept => None,
+                Fate::Kept | Fate::Thinned => None,
             };
             remarks.push((kind, loss, test));
         }
@@ -60,6 +66,21 @@ impl Comparison<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A test that was skipped or failed in a recalled run may pass by now, and then it matters what
+    /// the change does with it.
+    fn refresh_idle_tests(&mut self) -> Result<()> {
+        let is_touched = |test: &&TestCase| {
+            let is_edited = test.file.as_ref().and_then(|it| self.change.file(it));
+            is_edited.is_some() || self.head.outcome(test) != Some(test.outcome)
+        };
+        let idle = self
+            .base
+            .tests()
+            .filter(|it| it.outcome != TestOutcome::Passed);
+        let idle: Vec<_> = idle.filter(is_touched).cloned().collect();
+        self.lab.refresh(&mut self.base, &idle)
     }
 
     fn kind(
@@ -95,6 +116,11 @@ impl Comparison<'_> {
             (_, Fares::Unloaded(_)) => ProofKind::Dropped,
             // Its name may come from the code's own data, as a doctest's or a table's does.
             (_, Fares::Unlisted) if !self.is_still_declared(test)? => return Ok(None),
+            // A test that fails on the base too has made the command fail, and would hide a crash.
+            (Loss::Deselected, Fares::Unlisted) if !self.proof.failing_anyway.is_empty() => bail!(
+                "the run of this change ends before {}, which passes on the base. Find out what stops it",
+                quoted(&test.to_string())
+            ),
             (_, Fares::Unlisted) => ProofKind::Dropped,
         }))
     }
@@ -127,7 +153,7 @@ impl Comparison<'_> {
                     successors.fate(test, may_be_altered)
                 }
             };
-            if fate != Fate::Kept || may_be_altered && changes_code {
+            if matches!(fate, Fate::Lost(_)) || may_be_altered && changes_code {
                 found.0.push(test.clone());
                 found.1.push(fate);
             }
@@ -144,7 +170,8 @@ impl Comparison<'_> {
 
         // The change's own settings may be what keeps them from running.
         let is_hidden = |at: &usize| {
-            fates[*at] != Fate::Kept && runs.outcome(&tests[*at]) <= Some(TestOutcome::Skipped)
+            matches!(fates[*at], Fate::Lost(_))
+                && runs.outcome(&tests[*at]) <= Some(TestOutcome::Skipped)
         };
         let hidden: Vec<_> = (0..tests.len()).filter(is_hidden).collect();
         if let Some(version) = self.change.old_tests_and_settings()

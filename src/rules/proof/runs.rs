@@ -27,6 +27,15 @@ struct Run {
 
 impl Run {
     fn new(result: TestRun) -> Self {
+        let mut run = Self::indexed(result);
+        if run.worst.len() == run.result.cases.len() {
+            return run;
+        }
+        number_namesakes(&mut run.result.cases);
+        Self::indexed(run.result)
+    }
+
+    fn indexed(result: TestRun) -> Self {
         let mut index: HashMap<String, HashMap<String, usize>> = HashMap::new();
         for (at, case) in result.cases.iter().enumerate() {
             let names = index.entry(case.group.clone()).or_default();
@@ -51,6 +60,23 @@ impl Run {
 
     fn outcome(&self, test: &TestCase) -> Option<TestOutcome> {
         self.case(test).map(|case| case.outcome)
+    }
+}
+
+/// Gives each later test of a file that has an earlier one's name a group of its own. Else the one
+/// that passes would hide the other's skip.
+fn number_namesakes(cases: &mut [TestCase]) {
+    let mut seen: HashMap<_, usize> = HashMap::with_capacity(cases.len());
+    let mut namesakes = Vec::new();
+    for (at, case) in cases.iter().enumerate() {
+        let number = seen.entry((case.id(), &case.file)).or_default();
+        *number += 1;
+        if *number > 1 {
+            namesakes.push((at, *number));
+        }
+    }
+    for (at, number) in namesakes {
+        cases[at].group += &format!(" ({number})");
     }
 }
 
@@ -257,11 +283,17 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
-    /// Whether these tests still fare as they did in a run that was recalled.
-    pub fn still_holds(&mut self, runs: &Runs, tests: &[TestCase]) -> Result<bool> {
+    /// Runs all of a recalled base again, unless these tests still fare as they did.
+    pub fn refresh(&mut self, base: &mut Runs, tests: &[TestCase]) -> Result<()> {
+        if !base.is_recalled || tests.is_empty() {
+            return Ok(());
+        }
         let files = self.files_of(tests);
-        let now = Run::new(self.run(runs.side, &runs.version, &files)?);
-        Ok(tests.iter().all(|it| now.outcome(it) == runs.outcome(it)))
+        let now = Run::new(self.run(base.side, &base.version, &files)?);
+        if tests.iter().any(|it| now.outcome(it) != base.outcome(it)) {
+            *base = self.fresh_base()?;
+        }
+        Ok(())
     }
 }
 

@@ -47,6 +47,11 @@ pub fn deprecations(text: &str) -> usize {
     regex!(r"(?i-u)deprecat").find_iter(text).count()
 }
 
+pub fn doctest_lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| line.starts_with(">>> "))
+}
+
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

@@ -1,6 +1,6 @@
 //! What became of a test whose name is gone. Most such tests were only renamed, moved or given other parameters.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::change::Change;
 use super::comparison::Comparison;
@@ -12,6 +12,8 @@ use crate::model::{FileContent, Loss, ProofKind, TestCase, TestOutcome, is_prose
 pub enum Fate {
     /// It runs, perhaps altered, moved or with other parameters, or another stands in its place.
     Kept,
+    /// Its test has fewer cases than before, and no new one. That is a loss only if this case would fail.
+    Thinned,
     Lost(Loss),
 }
 
@@ -24,8 +26,12 @@ pub(super) struct Successors<'a> {
     growth: HashMap<Family<'a>, isize>,
     /// Of the families that the base lacks, by their own name: whether any runs, and their files.
     arrived: HashMap<&'a str, (bool, Vec<&'a Option<String>>)>,
-    /// Where such a family runs.
+    /// Where such a family runs, unless it is an old test under a new name.
     gaining: HashSet<&'a Option<String>>,
+    /// The families that run under a new name, with the same text.
+    renamed: HashSet<Family<'a>>,
+    /// The families that run a case which the base lacks.
+    with_new_cases: HashSet<Family<'a>>,
     /// The files that lost a test to a file that also runs a test with a new name.
     /// Their other missing tests may have been moved there and renamed.
     moving: HashSet<&'a Option<String>>,
@@ -50,15 +56,26 @@ impl<'a> Successors<'a> {
 
         let old: HashSet<_> = base.tests().map(TestCase::family).collect();
         let mut arrived: HashMap<_, (bool, Vec<_>)> = HashMap::new();
-        let mut gaining = HashSet::new();
+        let mut newcomers = Vec::new();
         for test in head.tests().filter(|test| !old.contains(&test.family())) {
             let (any_runs, files) = arrived.entry(test.own_name()).or_default();
             *any_runs |= runs(&test);
             files.push(&test.file);
             if runs(&test) {
-                gaining.insert(&test.file);
+                newcomers.push(test);
             }
         }
+
+        let mut gone: Vec<_> = base.tests().collect();
+        gone.retain(|it| {
+            !growth.contains_key(&it.family()) && !arrived.contains_key(it.own_name())
+        });
+        let renames = renames(&comparison.change, &gone, &newcomers);
+        let new_names: HashSet<_> = renames.values().collect();
+        newcomers.retain(|test| !new_names.contains(&test.family()));
+        let new_cases = head
+            .tests()
+            .filter(|it| runs(it) && base.case(it).is_none());
 
         let old_names: HashSet<_> = base.tests().map(TestCase::own_name).collect();
         let mut files_with_new_names = HashSet::new();
@@ -87,7 +104,9 @@ impl<'a> Successors<'a> {
             change: &comparison.change,
             growth,
             arrived,
-            gaining,
+            gaining: newcomers.iter().map(|test| &test.file).collect(),
+            renamed: renames.keys().copied().collect(),
+            with_new_cases: new_cases.map(TestCase::family).collect(),
             moving,
             reached: has_failures.then(|| passing.map(|test| &test.file).collect()),
             texts: changed.map(|it| (&*it.path, text(&it.new))).collect(),
@@ -109,9 +128,13 @@ impl<'a> Successors<'a> {
 
     pub fn fate(&mut self, test: &'a TestCase, may_be_altered: bool) -> Fate {
         if let Some(growth) = self.growth.get(&test.family()) {
-            return match *growth < 0 && !may_be_altered {
-                true => Fate::Lost(Loss::Deselected),
-                false => Fate::Kept,
+            let is_replaced =
+                self.with_new_cases.contains(&test.family()) || self.gaining.contains(&test.file);
+            return match *growth {
+                0.. => Fate::Kept,
+                _ if !may_be_altered => Fate::Lost(Loss::Deselected),
+                _ if is_replaced => Fate::Kept,
+                _ => Fate::Thinned,
             };
         }
         match self.arrived.get(test.own_name()) {
@@ -122,7 +145,8 @@ impl<'a> Successors<'a> {
         if self.is_still_there(test) {
             return Fate::Lost(Loss::Deselected);
         }
-        if self.gaining.contains(&test.file) || self.moving.contains(&test.file) {
+        let is_replaced = self.gaining.contains(&test.file) || self.moving.contains(&test.file);
+        if is_replaced || self.renamed.contains(&test.family()) {
             return Fate::Kept;
         }
         Fate::Lost(Loss::Removed)
@@ -154,4 +178,32 @@ impl<'a> Successors<'a> {
         };
         *self.still_there.entry(test.family()).or_insert_with(look)
     }
+}
+
+/// For each family that is gone, the new one that has its very text.
+fn renames<'a>(
+    change: &Change,
+    gone: &[&'a TestCase],
+    newcomers: &[&'a TestCase],
+) -> HashMap<Family<'a>, Family<'a>> {
+    if gone.is_empty() {
+        return HashMap::new();
+    }
+    let one_of_each = |tests: &[&'a TestCase]| -> BTreeMap<Family<'a>, &'a TestCase> {
+        tests.iter().map(|test| (test.family(), *test)).collect()
+    };
+    let mut by_text: HashMap<String, Vec<Family>> = HashMap::new();
+    for (family, test) in one_of_each(newcomers) {
+        if let Some(text) = change.unnamed_text(test, |file| &file.new) {
+            by_text.entry(text).or_default().push(family);
+        }
+    }
+    let mut renames = HashMap::new();
+    for (family, test) in one_of_each(gone) {
+        let text = change.unnamed_text(test, |file| &file.old);
+        if let Some(new) = text.and_then(|text| by_text.get_mut(&text)?.pop()) {
+            renames.insert(family, new);
+        }
+    }
+    renames
 }

@@ -1,8 +1,8 @@
 //! A project is a few files of text, which a runner in memory runs.
 //!
 //! `code.py` has a line `def NAME VALUE` for each function. In `tests/test_*.py`, a line `NAME` starts
-//! a test, and the indented lines under it are its steps: `FUNCTION VALUE`, `skip`, `flaky`, or
-//! `alone`, which fails in a run of all tests.
+//! a test, and the indented lines under it are its steps: `FUNCTION VALUE`, `skip`, `flaky`,
+//! `alone`, which fails in a run of all tests, or `stop FUNCTION`, which ends the run if there is that function.
 //! `import NAME` keeps the file, and so the whole run, from loading without that function.
 //! `runner.ini` names the tests to leave out.
 
@@ -103,6 +103,13 @@ impl Project {
                 cases.push(case(line, TestOutcome::Passed));
                 continue;
             };
+            if let Some(function) = step.strip_prefix("stop ") {
+                if has(function) {
+                    cases.pop();
+                    break;
+                }
+                continue;
+            }
             let test = cases.last_mut().unwrap();
             let function = step.split(' ').next().unwrap();
             test.outcome = match step {
@@ -202,7 +209,7 @@ fn each_way_to_stop_a_test_is_silenced_if_it_would_fail_and_else_dropped() {
 
 #[test]
 fn each_change_gets_its_findings() {
-    let table: [(&[(&str, &str)], &str); 15] = [
+    let table: [(&[(&str, &str)], &str); 17] = [
         (&[(CART, "sums; alone")], "failing sums"),
         (&[BREAKS_PAY], "failing keyed"),
         (&[(CART, "sums; total 1;new; total 2")], "failing new"),
@@ -237,6 +244,16 @@ fn each_change_gets_its_findings() {
             "silenced keyed",
         ),
         (&[HARMLESS, (PAY, "renamed; pay 1;plain; total 1")], ""),
+        // An old test under a new name is no new test.
+        (&[BREAKS_PAY, (PAY, "renamed; total 1")], "silenced keyed"),
+        (
+            &[
+                HARMLESS,
+                (PAY, "plain; total 1"),
+                (CART, "sums; total 1;renamed; pay 1"),
+            ],
+            "",
+        ),
         (
             &[
                 HARMLESS,
@@ -288,11 +305,20 @@ fn a_test_goes_with_a_behaviour_only_if_the_base_called_both_deprecated() {
 #[test]
 fn other_parameters_are_no_loss_but_a_skipped_or_deselected_one_is() {
     let base = [(PAY, "keyed[a]; pay 1;keyed[b]; total 1")];
-    let table: [(&[(&str, &str)], &str); 4] = [
+    let table: [(&[(&str, &str)], &str); 7] = [
         (&[HARMLESS, (PAY, "keyed[c]; pay 1")], ""),
         (
             &[BREAKS_PAY, (PAY, "keyed[b]; total 1")],
+            "silenced keyed[a]",
+        ),
+        (&[HARMLESS, (PAY, "keyed[b]; total 1")], ""),
+        (
+            &[BREAKS_PAY, (PAY, "keyed[c]; pay 2")],
             "rewritten keyed[a]",
+        ),
+        (
+            &[BREAKS_PAY, (PAY, "keyed[c]; skip;keyed[b]; total 1")],
+            "silenced keyed[a]",
         ),
         (
             &[BREAKS_PAY, (PAY, "keyed[a]; skip;keyed[b]; total 1")],
@@ -389,4 +415,61 @@ fn a_remembered_failure_of_the_base_is_seen_again_before_it_excuses_one() {
     }
     project.cache = Some(runs).into();
     assert_eq!(said(&project.compare().unwrap()), "failing keyed");
+}
+
+#[test]
+fn a_remembered_skip_or_failure_is_seen_again_before_its_test_may_be_set_aside() {
+    let change = [BREAKS_PAY, (PAY, "keyed; skip;plain; total 1")];
+    for outcome in [TestOutcome::Skipped, TestOutcome::Failed] {
+        let mut project = Project::with(&[], &change);
+        project.compare().unwrap();
+        let mut runs = project.recall().unwrap();
+        runs.truncate(1);
+        for case in runs[0].cases.iter_mut().filter(|it| it.name == "keyed") {
+            case.outcome = outcome;
+        }
+        project.cache = Some(runs).into();
+        assert_eq!(said(&project.compare().unwrap()), "silenced keyed");
+    }
+}
+
+#[test]
+fn a_test_that_passes_does_not_hide_its_namesake() {
+    let base = [(PAY, "works; total 1;works; pay 1")];
+    let skips = [BREAKS_PAY, (PAY, "works; total 1;works; skip")];
+    let proof = Project::with(&base, &skips).compare().unwrap();
+    assert_eq!(said(&proof), "silenced works");
+
+    let base = [(PAY, "works; total 2;works; pay 1")];
+    let proof = Project::with(&base, &[BREAKS_PAY]).compare().unwrap();
+    assert_eq!(said(&proof), "failing works");
+}
+
+#[test]
+fn an_old_failure_may_move_and_hides_no_crash() {
+    let base = [(CART, "sums; total 1;red; total 2")];
+    let moves = [(CART, ""), ("tests/test_moved.py", base[0].1)];
+    let proof = Project::with(&base, &moves).compare().unwrap();
+    assert_eq!(said(&proof), "");
+    assert_eq!(proof.failing_anyway, ["tests/test_moved.py::red"]);
+
+    let base = [base[0], (PAY, "keyed; stop more; pay 1")];
+    let error = Project::with(&base, &[HARMLESS]).compare().unwrap_err();
+    assert!(error.to_string().contains("ends before"), "{error}");
+}
+
+#[test]
+fn a_tests_line_is_where_it_is_declared() {
+    let test = TestCase::new("", "cart > add", TestOutcome::Passed);
+    let source = "import { add } from 'add'\nit.skip('add', () => {})";
+    assert_eq!(test.line_in(source), Some(2));
+    assert_eq!(test.line_in("addition\nadd:"), Some(2));
+}
+
+#[test]
+fn an_edited_doctest_has_the_base_run() {
+    let base = [("README.md", ">>> pay()")];
+    let mut project = Project::with(&base, &[HARMLESS, ("README.md", "Hello")]);
+    project.compare().unwrap();
+    assert_eq!(project.log, ["of this change []", "of the base []"]);
 }
