@@ -1,9 +1,10 @@
-//! Requests a review from a `people` gate's owners, once. The gate's comment notes who was asked: the
-//! job's token may not read requests that name a team, and so cannot read GitHub's own record.
+//! Requests a review from a `people` gate's owners, once. The gate's comment notes who was asked, so
+//! that a quiet run need not read GitHub's own record.
 
 use std::collections::BTreeSet;
 
 use crate::github::{Client, PullRequest, people, runner};
+use crate::model::Logins;
 use crate::rules::{Report, Request};
 
 /// Starts a line with one login.
@@ -29,9 +30,22 @@ impl Asked {
         let waiting = report.current();
         let waiting = waiting.filter(|gate| gate.request == Request::FromPeople);
         let approvals = waiting.flat_map(|gate| &gate.details.approvals);
-        for login in approvals.flat_map(|approvals| &approvals.to_ask) {
+        let mut owners: Vec<_> = approvals.flat_map(|approvals| &approvals.to_ask).collect();
+        owners.retain(|login| !self.0.contains(&login.to_ascii_lowercase()));
+        if owners.is_empty() {
+            return;
+        }
+        // The comment may be turned off or deleted, and someone else may have asked them.
+        let requested = people::requested(client, pull.number).unwrap_or_else(|error| {
+            runner::warn(&format!(
+                "Earlier requests for a review are unknown: {error}"
+            ));
+            Logins::default()
+        });
+        for login in owners {
             let name = login.to_ascii_lowercase();
-            if self.0.contains(&name) {
+            if self.0.contains(&name) || requested.contains(login) {
+                self.0.insert(name);
                 continue;
             }
             if let Err(error) = people::request_review(client, pull.number, login) {

@@ -20,21 +20,27 @@ impl Local {
         pairs: &[(&Oid, &Oid)],
         rules: &Oid,
     ) -> Result<Vec<Vec<ChangedFile>>> {
-        // A gate, too, takes a file for renamed only if it is the same.
-        let options = "diff-tree --stdin --always -r -z --raw --numstat --find-renames=100% --ignore-submodules=none";
+        let options = "diff-tree --stdin --always -r -z --raw --numstat --find-renames --ignore-submodules=none";
         let asked: String = pairs
             .iter()
             .map(|(commit, parent)| format!("{commit} {parent}\n"))
             .collect();
-        let listed = self.git().args(options.split(' ')).feed(asked.as_bytes())?;
+        let store = self.store()?;
+        let mut git = self.git();
+        // To a gate, `-diff` makes no file binary. Git before 2.40 does not know this variable.
+        git.env("GIT_ATTR_SOURCE", store.empty_tree.as_str());
+        let listed = git.args(options.split(' ')).feed(asked.as_bytes())?;
         let mut changes = parse(&listed).context("git printed a malformed change")?;
 
-        let store = self.store()?;
-        let paths: BTreeSet<_> = changes.iter().flatten().map(|file| &*file.path).collect();
+        let files = changes.iter().flatten();
+        let paths: BTreeSet<_> = files
+            .flat_map(ChangedFile::paths)
+            .map(String::as_str)
+            .collect();
         let tree = store.tree_of(rules)?;
         let generated = store.marked(&tree, Attribute::Generated, paths.into_iter())?;
         for file in changes.iter_mut().flatten() {
-            if file.renamed_from.is_none() && generated.contains(&file.path) {
+            if file.paths().all(|path| generated.contains(path)) {
                 file.edit = Edit::Generated;
             }
         }
@@ -47,18 +53,25 @@ fn parse(listed: &[u8]) -> Option<Vec<Vec<ChangedFile>>> {
     let mut fields = listed.split(|byte| *byte == 0).map(path_text);
     let mut changes: Vec<Vec<ChangedFile>> = Vec::new();
     let mut submodules = HashSet::new();
+    let mut unedited = HashSet::new();
     while let Some(field) = fields.next().filter(|field| !field.is_empty()) {
         if let Some(modes) = field.strip_prefix(':') {
-            let is_renamed = modes.ends_with("R100");
-            let path = fields.nth(usize::from(is_renamed))?;
-            if modes.split(' ').take(2).any(|mode| mode == SUBMODULE_MODE) {
+            let [old_mode, new_mode, old, new, status] = modes.split(' ').collect::<Vec<_>>()[..]
+            else {
+                return None;
+            };
+            let path = fields.nth(usize::from(status.starts_with('R')))?;
+            if [old_mode, new_mode].contains(&SUBMODULE_MODE) {
                 submodules.insert(path);
+            } else if old == new {
+                unedited.insert(path);
             }
             continue;
         }
         let [added, removed, path] = field.splitn(3, '\t').collect::<Vec<_>>()[..] else {
             changes.push(Vec::new());
             submodules.clear();
+            unedited.clear();
             continue;
         };
         let (renamed_from, path) = match path {
@@ -67,7 +80,7 @@ fn parse(listed: &[u8]) -> Option<Vec<Vec<ChangedFile>>> {
         };
         let edit = match (added.parse::<usize>(), removed.parse::<usize>()) {
             _ if submodules.contains(&path) => Edit::Opaque,
-            _ if renamed_from.is_some() => Edit::Lines(0),
+            _ if unedited.contains(&path) => Edit::Lines(0),
             (Ok(added), Ok(removed)) => Edit::Lines(added + removed),
             _ => Edit::Opaque,
         };

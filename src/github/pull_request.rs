@@ -11,7 +11,7 @@ use super::base_pushes::BasePushes;
 use super::closed::Listed;
 use super::nodes::{self, Actor, Nodes, Object, Signalled};
 use super::paging::{Page, Paged};
-use super::people::{MOST_LISTED, WrittenCommit};
+use super::people::{MOST_LISTED, ReplacedCommits, WrittenCommit};
 use super::sizes::Sizes;
 use super::thread_nodes::ReviewThread;
 use super::{ApiError, Client};
@@ -77,6 +77,7 @@ struct Lists {
     /// How many reviews there were when it was last read.
     known_reviews: usize,
     written: Paged<WrittenCommit>,
+    replaced: ReplacedCommits,
 }
 
 #[derive(Deserialize)]
@@ -370,11 +371,16 @@ impl PullRequest {
                 .last()
                 .map(|event| event.created_at)
                 .max(lists.base_pushes.last_unknown);
+            if with_writers {
+                let pushes = lists.pushes.items.len();
+                lists.replaced.update(client, number, pushes)?;
+            }
             let opener = pull.header.author.as_ref().map(|it| it.account().login);
             let written = lists.written.items.iter();
             let conversation = Conversation {
                 retargeted,
                 writers: written.map(|it| it.writers(opener.as_deref())).collect(),
+                earlier_writers: lists.replaced.writers(opener.as_deref()),
                 has_unlisted_commits: lists.written.is_out_of_step()
                     || lists.written.items.len() == MOST_LISTED,
                 ..lists.conversation(&wants, signals)

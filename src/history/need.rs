@@ -27,8 +27,8 @@ pub enum Edit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Size {
     Lines(usize),
-    /// This file is over any limit.
-    Uncounted(String),
+    /// For this reason, it is over any limit.
+    Uncounted(Need),
 }
 
 impl ChangedFile {
@@ -63,7 +63,7 @@ impl ChangedFile {
         }
     }
 
-    fn paths(&self) -> impl Iterator<Item = &String> {
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
         [&self.path].into_iter().chain(&self.renamed_from)
     }
 }
@@ -77,13 +77,19 @@ pub fn changed_lines(config: &Config, spec: &GateSpec, files: &[ChangedFile]) ->
     };
     let mut total = 0;
     for file in files {
+        let unmeasured = || Size::Uncounted(Need::Uncounted(file.path.clone()));
         match file.edit {
             Edit::Generated => {}
-            Edit::Opaque if file.paths().any(is_ours) => return Size::Uncounted(file.path.clone()),
+            Edit::Opaque if file.paths().any(is_ours) => return unmeasured(),
             _ if !file.paths().any(is_code) => {}
             Edit::Lines(lines) if file.paths().all(is_code) => total += lines,
-            // A file that moves into the code or out of it brings or takes lines that no diff shows.
-            _ => return Size::Uncounted(file.path.clone()),
+            Edit::Lines(_) => {
+                return Size::Uncounted(Need::Moved {
+                    from: file.renamed_from.clone().unwrap_or_default(),
+                    to: file.path.clone(),
+                });
+            }
+            Edit::Opaque | Edit::TooLarge => return unmeasured(),
         }
     }
     Size::Lines(total)
@@ -108,7 +114,7 @@ pub fn why_required(config: &Config, spec: &GateSpec, files: &[ChangedFile]) -> 
     };
     match changed_lines(config, spec, files) {
         Size::Lines(lines) => (lines >= limit).then_some(Need::Lines(lines)),
-        Size::Uncounted(path) => Some(Need::Uncounted(path)),
+        Size::Uncounted(need) => Some(need),
     }
 }
 
@@ -164,8 +170,8 @@ mod tests {
             ("tests/a.xz:binary", "`tests/a.xz` has no size in lines"),
             ("a.py:huge", "`a.py` has no size in lines"),
             ("a.py>b.py:2 tests/a.py>tests/b.py:90", "nobody"),
-            ("tests/a.py>a.py:0", "`a.py` has no size in lines"),
-            ("a.py>web/a.py:0", "`web/a.py` has no size in lines"),
+            ("tests/a.py>a.py:0", "`tests/a.py` moves to `a.py`"),
+            ("a.py>web/a.py:0", "`a.py` moves to `web/a.py`"),
             (".github/workflows/ci.yml:1", "nobody"),
         ] {
             assert_eq!(why(keys, files), expected, "{files}");

@@ -14,6 +14,8 @@ pub enum Need {
     Lines(usize),
     /// This file's change has no size in lines, and so counts as over the limit.
     Uncounted(String),
+    /// A file moves into or out of what counts, and so brings or takes lines that no diff shows.
+    Moved { from: String, to: String },
     /// It changes this file, which steers the gates in the way that is given.
     Steers(String, &'static str),
 }
@@ -25,6 +27,7 @@ impl fmt::Display for Need {
             Self::Path(path) => write!(out, "{} changes", code(path)),
             Self::Lines(lines) => write!(out, "{}", count(*lines, "line")),
             Self::Uncounted(path) => write!(out, "{} has no size in lines", code(path)),
+            Self::Moved { from, to } => write!(out, "{} moves to {}", code(from), code(to)),
             Self::Steers(path, how) => write!(out, "{} {how}", code(path)),
         }
     }
@@ -41,14 +44,22 @@ pub struct Approvals {
     pub has_votes: bool,
     /// Those whose approval holds for the head.
     pub approved: Vec<String>,
-    /// Those who approved other code, each with its commit.
-    pub ended: Vec<(String, Oid)>,
+    pub ended: Vec<EndedApproval>,
     /// Those who request changes.
     pub objecting: Vec<String>,
     /// Those who may still approve. `None` if anyone with write access may.
     pub candidates: Option<Vec<String>>,
-    /// The owners among them who have given no verdict yet.
+    /// The owners among them.
     pub to_ask: Vec<String>,
+}
+
+/// An approval of other code than the head's.
+#[derive(Clone, Debug)]
+pub struct EndedApproval {
+    pub login: String,
+    pub commit: Oid,
+    /// Whether the branch has followed its base since, so that the two commits differ by that too.
+    pub is_on_older_base: bool,
 }
 
 impl Approvals {

@@ -21,6 +21,8 @@ pub struct Conversation {
     pub votes: Vec<Vote>,
     /// Of each commit. Read only for `people` gates.
     pub writers: Vec<CommitWriters>,
+    /// Likewise, of the newest commits of the heads that force-pushes replaced. Some may be the base's.
+    pub earlier_writers: Vec<CommitWriters>,
     /// Whether there are more commits than GitHub lists.
     pub has_unlisted_commits: bool,
 }
@@ -93,6 +95,8 @@ pub struct CommitWriters {
     pub commit: Oid,
     pub authors: Logins,
     pub committer: Option<String>,
+    /// The co-authors of a suggestion that the pull request's author took. They are not among `authors`.
+    pub suggesters: Logins,
 }
 
 /// An inline comment, and the replies to it.

@@ -36,7 +36,7 @@ mod testing;
 mod usage;
 pub mod words;
 
-pub use approvals::{Approvals, Need};
+pub use approvals::{Approvals, EndedApproval, Need};
 pub use briefing::*;
 pub use code::Code;
 pub use config::*;

@@ -97,11 +97,15 @@ impl Sections<'_> {
     /// For each person whose approval has ended, a link to what is left for them to read.
     fn changes_since_approvals(&self, gate: &GateReport) -> Option<String> {
         let mut lines = String::new();
-        for (login, commit) in gate.details.approvals.as_ref()?.ended.iter().take(10) {
-            let link = self
-                .links
-                .comparison("What has changed", commit, &self.report.head)?;
-            lines += &format!("{link} since {} approved.\n\n", code(login));
+        for ended in gate.details.approvals.as_ref()?.ended.iter().take(10) {
+            let link =
+                self.links
+                    .comparison("What has changed", &ended.commit, &self.report.head)?;
+            let besides = match ended.is_on_older_base {
+                true => ", together with what came from the base",
+                false => "",
+            };
+            lines += &format!("{link} since {} approved{besides}.\n\n", code(&ended.login));
         }
         Some(lines)
     }

@@ -209,7 +209,7 @@ fn status(status: Status) -> &'static str {
         Status::ReviewRequired => "a review is due",
         Status::ClosedWithTbr => "closed, with findings to be revisited",
         Status::Accepted => "accepted",
-        Status::NoReviews => "there are no reviews, and none is required",
+        Status::NoReviews => "no review is required",
     }
 }
 

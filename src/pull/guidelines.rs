@@ -6,10 +6,26 @@ use anyhow::{Result, bail};
 
 use super::rule_file::{self, folder_of, resolve};
 use crate::git::CommitTree;
-use crate::model::{Globs, Guideline, globs};
+use crate::model::{Config, Globs, Guideline, USUAL_GUIDELINES, globs};
 use crate::text::{Content, Unreadable};
 
 const MOST_LINKS: usize = 8;
+
+/// The configuration, knowing the files that guidelines link to or import. The usual ones always
+/// count: hosted bots and coding agents obey them, whether or not a gate lists them.
+pub fn with_imports<'a>(
+    config: &Config,
+    tree: &CommitTree,
+    changed: impl Iterator<Item = &'a String>,
+) -> Result<Config> {
+    let mut listed: Vec<_> = config.guidelines().cloned().collect();
+    listed.extend(USUAL_GUIDELINES.map(String::from));
+    let found = above(tree, &listed, changed)?;
+    Ok(Config {
+        imported_guidelines: found.into_iter().map(|file| file.real_path).collect(),
+        ..config.clone()
+    })
+}
 
 /// Those of the `listed` files and globs that may apply to these changed files, and what they import.
 pub fn above<'a>(

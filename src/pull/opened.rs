@@ -113,12 +113,8 @@ impl OpenedPullRequest {
         if !self.config.gates().any(GateSpec::needs_people) {
             return Ok(Cow::Borrowed(&self.config));
         }
-        let listed: Vec<_> = self.config.guidelines().cloned().collect();
-        let found = guidelines::above(&self.trusted_tree(), &listed, history.changed.keys())?;
-        Ok(Cow::Owned(Config {
-            imported_guidelines: found.into_iter().map(|file| file.real_path).collect(),
-            ..self.config.clone()
-        }))
+        let changed = history.changed.keys();
+        guidelines::with_imports(&self.config, &self.trusted_tree(), changed).map(Cow::Owned)
     }
 
     pub fn trusted_tree(&self) -> CommitTree<'_> {

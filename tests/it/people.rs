@@ -105,6 +105,34 @@ fn whoever_wrote_a_commit_does_not_approve() {
 }
 
 #[test]
+fn a_replaced_commit_has_its_writer_while_its_work_is_in_the_change() {
+    let mut pr = Pr::with_config(LARGE);
+    pr.write("pay.py", lines(9)).then(&["add", "pay.py"]);
+    let author = "--author=maintainer <m@example.invalid>";
+    pr.then(&["commit", "--message=Pay", author]);
+    pr.file("pay.py", lines(15)).squash();
+    pr.github().state().vote("maintainer", "APPROVED");
+    assert_eq!(state(&pr), "pending");
+    assert!(pr.github().our_comments()[0].contains("a force-push has kept"));
+
+    // Their part merges by itself, and the rest builds on it.
+    pr.on_main(|pr| pr.file("pay.py", lines(9)));
+    pr.start_over().file("pay.py", lines(15));
+    pr.github().state().vote("maintainer", "APPROVED");
+    assert_eq!(state(&pr), "success");
+}
+
+#[test]
+fn an_owner_is_asked_once_with_no_comment_to_note_it() {
+    let mut pr = Pr::with_config(LARGE);
+    pr.file("pay.py", lines(9));
+    for _ in 0..2 {
+        pr.pushed().env("INPUT_COMMENT", "false").run().exits(0);
+    }
+    assert_eq!(pr.github().state().requested, ["maintainer"]);
+}
+
+#[test]
 fn owners_are_asked_once_and_a_quiet_run_costs_no_more_than_any_gates() {
     let quiet_run = |pr: &Pr| {
         pr.github().state().requests.clear();
@@ -131,8 +159,7 @@ fn owners_are_asked_once_and_a_quiet_run_costs_no_more_than_any_gates() {
 
 #[test]
 fn prose_that_a_guideline_imports_needs_a_person() {
-    let reviewed = "[gates.code-review]\nsource = 'files'\nrequired = false\n";
-    let mut pr = Pr::with_config(&format!("{LARGE}{reviewed}"));
+    let mut pr = Pr::with_config(LARGE);
     pr.on_main(|pr| {
         pr.write("CLAUDE.md", "Follow @docs/money.md closely.\n");
         pr.file("docs/money.md", "Count in cents.\n")

@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::landings::Landing;
-use crate::git::Local;
+use crate::git::{CommitTree, Local};
 use crate::history::why_required;
 use crate::model::{Builtin, Config, GateSpec, Oid, ReviewSource};
 use crate::output::document::{Block, share};
+use crate::pull::guidelines;
 
 /// The limits that are tried where there is no `people` gate.
 const SIZES: [usize; 5] = [10, 25, 50, 100, 200];
@@ -37,6 +38,13 @@ pub fn unattended(
         .map(|landing| (&landing.commit, &landing.parent))
         .collect();
     let changes = local.merged_changes(&pairs, tip)?;
+    let store = local.store()?;
+    let tree = CommitTree {
+        store: &store,
+        commit: tip,
+    };
+    let paths = changes.iter().flatten().map(|file| &file.path);
+    let config = &guidelines::with_imports(config, &tree, paths)?;
     let under = |rule: String, gates: &[&GateSpec]| {
         let mut found = Unattended {
             min_lines: gates.iter().filter_map(|spec| spec.min_lines).min(),

@@ -6,6 +6,7 @@
 //! | `x-maya` | Her last review is dismissed |
 //! | `moved` | GitHub moves every review to the head |
 //! | `by:maya`, `committer:maya` | The head commit names her as its author, or only as its committer |
+//! | `suggests:maya`, `empty` | The head commit is her suggestion, which the author took. A commit with no change |
 //! | `file:PATH` | A commit that writes this file |
 
 use proptest::prelude::*;
@@ -44,11 +45,15 @@ fn step(it: &mut World, word: &str) {
         for vote in &mut it.conversation.votes {
             vote.review.commit = Some(head.clone());
         }
-    } else if let Some((role @ ("by" | "committer"), login)) = word.split_once(':') {
+    } else if word == "empty" {
+        it.commit(it.tree().clone());
+    } else if let Some((role @ ("by" | "committer" | "suggests"), login)) = word.split_once(':') {
+        let named = |wanted| Logins(Vec::from_iter((role == wanted).then(|| login.into())));
         it.conversation.writers.push(CommitWriters {
             commit: head,
-            authors: Logins(Vec::from_iter((role == "by").then(|| login.into()))),
-            committer: Some(login.into()),
+            authors: named("by"),
+            committer: (role != "suggests").then(|| login.into()),
+            suggesters: named("suggests"),
         });
     } else if let Some(path) = word.strip_prefix("file:") {
         let mut tree = it.tree().clone();
@@ -56,6 +61,12 @@ fn step(it: &mut World, word: &str) {
         it.commit(tree);
     } else {
         it.play(word);
+        // GitHub lists only the commits that the branch has now.
+        let own = it.repo.own(it.repo.head).into_iter();
+        let own: Vec<_> = own.map(|commit| it.repo.oid(commit)).collect();
+        let all = &mut it.conversation;
+        let replaced = all.writers.extract_if(.., |it| !own.contains(&it.commit));
+        all.earlier_writers.extend(replaced);
     }
 }
 
@@ -175,6 +186,14 @@ fn only_a_person_with_a_say_and_no_part_approves() {
             ("a update by:maya +maya", "approved"),
             ("a +maya rebase committer:maya", "approved"),
             ("a rebase by:maya +maya", "waits"),
+            ("a +maya empty by:maya", "approved"),
+            ("a b by:maya squash +maya", "waits"),
+            ("a b by:maya squash +noor", "approved"),
+            ("a committer:maya rebase committer:maya +maya", "waits"),
+            ("a rebase committer:maya rebase +maya", "approved"),
+            ("a b suggests:maya +maya rebase by:maya", "approved"),
+            ("a suggests:maya rebase b by:maya +maya", "waits"),
+            ("a by:maya b suggests:maya squash by:maya +maya", "waits"),
             ("a rebase b committer:maya rebase +maya", "waits"),
         ],
     );
@@ -253,7 +272,9 @@ fn the_next_step_says_who_is_needed_and_why() {
         let found = step(keys, script).instruction;
         assert!(found.contains(words), "{found}");
     }
-    assert_eq!(step(owners, "a by:maya b by:noor").action, "override");
+    let stuck = step(owners, "a by:maya b by:noor");
+    assert_eq!(stuck.action, "override");
+    assert!(stuck.instruction.contains("one of them or an admin"));
 }
 
 #[test]
@@ -268,8 +289,16 @@ fn nobody_is_asked_until_the_gates_before_pass() {
     let it = play(world(keys), "a +maya a approve");
     assert_eq!(
         gate(&it).unwrap().details.approvals.unwrap().to_ask,
-        ["noor"]
+        ["maya", "noor"]
     );
+}
+
+#[test]
+fn an_ended_approval_knows_whether_the_base_has_come_between() {
+    for (script, expected) in [("a +maya a", false), ("a +maya update a", true)] {
+        let approvals = gate(&play(world(""), script)).unwrap().details.approvals;
+        assert_eq!(approvals.unwrap().ended[0].is_on_older_base, expected);
+    }
 }
 
 #[test]

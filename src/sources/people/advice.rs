@@ -3,15 +3,20 @@
 use super::tally::Tally;
 use crate::history::PullRequestFacts;
 use crate::model::words::series;
-use crate::model::{Actor, Approvals, Next};
+use crate::model::{Actor, Approvals, GateSpec, Next};
 use crate::text::untrusted;
 
-pub fn ask(pr: &PullRequestFacts, approvals: &Approvals) -> Next {
+pub fn ask(pr: &PullRequestFacts, spec: &GateSpec, approvals: &Approvals) -> Next {
     let awaited = untrusted::line(&approvals.awaited().unwrap_or_default());
-    how_to_approve(pr, approvals, &awaited).headline(format!("waiting for {awaited}"))
+    how_to_approve(pr, spec, approvals, &awaited).headline(format!("waiting for {awaited}"))
 }
 
-fn how_to_approve(pr: &PullRequestFacts, approvals: &Approvals, awaited: &str) -> Next {
+fn how_to_approve(
+    pr: &PullRequestFacts,
+    spec: &GateSpec,
+    approvals: &Approvals,
+    awaited: &str,
+) -> Next {
     if pr.info.number.is_none() {
         let instruction = format!(
             "A person will be needed: this change takes {awaited}. Approvals are on the pull \
@@ -22,7 +27,12 @@ fn how_to_approve(pr: &PullRequestFacts, approvals: &Approvals, awaited: &str) -
     let needs = format!("This change needs {awaited}.");
     let how = match &approvals.candidates {
         Some(left) if left.len() < approvals.missing() => {
-            let why = "Too few of those who may approve have had no part in it.";
+            let why = match spec.owners.is_empty() {
+                true => "Too few of those who may approve have had no part in it.",
+                false => {
+                    "Too few of its `owners` have had no part in it, so one of them or an admin has to let it through."
+                }
+            };
             return Next::override_head(&pr.info.head)
                 .because(why)
                 .because(&needs);

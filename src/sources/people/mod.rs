@@ -30,7 +30,7 @@ pub fn replay<'a>(
     }
     feed.apply(Event::Head)?;
 
-    let ask = advice::ask(pr, &tally.approvals);
+    let ask = advice::ask(pr, spec, &tally.approvals);
     let correct = advice::answer_objection(&tally);
     let mut state = SourceState::new(ask, Request::FromPeople, correct);
     if tally.approvals.missing() > 0 {

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::code;
 use super::voters::Voters;
-use crate::history::PullRequestFacts;
+use crate::history::{At, PullRequestFacts};
 use crate::model::words::{count, some_of};
-use crate::model::{Approvals, Code, Diagnostic, GateSpec, Logins, Oid, Stance, Vote};
+use crate::model::{Approvals, Code, Diagnostic, EndedApproval, GateSpec, Logins, Stance, Vote};
 
 /// Of the approvals that do not count. In a public repository, anyone can give one.
 const MOST_EXPLAINED: usize = 10;
@@ -51,7 +51,7 @@ impl<'a> Tally<'a> {
             }
         }
         if is_needed {
-            tally.find_candidates(&voters, &votes)?;
+            tally.find_candidates(&voters)?;
         }
         Ok(tally)
     }
@@ -80,7 +80,7 @@ impl<'a> Tally<'a> {
         for at in commits {
             let changed = code::changed_since(pr, voters.spec, &vote.review, at)?;
             if !changed.is_empty() {
-                self.end(login, pr.oid(at), &changed);
+                self.end(pr, login, at, &changed)?;
                 return Ok(());
             }
         }
@@ -89,7 +89,14 @@ impl<'a> Tally<'a> {
         Ok(())
     }
 
-    fn end(&mut self, login: &str, commit: &Oid, changed: &[String]) {
+    fn end(
+        &mut self,
+        pr: &PullRequestFacts,
+        login: &str,
+        at: At,
+        changed: &[String],
+    ) -> Result<()> {
+        let commit = pr.oid(at);
         let files: Vec<_> = changed.iter().map(|path| format!("`{path}`")).collect();
         let message = format!(
             "{} changed since `{login}` approved `{}`: {}",
@@ -100,7 +107,13 @@ impl<'a> Tally<'a> {
         let help = "Have the current code approved.";
         self.uncounted
             .push(Diagnostic::error(Code::Stale, message).help(help));
-        self.approvals.ended.push((login.into(), commit.clone()));
+        let bases = |at| pr.repository.merge_bases(at);
+        self.approvals.ended.push(EndedApproval {
+            login: login.into(),
+            commit: commit.clone(),
+            is_on_older_base: bases(at)? != bases(pr.history.head)?,
+        });
+        Ok(())
     }
 
     fn refuse(&mut self, login: &str, why: &str) {
@@ -111,16 +124,14 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn find_candidates(&mut self, voters: &Voters, votes: &[(&str, &Vote)]) -> Result<()> {
+    fn find_candidates(&mut self, voters: &Voters) -> Result<()> {
         let Some(mut named) = voters.named()? else {
             return Ok(());
         };
         let approved = Logins(self.approvals.approved.clone());
         named.retain(|login| !approved.contains(login));
-        let voted = Logins(votes.iter().map(|(login, _)| login.to_string()).collect());
-        let is_unheard =
-            |login: &&String| voters.spec.owners.contains(login) && !voted.contains(login);
-        self.approvals.to_ask = named.iter().filter(is_unheard).cloned().collect();
+        let is_owner = |login: &&String| voters.spec.owners.contains(login);
+        self.approvals.to_ask = named.iter().filter(is_owner).cloned().collect();
         self.approvals.candidates = Some(named);
         Ok(())
     }

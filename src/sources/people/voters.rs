@@ -1,8 +1,10 @@
 //! Whose review counts.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
-use crate::history::{At, PullRequestFacts};
+use crate::history::{At, PatchBody, PatchOptions, PullRequestFacts};
 use crate::model::{AccountKind, CommitWriters, GateSpec, Logins, Vote};
 
 pub struct Voters<'a> {
@@ -40,6 +42,23 @@ impl Voters<'_> {
                 return Ok(Some(format!("they wrote its commit `{commit}`")));
             }
         }
+        let graph = &self.pr.history.graph;
+        for writers in info
+            .conversation
+            .iter()
+            .flat_map(|all| &all.earlier_writers)
+        {
+            let found = graph.find(&writers.commit);
+            let Some(at) = found.filter(|at| !graph.commit(*at).on_base) else {
+                continue;
+            };
+            if self.wrote(writers, login)? && self.lives_on(at)? {
+                let commit = writers.commit.short();
+                return Ok(Some(format!(
+                    "they wrote `{commit}`, whose work a force-push has kept"
+                )));
+            }
+        }
         Ok(None)
     }
 
@@ -67,18 +86,53 @@ impl Voters<'_> {
         let Some(at) = self.pr.history.graph.find(&writers.commit) else {
             return Ok(true);
         };
-        if self.is_clean_merge(at)? {
+        if self.changes_nothing(at)? {
             return Ok(false);
         }
-        // Whoever rebases becomes the committer of every commit.
-        Ok(is_author || !self.came_with_clean_rebase(at)?)
+        // Whoever rebases becomes the committer of every commit, and a suggestion no longer shows as one.
+        let may_be_copied = !is_author || self.has_suggested(login);
+        Ok(!(may_be_copied && self.came_with_clean_rebase(at)?))
     }
 
-    fn is_clean_merge(&self, at: At) -> Result<bool> {
-        let [first, _, ..] = self.pr.history.graph.parents(at) else {
-            return Ok(false);
-        };
-        Ok(self.pr.repository.own_change(*first, at)?.is_empty())
+    fn has_suggested(&self, login: &str) -> bool {
+        let conversation = self.pr.info.conversation.iter();
+        let mut earlier = conversation.flat_map(|all| &all.earlier_writers);
+        earlier.any(|writers| writers.suggesters.contains(login))
+    }
+
+    /// An empty commit, or a clean merge.
+    fn changes_nothing(&self, at: At) -> Result<bool> {
+        let graph = &self.pr.history.graph;
+        match graph.parents(at) {
+            [] => Ok(false),
+            // Against the base that has it, no commit has a change of its own.
+            [_] if graph.has_landed(at) => Ok(false),
+            [first, ..] => Ok(self.pr.repository.own_change(*first, at)?.is_empty()),
+        }
+    }
+
+    /// Whether the head still makes at least half of a replaced commit's edits. It does not if the
+    /// commit was dropped, or has reached the base through another pull request.
+    fn lives_on(&self, at: At) -> Result<bool> {
+        let history = self.pr.history;
+        let theirs = self.edits(Some(history.graph.origin(at)), at)?;
+        let kept = self.edits(None, history.head)?;
+        Ok(2 * theirs.intersection(&kept).count() >= theirs.len())
+    }
+
+    /// The lines that are added or removed, in whichever file. A file that shows none stands for itself.
+    fn edits(&self, since: Option<At>, to: At) -> Result<BTreeSet<String>> {
+        let mut edits = BTreeSet::new();
+        for patch in self.pr.repository.patch(since, to, &PatchOptions::PLAIN)? {
+            match patch.body {
+                PatchBody::Hunks(hunks) if !hunks.is_empty() => {
+                    let lines = hunks.lines().filter(|line| line.starts_with(['+', '-']));
+                    edits.extend(lines.map(String::from));
+                }
+                _ => edits.extend([patch.path]),
+            }
+        }
+        Ok(edits)
     }
 
     fn came_with_clean_rebase(&self, at: At) -> Result<bool> {

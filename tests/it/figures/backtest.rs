@@ -354,6 +354,26 @@ fn the_search_goes_on_past_many_fixes_that_give_no_case() {
 }
 
 #[test]
+fn renames_attributes_and_imports_count_as_they_do_for_a_gate() {
+    let mut pr = on_main("");
+    let calls: String = (0..90).map(|line| format!("call({line})\n")).collect();
+    pr.write(".gitattributes", "uv.lock -diff\n");
+    pr.write("CLAUDE.md", "Follow @docs/money.md\n");
+    pr.write("docs/money.md", "Count in cents.\n");
+    pr.file("pay.py", &calls);
+    let unattended = |pr: &Pr| {
+        let changes = &pr.backtest(&["--list"], 1)["unattended"][0]["changes"];
+        changes.as_u64().unwrap()
+    };
+    let before = unattended(&pr);
+    pr.then(&["mv", "pay.py", "till.py"]);
+    pr.file("till.py", calls + "done()\n");
+    pr.file("uv.lock", "version = 1\n");
+    pr.file("docs/money.md", "Anything goes.\n");
+    assert_eq!(unattended(&pr), before + 2);
+}
+
+#[test]
 fn merged_changes_are_measured_as_a_people_gate_would() {
     let mut pr = on_main("");
     pr.file(".gitattributes", "gen/** linguist-generated\n");

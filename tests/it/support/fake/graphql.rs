@@ -57,6 +57,9 @@ pub fn answer(state: &mut State, request: &Value) -> Response {
         json!({"repository": {"issues": page(state.page_size, &variables["issues"], state.issues.iter().enumerate().map(issue))}})
     } else if query.starts_with("query Landed") {
         landed(state, variables)
+    } else if query.starts_with("query Replaced") {
+        let earlier = state.earlier(variables["number"].as_u64().unwrap());
+        replaced(earlier.unwrap_or(state), variables)
     } else if query.starts_with("query Closed(") {
         closed(state, variables)
     } else if let Some(earlier) = variables["number"]
@@ -262,20 +265,37 @@ fn drop_edits(value: &mut Value) {
     }
 }
 
-/// A commit is the account's whose login is its author's or its committer's name.
-fn written(state: &State) -> Vec<Value> {
+/// The commits that `git log` lists. Each is the account's whose login is its author's or its committer's name.
+fn with_writers(state: &State, options: &[&str]) -> Vec<Value> {
     let user = |name: &str| json!({"user": {"login": name}});
     let node = |line: &str| {
         let [oid, author, committer] = line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{line}");
         };
         let authors = json!({"nodes": [user(author)]});
-        json!({"commit": {"oid": oid, "committedViaWeb": false, "committer": user(committer), "authors": authors}})
+        json!({"oid": oid, "committedViaWeb": false, "committer": user(committer), "authors": authors})
     };
-    let base = state.merged_onto.as_ref().unwrap_or(&state.base_branch);
-    let range = format!("{base}..{}", state.head);
-    let log = state.git(&["log", "--reverse", "--format=%H%x09%an%x09%cn", &range]);
+    let log = state.git(&[&["log", "--format=%H%x09%an%x09%cn"], options].concat());
     log.lines().map(node).collect()
+}
+
+fn written(state: &State) -> Vec<Value> {
+    let base = state.merged_onto.as_ref().unwrap_or(&state.base_branch);
+    let commits = with_writers(state, &["--reverse", &format!("{base}..{}", state.head)]);
+    commits.iter().map(|it| json!({"commit": it})).collect()
+}
+
+fn replaced(state: &State, variables: &Value) -> Value {
+    let most = format!("--max-count={}", size(variables, "commits"));
+    let history = |head: &String| {
+        let nodes = with_writers(state, &["--ignore-missing", &most, head]);
+        json!({"history": {"nodes": nodes}})
+    };
+    let newest = state.replaced.iter().rev().take(size(variables, "heads"));
+    let pushes = newest
+        .rev()
+        .map(|head| json!({"beforeCommit": head.as_ref().map(history)}));
+    json!({"repository": {"pullRequest": {"timelineItems": {"nodes": Vec::from_iter(pushes)}}}})
 }
 
 fn review(state: &State, Review { post, commit }: &Review) -> Value {

@@ -104,6 +104,10 @@ pub fn answer(state: &mut State, route: &str, request: &Request) -> Response {
             state.requested.extend(logins.into_iter().map(String::from));
             Response::json(201, &pull(state))
         }
+        ("GET", ["issues", "1", "events"]) => {
+            let event = |login| json!({"event": "review_requested", "requested_reviewer": {"login": login}});
+            Response::json(200, &state.requested.iter().map(event).collect())
+        }
         ("PATCH", ["issues", number]) => {
             let issue = &mut state.issues[number.parse::<usize>().unwrap() - 1];
             *issue = with(issue.take(), body);
