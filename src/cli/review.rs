@@ -262,8 +262,14 @@ fn tell(
             say("This code has been reviewed, so no model was called. `--fresh` starts again.\n")
         }
     }
-    if reviewed.place == Place::Terminal && gate.as_ref().is_some_and(can_be_rebutted) {
-        say("If a finding is wrong, run `review-gate dispute ID REASON`, or `dismiss` it so.\n");
+    if reviewed.place == Place::Terminal
+        && let Some(gate) = gate.as_ref().filter(|gate| can_be_rebutted(gate))
+    {
+        say(if gate.takes_dispute() {
+            "If a finding is wrong, run `review-gate dispute ID REASON`, or `dismiss` it so.\n"
+        } else {
+            "If a finding is wrong, run `review-gate dismiss ID REASON`.\n"
+        });
     }
     let code = if gate.as_ref().is_some_and(is_approved) {
         0

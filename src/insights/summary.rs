@@ -9,7 +9,7 @@ use crate::model::{
     Time, Usage, Vote,
 };
 use crate::pull::OpenedPullRequest;
-use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, Waiver};
+use crate::rules::{GateReport, ListedFinding, Report, State, Waiver};
 use crate::sources::posted;
 
 #[derive(Serialize, Deserialize)]
@@ -251,7 +251,10 @@ impl FindingSummary {
             (State::PresumedFixed, _) => (Fate::Presumed, None),
             (State::Withdrawn, _) => (
                 Fate::Withdrawn,
-                (entry.dispute == Dispute::Heard).then(|| Wrong::Reviewer(entry.note.clone())),
+                entry
+                    .dispute
+                    .was_heard()
+                    .then(|| Wrong::Reviewer(entry.note.clone())),
             ),
             (State::Dismissed, Some(decision)) if decision.by.as_deref() == author => {
                 (Fate::Dismissed, Some(Wrong::Author))

@@ -191,8 +191,12 @@ pub enum NotTaken {
         "the commands are accept, resume, override, dismiss, fixed, dispute, review, fix, apply and check"
     )]
     UnknownVerb,
-    #[display("a command starts a line of its own, with no backticks around it")]
+    #[display(
+        "a command starts a line of its own, with no backticks around it, and a blank line after any quotation"
+    )]
     Misplaced,
+    #[display("a review's summary takes no command. Comment this on the pull request itself")]
+    InReview,
     #[display("its writer's account is deleted")]
     DeletedAccount,
     #[display("only a person can decide")]
@@ -201,7 +205,8 @@ pub enum NotTaken {
     ThroughApp,
     #[display(
         "in a thread the pull request's author can only `dispute` or ask for a `fix`, since an agent \
-         may write in their name. Another maintainer can decide here"
+         may write in their name. Another maintainer can decide here. An author who may decide \
+         comments on the pull request itself, with the finding's id"
     )]
     AuthorInThread,
     #[display(
@@ -259,8 +264,13 @@ pub enum NotTaken {
     NothingToResume,
     #[display("no finding has that id")]
     UnknownFinding,
-    #[display("that finding is not open")]
+    #[display("that finding is not open, so it does not block")]
     AlreadyClosed,
+    #[display(
+        "that finding is dismissed already. A new one that resembles it blocks, so give that one's id, \
+         from the gate's comment"
+    )]
+    ReportedAgain,
     #[display(
         "in this format the verdict decides. A maintainer can `accept` the review, or `dismiss` a `TBR-` id"
     )]
@@ -294,6 +304,8 @@ pub enum NotTaken {
     PatchesSetUp,
     #[display("the gate pushes to no fork and no protected branch, so take it with `git apply`")]
     ClosedBranch,
+    #[display("another `apply` has pushed that patch")]
+    PushedAlready,
     #[display("the patch could not be pushed")]
     NotPushed,
 }

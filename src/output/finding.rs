@@ -59,9 +59,9 @@ pub fn line(listed: &ListedFinding, links: &Links) -> String {
         ),
         super::wording::reporters(finding).map(|by| text(&by)),
         match entry.dispute {
-            Dispute::None => None,
+            Dispute::None | Dispute::Granted => None,
             Dispute::Waiting(_) => Some("disputed".into()),
-            Dispute::Heard => Some("dispute refused".into()),
+            Dispute::Refused => Some("dispute refused".into()),
         },
         entry
             .resembles

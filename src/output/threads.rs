@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::wording;
 use crate::formats::thread::{self, Told};
 use crate::model::{
-    Config, Decision, FindingId, FindingState, Logins, NotTaken, Post, Thread, Verb, limits,
+    Command, Config, Decision, FindingId, FindingState, Logins, NotTaken, Post, Thread, Verb,
+    limits,
 };
 use crate::rules::{Dispute, GateReport, ListedFinding, Report, State, TrackedFinding, Waiver};
 use crate::text::escape::{code, link, text};
@@ -135,7 +136,11 @@ impl<'a> View<'a, '_> {
         let news = self.news();
         let first = self.first_comment();
         let has_changed = news.is_some() || first.is_some();
-        let refusals = refused.into_iter().filter_map(|it| self.refusal(it));
+        let closes_now = matches!(news, Some((Told::Closed, _)));
+        let unanswered = refused
+            .into_iter()
+            .filter(|decision| !self.is_answered(decision, closes_now));
+        let refusals = unanswered.filter_map(|it| self.refusal(it));
         let marked = |(told, words): (Told, String)| (told, format!("{}\n{words}", told.marker()));
         Update {
             thread: self.thread,
@@ -181,23 +186,32 @@ impl<'a> View<'a, '_> {
                 noted(&format!("Open again at {head}."), entry),
             ));
         }
-        let is_upheld = entry.dispute == Dispute::Heard && self.has_taken(Verb::Dispute);
+        let is_upheld = entry.dispute == Dispute::Refused && self.has_taken(Verb::Dispute);
         (is_upheld && !self.has_told(Told::Upheld)).then(|| {
             let words = "The reviewer has heard the dispute, and keeps this finding.";
             (Told::Upheld, noted(words, entry))
         })
     }
 
+    /// Whether it is a dispute that is refused only in hindsight, and whose answer is another reply.
+    fn is_answered(&self, decision: &Decision, closes_now: bool) -> bool {
+        if !matches!(decision.command, Some(Command::Dispute(_))) {
+            return false;
+        }
+        let closed_since =
+            |(told, post): &(Told, &Post)| *told == Told::Closed && post.created > decision.time;
+        match decision.not_taken() {
+            Some(NotTaken::AlreadyClosed) => closes_now || self.told.iter().any(closed_since),
+            Some(NotTaken::Edited) => self
+                .found
+                .is_some_and(|(_, listed)| listed.entry.dispute.was_heard()),
+            _ => false,
+        }
+    }
+
     fn refusal(&self, decision: &Decision) -> Option<(Told, String)> {
         let told = Told::Refused(decision.comment);
-        let why = decision.not_taken()?;
         if self.has_told(told) || self.is_by_other_bot(decision) {
-            return None;
-        }
-        // A dispute is refused in hindsight if its finding closes first, and that gets a reply of its own.
-        let was_closed =
-            |(told, post): &(Told, &Post)| *told == Told::Closed && post.created <= decision.time;
-        if why == NotTaken::AlreadyClosed && !self.told.iter().any(was_closed) {
             return None;
         }
         let label = link("Not taken", &decision.url);

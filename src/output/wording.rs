@@ -190,8 +190,8 @@ pub fn label(decision: &Decision, report: &Report) -> &'static str {
     match decision.in_force() {
         None => "Not taken",
         Some(Command::Dispute(id)) => match report.finding(id) {
-            Some((gate, listed)) if gate.has_refused_dispute(listed) => "Refused",
-            Some((_, listed)) if listed.entry.dispute == Dispute::Heard => "Granted",
+            Some((_, listed)) if listed.entry.dispute == Dispute::Refused => "Refused",
+            Some((_, listed)) if listed.entry.dispute == Dispute::Granted => "Granted",
             _ => "Asked",
         },
         Some(command) if command.verb().decides() => "Decided",

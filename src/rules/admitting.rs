@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::event::{Admission, CandidateReview, Refusal, Step, Timing};
-use super::ledger::Dispute;
 use super::lifecycle::Lifecycle;
 use super::table::{self, Relation};
 use crate::model::{FileSet, FindingId, Phase, Review, Round, Silence};
@@ -89,7 +88,7 @@ impl Lifecycle<'_> {
         }
         let is_unheard = |id: &&FindingId| {
             let entry = self.ledger.find(id);
-            entry.is_some_and(|entry| entry.is_answerable() && entry.dispute != Dispute::Heard)
+            entry.is_some_and(|entry| entry.is_answerable() && !entry.dispute.was_heard())
         };
         let heard = candidate.scope.heard.iter();
         heard.filter(is_unheard).cloned().collect()

@@ -16,6 +16,8 @@ pub struct Line {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
     Conversation,
+    /// The text of a review. GitHub does not say whether an App wrote one, so no command counts there.
+    Review,
     /// With the finding that a command there is about if it names none, or why that is not known.
     Thread(Result<FindingId, NotTaken>),
 }
@@ -99,6 +101,9 @@ fn parse(mut line: &str, place: &Place) -> Result<Option<Line>, NotTaken> {
         "check" => return Ok(None),
         other => Verb::parse(other).ok_or(NotTaken::UnknownVerb)?,
     };
+    if *place == Place::Review {
+        return Err(NotTaken::InReview);
+    }
     let is_in_thread = *place != Place::Conversation;
     if is_in_thread && !verb.counts_in_thread() {
         return Err(NotTaken::NotInThread);
@@ -111,7 +116,8 @@ fn parse(mut line: &str, place: &Place) -> Result<Option<Line>, NotTaken> {
         if str::is_empty(word) {
             Ok(None)
         } else {
-            commit(word).map(Some)
+            let lack = NotTaken::Lacks(verb, "nothing after it, or the head's full sha");
+            Oid::parse(word).map(Some).ok_or(lack)
         }
     };
     let command = match verb {
@@ -209,6 +215,7 @@ mod tests {
                 "/review-gate accept 0123456789ab 0123456 why".into(),
                 "full sha",
             ),
+            ("/review-gate fix please".into(), "nothing after it"),
             (
                 format!("/review-gate override {SHA} <reason>"),
                 "your reason",

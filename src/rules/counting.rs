@@ -7,21 +7,23 @@ use anyhow::Result;
 
 use super::coverage::Cover;
 use super::event::{CandidateReview, Step, Timing};
-use super::ledger::{MayClose, Statement, Terms};
+use super::ledger::{MayClose, Statement, Terms, Warning};
 use super::lifecycle::{Latest, Lifecycle};
 use super::rejections::Rejections;
 use super::table::{self, Tally};
 use crate::history::ReviewedCode;
-use crate::model::{CountedReview, Diagnostic, Exhausted, FileSet, Phase, Review, Usage};
+use crate::model::{Author, CountedReview, Exhausted, FileSet, Phase, Review, Usage};
 
 /// What a review did to the ledger.
 struct Taken {
     rejects: bool,
     /// Whether it closed some blockers and added none.
     is_progress: bool,
+    /// Whether a bot added no blocker, and left one for the agent behind it to judge.
+    is_left_to_agent: bool,
     /// Whether only a dispute came between the last review and this one.
     follows_dispute: bool,
-    warnings: Vec<Diagnostic>,
+    warnings: Vec<Warning>,
 }
 
 impl Lifecycle<'_> {
@@ -48,7 +50,7 @@ impl Lifecycle<'_> {
             self.is_incomplete
         };
         if !is_partial {
-            self.note_rejection(candidate, review, step, &taken);
+            self.note_rejection(candidate, step, &taken);
         }
         self.enter_next_phase(candidate, review, taken.rejects, is_addition)?;
         self.record_round(candidate, review, step, taken.follows_dispute, is_partial);
@@ -122,9 +124,15 @@ impl Lifecycle<'_> {
         let warnings = self.ledger.take_review(review, &statement, &terms)?;
 
         let open_now = self.ledger.open_ids();
+        let adds_none = open_now.is_subset(&open_before) && !review.rejects();
+        let is_left_to_agent = adds_none
+            && is_by_bot(candidate)
+            && self.spec.has_agent_behind_bot()
+            && self.has_unanswered_correction(candidate.code)?;
         Ok(Taken {
             rejects: review.rejects() || !open_now.is_empty(),
-            is_progress: open_now.len() < open_before.len() && open_now.is_subset(&open_before),
+            is_progress: adds_none && open_now.len() < open_before.len(),
+            is_left_to_agent,
             follows_dispute: !has_new_code && !terms.heard.is_empty(),
             warnings,
         })
@@ -191,22 +199,30 @@ impl Lifecycle<'_> {
     }
 
     /// A rejection spends a round, unless it is a repeat or only the rest of the earlier findings
-    /// still block.
-    fn note_rejection(
-        &mut self,
-        candidate: &CandidateReview,
-        review: &Review,
-        step: Step,
-        taken: &Taken,
-    ) {
+    /// still block. The reviews of one push by a bot and by the agent behind it are weighed as one.
+    fn note_rejection(&mut self, candidate: &CandidateReview, step: Step, taken: &Taken) {
         if !taken.rejects {
             self.rejections = Rejections::default();
             return;
         }
-        let is_free = step == Step::Repeat || taken.is_progress && !review.rejects();
-        if !is_free {
-            let latest = self.latest.as_ref();
-            let correction = latest.map(|latest| (latest.since, candidate.code));
+        if step == Step::Repeat {
+            if !is_by_bot(candidate)
+                && let Some(correction) = self.rejections.left_to_agent.take()
+                && !taken.is_progress
+            {
+                self.rejections.add(Some(correction), false);
+            }
+            return;
+        }
+        self.rejections.left_to_agent = None;
+        if taken.is_progress {
+            return;
+        }
+        let latest = self.latest.as_ref();
+        let correction = latest.map(|latest| (latest.since, candidate.code));
+        if taken.is_left_to_agent && correction.is_some() {
+            self.rejections.left_to_agent = correction;
+        } else {
             self.rejections.add(correction, taken.follows_dispute);
         }
     }
@@ -296,7 +312,7 @@ impl Lifecycle<'_> {
         &mut self,
         candidate: &CandidateReview,
         review: &Rc<Review>,
-        warnings: Vec<Diagnostic>,
+        warnings: Vec<Warning>,
         is_addition: bool,
     ) {
         let is_stop = self.phase == Phase::Stopped;
@@ -319,4 +335,8 @@ impl Lifecycle<'_> {
             warnings,
         });
     }
+}
+
+fn is_by_bot(candidate: &CandidateReview) -> bool {
+    matches!(candidate.origin.author, Author::HostedBot(_))
 }

@@ -43,7 +43,7 @@ impl Deciders<'_> {
             let mut lines = commands::find(&comment.body, &said.place);
             if lines.is_empty()
                 && commands::is_misplaced(&comment.body)
-                && self.is_maintainer(comment)?
+                && self.is_worth_a_hint(comment)?
             {
                 lines.push(Err(NotTaken::Misplaced));
             }
@@ -80,15 +80,19 @@ impl Deciders<'_> {
         })
     }
 
-    fn is_maintainer(&mut self, comment: &Post) -> Result<bool> {
+    /// Whether its writer is a person who may give some command. Others only talk about commands.
+    fn is_worth_a_hint(&mut self, comment: &Post) -> Result<bool> {
         let Some(writer) = &comment.author else {
             return Ok(false);
         };
-        Ok(writer.kind == AccountKind::Person
-            && matches!(
-                self.writers.access(&writer.login)?,
-                Access::Admin | Access::Write
-            ))
+        if writer.kind != AccountKind::Person {
+            return Ok(false);
+        }
+        if self.author == Some(&writer.login) {
+            return Ok(true);
+        }
+        let access = self.writers.access(&writer.login)?;
+        Ok(matches!(access, Access::Admin | Access::Write))
     }
 
     /// The writer's login, unless the comment itself shows that they may not give this command.

@@ -108,6 +108,9 @@ impl Lifecycle<'_> {
         if !is_ordered && self.ledger.may_predate_report(index, decision.time)? {
             return Ok(Effect::Refused(NotTaken::MayBeWorse));
         }
+        if is_ordered && self.ledger.is_reported_again(index) {
+            return Ok(Effect::Refused(NotTaken::ReportedAgain));
+        }
         let reason = decision.reason.as_ref();
         let verb = decision
             .command
@@ -154,7 +157,7 @@ impl Lifecycle<'_> {
         if self.disputed.contains(&entry.id) {
             return Err(NotTaken::DisputedBefore);
         }
-        if entry.dispute != Dispute::Heard {
+        if !entry.dispute.was_heard() {
             if !entry.is_open() {
                 return Err(NotTaken::AlreadyClosed);
             }

@@ -118,10 +118,13 @@ impl Lifecycle<'_> {
         let (Phase::Rejected, Some(latest)) = (self.phase, &self.latest) else {
             return Ok(false);
         };
+        self.has_unanswered_correction(latest.since)
+    }
+
+    /// Whether `code` corrects an open finding, and no review of it has said what came of that.
+    pub(super) fn has_unanswered_correction(&self, code: At) -> Result<bool> {
         for entry in self.ledger.answerable() {
-            if entry.confirmed_at != latest.since
-                && self.ledger.is_corrected(entry, latest.since)?
-            {
+            if entry.confirmed_at != code && self.ledger.is_corrected(entry, code)? {
                 return Ok(true);
             }
         }

@@ -158,7 +158,11 @@ fn next_step(report: &Report, gate: &GateReport) -> Option<Next> {
         Fixer::IfAsked(_) => return left_to_person(report, gate),
         Fixer::Idle => return gate.next.clone(),
     };
-    Some(Next::new(Actor::Fixer, "fix the findings", instruction))
+    let mut next = Next::new(Actor::Fixer, "fix the findings", instruction);
+    if report.fixer == Fixer::Applying {
+        next.headline = Some("the fixer's patch is being pushed".into());
+    }
+    Some(next)
 }
 
 /// The step while no attempt starts by itself.

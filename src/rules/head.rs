@@ -223,7 +223,10 @@ fn report(pr: &PullRequestFacts, gate: GateAtHead) -> Result<GateReport> {
     }
     diagnostics.extend(source.diagnostics.iter().cloned());
     let warnings = latest.into_iter().flat_map(|latest| &latest.warnings);
-    for mut warning in warnings.cloned().chain(listing::unplaced(&findings)) {
+    let warnings = warnings
+        .filter(|warning| warning.holds(&lifecycle.ledger))
+        .map(|warning| warning.diagnostic.clone());
+    for mut warning in warnings.chain(listing::unplaced(&findings)) {
         warning.path = source.path.clone();
         diagnostics.push(warning);
     }

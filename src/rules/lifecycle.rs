@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::coverage::Covered;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Warning};
 use super::rejections::Rejections;
 use crate::history::{At, PullRequestFacts, ReviewedCode};
 use crate::model::{
-    CountedReview, Diagnostic, Digest, FindingId, GateSpec, Key, Phase, Policy, Review, ReviewId,
-    ReviewScope, Round, Stop,
+    CountedReview, Digest, FindingId, GateSpec, Key, Phase, Policy, Review, ReviewId, ReviewScope,
+    Round, Stop,
 };
 
 /// Only `apply` changes it.
@@ -57,7 +57,7 @@ pub struct Latest {
     pub(super) scope: ReviewScope,
     /// A reviewer that stopped may have read none of the code.
     pub(super) is_stop: bool,
-    pub(super) warnings: Vec<Diagnostic>,
+    pub(super) warnings: Vec<Warning>,
 }
 
 impl<'a> Lifecycle<'a> {

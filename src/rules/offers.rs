@@ -46,6 +46,11 @@ pub fn effect(pr: &PullRequestFacts, decision: &Decision, head: &Oid) -> Effect 
         };
     }
     if *head != pr.info.head {
+        let attempts = pr.info.attempts.iter().filter(|it| it.head == *head);
+        let mut done = attempts.flat_map(|it| &it.applications);
+        if done.any(|done| matches!(done.outcome, Applied::Pushed { .. })) {
+            return Effect::Refused(NotTaken::PushedAlready);
+        }
         return Effect::Refused(NotTaken::NotTheHead);
     }
     match on_offer(pr) {

@@ -10,6 +10,8 @@ pub struct Rejections {
     pub corrections: Vec<(At, At)>,
     /// Whether one of them followed a dispute, with no change to the code.
     pub spent_on_dispute: bool,
+    /// The correction that a bot has reviewed, and whose round the agent behind it decides.
+    pub left_to_agent: Option<(At, At)>,
 }
 
 impl Rejections {

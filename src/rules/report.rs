@@ -205,14 +205,10 @@ impl GateReport {
         findings
     }
 
-    /// Whether a review has heard a dispute of this finding, and left it standing.
-    pub fn has_refused_dispute(&self, listed: &ListedFinding) -> bool {
-        let has_heard =
-            |round: &&CountedReview| round.scope.heard.iter().any(|id| listed.is_named(id));
-        let hearing = self.rounds.iter().find(has_heard);
-        let closed_in = listed.entry.closed_in.as_ref();
-        let is_granted = hearing.is_some_and(|round| closed_in == Some(&round.review_id));
-        listed.entry.dispute == Dispute::Heard && !is_granted
+    /// Whether an open finding has not had its one dispute yet.
+    pub fn takes_dispute(&self) -> bool {
+        let mut entries = self.findings.iter().map(|listed| &listed.entry);
+        entries.any(|entry| entry.is_answerable() && entry.dispute == Dispute::None)
     }
 
     pub fn filed(&self) -> impl Iterator<Item = &ListedFinding> {

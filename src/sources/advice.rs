@@ -28,7 +28,7 @@ pub fn correct(pr: &PullRequestFacts, lifecycle: &Lifecycle, fix: &str) -> Resul
         return Ok(next.with(Command::Dispute(entry.id.clone())));
     }
     let mut open = lifecycle.ledger.answerable();
-    if let Some(entry) = open.find(|entry| entry.dispute == Dispute::Heard) {
+    if let Some(entry) = open.find(|entry| entry.dispute == Dispute::Refused) {
         let dismiss = Command::Dismiss(entry.id.clone());
         let instruction = format!(
             "The reviewer has refused a dispute. {fix} If the reviewer is wrong, a maintainer \

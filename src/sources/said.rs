@@ -1,4 +1,4 @@
-//! The comments and replies that may hold commands, and what each is about.
+//! The comments, reviews and replies that may hold commands, and what each is about.
 
 use crate::formats::thread;
 use crate::model::{
@@ -14,6 +14,17 @@ pub fn said<'a>(conversation: &'a Conversation, config: &Config) -> Vec<Said<'a>
         all.push(Said {
             post,
             place: Place::Conversation,
+            thread: None,
+        });
+    }
+    let reviews = conversation.reviews.iter().map(|review| &review.post);
+    for post in reviews
+        .filter(|post| is_by_person(post))
+        .filter(may_command)
+    {
+        all.push(Said {
+            post,
+            place: Place::Review,
             thread: None,
         });
     }

@@ -86,10 +86,18 @@ impl OnBranch<'_> {
             ));
         }
         let is_wanted = |gate: &&GateReport| self.gate.is_none_or(|only| gate.key.gate == *only);
-        let why = if report.fixable().iter().any(is_wanted) {
-            "The fixer has called what is open wrong, or left it to a person. `review-gate brief` lists it. \
-             To go on, fix it by hand, or run `review-gate dismiss ID REASON` or `review-gate dispute ID REASON`."
-        } else if self.repeats {
+        let left: Vec<_> = report.fixable().into_iter().filter(is_wanted).collect();
+        if !left.is_empty() {
+            let or_dispute = match left.iter().any(|gate| gate.takes_dispute()) {
+                true => " or `review-gate dispute ID REASON`",
+                false => "",
+            };
+            return Some(format!(
+                "The fixer has called what is open wrong, or left it to a person. `review-gate brief` lists it. \
+                 To go on, fix it by hand, or run `review-gate dismiss ID REASON`{or_dispute}."
+            ));
+        }
+        let why = if self.repeats {
             "No finding is open on this code for a fixer to take."
         } else {
             "No finding is open on this code for a fixer to take. `review-gate review` gets a review, and `fix --loop` does both."

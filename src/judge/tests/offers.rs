@@ -180,3 +180,18 @@ fn only_the_markers_that_a_review_starts_with_count() {
         assert_eq!(world.summary(), "CHANGES_REQUESTED correction1 1:open");
     }
 }
+
+#[test]
+fn the_comment_says_what_has_become_of_two_applies() {
+    let mut world = attempting("");
+    world.offers().apply("maintainer").apply("admin");
+    let heading = crate::output::wording::headline(&world.report());
+    assert_eq!(heading, "Merge blocked: the fixer's patch is being pushed");
+
+    let pushed = Applied::Pushed {
+        commit: world.head(),
+        starts_ci: false,
+    };
+    world.applied(pushed).play("a");
+    assert_eq!(world.report().decisions[1].not_taken(), Some(PushedAlready));
+}

@@ -356,3 +356,68 @@ fn only_a_reply_with_no_news_is_a_repeat() {
         [ids[2], ids[6]]
     );
 }
+
+#[test]
+fn a_dispute_that_was_granted_is_never_called_refused() {
+    let mut world = World::threaded(Via::Posted, "", "a [+H1]");
+    world.reply("author", "/review-gate dispute it is keyed");
+    world.play("[~1]").says("Withdrawn");
+    world.play("a [+H1]").says("Open again");
+    let comment = world.markdown();
+    assert!(comment.contains("Granted"), "{comment}");
+    assert!(!world.report().gates[0].takes_dispute());
+    assert!(!comment.to_lowercase().contains("refused"), "{comment}");
+}
+
+#[test]
+fn a_dispute_of_what_does_not_block_is_told_so() {
+    let mut world = World::threaded(Via::Posted, "", "a [+M1]");
+    world.reply("author", "/review-gate dispute it is keyed");
+    world.says("does not block");
+}
+
+#[test]
+fn a_dispute_that_is_edited_after_its_hearing_needs_no_new_one() {
+    let mut world = World::threaded(Via::Posted, "", "a [+H1]");
+    world.reply("author", "/review-gate dispute it is keyed");
+    world.play("[~1]").says("Withdrawn");
+    let dispute = &mut world.first_thread().replies[0].post;
+    dispute.edited = Some(dispute.created);
+    assert_eq!(world.run(), [""; 0]);
+}
+
+#[test]
+fn an_author_with_no_write_access_hears_of_a_misplaced_command() {
+    let mut world = World::threaded(Via::Posted, "", "a [+H1]");
+    world.author = "stranger";
+    world.reply("stranger", "> It blocks\n/review-gate dispute it is keyed");
+    world.says("a blank line after any quotation");
+}
+
+#[test]
+fn a_dismissal_in_the_old_thread_points_to_the_finding_that_blocks() {
+    let mut world = World::threaded(Via::Posted, "", "a [+H1]");
+    world.reply("maintainer", DISMISS).says("Dismissed by");
+    world.play("a [+H1']").reply("maintainer", DISMISS);
+    assert!(world.says("A new one that resembles it").report().blocked);
+}
+
+#[test]
+fn a_command_in_a_reviews_summary_is_told_where_it_counts() {
+    let mut world = World::threaded(Via::Posted, "", "a [+H1]");
+    let command = format!("/review-gate dismiss {} it is keyed", world.id("1"));
+    let post = world.post(person("maintainer"), &command);
+    let review = PullReview { post, commit: None };
+    world.conversation.reviews.push(review);
+    assert_eq!(world.refusal(), Some(NotTaken::InReview));
+    assert!(world.report().blocked);
+}
+
+#[test]
+fn no_warning_says_that_an_answered_finding_stays_open() {
+    for answer in ["dismiss1", "accept"] {
+        let mut world = World::threaded(Via::Posted, "", "a [+H1] fix1 []");
+        assert!(world.markdown().contains("stays open"));
+        assert!(!world.play(answer).markdown().contains("stays open"));
+    }
+}

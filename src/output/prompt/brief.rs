@@ -7,7 +7,7 @@ use crate::model::{
     Actor, Command, Diagnostic, FindingState, FixOutcome, FixResult, Format, Next, Policy, Status,
 };
 use crate::output::wording;
-use crate::rules::{Dispute, GateReport, ListedFinding, Report};
+use crate::rules::{GateReport, ListedFinding, Report};
 use crate::text::untrusted;
 
 fn is_ours(next: &Next) -> bool {
@@ -183,9 +183,7 @@ fn findings(prompt: &mut Prompt, gate: &GateReport) {
         "Rounds left: {}. After that many more rejections, the gate asks for no further review.",
         gate.rounds_left
     ));
-    let may_dispute = open
-        .iter()
-        .find(|listed| listed.entry.dispute != Dispute::Heard);
+    let may_dispute = open.iter().find(|listed| !listed.entry.dispute.was_heard());
     prompt.say(match may_dispute {
         _ if gate.spec.bot().is_some() && !gate.spec.has_agent_behind_bot() => {
             "A finding below Security closes once its own lines have changed, and the bot does not repeat it. If one is \

@@ -7,8 +7,31 @@ use anyhow::Result;
 use super::book::Ledger;
 use super::entry::{Dispute, State, TrackedFinding};
 use super::terms::{MayClose, Statement, Terms};
-use crate::model::{Code, Diagnostic, Earlier, Fate, Review, Silence};
+use crate::model::{Code, Diagnostic, Earlier, Fate, FindingId, Review, Silence};
 use crate::text::untrusted::quoted;
+
+/// What is amiss in a review that counts.
+#[derive(Clone)]
+pub struct Warning {
+    pub diagnostic: Diagnostic,
+    /// The finding that stays open because of it.
+    about: Option<FindingId>,
+}
+
+impl Warning {
+    fn new(code: Code, message: String, about: Option<&FindingId>) -> Self {
+        Self {
+            diagnostic: Diagnostic::warning(code, message),
+            about: about.cloned(),
+        }
+    }
+
+    /// It is no longer true once its finding is answered in another way.
+    pub fn holds(&self, ledger: &Ledger) -> bool {
+        let entry = self.about.as_ref().and_then(|id| ledger.find(id));
+        entry.is_none_or(TrackedFinding::is_open)
+    }
+}
 
 impl Ledger<'_> {
     /// Takes all that a review says, and returns the warnings for its reviewer.
@@ -17,17 +40,10 @@ impl Ledger<'_> {
         review: &Review,
         statement: &Statement,
         terms: &Terms,
-    ) -> Result<Vec<Diagnostic>> {
+    ) -> Result<Vec<Warning>> {
         let (answers, mut warnings) = self.answers_in(review, terms);
         for (index, answer) in &answers {
             warnings.extend(self.take_answer(*index, answer, statement, terms)?);
-        }
-        if review.silence != Silence::NoOpinion {
-            for id in &terms.heard {
-                if let Some(entry) = self.find_mut(id) {
-                    entry.dispute = Dispute::Heard;
-                }
-            }
         }
         self.take_reports(&review.carried, review.identity, statement, terms)?;
         let stated = self.take_reports(&review.findings, review.identity, statement, terms)?;
@@ -43,7 +59,21 @@ impl Ledger<'_> {
                 self.note_standing(index, statement);
             }
         }
+        if review.silence != Silence::NoOpinion {
+            self.settle_disputes(&terms.heard);
+        }
         Ok(warnings)
+    }
+
+    fn settle_disputes(&mut self, heard: &[FindingId]) {
+        for id in heard {
+            if let Some(entry) = self.find_mut(id) {
+                entry.dispute = match entry.stands() {
+                    true => Dispute::Refused,
+                    false => Dispute::Granted,
+                };
+            }
+        }
     }
 
     /// The answer for each finding that the review names, by its place in the ledger, and warnings
@@ -52,7 +82,7 @@ impl Ledger<'_> {
         &self,
         review: &'r Review,
         terms: &Terms,
-    ) -> (BTreeMap<usize, &'r Earlier>, Vec<Diagnostic>) {
+    ) -> (BTreeMap<usize, &'r Earlier>, Vec<Warning>) {
         let mut answers = BTreeMap::new();
         let mut warnings = Vec::new();
         for earlier in &review.earlier {
@@ -64,7 +94,7 @@ impl Ledger<'_> {
             } else if terms.expects_answers {
                 let id = quoted(earlier.id.as_str());
                 let message = format!("`earlier` names {id}, which is no finding of this gate");
-                warnings.push(Diagnostic::warning(Code::UnknownFinding, message));
+                warnings.push(Warning::new(Code::UnknownFinding, message, None));
             }
         }
         (answers, warnings)
@@ -76,7 +106,7 @@ impl Ledger<'_> {
         answer: &Earlier,
         statement: &Statement,
         terms: &Terms,
-    ) -> Result<Option<Diagnostic>> {
+    ) -> Result<Option<Warning>> {
         let entry = &self.entries[index];
         if !entry.stands() {
             return Ok(None);
@@ -98,7 +128,8 @@ impl Ledger<'_> {
         {
             let id = &entry.id;
             let message = format!("the review closes `{id}`, but the code has not changed");
-            return Ok(Some(Diagnostic::warning(Code::NothingChanged, message)));
+            let about = entry.is_open().then_some(id);
+            return Ok(Some(Warning::new(Code::NothingChanged, message, about)));
         }
         self.close(index, state, statement);
         self.entries[index].note = answer.note.clone();
@@ -148,7 +179,7 @@ impl Ledger<'_> {
         review: &Review,
         statement: &Statement,
         terms: &Terms,
-    ) -> Result<Option<Diagnostic>> {
+    ) -> Result<Option<Warning>> {
         let entry = &self.entries[index];
         if let Some(state) = self.closed_by_silence(entry, review.silence, statement, terms)? {
             self.close(index, state, statement);
@@ -161,7 +192,7 @@ impl Ledger<'_> {
         }
         let id = &entry.id;
         let message = format!("the review says nothing about `{id}`, so it stays open");
-        Ok(Some(Diagnostic::warning(Code::NotAnswered, message)))
+        Ok(Some(Warning::new(Code::NotAnswered, message, Some(id))))
     }
 
     fn closed_by_silence(

@@ -89,7 +89,15 @@ pub enum Dispute {
     None,
     /// With the author's reason, which no review has heard yet.
     Waiting(String),
-    Heard,
+    /// The review that heard it closed the finding, which may have come back since.
+    Granted,
+    Refused,
+}
+
+impl Dispute {
+    pub fn was_heard(&self) -> bool {
+        matches!(self, Self::Granted | Self::Refused)
+    }
 }
 
 impl Wording {
@@ -154,7 +162,7 @@ impl TrackedFinding {
     pub fn waiting_dispute(&self) -> Option<&String> {
         match &self.dispute {
             Dispute::Waiting(reason) => Some(reason),
-            Dispute::None | Dispute::Heard => None,
+            Dispute::None | Dispute::Granted | Dispute::Refused => None,
         }
     }
 

@@ -15,6 +15,7 @@ mod setting_aside;
 mod terms;
 mod title;
 
+pub use answers::Warning;
 pub use book::Ledger;
 pub use entry::{Dispute, State, TrackedFinding};
 pub use terms::{MayClose, Statement, Terms};

@@ -58,6 +58,15 @@ impl Ledger<'_> {
         Ok(index)
     }
 
+    /// Whether it is dismissed, and an open finding resembles it. A command in its thread is then
+    /// meant for that one, but need not fit it.
+    pub fn is_reported_again(&self, index: usize) -> bool {
+        let entry = &self.entries[index];
+        let mut open = self.answerable();
+        entry.state == State::Dismissed
+            && open.any(|other| other.resembles.as_ref() == Some(&entry.id))
+    }
+
     /// Whether a command of `time` may be older than the report that made the finding worse. It is
     /// if that report's code is newer. Else nothing tells, so the first command is refused, for its
     /// writer to read the finding again, and the next is taken.

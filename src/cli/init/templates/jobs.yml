@@ -28,7 +28,7 @@
       (contains(github.event.comment.body, 'review-gate') || contains(github.event.changes.body.from, 'review-gate')))) &&
       (github.event_name != 'pull_request_review' || github.event.action == 'dismissed' ||
       github.event.review.state == 'approved' || github.event.review.state == 'changes_requested' ||
-      contains(github.event.review.body, 'review-gate:review') || contains(github.event.changes.body.from, 'review-gate:review'))
+      contains(github.event.review.body, 'review-gate') || contains(github.event.changes.body.from, 'review-gate'))
 {%- else %}
     # A comment with no command starts no job.
     if: >-

@@ -142,3 +142,20 @@ fn the_agents_blocker_outlives_the_key() {
     it.configure("[gates.code-review]\nsource = 'coderabbit'");
     assert_eq!(it.check().status(), "USER_DECISION_REQUIRED");
 }
+
+#[test]
+fn the_agent_is_heard_before_a_push_spends_the_last_round() {
+    for (answer, turn) in [
+        ("fixed", "ACCEPTED"),
+        ("open", "USER_DECISION_REQUIRED"),
+        ("passes", "USER_DECISION_REQUIRED"),
+    ] {
+        let mut it = Scene::with("coderabbit", &format!("{FALLBACK}\nrounds = 2"));
+        assert_eq!(it.finds().change(30).passes().turn(), "agent");
+        assert_eq!(it.agent(answer).turn(), turn, "{answer}");
+    }
+
+    let mut it = Scene::with("coderabbit", "rounds = 2");
+    let turn = it.finds().change(30).passes().turn();
+    assert_eq!(turn, "USER_DECISION_REQUIRED");
+}
