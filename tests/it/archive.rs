@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::review::{deferred, payload};
-use crate::support::{Pr, REVIEW, text};
+use crate::support::{Pr, REVIEW, some_rows, text};
 
 fn approved(config: &str) -> Pr {
     let mut pr = Pr::with_config(config);
@@ -20,7 +20,7 @@ fn filed(pr: &Pr) -> usize {
 
 #[test]
 fn each_finding_is_filed_once_however_it_merges() {
-    for how in ["merge", "squash", "rebase"] {
+    for how in some_rows(["merge", "squash", "rebase"]) {
         let mut pr = approved("");
         pr.github().state().page_size = 2;
         pr.act();

@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use crate::support::fake::settings::{ACTIONS_APP, Ruleset};
 use crate::support::fake::{Comment, State, TOKEN, posts};
-use crate::support::{Pr, Ran, binary, project_file, run, text};
+use crate::support::{Pr, Ran, binary, project_file, run, some_rows, text};
 
 const WORKFLOW: &str = ".github/workflows/review-gate.yml";
 const FORKS: &str = ".github/workflows/review-gate-forks.yml";
@@ -248,7 +248,7 @@ fn whatever_init_writes_is_clean_once_its_steps_are_done() {
         .chain([Vec::new()])
         .collect();
     assert!(all.len() > BOTS.len() + 3);
-    for options in all {
+    for options in some_rows(all) {
         for forks in [&[][..], &["--forks"]] {
             let diagnosis = Shop::set_up(&[forks, &options].concat()).doctor();
             diagnosis

@@ -8,7 +8,7 @@ use crate::support::fake::Comment;
 use crate::support::fake::posts::{Review, actor};
 use crate::support::findings::{CART, PAY, POSTED, answer, blocker, closing, finding};
 use crate::support::review::{self, with};
-use crate::support::{Pr, Ran, text};
+use crate::support::{Pr, Ran, some_rows, text};
 
 fn reviews(pr: &Pr) -> Vec<String> {
     pr.github()
@@ -287,11 +287,11 @@ fn a_reviewers_text_can_neither_end_nor_forge_a_marker_nor_keep_a_credential() {
 
 #[test]
 fn a_failure_spends_no_round_and_is_remembered_for_that_head() {
-    for (given, why) in [
+    for (given, why) in some_rows([
         (Some(""), "the answer is empty"),
         (Some("{\"summary\": 1}"), "has no `findings`"),
         (None, "missing"),
-    ] {
+    ]) {
         let mut pr = Pr::shop(POSTED);
         let job = pr.answered(given.unwrap_or_default());
         let job = if given.is_none() {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::review::{self, approval, markdown, panel_review, rejection, synthesis, with};
-use crate::support::{Pr, REVIEW, Ran, clean, run};
+use crate::support::{Pr, REVIEW, Ran, clean, run, some_rows};
 
 const RECORDED: &str = ".reviews/code-review/review-work.md";
 
@@ -77,13 +77,13 @@ fn the_prompt_lists_open_findings_and_follows_force_pushes_and_decisions() {
 #[test]
 fn each_tools_wrapping_is_taken() {
     let fenced = format!("```json\n{:#}\n```", approval());
-    for answer in [
+    for answer in some_rows([
         approval().to_string(),
         format!("\u{feff}{}", fenced.replace('\n', "\r\n")),
         json!({"type": "result", "subtype": "success", "result": "Done", "structured_output": approval()}).to_string(),
         json!({"type": "result", "is_error": false, "result": markdown("Fine", &approval())}).to_string(),
         json!({"response": fenced, "stats": {}}).to_string(),
-    ] {
+    ]) {
         let mut pr = worked_on();
         record(&pr, answer).exits(0).says(RECORDED);
         assert!(pr.read(RECORDED).contains(&format!("\nReviewed-commit: {}\n", pr.head())));

@@ -1,7 +1,7 @@
 //! One shared workflow for many repositories.
 
 use super::{CONFIG, Shop, WORKFLOW};
-use crate::support::Pr;
+use crate::support::{Pr, some_rows};
 
 const SHARED: &str = ".github/workflows/review-gate-shared.yml";
 
@@ -62,7 +62,7 @@ fn a_short_caller_and_the_shared_workflow_are_sound_together() {
 
 #[test]
 fn what_differs_in_a_called_workflow_is_checked() {
-    for (from, to, check, words) in [
+    for (from, to, check, words) in some_rows([
         (
             "statuses: write",
             "statuses: read",
@@ -99,7 +99,7 @@ fn what_differs_in_a_called_workflow_is_checked() {
             "unseen workflow",
             "the token cannot read acme/.github",
         ),
-    ] {
+    ]) {
         calling(&["--reviewer", "codex"])
             .edit(WORKFLOW, from, to)
             .doctor()

@@ -1,6 +1,7 @@
 //! The fixer's two workflows.
 
 use super::{Shop, WORKFLOW};
+use crate::support::some_rows;
 
 const FIXER: &str = ".github/workflows/review-gate-fix.yml";
 
@@ -17,7 +18,7 @@ fn what_init_writes_is_fine_and_says_that_ci_waits() {
 
 #[test]
 fn a_loop_that_would_stop_and_a_job_that_holds_too_much_are_problems() {
-    for (path, from, to, words) in [
+    for (path, from, to, words) in some_rows([
         (
             WORKFLOW,
             "          dispatch: review-gate-fix.yml\n",
@@ -67,7 +68,7 @@ fn a_loop_that_would_stop_and_a_job_that_holds_too_much_are_problems() {
             "id-token: write",
             "a token that writes",
         ),
-    ] {
+    ]) {
         let mut shop = Shop::set_up(&["--fix", "--reviewer", "claude"]);
         shop.0
             .edit(super::CONFIG, "[fix]\n", "[fix]\ntest = [\"make\"]\n")

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::delivery::blocked_under;
 use crate::support::findings::{CART, PAY};
 use crate::support::fixes::{FIXES, fixing};
-use crate::support::{Pr, text};
+use crate::support::{Pr, some_rows, text};
 
 /// With no test command, so that the patch of these edits is offered.
 fn offered(mut pr: Pr, edits: &str) -> (Pr, Value) {
@@ -76,11 +76,11 @@ fn a_file_keeps_its_carriage_returns() {
 
 #[test]
 fn a_patch_that_hides_something_is_left_to_git() {
-    for edits in [
+    for edits in some_rows([
         "printf 'a\\0b' >logo.png",
         "printf '// ok\\revil();\\n' >>src/pay.rs",
         "seq 10000 >>src/pay.rs",
-    ] {
+    ]) {
         let (_, patch) = offered(blocked_under(""), edits);
         assert!(
             patch["apply"].is_null() && patch["diff"].is_string(),

@@ -3,7 +3,7 @@
 use super::{is_tidy, project};
 use crate::support::findings::{PAY, POSTED};
 use crate::support::fixes::{ADDS_TEST, FIXES, TESTS, fixing};
-use crate::support::{Pr, run};
+use crate::support::{Pr, run, some_rows};
 
 const REPRODUCED: &str = "Its test failed before the fix, and passes now";
 
@@ -100,14 +100,14 @@ fn a_report_that_cannot_be_read_is_named_and_no_pass() {
     pr.stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}")))
         .ask(&[])
         .exits(1);
-    for (script, words) in [
+    for (script, words) in some_rows([
         ("true", "the test command wrote no report"),
         (
             "echo \"<testsuite><testcase/>\" >$0",
             "the test report is cut short",
         ),
         ("echo 3 passed >$0", "the test report is not JUnit XML"),
-    ] {
+    ]) {
         let command = format!("sh -c '{script}' {{report}}");
         pr.in_lab(&["fix", "--test", &command])
             .exits(1)

@@ -7,7 +7,7 @@ use super::{is_tidy, project, rejected};
 use crate::support::findings::{CART, FILES, PAY, POSTED};
 use crate::support::fixes::{ADDS_TEST, BREAKS, FIXES, ID, TEST, TESTS, fixing};
 use crate::support::reviewers::prints;
-use crate::support::{Pr, run};
+use crate::support::{Pr, run, some_rows};
 
 #[test]
 fn a_fix_is_one_commit_with_its_evidence_and_the_next_review_is_told() {
@@ -70,7 +70,7 @@ fn the_cost_so_far_keeps_the_prices_that_are_known() {
 
 #[test]
 fn the_loop_reviews_first_and_ends_on_a_pass_with_or_without_review_files() {
-    for gate in [POSTED, FILES] {
+    for gate in some_rows([POSTED, FILES]) {
         let pr = project(gate, TESTS);
         pr.in_lab(&["fix", "--loop"]).exits(0).says("So far: ");
         assert_eq!(pr.calls(), ["mine", "fixer", "mine"]);
@@ -128,7 +128,7 @@ fn a_failed_attempt_is_shown_to_the_next_until_the_limit() {
 
 #[test]
 fn a_test_that_was_bent_or_removed_to_fit_makes_a_patch_file() {
-    for (bend, why) in [
+    for (bend, why) in some_rows([
         (
             "echo true >tests/nine.sh",
             "it passes only with changed tests",
@@ -137,7 +137,7 @@ fn a_test_that_was_bent_or_removed_to_fit_makes_a_patch_file() {
             "rm tests/nine.sh",
             "it removes or skips 1 test: tests/nine.sh",
         ),
-    ] {
+    ]) {
         let mut pr = project(POSTED, TESTS);
         super::with_an_old_test(&mut pr);
         let head = pr.head();
@@ -289,7 +289,9 @@ fn a_timeout_or_a_signal_leaves_no_process_no_copy_and_no_part_of_the_patch() {
     use std::io::{BufRead, BufReader, Read};
     const LINGERS: &str =
         r#"exec 3>"$LAB/pipe"; sh -c 'echo ready >&3; sleep 100; echo survived >&3' & wait"#;
-    for (in_tests, by_signal) in [(false, false), (false, true), (true, false), (true, true)] {
+    for (in_tests, by_signal) in
+        some_rows([(false, false), (false, true), (true, false), (true, true)])
+    {
         let timeout = if by_signal { "" } else { "timeout = 1" };
         let mut pr = rejected(&format!("{timeout}\n[tests]\nenv = ['LAB']"));
         let script = if in_tests {
@@ -336,7 +338,7 @@ fn a_timeout_or_a_signal_leaves_no_process_no_copy_and_no_part_of_the_patch() {
 
 #[test]
 fn a_wrong_key_of_the_fixer_is_an_error_on_its_line() {
-    for (keys, words) in [
+    for (keys, words) in some_rows([
         ("auto = true", "has no `agent`"),
         ("agent = \"cluade\"", "there is no agent"),
         ("agent = \"claude\"\ntest = \"pytest\"", "a list"),
@@ -362,7 +364,7 @@ fn a_wrong_key_of_the_fixer_is_an_error_on_its_line() {
             "agent = 'claude'\n[tests]\nenv = ['A=1']",
             "no variable's name",
         ),
-    ] {
+    ]) {
         Pr::with_config(&format!("[fix]\n{keys}"))
             .code()
             .run(&["check"])

@@ -7,7 +7,7 @@ use super::project;
 use crate::support::findings::{CART, FILES, PAY, POSTED, answer, blocker, closing, finding};
 use crate::support::fixes::{ADDS_TEST, FIXES, ID, TEST, TESTS, fixed, fixing};
 use crate::support::reviewers::prints;
-use crate::support::{Pr, text};
+use crate::support::{Pr, some_rows, text};
 
 /// Its test passes on the unchanged code.
 fn disputing() -> String {
@@ -33,11 +33,11 @@ fn hears_disputes(pr: &mut Pr, state: &str) {
 
 #[test]
 fn a_wrong_finding_takes_one_attempt_one_dispute_and_one_review() {
-    for (gate, state, code) in [
+    for (gate, state, code) in some_rows([
         (POSTED, "withdrawn", 0),
         (FILES, "withdrawn", 0),
         (POSTED, "open", 1),
-    ] {
+    ]) {
         let mut pr = project(gate, TESTS);
         hears_disputes(&mut pr, state);
         pr.in_lab(&["fix", "--loop"])
@@ -50,7 +50,7 @@ fn a_wrong_finding_takes_one_attempt_one_dispute_and_one_review() {
 
 #[test]
 fn on_github_the_dispute_starts_the_review_and_no_attempt_follows() {
-    for (state, status) in [("withdrawn", "ACCEPTED"), ("open", "CHANGES_REQUESTED")] {
+    for (state, status) in some_rows([("withdrawn", "ACCEPTED"), ("open", "CHANGES_REQUESTED")]) {
         let mut pr = blocked("");
         hears_disputes(&mut pr, state);
         let attempt = pr.deliver(&pr.prepared(), "declined", "it disputes 1 finding");

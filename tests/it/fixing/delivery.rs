@@ -10,7 +10,7 @@ use crate::support::findings::{PAY, POSTED, answer, blocker};
 use crate::support::fixes::{FIXES, ID, TEST, TESTS, fixed};
 use crate::support::markdown::render;
 use crate::support::reviewers::prints;
-use crate::support::{Pr, Ran, text};
+use crate::support::{Pr, Ran, some_rows, text};
 
 /// A pull request whose blocker is posted.
 pub fn blocked(keys: &str) -> Pr {
@@ -196,7 +196,7 @@ fn the_last_job_applies_every_rule_again() {
     let proposal = pr.noted("fix.json");
     let results = pr.noted("tests.json");
     let first = pr.digest();
-    for (path, result, words) in [
+    for (path, result, words) in some_rows([
         ("../outside", "failed", "not a safe path"),
         ("src/.GIT/config", "failed", "not a safe path"),
         ("/etc/passwd", "failed", "not a safe path"),
@@ -204,7 +204,7 @@ fn the_last_job_applies_every_rule_again() {
         ("src", "failed", "does not fit"),
         ("shared.txt/inside", "failed", "does not fit"),
         (".github/review-gate.toml", "offered", "set-up on GitHub"),
-    ] {
+    ]) {
         pr.claim();
         let digest = pr
             .write("../fix.json", proposal.replace(TEST, path))
@@ -255,11 +255,11 @@ fn after_an_offer_a_person_is_told_what_to_do_and_hostile_words_stay_text() {
 
 #[test]
 fn nothing_is_pushed_once_the_head_has_moved_even_at_the_last_moment() {
-    for (route, back) in [
+    for (route, back) in some_rows([
         ("git/blobs", false),
         ("git/commits", true),
         ("git/refs/heads/work", false),
-    ] {
+    ]) {
         let pr = blocked("");
         let digest = pr.prepared();
         let other = if back {
@@ -386,10 +386,10 @@ fn check_waits_for_an_attempt() {
 
 #[test]
 fn a_bots_finding_is_presumed_fixed_only_with_a_test_that_failed_first() {
-    for (test, status) in [
+    for (test, status) in some_rows([
         ("grep -q key src/pay.rs", "ACCEPTED"),
         ("true", "CHANGES_REQUESTED"),
-    ] {
+    ]) {
         let config = format!(
             "[gates.code-review]\nsource = \"gemini\"\n[reviewers.fixer]\ncommand = [\"fixer\"]\n[fix]\nagent = \"fixer\"\nauto = true\n{TESTS}"
         );

@@ -7,7 +7,7 @@ use crate::support::findings::{CART, FILES, PAY, POSTED, answer, blocker, closin
 use crate::support::fixes::{ID, TESTS};
 use crate::support::review::with;
 use crate::support::reviewers::prints;
-use crate::support::{Pr, Report, run, text};
+use crate::support::{Pr, Report, run, some_rows, text};
 
 fn look(pr: &Pr, options: &[&str]) -> (i32, Report) {
     let ran = pr.ask(&[&["--format", "json"], options].concat());
@@ -94,7 +94,7 @@ fn the_ledger_goes_on_through_rewrites_with_no_end_of_rounds_and_late_blockers_b
 
 #[test]
 fn uncommitted_work_is_reviewed_and_remembered_and_the_repository_is_left_alone() {
-    for gate in [POSTED, FILES] {
+    for gate in some_rows([POSTED, FILES]) {
         let mut pr = project(gate, "");
         let objects = pr.write("src/new.rs", "fresh();\n").git(&["count-objects"]);
         look(&pr, &["--uncommitted"]).1.states(&["open"]);

@@ -3,7 +3,7 @@
 use super::{is_tidy, project};
 use crate::support::findings::{PAY, POSTED};
 use crate::support::fixes::{ADDS_TEST, FIXES, TEST, TESTS, fixing};
-use crate::support::{Pr, Ran, run};
+use crate::support::{Pr, Ran, run, some_rows};
 
 fn fix(pr: &mut Pr, edits: &str) -> Ran {
     pr.stand_in("fixer", fixing(&format!("{FIXES}{ADDS_TEST}{edits}")));
@@ -71,7 +71,7 @@ fn only_what_the_fixer_changed_is_in_it_and_modes_and_bytes_survive() {
 fn a_link_a_secret_or_a_protected_file_is_never_committed() {
     let mut pr = odd_project();
     let head = pr.head();
-    for (edits, words) in [
+    for (edits, words) in some_rows([
         (
             "ln -s /etc/passwd src/users",
             "failed: it makes \"src/users\", which is a link",
@@ -112,7 +112,7 @@ fn a_link_a_secret_or_a_protected_file_is_never_committed() {
             "is part of the set-up on GitHub",
         ),
         ("seq 501 >>src/cart.rs", "and the limit is 500"),
-    ] {
+    ]) {
         let said = fix(&mut pr, edits).exits(1).says(words).both();
         assert!(
             pr.head() == head && !said.contains("value-of-the-key-1"),

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::stored_file;
 use crate::hosted::cast::{Scene, sampled_cast};
-use crate::support::Pr;
 use crate::support::findings::{PAY, answer, blocker, closing};
 use crate::support::reviewers::prints;
+use crate::support::{Pr, some_rows};
 use crate::workflows::Run;
 
 /// A pull request in a repository that has the configuration in `tests/data/stored/init/<name>`.
@@ -58,7 +58,7 @@ fn review_files_pass_under_both_versions_and_for_a_fork() {
 
 #[test]
 fn each_reviewer_blocks_and_passes() {
-    for name in ["claude", "codex", "gemini"] {
+    for name in some_rows(["claude", "codex", "gemini"]) {
         let mut pr = installed(&format!("v2-reviewer-{name}"));
         pr.script("../bin/npm", "#!/bin/sh\n")
             .script("../bin/sudo", "#!/bin/sh\n");

@@ -9,7 +9,7 @@ use crate::running::parts::{config, lines, prompts, reviewer};
 use crate::support::fake::Comment;
 use crate::support::findings::{FILES, PAY, POSTED, answer, blocker, closing, finding};
 use crate::support::fixes::ID;
-use crate::support::{Pr, text};
+use crate::support::{Pr, some_rows, text};
 
 /// Two files, each of which is one part of a review.
 fn in_two_parts(source: &str) -> Pr {
@@ -163,13 +163,13 @@ fn the_configuration_for_review_files_blocks_and_passes() {
 
 #[test]
 fn each_configuration_for_a_reviewer_blocks_and_passes() {
-    for reviewer in [
+    for reviewer in some_rows([
         "claude",
         "codex",
         "gemini",
         "claude-fallback-codex",
         "claude-fix",
-    ] {
+    ]) {
         let mut pr = configured_by_init(&format!("-reviewer-{reviewer}"));
         pr.post(&answer(&[blocker()]))
             .is("CHANGES_REQUESTED", "correction1");
@@ -182,7 +182,7 @@ fn each_configuration_for_a_reviewer_blocks_and_passes() {
 #[test]
 fn each_configuration_for_a_bot_blocks_and_passes() {
     let plain = CAST.iter().map(|bot| (bot.name, ""));
-    for (bot, fixer) in plain.chain([("copilot", "-fix")]) {
+    for (bot, fixer) in some_rows(plain.chain([("copilot", "-fix")])) {
         let mut scene = Scene::on(configured_by_init(&format!("-source-{bot}{fixer}")), bot);
         scene.finds().check().is("CHANGES_REQUESTED", "correction1");
         scene.change(10).passes().check().is("ACCEPTED", "");

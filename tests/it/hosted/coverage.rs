@@ -2,10 +2,10 @@
 
 use super::cast::{PAY, Scene, sampled_cast};
 use super::{SKIPPED, ledger};
-use crate::support::Pr;
 use crate::support::fake::posts::tick;
 use crate::support::findings::answer;
 use crate::support::reviewers::prints;
+use crate::support::{Pr, some_rows};
 
 const CART: &str = "src/cart.rs";
 
@@ -13,12 +13,12 @@ const CART: &str = "src/cart.rs";
 fn a_file_that_was_skipped_is_still_due_and_a_finding_in_it_is_not_late() {
     let unnamed =
         "Copilot reviewed 1 out of 2 changed files in this pull request and generated no comments.";
-    for (bot, review, warning) in [
+    for (bot, review, warning) in some_rows([
         ("copilot", "skipped", PAY),
         ("copilot", "skipped with a table", PAY),
         ("copilot", unnamed, "does not say which"),
         ("coderabbit", "not processed", PAY),
-    ] {
+    ]) {
         let mut it = Scene::new(bot);
         it.pr.file(CART, "cart(1);\n");
         it.review(review, &[]);

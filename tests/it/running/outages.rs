@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::Pr;
 use crate::support::findings::{FILES, answer, blocker};
 use crate::support::reviewers::prints;
+use crate::support::{Pr, some_rows};
 
 fn team(first: &str, keys: &str) -> Pr {
     let commands =
@@ -31,12 +31,12 @@ fn an_outage_that_passes_costs_no_review() {
             json!({"type": "turn.failed", "error": {"message": "stream disconnected before completion"}})
         )
     );
-    for (name, outage) in [
+    for (name, outage) in some_rows([
         ("mine", "exit 75".into()),
         ("claude", claude_fails(529, "No")),
         ("claude", claude_fails(429, "No")),
         ("codex", lost),
-    ] {
+    ]) {
         let mut pr = team(name, "");
         pr.stand_in(
             name,
@@ -55,7 +55,7 @@ fn an_outage_that_passes_costs_no_review() {
 
 #[test]
 fn any_failure_without_an_answer_goes_to_the_fallback_and_the_review_says_who_wrote_it() {
-    for (name, shell, tries) in [
+    for (name, shell, tries) in some_rows([
         ("mine", "exit 75".into(), 3),
         ("mine", "exit 1".into(), 1),
         ("mine", "true".into(), 1),
@@ -66,7 +66,7 @@ fn any_failure_without_an_answer_goes_to_the_fallback_and_the_review_says_who_wr
             claude_fails(429, "You've hit your weekly limit"),
             1,
         ),
-    ] {
+    ]) {
         let mut pr = team(
             name,
             if shell.starts_with("sleep") {
@@ -95,7 +95,7 @@ fn the_answer_of_a_run_that_failed_is_never_replaced() {
     let unfit = prints(
         json!({"type": "result", "subtype": "error_max_structured_output_retries", "is_error": true}),
     );
-    for (name, shell) in [
+    for (name, shell) in some_rows([
         ("mine", format!("{rejection}exit 1")),
         ("mine", format!("{rejection}exit 75")),
         ("claude", unfit),
@@ -112,7 +112,7 @@ fn the_answer_of_a_run_that_failed_is_never_replaced() {
             "mine",
             prints(json!({"type": "review", "issues": ["It is broken."]})),
         ),
-    ] {
+    ]) {
         let mut pr = team(name, "");
         pr.stand_in(name, shell)
             .ask(&[])

@@ -14,6 +14,11 @@ pub fn share_of(cases: u32) -> u32 {
     }
 }
 
+/// The rows of a slow table that this run takes: all, or else every third from the first.
+pub fn some_rows<T>(rows: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    rows.into_iter().step_by(if is_thorough() { 1 } else { 3 })
+}
+
 /// The same cases on every run. `PROPTEST_CASES` asks for more.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config {

@@ -16,7 +16,7 @@ pub mod reviewers;
 mod run;
 pub mod suites;
 
-pub use cases::{is_thorough, seeded, share_of};
+pub use cases::{is_thorough, seeded, share_of, some_rows};
 pub use pr::{Pr, REVIEW};
 pub use report::{Report, text};
 pub use run::{Ran, binary, clean, run, validate};
