@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::nodes::Reply;
 use super::paging::{Page, Paged};
 use super::postable::postable;
 use super::{ApiError, Client};
@@ -15,11 +16,6 @@ use crate::model::{Key, Per, limits};
 use crate::output::{COMMENT_BYTES, issue};
 use crate::rules::{ListedFinding, Report};
 use crate::text::escape::Links;
-
-#[derive(Deserialize)]
-struct Reply {
-    repository: Repository,
-}
 
 #[derive(Deserialize)]
 struct Repository {
@@ -225,7 +221,7 @@ fn ours_since(client: &Client, since: &str) -> Result<Vec<Issue>> {
             include_str!("issues.graphql"),
             json!({"since": since, "issues": issues.cursor}),
         );
-        let Reply { repository } =
+        let Reply::<Repository> { repository } =
             reply.context("cannot list the issues that are already filed")?;
         issues.add(repository.issues)?;
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Client;
-use super::nodes::Object;
+use super::nodes::{Object, Reply};
 use super::paging::{Page, Paged};
 use super::sizes::{Lengths, Sizes};
 use crate::model::{Oid, Time};
@@ -35,11 +35,6 @@ pub struct Listed {
 }
 
 #[derive(Deserialize)]
-struct Reply {
-    repository: Repository,
-}
-
-#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Repository {
     default_branch_ref: Option<Branch>,
@@ -62,7 +57,7 @@ pub fn closed_since(client: &Client, since: Time) -> Result<(Oid, Vec<Listed>)> 
             .last()
             .is_none_or(|last| last.pull.updated_at >= since)
     {
-        let Reply { repository } = client.query(
+        let Reply::<Repository> { repository } = client.query(
             include_str!("closed.graphql"),
             json!({"after": pulls.cursor, "replacedHeads": Sizes::WHOLE.replaced_heads}),
         )?;

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Client;
+use super::nodes::Reply;
 use super::paging::{Page, Paged};
 use crate::model::Time;
 
@@ -13,11 +14,6 @@ use crate::model::Time;
 pub struct Landed {
     pub message: String,
     pub committed_date: Time,
-}
-
-#[derive(Deserialize)]
-struct Reply {
-    repository: Repository,
 }
 
 #[derive(Deserialize)]
@@ -41,7 +37,8 @@ pub fn landed_since(client: &Client, since: Time) -> Result<Vec<Landed>> {
     let mut commits = Paged::<Landed>::default();
     while commits.has_more {
         let variables = json!({"since": since, "after": commits.cursor});
-        let Reply { repository } = client.query(include_str!("landed.graphql"), variables)?;
+        let Reply::<Repository> { repository } =
+            client.query(include_str!("landed.graphql"), variables)?;
         commits.add(repository.default_branch_ref.target.history)?;
     }
     Ok(commits.items)

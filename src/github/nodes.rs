@@ -18,6 +18,12 @@ pub const COMMENT_FRAGMENTS: &str = include_str!("comments.graphql");
 /// GitHub keeps this many edits of a text.
 const EDITS_KEPT: usize = 100;
 
+/// Of a query that asks only about the repository.
+#[derive(Deserialize)]
+pub struct Reply<T> {
+    pub repository: T,
+}
+
 #[derive(Clone, Deserialize)]
 pub struct Nodes<T> {
     pub nodes: Vec<T>,

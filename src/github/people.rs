@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::nodes::Nodes;
+use super::nodes::{Nodes, Reply};
 use super::{ApiError, Client};
 use crate::model::{CommitWriters, Logins, Oid};
 
@@ -89,10 +89,6 @@ impl ReplacedCommits {
     /// It asks only if the number of force-pushes has changed.
     pub fn update(&mut self, client: &Client, number: u64, pushes: usize) -> Result<()> {
         #[derive(Deserialize)]
-        struct Reply {
-            repository: Repository,
-        }
-        #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Repository {
             pull_request: Pull,
@@ -116,7 +112,7 @@ impl ReplacedCommits {
         }
         let heads = pushes.min(REPLACED_HEADS);
         let variables = json!({"number": number, "heads": heads, "commits": REPLACED_COMMITS});
-        let reply: Reply = client
+        let reply: Reply<Repository> = client
             .query(include_str!("replaced.graphql"), variables)
             .context("cannot tell who wrote the commits that were replaced")?;
         let events = reply.repository.pull_request.timeline_items.nodes;

@@ -7,12 +7,7 @@ use super::request::unseen;
 use crate::doctor::facts::RecentPull;
 use crate::doctor::note::Seen;
 use crate::github::Client;
-use crate::github::nodes::{Actor, Nodes};
-
-#[derive(Deserialize)]
-struct Reply {
-    repository: Repository,
-}
+use crate::github::nodes::{Actor, Nodes, Reply};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,7 +29,8 @@ struct Post {
 
 pub fn pulls(client: &Client) -> Seen<Vec<RecentPull>> {
     let reply = client.query(include_str!("recent.graphql"), json!({}));
-    let Reply { repository } = reply.map_err(|error| unseen(&error, "Pull requests"))?;
+    let Reply::<Repository> { repository } =
+        reply.map_err(|error| unseen(&error, "Pull requests"))?;
     let recent = |pull: &Pull| {
         let authors = pull
             .reviews
