@@ -73,7 +73,8 @@ impl ChangedFile {
 pub fn changed_lines(config: &Config, spec: &GateSpec, files: &[ChangedFile]) -> Size {
     let is_ours = |path: &String| config.is_reviewable(spec, path);
     let is_code = |path: &String| {
-        is_ours(path) && !is_prose(path) && !is_lockfile(path) && !config.tests.files.matches(path)
+        let is_test = config.tests.files.surely_match(path);
+        is_ours(path) && !is_prose(path) && !is_lockfile(path) && !is_test
     };
     let mut total = 0;
     for file in files {
@@ -166,6 +167,8 @@ mod tests {
                 "nobody",
             ),
             ("docs/conf.py:50", "50 lines"),
+            ("test_a.py:90 a_spec.rb:90 PayTest.java:90", "nobody"),
+            ("api_spec.py:25 api.spec.json:25", "50 lines"),
             ("logo.png:binary", "`logo.png` has no size in lines"),
             ("tests/a.xz:binary", "`tests/a.xz` has no size in lines"),
             ("a.py:huge", "`a.py` has no size in lines"),
@@ -185,9 +188,10 @@ mod tests {
     fn people_are_needed_for_what_steers_the_gates() {
         let keys = "source = 'people'\nmin_lines = 50\npaths = ['src/**']\n\
             [gates.code-review]\nsource = 'posted'\nguidelines = ['docs/style.md', 'rules/*.md']\n\
-            [reviewers.own]\ncommand = ['sh', 'tools/ask.sh']";
+            [reviewers.own]\ncommand = ['sh', 'tools/ask.sh']\n\
+            [tests]\nsetup = ['./get.sh']\ncommand = ['sh', 'tests/run.sh', 'tests/test_all.py']";
         let steering = ".github/workflows/ci.yml .github/review-gate.toml web/.gitattributes docs/style.md \
-            rules/a.md AGENTS.md web/Claude.md .claude/settings.json CODEOWNERS tools/ask.sh";
+            rules/a.md AGENTS.md web/Claude.md .claude/settings.json CODEOWNERS tools/ask.sh get.sh tests/run.sh";
         for path in steering.split(' ') {
             let found = why(keys, &format!("{path}:generated"));
             assert!(found.starts_with(&format!("`{path}` ")), "{path}: {found}");
@@ -196,7 +200,8 @@ mod tests {
             why(keys, "AGENTS.md>old.md:0"),
             "`AGENTS.md` instructs agents"
         );
-        assert_eq!(why(keys, "docs/other.md:900 lib/a.py:900"), "nobody");
+        let others = "docs/other.md:900 lib/a.py:900 tests/test_all.py:900";
+        assert_eq!(why(keys, others), "nobody");
     }
 
     #[test]

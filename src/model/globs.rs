@@ -60,6 +60,17 @@ pub fn is_within(path: &str, folder: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Whether an argument of a command names this file. It may be a whole line for a shell.
+pub(super) fn argument_names(argument: &str, path: &str) -> bool {
+    let mut words = argument.split(|c| " \t\n;&|()<>='\"@".contains(c));
+    names(argument, path) || words.any(|word| names(word, path))
+}
+
+/// Whether one word of a command does.
+pub(super) fn names(word: &str, path: &str) -> bool {
+    word.trim_start_matches("./").to_lowercase() == path.to_lowercase()
+}
+
 impl From<Vec<String>> for Globs {
     fn from(patterns: Vec<String>) -> Self {
         Self::new(patterns)

@@ -65,6 +65,6 @@ pub use rule::Rule;
 pub use seen::{Seen, SeenFinding};
 pub use signature::Signer;
 pub use spec::*;
-pub use steering::{Steering, argument_names};
+pub use steering::Steering;
 pub use testing::*;
 pub use usage::Usage;

@@ -1,6 +1,7 @@
 //! The files that decide how a change is judged.
 
-use super::{Config, Globs, file_name, globs};
+use super::globs::{self, argument_names, names};
+use super::{Config, Globs, file_name};
 
 /// Files and folders, at any depth and in lower case, that agents and review bots obey.
 const INSTRUCTIONS: &str = ".agents .claude .claude-plugin .coderabbit.yaml .coderabbit.yml .codex .codex-plugin .cursor \
@@ -20,6 +21,13 @@ impl<'a> Steering<'a> {
 
     /// What the file does, if it steers the gates.
     pub fn of(&self, path: &str) -> Option<&'static str> {
+        let runs_tests = || self.config.tests.runs_script(path, &[]);
+        self.apart_from_tests(path)
+            .or_else(|| runs_tests().then_some("says how tests run"))
+    }
+
+    /// The same, for a caller that knows more of how the tests run than the configuration does.
+    pub fn apart_from_tests(&self, path: &str) -> Option<&'static str> {
         // On macOS and Windows, another case names the same file.
         let lower = path.to_lowercase();
         let is_in = |list: &str| {
@@ -37,7 +45,7 @@ impl<'a> Steering<'a> {
         } else if is_in(".gitattributes .gitmodules") {
             Some("tells git how to show other files")
         } else if self.is_run_by_a_reviewer(path) {
-            Some("says how tests or reviewers run")
+            Some("says how a reviewer runs")
         } else {
             None
         }
@@ -59,14 +67,4 @@ impl<'a> Steering<'a> {
         let mut arguments = reviewers.flat_map(|reviewer| &reviewer.command).flatten();
         arguments.any(|argument| argument_names(argument, path))
     }
-}
-
-/// Whether an argument of a command names this file. It may be a whole line for a shell.
-pub fn argument_names(argument: &str, path: &str) -> bool {
-    let mut words = argument.split(|c| " \t\n;&|()<>='\"@".contains(c));
-    names(argument, path) || words.any(|word| names(word, path))
-}
-
-fn names(word: &str, path: &str) -> bool {
-    word.trim_start_matches("./").to_lowercase() == path.to_lowercase()
 }

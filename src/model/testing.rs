@@ -4,6 +4,7 @@ use core::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::globs::argument_names;
 use super::table::{Takes, table};
 use super::words::{count, regex, series};
 use super::{Globs, file_name};
@@ -29,6 +30,13 @@ const USUAL_NAMES: [&str; 3] = [
     "**/{test_*,test.*,tests.*}",
     "**/*{_test,_tests,_spec,.test,.spec,-test}.*",
     "**/*{Test,Tests}.*",
+];
+/// Those of them that the runners of a language look for.
+const CONVENTIONAL_NAMES: [&str; 4] = [
+    "**/{test_*.py,*_test.py,tests.py}",
+    "**/{test,*.test,*.spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
+    "**/*{_test.rb,_spec.rb,_test.exs,_test.dart,_test.cc,_test.cpp}",
+    "**/*{Test,Tests}.{java,kt,scala,cs,php,swift}",
 ];
 
 table! {
@@ -68,6 +76,19 @@ impl Testing {
         let mut words = self.command.iter().flatten();
         self.report.is_some() || words.any(|word| word.contains(REPORT))
     }
+
+    /// Whether one of the commands names this file, or one of the `lines` behind them does.
+    pub fn runs_script(&self, path: &str, lines: &[String]) -> bool {
+        let from_folder = path
+            .strip_prefix(&format!("{}/", self.folder))
+            .unwrap_or(path);
+        let commands = [&self.setup, &self.command, &self.lint];
+        let mut lines = commands.into_iter().flatten().flatten().chain(lines);
+        // `pytest tests/test_all.py` names a test, and `sh tests/run.sh` a script.
+        let is_test = || self.files.matches(path) && TestFiles::usual().matches(file_name(path));
+        lines.any(|line| argument_names(line, path) || argument_names(line, from_folder))
+            && !is_test()
+    }
 }
 
 /// What belongs to the tests, as far as a path tells.
@@ -77,12 +98,17 @@ pub struct TestFiles {
     certain: Globs,
     /// Tests, unless the reports show otherwise.
     likely: Globs,
+    /// Those of `likely` that are taken for tests with no report at all.
+    conventional: Globs,
 }
 
 impl From<Globs> for TestFiles {
     fn from(certain: Globs) -> Self {
-        let likely = Globs::default();
-        Self { certain, likely }
+        Self {
+            certain,
+            likely: Globs::default(),
+            conventional: Globs::default(),
+        }
     }
 }
 
@@ -91,12 +117,18 @@ impl TestFiles {
         Self {
             certain: Globs::of(&USUAL_PLACES),
             likely: Globs::of(&USUAL_NAMES),
+            conventional: Globs::of(&CONVENTIONAL_NAMES),
         }
     }
 
     /// For when no test has been run.
     pub fn matches(&self, path: &str) -> bool {
         self.certain.matches(path) || self.likely.matches(path)
+    }
+
+    /// For when no test will be run, and code must not pass for a test.
+    pub fn surely_match(&self, path: &str) -> bool {
+        self.certain.matches(path) || self.conventional.matches(path)
     }
 
     /// Whether the file belongs to the tests, given runs of the whole suite on trees that have it.

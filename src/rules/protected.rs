@@ -1,7 +1,7 @@
 //! The files that a fix may not change without a person: those that decide how it is itself tested and judged.
 
 use crate::model::words::regex;
-use crate::model::{Config, Fixing, Steering, TestFiles, Testing, argument_names, file_name};
+use crate::model::{Config, Fixing, Steering, Testing};
 
 /// Files and folders, at any depth and in lower case, that say which tests run and how. With one that ends in a dot, any ending matches.
 const TEST_SETTINGS: &str = ".cargo .coveragerc .mocharc. .npmrc .pytest.ini .pytest.toml .rspec build.gradle build.gradle.kts \
@@ -38,12 +38,12 @@ impl Protection<'_> {
         // On macOS and Windows, another case names the same file.
         let lower = path.to_lowercase();
         let is_in = |list| lower.split('/').any(|name| is_listed(list, name));
-        if let Some(how) = Steering::new(config, self.imported).of(path) {
+        if let Some(how) = Steering::new(config, self.imported).apart_from_tests(path) {
             Some(how)
         } else if !config.is_work(path) || config.is_handoff(path) {
             Some("is a review file, or one that no review reads")
         } else if is_in(TEST_SETTINGS) || is_in(CHECK_SETTINGS) || self.is_run_by_a_command(path) {
-            Some("says how tests or reviewers run")
+            Some("says how tests run")
         } else if self.fix.protect.matches(path) {
             Some("is in `fix.protect`")
         } else {
@@ -52,25 +52,7 @@ impl Protection<'_> {
     }
 
     fn is_run_by_a_command(&self, path: &str) -> bool {
-        // `pytest tests/test_all.py` names a test, and `sh tests/run.sh` a script.
-        if self.testing.files.matches(path) && TestFiles::usual().matches(file_name(path)) {
-            return false;
-        }
-        if self.reported.contains(&path) {
-            return false;
-        }
-        let Testing {
-            setup,
-            command,
-            lint,
-            ..
-        } = self.testing;
-        let commands = [setup, command, lint].into_iter().flatten().flatten();
-        let mut lines = commands.chain(self.scripts);
-        let from_folder = path
-            .strip_prefix(&format!("{}/", self.testing.folder))
-            .unwrap_or(path);
-        lines.any(|line| argument_names(line, path) || argument_names(line, from_folder))
+        !self.reported.contains(&path) && self.testing.runs_script(path, self.scripts)
     }
 }
 
