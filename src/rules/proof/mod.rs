@@ -6,6 +6,7 @@
 
 mod change;
 mod comparison;
+mod early_end;
 mod failures;
 mod new_tests;
 mod old_tests;
@@ -102,6 +103,7 @@ impl Comparison<'_> {
         }
         self.proof.passed = self.head.count(TestOutcome::Passed);
         ensure_any_ran(&self.proof, &self.head)?;
+        self.ensure_run_was_whole()?;
         Ok(self.proof)
     }
 }

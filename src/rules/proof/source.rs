@@ -42,6 +42,19 @@ pub fn declared(text: &str) -> impl Iterator<Item = &str> {
     names.map(|found| found.extract::<1>().1[0])
 }
 
+/// The names of the tests that it declares in a usual way. A title that is made from data is left out.
+pub fn declared_tests(text: &str) -> impl Iterator<Item = &str> {
+    let declaration = regex!(
+        r#"(?mx)
+        ^\s*(?:async\ )?def\ (test\w*)
+        | ^func\ (Test\w*)\(\w+\ \*testing\.T\)
+        | (?:\#\[test\]|@Test\b)[^{]*?\b(?:fn|fun|void)\ (\w+)
+        | ^\s*(?:it|test)[(\ ]\s*(?:'([^'\\\n]+)'|"([^"\#\\\n]+)")\s*(?:,|do\b)"#
+    );
+    let names = declaration.captures_iter(text);
+    names.map(|found| found.extract::<1>().1[0])
+}
+
 /// How often it says that something is deprecated.
 pub fn deprecations(text: &str) -> usize {
     regex!(r"(?i-u)deprecat").find_iter(text).count()

@@ -24,6 +24,8 @@ struct Project {
     cache: RefCell<Option<Vec<TestRun>>>,
     /// Whether the tests load the head's code, whatever is checked out.
     is_installed: bool,
+    /// Whether the runner stops at the first failure.
+    fails_fast: bool,
 }
 
 const CODE: &str = "code.py";
@@ -151,7 +153,11 @@ impl Suite for Project {
         if cases.iter().any(|case| case.name == case.group) {
             cases.retain(|case| case.name == case.group);
         }
-        let fails = cases.iter().any(|case| case.outcome.is_failure());
+        let failure = cases.iter().position(|case| case.outcome.is_failure());
+        if let Some(at) = failure.filter(|_| self.fails_fast) {
+            cases.truncate(at + 1);
+        }
+        let fails = failure.is_some();
         Ok(TestRun {
             command: CommandRun {
                 exit: if fails { Exit::Failure } else { Exit::Success },
@@ -456,6 +462,36 @@ fn an_old_failure_may_move_and_hides_no_crash() {
     let base = [base[0], (PAY, "keyed; stop more; pay 1")];
     let error = Project::with(&base, &[HARMLESS]).compare().unwrap_err();
     assert!(error.to_string().contains("ends before"), "{error}");
+}
+
+#[test]
+fn a_runner_that_stops_at_an_old_failure_cannot_tell() {
+    let red = "def test_a; total 1;def test_red; total 2";
+    let later_in_its_file = format!("{red};def test_keyed; pay 1");
+    for base in [
+        [(CART, red), (PAY, "def test_keyed; pay 1")],
+        [(CART, &later_in_its_file), (PAY, "")],
+        // In a language whose tests we cannot find.
+        [(CART, "a; total 1;red; total 2"), (PAY, "keyed; pay 1")],
+    ] {
+        let mut project = Project::with(&base, &[BREAKS_PAY]);
+        project.fails_fast = true;
+        let error = project.compare().unwrap_err().to_string();
+        assert!(error.contains("seems to stop at"), "{base:?}: {error}");
+    }
+
+    // The failure is the last test of all.
+    let mut project = Project::with(&[(CART, red), (PAY, "")], &[HARMLESS]);
+    assert_eq!(said(&project.compare().unwrap()), "");
+}
+
+#[test]
+fn tests_are_found_by_their_declarations() {
+    let text = "async def test_a():\ndef helper():\nfunc TestB(t *testing.T) {\nfunc TestMain(m *testing.M) {\n\
+        #[test]\n#[ignore]\nfn c() {}\n@Test void d() {\n  it('is e', () => {\n  it \"is f\" do\n\
+        test(`is ${g}`, () => {\nit('is ' + h, () => {";
+    let names = Vec::from_iter(source::declared_tests(text));
+    assert_eq!(names, ["test_a", "TestB", "c", "d", "is e", "is f"]);
 }
 
 #[test]
