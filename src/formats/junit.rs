@@ -331,7 +331,7 @@ mod tests {
             let error = read(text.as_bytes());
             assert!(matches!(error, Err(ReportError::NotJunit(_))), "{text}");
         }
-        let deep = "<testsuite>".repeat(100_000);
+        let deep = "<testsuite>".repeat(1_000) + &"<a>".repeat(100_000);
         assert_eq!(read(deep.as_bytes()), Err(ReportError::CutShort));
     }
 }

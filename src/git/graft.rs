@@ -54,8 +54,7 @@ impl Store {
             lines.extend(name);
             lines.push(0);
         }
-        lines.push(0);
-        self.write(&["mktree", "-z", "--missing", "--batch"], &lines)
+        self.write_tree(lines)
     }
 
     /// By name, with each one's mode.

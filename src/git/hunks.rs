@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result};
 
-use super::process::{self, Run};
+use super::process::Run;
 use super::{Store, diff, merge};
 use crate::history::{EntryKind, TreeEntry};
 use crate::model::Oid;
@@ -64,14 +64,9 @@ impl Store {
             } else {
                 "blob"
             };
-            lines.push_str(&format!("{} {object} {oid}\t{number}\n", diff::mode(*kind)));
+            lines.push_str(&format!("{} {object} {oid}\t{number}\0", diff::mode(*kind)));
         }
-        process::oid(
-            &self
-                .git()
-                .args(["mktree", "--missing"])
-                .feed(lines.as_bytes())?,
-        )
+        self.write_tree(lines.into_bytes())
     }
 }
 

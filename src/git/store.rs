@@ -306,8 +306,14 @@ impl Store {
         self.write(writer, b"new-blob\n")
     }
 
+    /// Each entry is `mode type oid`, a tab, its name and a NUL. Its object need not be here.
+    pub(super) fn write_tree(&self, mut entries: Vec<u8>) -> Result<Oid> {
+        entries.push(0);
+        self.write(&["mktree", "-z", "--missing", "--batch"], &entries)
+    }
+
     /// Writes one object, through a git with these arguments that stays for the next.
-    pub(super) fn write(&self, writer: &'static [&'static str], request: &[u8]) -> Result<Oid> {
+    fn write(&self, writer: &'static [&'static str], request: &[u8]) -> Result<Oid> {
         let mut writers = self.writers.borrow_mut();
         let server = match writers.entry(writer) {
             Entry::Occupied(running) => running.into_mut(),

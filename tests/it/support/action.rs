@@ -27,7 +27,7 @@ impl Pr {
     }
 
     pub fn job(&self, event: &str, payload: &Value) -> Job {
-        let folder = TempDir::new().unwrap();
+        let folder = super::temporary::folder();
         fs::write(folder.path().join("event"), payload.to_string()).unwrap();
         let mut command = binary(folder.path(), &["action"]);
         command

@@ -15,6 +15,7 @@ pub mod review;
 pub mod reviewers;
 mod run;
 pub mod suites;
+mod temporary;
 
 pub use cases::{is_thorough, seeded, share_of, some_rows};
 pub use pr::{Pr, REVIEW};

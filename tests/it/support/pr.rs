@@ -11,7 +11,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::fake::Fake;
-use super::{Ran, Report, binary, clean, refs, review, run};
+use super::{Ran, Report, binary, clean, refs, review, run, temporary};
 
 pub const REVIEW: &str = ".reviews/code-review/059.md";
 
@@ -35,7 +35,7 @@ impl Pr {
 
     pub fn init(config: &str, hash: &str) -> Self {
         let mut pr = Self {
-            folder: TempDir::new().unwrap(),
+            folder: temporary::folder(),
             steps: 0,
             replaced: Vec::new(),
             github: OnceCell::new(),

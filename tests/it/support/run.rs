@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use super::Report;
+use super::{Report, temporary};
 
 /// Unless it is given a path, `Command` has to fork this whole process to search a changed PATH.
 fn locate(program: &str) -> PathBuf {
@@ -23,9 +23,9 @@ const ROOTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/support/root.
 /// A program that nothing in the developer's environment reaches.
 pub fn clean(program: &str) -> Command {
     let mut command = Command::new(locate(program));
-    command
-        .env_clear()
-        .envs(std::env::vars().filter(|(name, _)| ["PATH", "TMPDIR"].contains(&name.as_str())));
+    command.env_clear();
+    command.env("PATH", std::env::var_os("PATH").unwrap());
+    command.env("TMPDIR", &*temporary::ROOT);
     command.envs([
         ("GIT_CONFIG_NOSYSTEM", "1"),
         ("REVIEW_GATE_TIME_SCALE", "0"),
