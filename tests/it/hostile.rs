@@ -257,7 +257,7 @@ fn a_report_of_any_size_fits_with_its_verdict() {
             && comment.contains("/review-gate accept")
     );
     assert!(comment.contains("did not fit") && job.summary.len() <= 1 << 20);
-    assert_inert_markdown(comment, 4 * 42);
+    assert_inert_markdown(comment, 3 * 42);
     assert_eq!(pr.github().state().check_runs.len(), 2);
     assert_eq!(
         job.report().is("USER_DECISION_REQUIRED", "").0["truncated"],

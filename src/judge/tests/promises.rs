@@ -461,7 +461,7 @@ fn take_step(world: &mut World, gate: &GateReport, choice: usize) {
             tree.insert(path.into(), world.repo.tree(commit)[path].clone());
             world.commit(tree);
         }
-        _ if next.instruction.contains("comments `fixed`") && world.reviews.is_multiple_of(2) => {
+        _ if next.instruction.contains("/review-gate fixed") && world.reviews.is_multiple_of(2) => {
             world.play(
                 &open()
                     .map(|listed| format!("dismiss{} ", number_of(listed)))

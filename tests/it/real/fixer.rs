@@ -77,7 +77,18 @@ fn failing_tests_fail_it_with_their_log() {
     let head = pr.head();
     start(&pr, "review-gate-fix.yml").ran(ALL_JOBS);
     ended(&pr, "failed", "its tests fail");
-    assert!(pr.head() == head && pr.github().our_comments()[0].contains("line nine is gone"));
+    assert_eq!(pr.head(), head);
+    // Another attempt is due, so the comment only links to this one.
+    let attempt = pr
+        .github()
+        .state()
+        .reviews
+        .last()
+        .unwrap()
+        .post
+        .body
+        .clone();
+    assert!(attempt.contains("line nine is gone"), "{attempt}");
 }
 
 #[test]

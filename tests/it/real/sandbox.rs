@@ -3,11 +3,11 @@
 use std::net::TcpListener;
 
 use crate::fixing::bench::{demanding, lands_in};
-use crate::support::{Pr, binary};
+use crate::support::{Pr, binary, locate};
 
 const WITHOUT_LAYERS: &str = r#"#!/bin/sh
 case "$*" in *--overlay*) echo 'Unknown option --overlay-src' >&2; exit 1;; esac
-PATH=${PATH#*:} exec bwrap "$@"
+exec 'BWRAP' "$@"
 "#;
 
 /// Each line of the test holds only in a sandbox. The hook is that test too.
@@ -58,6 +58,7 @@ fn tests_and_hooks_reach_nothing_of_the_users() {
 #[ignore = "run by scripts/runners/run.sh"]
 fn nor_do_they_where_folders_cannot_be_stacked() {
     confined(|pr| {
-        pr.script("../bin/bwrap", WITHOUT_LAYERS);
+        let real = locate("bwrap").display().to_string();
+        pr.script("../bin/bwrap", &WITHOUT_LAYERS.replace("BWRAP", &real));
     });
 }

@@ -20,7 +20,7 @@ mod temporary;
 pub use cases::{is_thorough, seeded, share_of, some_rows};
 pub use pr::{Pr, REVIEW};
 pub use report::{Report, text};
-pub use run::{Ran, binary, clean, run, validate};
+pub use run::{Ran, binary, clean, locate, run, validate};
 
 /// A file of this project.
 pub fn project_file(path: &str) -> String {

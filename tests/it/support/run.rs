@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Report, temporary};
 
 /// Unless it is given a path, `Command` has to fork this whole process to search a changed PATH.
-fn locate(program: &str) -> PathBuf {
+pub fn locate(program: &str) -> PathBuf {
     let folders = std::env::var_os("PATH").unwrap();
     std::env::split_paths(&folders)
         .map(|folder| folder.join(program))
