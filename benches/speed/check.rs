@@ -177,7 +177,9 @@ pub fn growth_row(name: &str, mut commands: [Command; 2], budget: f64) {
 }
 
 pub fn untracked_file() {
-    let [mut tidy, mut littered] = [Pr::new(), Pr::new()];
+    // The file counts as uncommitted work. It lies outside the gate's paths, so the review still holds.
+    let config = "[gates.code-review]\npaths = ['src/**']";
+    let [mut tidy, mut littered] = [config; 2].map(Pr::with_config);
     // Noise, which does not compress.
     let mut state = 1_u64;
     let noise = std::iter::repeat_with(|| {

@@ -34,10 +34,15 @@ impl Matcher {
 
     fn is_match(&self, path: &str) -> bool {
         match self {
-            Self::Prefix(prefix) => path.starts_with(prefix),
+            Self::Prefix(prefix) => starts_with(path, prefix),
             Self::Glob(glob) => glob.is_match(path),
         }
     }
+}
+
+/// An empty `String` points at no memory, and on some processors `memcmp` is very slow to compare none of it.
+fn starts_with(path: &str, prefix: &str) -> bool {
+    prefix.is_empty() || path.starts_with(prefix)
 }
 
 const SPECIAL: [char; 6] = ['*', '?', '[', '{', '}', '\\'];
@@ -110,7 +115,7 @@ impl Globs {
             let negated = pattern.strip_prefix('!');
             Some((negated.is_none(), Matcher::new(negated.unwrap_or(pattern))?))
         };
-        if !self.roots.iter().any(|root| path.starts_with(root)) {
+        if !self.roots.iter().any(|root| starts_with(path, root)) {
             return false;
         }
         let sets = self
