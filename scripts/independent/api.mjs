@@ -89,4 +89,4 @@ for (const exchange of traffic) {
   seen.set(kind, (seen.get(kind) ?? 0) + 1);
 }
 for (const [kind, count] of seen) console.log(`${String(count).padStart(5)} ${kind}`);
-assert.equal(seen.size, 50, "each query and route that the program uses, and a refused query");
+assert.equal(seen.size, 51, "each query and route that the program uses, and a refused query");
