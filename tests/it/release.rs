@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::support::{Pr, Ran, binary, clean, project_file, run};
+use crate::support::{Pr, Ran, binary, clean, locate, project_file, run};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const STAND_IN: &str = r#"#!/bin/sh
@@ -279,13 +279,9 @@ fn on_a_branch_the_image_is_built_with_the_quick_profile() {
 #[test]
 fn the_demo_needs_no_program_but_git() {
     let pr = Pr::new();
-    let path = std::env::var_os("PATH").unwrap();
-    let git = std::env::split_paths(&path)
-        .map(|folder| folder.join("git"))
-        .find(|file| file.is_file());
     let folder = pr.outside("only-git");
     fs::create_dir(&folder).unwrap();
-    std::os::unix::fs::symlink(git.unwrap(), folder.join("git")).unwrap();
+    std::os::unix::fs::symlink(locate("git"), folder.join("git")).unwrap();
     run(binary(&pr.root(), &["demo"]).env("PATH", folder), "")
         .exits(0)
         .says("failed before the fix");

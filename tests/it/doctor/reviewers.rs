@@ -4,6 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::{CONFIG, Shop, WORKFLOW};
 use crate::support::fake::posts::{Comment, Review, bot};
+use crate::support::locate;
 
 const KEY: &str = "ANTHROPIC_API_KEY";
 
@@ -82,11 +83,7 @@ fn a_reviewer_that_no_workflow_runs_must_be_on_this_machine() {
     let mut shop = Shop::set_up(&[]);
     shop.file(CONFIG, "[gates.code-review]\nreviewer = \"claude\"");
     let bin = shop.0.outside("bin");
-    let path = std::env::var_os("PATH").unwrap();
-    let git = std::env::split_paths(&path)
-        .map(|folder| folder.join("git"))
-        .find(|file| file.is_file())
-        .unwrap();
+    let git = locate("git");
     std::fs::create_dir(&bin).unwrap();
     symlink(&git, bin.join("git")).unwrap();
     shop.doctor_with(|command| command.env("PATH", &bin))

@@ -58,7 +58,10 @@ fn tests_and_hooks_reach_nothing_of_the_users() {
 #[ignore = "run by scripts/runners/run.sh"]
 fn nor_do_they_where_folders_cannot_be_stacked() {
     confined(|pr| {
-        let real = locate("bwrap").display().to_string();
-        pr.script("../bin/bwrap", &WITHOUT_LAYERS.replace("BWRAP", &real));
+        let real = locate("bwrap");
+        // By its bare name, the script would start itself without end.
+        assert!(real.is_file(), "bubblewrap is not on PATH");
+        let script = WITHOUT_LAYERS.replace("BWRAP", &real.to_string_lossy());
+        pr.script("../bin/bwrap", &script);
     });
 }
